@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test tools lint bench generated
+
+demo: .venv/.runtime ## Render the full-stack profile and show the result
+	@$(BIN)/volchart show full-stack
+	@$(BIN)/volchart render full-stack
+	@printf '\nTo make a profile of your own:\n  . .venv/bin/activate && volchart init\n'
+
+test: .venv/.dev tools ## Run the tests against real Helm, etcd and Kubernetes programs
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev tools ## Print speed and isolation figures
+	$(BIN)/python -m benchmarks $(ARGS)
+
+generated: .venv/.dev ## Refresh the committed files that are made from the source
+	$(BIN)/volchart render full-stack
+	$(BIN)/python -m tests.references
+
+tools:
+	@sh tests/install-tools.sh
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "volchart needs Python 3.11 or newer; try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/.runtime

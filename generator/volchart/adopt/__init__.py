@@ -1,0 +1,1 @@
+"""Moving an upstream Volcano install to split releases, in place."""

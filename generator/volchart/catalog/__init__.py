@@ -1,0 +1,1 @@
+"""Facts about each Volcano version, as data."""

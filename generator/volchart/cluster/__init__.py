@@ -1,0 +1,1 @@
+"""Managing releases in a cluster: observe, decide, act."""

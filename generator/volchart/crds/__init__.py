@@ -1,0 +1,1 @@
+"""Fetching Volcano's exact CRDs."""

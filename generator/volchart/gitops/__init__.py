@@ -1,0 +1,1 @@
+"""Repositories for Argo CD, Flux and helmfile."""

@@ -1,0 +1,1 @@
+"""The profile: its models, its loading, and the rules across its fields."""

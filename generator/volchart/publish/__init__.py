@@ -1,0 +1,1 @@
+"""Versioning and packaging charts, and pushing them to an OCI registry."""

@@ -1,0 +1,1 @@
+"""From a profile to releases, each with its values and its claims."""

@@ -1,0 +1,1 @@
+"""The charts' Helm templates, and the Jinja2 sources of other generated text."""
