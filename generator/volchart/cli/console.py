@@ -1,0 +1,73 @@
+"""Printing. Data goes to stdout; progress, warnings and errors go to stderr. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from volchart.errors import Problem, VolchartError
+
+if TYPE_CHECKING:
+    from volchart.releases.stack import Stack
+
+
+def out(text: str = "", color: str | None = None) -> None:
+    typer.secho(text, fg=color)
+
+
+def print_json(data: object) -> None:
+    typer.echo(json.dumps(data, indent=2, ensure_ascii=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that never wrap, so that grep and awk work on them."""
+    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
+    for number, line in enumerate(lines):
+        typer.secho("  ".join(map(str.ljust, line, widths)).rstrip(), bold=number == 0)
+
+
+def progress(text: str) -> None:
+    typer.echo(text, err=True)
+
+
+def _labelled(label: str, color: str, text: str) -> None:
+    typer.echo(f"{typer.style(label + ':', fg=color, bold=True)} {text}", err=True)
+
+
+def note(text: str) -> None:
+    _labelled("note", "cyan", text)
+
+
+def warn(text: str) -> None:
+    _labelled("warning", "yellow", text)
+
+
+def error(text: str) -> None:
+    _labelled("error", "red", text)
+
+
+def report(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        (error if problem.severity == "error" else warn)(str(problem))
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Returns only if the user agrees."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise VolchartError("there is no terminal to ask on, so nothing was changed", "pass --yes to go ahead")
+    if not typer.confirm(question, err=True):
+        raise VolchartError("cancelled; nothing was changed")
+
+
+def load(profile: str) -> "Stack":
+    """The profile's releases, with its warnings printed."""
+    from volchart.releases.stack import load_stack
+
+    stack = load_stack(profile)
+    report(stack.warnings)
+    return stack

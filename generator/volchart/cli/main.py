@@ -1,0 +1,79 @@
+"""The `volchart` program: its commands, and the one place that turns errors into exit codes."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from volchart import __version__
+from volchart.cli import console
+from volchart.errors import InputError, VolchartError
+
+# Each name is a module beside this one, whose `command` is a function or a group.
+_PANELS = {
+    "Profiles and charts": ("init", "validate", "show", "render", "crds", "images", "schema"),
+    "Releases in a cluster": ("plan", "apply", "status", "history", "rollback", "uninstall", "adopt"),
+    "Troubleshooting": ("lint", "doctor", "why"),
+    "Publishing and GitOps": ("bump", "package", "publish", "gitops"),
+}
+
+app = typer.Typer(
+    name="volchart",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        console.out(f"volchart {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Split Helm charts for Volcano and secondary schedulers, from one typed profile.
+
+    \b
+    Start with:
+      volchart init
+      volchart render volchart.yaml
+    """
+
+
+for _names in _PANELS.values():
+    for _name in _names:
+        if not find_spec(f"volchart.cli.{_name}"):
+            continue
+        _command = import_module(f"volchart.cli.{_name}").command
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, name=_name)
+        else:
+            app.command(_name)(_command)
+
+
+def run(args: list[str]) -> int:
+    """Runs one command line and returns its exit code."""
+    try:
+        app(args, prog_name="volchart")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except InputError as failure:
+        console.report(failure.problems)
+        return 1
+    except VolchartError as failure:
+        console.error(str(failure))
+        return 1
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def complete_profile(incomplete: str) -> list[str]:
+    from volchart.profile.bundled import bundled_names
+
+    folder = Path(incomplete.rpartition("/")[0] or ".")
+    files = [str(path) for pattern in ("*.yaml", "*.yml") for path in folder.glob(pattern)]
+    return [name for name in (*sorted(files), *bundled_names()) if name.startswith(incomplete)]
+
+
+_PROFILE_HELP = "A profile file, or the name of a bundled profile such as full-stack."
+
+ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)]
+ProfilesArgument = Annotated[
+    list[str], typer.Argument(metavar="PROFILE...", help=_PROFILE_HELP, autocompletion=complete_profile)
+]
+OutputOption = Annotated[Format, typer.Option("--output", "-o", help="The format of what is printed.")]
+KubeconfigOption = Annotated[
+    Path | None, typer.Option("--kubeconfig", help="The kubeconfig file. Default: $KUBECONFIG, or ~/.kube/config.")
+]
+ContextOption = Annotated[str | None, typer.Option("--context", help="The kubeconfig context. Default: the current.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Required without a terminal.")]
+NoWaitOption = Annotated[bool, typer.Option("--no-wait", help="Skip every wait that needs a running pod.")]

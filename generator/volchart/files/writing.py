@@ -1,0 +1,145 @@
+"""Writing files and output folders whole or not at all."""
+
+import contextlib
+import os
+import shutil
+import signal
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from volchart.errors import VolchartError
+
+_RECORD_HEADER = "# Files that volchart wrote here, and may replace or remove. It touches no others.\n"
+
+
+@dataclass(frozen=True)
+class FolderChanges:
+    """Paths relative to the folder."""
+
+    written: tuple[str, ...]
+    removed: tuple[str, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.written or self.removed)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Replaces one file in a single step, keeping its permissions and any link to it."""
+    target = path.resolve()
+    staged = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    with _explained(path):
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            staged.write_bytes(_bytes(content))
+            if target.exists():
+                shutil.copymode(target, staged)
+            staged.replace(target)
+        finally:
+            staged.unlink(missing_ok=True)
+
+
+def recorded_files(folder: Path, purpose: str) -> set[str]:
+    """What the last `write_folder` for this purpose wrote."""
+    record = folder / f".volchart-{purpose}"
+    with _explained(record):
+        lines = record.read_text(encoding="utf-8", errors="replace").splitlines() if record.exists() else []
+    return {line for line in lines if line and not line.startswith("#")}
+
+
+def folder_changes(folder: Path, files: Mapping[str, str | bytes], purpose: str) -> FolderChanges:
+    """What `write_folder` would do. Refuses a path that leaves the folder, or a file that volchart did not write."""
+    if folder.exists() and not folder.is_dir():
+        raise VolchartError(f"{folder} is a file, not a folder", "choose another place for the output")
+    ours = recorded_files(folder, purpose)
+    with _explained(folder):
+        _refuse_escapes(folder, ours | files.keys())
+        written = sorted(name for name, content in files.items() if not _holds(folder / name, _bytes(content)))
+        foreign = [name for name in written if name not in ours and os.path.lexists(folder / name)]
+        removed = sorted(name for name in ours - files.keys() if (folder / name).is_file())
+    if foreign:
+        more = f" and {len(foreign) - 1} more" if len(foreign) > 1 else ""
+        message = f"{folder / foreign[0]}{more} would be replaced, but volchart did not write it"
+        raise VolchartError(message, "move it away, or choose another output folder")
+    return FolderChanges(tuple(written), tuple(removed))
+
+
+def write_folder(folder: Path, files: Mapping[str, str | bytes], purpose: str) -> FolderChanges:
+    """Makes `folder` hold `files`, and removes what an earlier call for the same purpose left.
+
+    Every byte is on disk before the first file is replaced, so a full disk or a kill while writing changes nothing.
+    The folder itself is never swapped: it may be a Git checkout, or a shell's working directory.
+    """
+    changes = folder_changes(folder, files, purpose)
+    ours = recorded_files(folder, purpose)
+    record = folder / f".volchart-{purpose}"
+    staging = folder / f".volchart-{purpose}.tmp"
+    shutil.rmtree(staging, ignore_errors=True)
+    if not changes and ours == files.keys():
+        return changes
+    with _explained(folder):
+        try:
+            staging.mkdir(parents=True)
+            for index, name in enumerate(changes.written):
+                (staging / str(index)).write_bytes(_bytes(files[name]))
+            (staging / "during").write_bytes(_record(ours | files.keys()))
+            (staging / "after").write_bytes(_record(files))
+            for parent in {(folder / name).parent for name in changes.written}:
+                parent.mkdir(parents=True, exist_ok=True)
+            with _uninterrupted():
+                # Old and new names are both on record during the renames, so a run killed here finishes next time.
+                (staging / "during").replace(record)
+                for index, name in enumerate(changes.written):
+                    (staging / str(index)).replace(folder / name)
+                for name in changes.removed:
+                    _remove(folder, name)
+                (staging / "after").replace(record)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return changes
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    if path.is_dir():
+        raise VolchartError(f"{path} is a folder, where a file must go", "move it away")
+    return path.is_file() and path.read_bytes() == content
+
+
+def _record(names: Iterable[str]) -> bytes:
+    return (_RECORD_HEADER + "".join(f"{name}\n" for name in sorted(names))).encode()
+
+
+def _refuse_escapes(folder: Path, names: Iterable[str]) -> None:
+    root = folder.resolve()
+    for parent in {PurePosixPath(name).parent for name in names}:
+        if ".." in parent.parts or not (root / parent).resolve().is_relative_to(root):
+            raise VolchartError(f"{folder / parent} leads out of {folder}", "remove that link or path")
+
+
+def _remove(folder: Path, name: str) -> None:
+    (folder / name).unlink()
+    with contextlib.suppress(OSError):  # stops at the first folder that still holds something
+        for parent in PurePosixPath(name).parents[:-1]:
+            (folder / parent).rmdir()
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot write {path}: {error.strerror}"
+        raise VolchartError(message, "check the path, its permissions and the free space, then run again") from None

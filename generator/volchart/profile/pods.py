@@ -1,0 +1,97 @@
+"""Settings that every component's pods take."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from volchart.profile import kubernetes_shapes as shapes
+from volchart.profile.fields import (
+    Annotations,
+    Duration,
+    FullName,
+    Image,
+    Labels,
+    Model,
+    ObjectName,
+    OptionalName,
+    Provisioner,
+    Registry,
+)
+
+Platform = Literal["kubernetes", "openshift"]
+
+
+def shorthand(key: str, short_type: Any, long_type: Any) -> BeforeValidator:
+    """Lets a scalar stand for a map that holds it under `key`."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict | list | Model) else {key: value},
+        json_schema_input_type=short_type | long_type,
+    )
+
+
+class ServiceMonitor(Model):
+    enabled: bool = Field(True, description="Render a Prometheus Operator ServiceMonitor.")
+    labels: Labels = Field({}, description="Labels by which your Prometheus selects it.")
+    interval: Duration = Field("30s", description="Time between scrapes.")
+
+
+class SecretReference(Model):
+    name: ObjectName = Field(description="A Secret in the component's namespace.")
+
+
+class PodSettings(Model):
+    """A component takes each of these from its own section, else from `defaults`. Labels and annotations add up."""
+
+    placement: Literal["any", "control-plane"] = Field(
+        "any", description="`control-plane` adds the selector and tolerations for control-plane nodes."
+    )
+    platform: Platform = Field("kubernetes", description="`openshift` drops fixed user and group IDs.")
+    image_registry: Registry = Field("", description="A mirror that replaces the registry of every image.")
+    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = Field(
+        "IfNotPresent", description="When the kubelet pulls the image."
+    )
+    image_pull_secrets: list[Annotated[SecretReference, shorthand("name", str, SecretReference)]] = Field(
+        [], description="Secrets for pulling images, by name."
+    )
+    replicas: int = Field(1, ge=0, le=100, description="More than one brings spreading and a PodDisruptionBudget.")
+    leader_election: bool = Field(True, description="Elect one active replica. Admission needs no election.")
+    log_level: int = Field(2, ge=0, le=10, description="Log verbosity.")
+    resources: shapes.ResourceRequirements = Field(
+        {"requests": {"cpu": "100m", "memory": "128Mi"}}, description="Requests and limits of the container."
+    )
+    node_selector: Labels = Field({}, description="Where the component's own pods run.")
+    tolerations: list[shapes.Toleration] = Field([], description="Taints that the pods tolerate.")
+    affinity: shapes.Affinity = Field({}, description="Node and pod affinity.")
+    topology_spread_constraints: list[shapes.TopologySpreadConstraint] = Field(
+        [], description="Replaces the default spreading over nodes and zones."
+    )
+    priority_class_name: OptionalName = Field(
+        "system-cluster-critical", description='A `system-*` class brings a ResourceQuota that allows it. "" is none.'
+    )
+    security_context: shapes.PodSecurityContext = Field({}, description="Laid over the restricted defaults.")
+    container_security_context: shapes.ContainerSecurityContext = Field(
+        {}, description="Laid over the restricted defaults, for every container."
+    )
+    pod_labels: Labels = Field({}, description="Labels on the pods.")
+    pod_annotations: Annotations = Field({}, description="Annotations on the pods.")
+    common_labels: Labels = Field({}, description="Labels on every object.")
+    env: list[shapes.EnvVar] = Field([], description="Environment of the main container.")
+    extra_volumes: list[shapes.Volume] = Field([], description="More volumes.")
+    extra_volume_mounts: list[shapes.VolumeMount] = Field([], description="More mounts in the main container.")
+    service_monitor: Annotated[ServiceMonitor, shorthand("enabled", bool, ServiceMonitor)] | None = Field(
+        None, description="`true`, or its settings. Admission has no metrics."
+    )
+
+
+class Defaults(PodSettings):
+    ignored_provisioners: list[Provisioner] = Field(
+        [], description="Provisioners with no CSI driver, whose volumes Volcano must not count against a queue."
+    )
+
+
+class Component(PodSettings):
+    image: Image | None = Field(None, description="An image of your own. Without a tag it gets the version's.")
+    extra_args: list[str] = Field([], description="More flags, each as `--name=value`.")
+    extra_rules: list[shapes.PolicyRule] = Field([], description="More rules for the component's ClusterRole.")
+    fullname_override: FullName | None = Field(None, description="The name of the Deployment and its objects.")
+    selector_labels: Labels = Field({}, description="Replaces the Deployment's selector, which can never change.")

@@ -1,0 +1,159 @@
+"""Schedulers as a profile declares them, for both engines."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
+
+from volchart.profile import kubernetes_shapes as shapes
+from volchart.profile.fields import (
+    FreeForm,
+    Image,
+    LabelKey,
+    Model,
+    Namespace,
+    PoolValue,
+    Provisioner,
+    SchedulerName,
+    VersionText,
+)
+from volchart.profile.pods import Component, shorthand
+from volchart.profile.queues import Queue
+
+Enforcement = Literal["deny", "warn", "none"]
+View = Literal["shared", "private"]
+ENGINES = ("volcano", "kube-scheduler")
+
+
+class Ownership(Model):
+    enforce: Enforcement = Field("deny", description="What the API server does with work in the wrong queue.")
+    view: View = Field("shared", description="`private` hides other schedulers' queues from this one.")
+
+
+class NodePool(Model):
+    label: LabelKey = Field(description="A node label.")
+    values: list[PoolValue] = Field(min_length=1, description="The pool is the nodes with any of these values.")
+    autoscaled: bool = Field(False, description="Let jobs make pending pods even when the pool has no nodes.")
+
+
+class Route(Model):
+    namespaces: list[Namespace] = Field(min_length=1, description="Their Volcano pods come to this scheduler.")
+    via: Literal["webhook", "policy"] | None = Field(
+        None, description="Default: `webhook` in a full-stack with admission, else `policy`."
+    )
+
+
+class Plugin(Model):
+    """Also takes Volcano's own switches, such as `enablePreemptable: false`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Any]
+
+    name: str = Field(description="A Volcano plugin.")
+    arguments: FreeForm = Field({}, description="Its arguments, checked against the Volcano version.")
+
+
+PluginEntry = Annotated[Plugin, shorthand("name", str, Plugin)]
+
+
+class Tier(Model):
+    plugins: list[PluginEntry] = Field(min_length=1, description="The tier's plugins.")
+
+
+class ActionConfiguration(Model):
+    name: str = Field(description="An action.")
+    arguments: FreeForm = Field({}, description="Its arguments.")
+
+
+class PodGroupController(Component):
+    enabled: bool = Field(True, description="Turn off if the cluster's controller already serves this scheduler.")
+
+
+class ViewProxy(Model):
+    image: Image | None = Field(None, description="Another Caddy image, version 2.11 or later.")
+    resources: shapes.ResourceRequirements = Field(
+        {"requests": {"cpu": "50m", "memory": "64Mi"}}, description="Requests and limits of the sidecar."
+    )
+
+
+def _split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+class SchedulerBase(Component):
+    name: SchedulerName = Field(description="The `schedulerName` that pods use.")
+    namespace: Namespace | None = Field(
+        None, description="Default: `<name>-system`; for the primary, `volcano.namespace`."
+    )
+    node_pool: NodePool | None = Field(None, description="The nodes that it schedules onto. Default: all.")
+
+
+class VolcanoScheduler(SchedulerBase):
+    engine: Literal["volcano"] = Field("volcano", description="Which program schedules.")
+    primary: bool | None = Field(
+        None, description="Serves `default` and undeclared queues. Default: `volcano`, or a full-stack's only one."
+    )
+    queues: list[Queue] = Field([], max_length=1000, description="The queues that it owns.")
+    ownership: Ownership = Field(default_factory=Ownership, description="Overrides the profile's `ownership`.")
+    route: Route | None = Field(None, description="Take over pods that an operator forces onto `volcano`.")
+    ignored_provisioners: list[Provisioner] = Field([], description="Replaces the list in `defaults`.")
+    actions: Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)] = Field(
+        ["enqueue", "allocate", "backfill"], min_length=1, description="The steps of a scheduling cycle."
+    )
+    plugins: list[PluginEntry] = Field([], description="Added to the default plugins, or laid over one of them.")
+    tiers: list[Tier] | None = Field(None, min_length=1, description="Replaces the default plugins altogether.")
+    custom_plugins: list[str] = Field([], description="Names of plugins that your own image brings.")
+    configurations: list[ActionConfiguration] = Field([], description="Arguments for actions.")
+    metrics: dict[str, str] = Field({}, description="Where the `usage` plugin reads node metrics.")
+    pod_group_controller: PodGroupController = Field(
+        default_factory=PodGroupController, description="The PodGroup controller of a scheduler-only release."
+    )
+    view_proxy: ViewProxy = Field(default_factory=ViewProxy, description="The sidecar of the private view.")
+
+
+class PluginConfig(Model):
+    name: str = Field(description="A kube-scheduler plugin.")
+    args: FreeForm = Field({}, description="Its arguments.")
+
+
+class PluginReference(Model):
+    name: str = Field(description="A kube-scheduler plugin, or `*`.")
+    weight: int | None = Field(None, ge=0, description="Its weight when scoring.")
+
+
+class PluginSet(Model):
+    enabled: list[PluginReference] = Field([], description="Plugins to add.")
+    disabled: list[PluginReference] = Field([], description="Default plugins to drop.")
+
+
+ExtensionPoint = Literal[
+    "multiPoint",
+    "preEnqueue",
+    "queueSort",
+    "preFilter",
+    "filter",
+    "postFilter",
+    "preScore",
+    "score",
+    "reserve",
+    "permit",
+    "preBind",
+    "bind",
+    "postBind",
+]
+
+
+class KubeScheduler(SchedulerBase):
+    engine: Literal["kube-scheduler"] = Field(description="Which program schedules.")
+    version: VersionText | None = Field(None, description="Match the cluster's. Required unless `image` is set.")
+    plugins: dict[ExtensionPoint, PluginSet] = Field({}, description="As in a KubeSchedulerProfile.")
+    plugin_config: list[PluginConfig] = Field([], description="As in a KubeSchedulerProfile.")
+
+
+def _engine(data: Any) -> str:
+    return str(data.get("engine") or "volcano") if isinstance(data, dict) else getattr(data, "engine", "volcano")
+
+
+Scheduler = Annotated[
+    Annotated[VolcanoScheduler, Tag("volcano")] | Annotated[KubeScheduler, Tag("kube-scheduler")],
+    Discriminator(_engine),
+]
