@@ -6,6 +6,7 @@ from tests.bed.cli import Volchart
 from tests.bed.cluster import Cluster
 from tests.bed.environment import isolated
 from tests.bed.helm import Helm, documents, releases_in
+from tests.bed.kubelet import Kubelet
 from tests.bed.process import Process, Result, free_port, listening, run, wait_for
 from tests.bed.tools import ROOT, VOLCANO_VERSIONS, Missing, flux_program, need_volcano, shared, tool, volcano_program
 from tests.bed.upstream import fail_open, install_crds, install_upstream, official_manifest, official_objects
@@ -17,6 +18,7 @@ __all__ = [
     "ApiError",
     "Cluster",
     "Helm",
+    "Kubelet",
     "Missing",
     "Process",
     "Result",

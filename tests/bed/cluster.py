@@ -105,6 +105,7 @@ class Cluster(Api):
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=tls.crt",
             "--service-account-signing-key-file=tls.key",
+            "--feature-gates=WatchList=false",  # It needs a newer etcd, and breaks plain watches without one.
             "--enable-priority-and-fairness=false",
             "--profiling=false",
             *self._flags,
@@ -131,6 +132,8 @@ class Cluster(Api):
 
     def start_controllers(self):
         """Adds kube-controller-manager: Deployments then get pods, and deletions cascade."""
+        if (self.folder / "kube-controller-manager.log").exists():
+            return
         self._spawn(
             "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
@@ -143,15 +146,15 @@ class Cluster(Api):
         )
         wait_for(lambda: self.get("ConfigMap", "kube-root-ca.crt"), "the controllers", detail=self._last_lines)
 
-    def write_kubeconfig(self, name, token):
-        path = self.folder / f"{name}.kubeconfig"
+    def write_kubeconfig(self, name, token, path=None, namespace="default"):
+        path = path or self.folder / f"{name}.kubeconfig"
         cluster = {"server": self.server, "certificate-authority": str(self.ca_file)}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": "test", "cluster": cluster}],
             "users": [{"name": name, "user": {"token": token}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": name}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": name, "namespace": namespace}}],
             "current-context": "test",
         }
         path.touch(mode=0o600)

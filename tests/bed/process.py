@@ -74,6 +74,12 @@ class Process:
         """The exit code, or None while it runs."""
         return self._child.poll()
 
+    def wait(self, timeout):
+        """The exit code, or None if it still runs after `timeout` seconds."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(timeout)
+        return self.code
+
     def output(self):
         return self.log.read_text(errors="replace")
 

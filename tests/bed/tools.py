@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -41,9 +42,14 @@ def volcano_program(version, name):
 
 
 def need_volcano(*versions):
+    """Checks for all that a running Volcano needs: its programs, and the port of its admission Service."""
     for version in versions:
         for name in VOLCANO_PROGRAMS:
             volcano_program(version, name)
+    try:
+        socket.create_server(("127.1.0.1", 443), reuse_port=True).close()
+    except PermissionError:
+        raise Missing("port 443 cannot be bound on loopback; see docs/testing.md", optional=True) from None
 
 
 def flux_program(name):
