@@ -1,0 +1,8 @@
+"""The images that the charts run unless a profile names others."""
+
+VOLCANO_SCHEDULER = "docker.io/volcanosh/vc-scheduler"
+VOLCANO_CONTROLLER = "docker.io/volcanosh/vc-controller-manager"
+VOLCANO_ADMISSION = "docker.io/volcanosh/vc-webhook-manager"
+KUBE_SCHEDULER = "registry.k8s.io/kube-scheduler"
+VIEW_PROXY = "docker.io/library/caddy"
+VIEW_PROXY_TAG = "2.11.2-alpine"

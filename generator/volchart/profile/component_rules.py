@@ -1,0 +1,113 @@
+"""Rules for one component's pod settings and flags."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic.alias_generators import to_camel
+from semver import Version
+
+from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
+from volchart.catalog.versions import MANIFEST_SHA256
+from volchart.errors import closest
+from volchart.profile.fields import shown
+from volchart.profile.findings import Finding, KeyPath, warning
+from volchart.profile.model import Profile
+from volchart.profile.pods import Component, PodSettings
+
+_CHART_LABELS = {
+    "app",
+    "helm.sh/chart",
+    *(f"app.kubernetes.io/{name}" for name in ("name", "instance", "component", "part-of", "version", "managed-by")),
+}
+_CHART_VOLUMES = {
+    "tmp",
+    "scheduler-config",
+    "admission-config",
+    "certificate",
+    "certificate-script",
+    "view",
+    "view-config",
+}
+_CHART_MOUNTS = {"/tmp", "/volcano.scheduler", "/etc/volcano/admission", "/etc/volcano/tls", "/etc/kube-scheduler"}
+_CHART_ENV = {"KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME"}
+
+
+def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
+    for key in labels:
+        if key in _CHART_LABELS or key.startswith("volchart.io/"):
+            yield Finding((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
+
+
+def check_defaults(profile: Profile) -> Iterator[Finding]:
+    return _pod_settings(profile.defaults, ("defaults",))
+
+
+def check_component(
+    profile: Profile, component: Component, program: Program | Literal["kube-scheduler"], at: KeyPath
+) -> Iterator[Finding]:
+    yield from _pod_settings(component, at)
+    replicas = profile.setting("replicas", component)
+    if program != "admission" and replicas > 1 and not profile.setting("leader_election", component):
+        owner = at if component.given("leader_election") else ("defaults",)
+        message = f"{replicas} replicas without leader election would all act at once"
+        yield Finding((*owner, "leaderElection"), message, "turn it on, or run one replica")
+    if component.image and component.image.endswith(":latest"):
+        yield warning((*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version")
+    for key, value in component.selector_labels.items():
+        if key in _CHART_LABELS - {"app"} or key.startswith("volchart.io/"):
+            yield from reserved_labels({key: value}, (*at, "selectorLabels"))
+    yield from _mounts(profile, component, at)
+    for index, argument in enumerate(component.extra_args):
+        yield from _argument(profile, component, program, argument, (*at, "extraArgs", index))
+
+
+def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
+    yield from reserved_labels(settings.pod_labels, (*at, "podLabels"))
+    yield from reserved_labels(settings.common_labels, (*at, "commonLabels"))
+    if "checksum/config" in settings.pod_annotations:
+        yield Finding((*at, "podAnnotations", "checksum/config"), "the chart sets this annotation", "use another key")
+    for field, key, reserved in (
+        ("extra_volumes", "name", _CHART_VOLUMES),
+        ("extra_volume_mounts", "mountPath", _CHART_MOUNTS),
+        ("env", "name", _CHART_ENV),
+    ):
+        taken = set(reserved)
+        for index, item in enumerate(getattr(settings, field)):
+            if item[key] in taken:
+                user = "the chart" if item[key] in reserved else "an earlier item"
+                yield Finding((*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another")
+            taken.add(item[key])
+
+
+def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Finding]:
+    volumes = [volume["name"] for volume in profile.setting("extra_volumes", component)]
+    owner = at if component.given("extra_volume_mounts") else ("defaults",)
+    for index, mount in enumerate(profile.setting("extra_volume_mounts", component)):
+        if mount["name"] not in (*volumes, "tmp"):
+            match = closest(mount["name"], volumes)
+            hint = f'did you mean "{match}"?' if match else "add it to `extraVolumes`"
+            yield Finding(
+                (*owner, "extraVolumeMounts", index, "name"), f"no volume is named {shown(mount['name'])}", hint
+            )
+
+
+def _argument(
+    profile: Profile, component: Component, program: Program | Literal["kube-scheduler"], argument: str, at: KeyPath
+) -> Iterator[Finding]:
+    name = flag_name(argument)
+    if not re.fullmatch(r"(--[A-Za-z][-\w]*|-v)(=.*)?", argument, re.DOTALL):
+        yield Finding(at, f"{shown(argument)} is not one flag", "write each as --name=value")
+    elif name in MANAGED_FLAGS[program]:
+        key = MANAGED_FLAGS[program][name]
+        yield Finding(at, f"the chart manages --{name}", f"set `{key}` instead" if key else "remove it")
+    elif program != "kube-scheduler" and name not in (known := flags(program, profile.volcano_version)):
+        later = [
+            version
+            for version in map(Version.parse, MANIFEST_SHA256)
+            if version > profile.volcano_version and name in flags(program, version)
+        ]
+        match = closest(name, known)
+        hint = f"it needs Volcano {later[0]}" if later else f'did you mean "--{match}"?' if match else "remove it"
+        message = f"the {program} of Volcano {profile.volcano_version} has no flag --{name}, and would not start"
+        yield Finding(at, message, hint, "warning" if component.image else "error")

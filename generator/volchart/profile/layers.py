@@ -1,0 +1,126 @@
+"""Finding a profile, and laying it over those that it extends."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from volchart.errors import InputError, Location, Problem, closest
+from volchart.files.document import LocatedList, LocatedMap, load_document, parse_document
+from volchart.files.reading import MIB
+from volchart.profile.bundled import bundled_names, bundled_text
+from volchart.profile.fields import shown
+
+MAX_PROFILE_BYTES = 2 * MIB
+MAX_EXTENDS = 20
+
+_MERGED_BY_NAME = {("schedulers",), ("schedulers", "queues")}
+
+
+@dataclass(frozen=True)
+class Layer:
+    data: LocatedMap
+    label: str
+    path: Path | None  # None for a bundled profile
+
+
+def open_layer(reference: str, folder: Path | None, asked_at: Location | None = None) -> Layer:
+    """A file, relative to `folder`, or else a bundled profile. A bundled profile has no folder."""
+    path = None if folder is None else folder / os.path.expanduser(reference)  # noqa: PTH111 (never raises)
+    if reference in bundled_names() and not (path and path.is_file()):
+        label = f"{reference} (bundled)"
+        return Layer(parse_document(bundled_text(reference).encode(), label), label, None)
+    if path is None or not os.path.lexists(path):
+        raise InputError([_not_found(reference, path, asked_at)])
+    return Layer(load_document(path, MAX_PROFILE_BYTES), str(path), path)
+
+
+def _not_found(reference: str, path: Path | None, asked_at: Location | None) -> Problem:
+    beside = [str(Path(reference).parent / file.name) for file in path.parent.glob("*.y*ml")] if path else []
+    match = closest(reference, [*beside, *bundled_names()])
+    hint = f'did you mean "{match}"?' if match else f"the bundled ones are {', '.join(bundled_names())}"
+    subject = f"{shown(reference)} is" if asked_at else "is"
+    return Problem(asked_at or Location(reference), f"{subject} neither a file nor a bundled profile", hint)
+
+
+def flatten(top: Layer) -> tuple[LocatedMap, list[Problem]]:
+    """The profile with all that it extends merged in. Each value keeps the file and line that it came from."""
+    layers = [top]
+    while isinstance(base := layers[-1].data.get("extends"), str):
+        child = layers[-1]
+        place = child.data.places["extends"]
+        at = Location(place.file, place.line, "extends")
+        layer = open_layer(base, child.path.parent if child.path else None, at)
+        if any(_identity(layer) == _identity(seen) for seen in layers):
+            cycle = " -> ".join(each.label for each in [*layers, layer])
+            raise InputError([Problem(at, f"profiles extend each other in a cycle: {cycle}", "remove one `extends`")])
+        if len(layers) > MAX_EXTENDS:
+            raise InputError([Problem(at, f"the chain of profiles is longer than the limit of {MAX_EXTENDS}")])
+        layers.append(layer)
+    problems: list[Problem] = []
+    merged = LocatedMap()
+    for layer in reversed(layers):
+        merged.pop("name", None)
+        merged = _merge_maps(merged, layer.data, (), problems)
+    return merged, problems
+
+
+def _identity(layer: Layer) -> object:
+    return layer.path.resolve() if layer.path else layer.label
+
+
+def _merge_maps(base: LocatedMap, over: LocatedMap, keys: tuple[str, ...], problems: list[Problem]) -> LocatedMap:
+    result = LocatedMap()
+    result.update(base)
+    result.places.update(base.places)
+    for key, value in over.items():
+        if value is None and key in base:
+            if key not in over.blank:
+                del result[key]
+            continue
+        result[key] = _merge(base.get(key), value, (*keys, key), problems)
+        result.places[key] = over.places[key]
+    return result
+
+
+def _merge(base: Any, over: Any, keys: tuple[str, ...], problems: list[Problem]) -> Any:
+    if isinstance(over, LocatedMap):
+        return _merge_maps(base if isinstance(base, LocatedMap) else LocatedMap(), over, keys, problems)
+    if isinstance(over, LocatedList) and keys in _MERGED_BY_NAME:
+        return _merge_by_name(base if isinstance(base, LocatedList) else LocatedList(), over, keys, problems)
+    return over
+
+
+def _name(item: Any) -> str | None:
+    return item["name"] if isinstance(item, LocatedMap) and isinstance(item.get("name"), str) else None
+
+
+def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], problems: list[Problem]) -> LocatedList:
+    entries: list[tuple[Any, Location] | None] = list(zip(base, base.places, strict=True))
+    inherited = {name: index for index, item in enumerate(base) if (name := _name(item))}
+    for item, place in zip(over, over.places, strict=True):
+        name = _name(item)
+        # Each inherited entry is matched once, so a name given twice in one file stays twice and is reported.
+        index = inherited.pop(name, None) if name else None
+        remove = str(item.get("remove")).lower() if name else ""
+        if remove in ("true", "yes"):
+            if index is None:
+                match = closest(name or "", inherited)
+                message = f"cannot remove {shown(name)}: no profile that this one extends has it"
+                where = Location(place.file, place.line, ".".join(keys))
+                problems.append(Problem(where, message, f'did you mean "{match}"?' if match else "delete this entry"))
+            else:
+                entries[index] = None
+            continue
+        merged = _merge(None if index is None else base[index], item, keys, problems)
+        if remove in ("false", "no"):
+            del merged["remove"]
+        if index is None:
+            entries.append((merged, place))
+        else:
+            entries[index] = (merged, place)
+    result = LocatedList()
+    for item, place in filter(None, entries):
+        result.append(item)
+        result.places.append(place)
+    return result

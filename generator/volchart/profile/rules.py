@@ -1,0 +1,100 @@
+"""Rules across a profile's fields. Those that span several schedulers are in `isolation` and the collision check."""
+
+from collections.abc import Iterator
+
+from volchart.catalog.crds import crd_names
+from volchart.catalog.versions import LATEST, MANIFEST_SHA256, SERIES, supported
+from volchart.catalog.webhooks import POD_MUTATION, webhooks
+from volchart.errors import suggest
+from volchart.profile.component_rules import check_component, check_defaults
+from volchart.profile.fields import shown
+from volchart.profile.findings import Finding, warning
+from volchart.profile.model import SECTIONS, Profile
+from volchart.profile.scheduler_rules import check_scheduler
+
+
+def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
+    """What is wrong, and whether releases can be worked out all the same."""
+    findings = list(_sections(profile))
+    version_findings = list(_version(profile))
+    if any(finding.severity == "error" for finding in version_findings):
+        return findings + version_findings, False
+    findings += [*version_findings, *check_defaults(profile), *_primary(profile)]
+    if profile.has("crds"):
+        known = crd_names(profile.volcano_version)
+        findings += [
+            Finding(("crds", "skip", index), f"{shown(name)} is not one of Volcano's CRDs", suggest(name, known))
+            for index, name in enumerate(profile.crds.skip)
+            if name not in known
+        ]
+    if profile.has("controller"):
+        findings += check_component(profile, profile.controller, "controller", ("controller",))
+        findings += check_component(profile, profile.admission, "admission", ("admission",))
+        findings += _admission(profile)
+    for index, scheduler in enumerate(profile.all_schedulers):
+        findings += check_scheduler(profile, scheduler, ("schedulers", index))
+    return findings, True
+
+
+def _sections(profile: Profile) -> Iterator[Finding]:
+    for section, types in SECTIONS.items():
+        if profile.given(section) and profile.type not in types:
+            hint = f"remove it, or use the type {' or '.join(types)}"
+            yield Finding((section,), f"a {profile.type} profile has no `{section}`", hint)
+    if profile.has("schedulers") and not profile.all_schedulers:
+        yield Finding(("schedulers",), f"a {profile.type} profile needs a scheduler", "add one, as in `- name: spark`")
+
+
+def _version(profile: Profile) -> Iterator[Finding]:
+    at = ("volcano", "version")
+    if profile.volcano is None:
+        if profile.type != "scheduler-only" or profile.volcano_schedulers:
+            yield Finding(at, "is required where Volcano is used", f"add `volcano: {{version: {LATEST}}}`")
+        return
+    version = profile.volcano_version
+    if not supported(version) or version.build:
+        series = [f"{major}.{minor}" for major, minor in SERIES]
+        yield Finding(at, f'Volcano "{version}" is not supported', f"use {series[0]} to {series[-1]}, such as {LATEST}")
+    elif str(version) not in MANIFEST_SHA256:
+        message = f'Volcano "{version}" is not a release that this volchart knows'
+        yield warning(
+            at, message, f"check that it exists; it is treated like others of {version.major}.{version.minor}"
+        )
+
+
+def _primary(profile: Profile) -> Iterator[Finding]:
+    for index, scheduler in enumerate(profile.all_schedulers):
+        if getattr(scheduler, "primary", None) and scheduler.name != profile.primary_name:
+            message = f'"{scheduler.name}" and "{profile.primary_name}" are both primary, and a cluster has one at most'
+            yield Finding(("schedulers", index, "primary"), message, "remove `primary` from one of them")
+    if profile.type == "full-stack" and profile.volcano_schedulers and profile.primary_name is None:
+        message = "no scheduler is the primary, so work in the queue `default` has nobody to serve it"
+        yield warning(("schedulers",), message, "set `primary: true` on one, unless another profile has it")
+
+
+def _admission(profile: Profile) -> Iterator[Finding]:
+    admission, certificate = profile.admission, profile.admission.certificate
+    known = webhooks(profile.volcano_version)
+    for index, path in enumerate(admission.webhooks or []):
+        if path not in known:
+            message = f"Volcano {profile.volcano_version} has no webhook {shown(path)}"
+            yield Finding(("admission", "webhooks", index), message, suggest(path, known))
+    for key, groups in admission.config.items():
+        at = ("admission", "config", key)
+        if key != "resourceGroups":
+            yield Finding(at, f"unknown key {shown(key)}", suggest(key, ["resourceGroups"]))
+        elif groups is not None and not isinstance(groups, list):
+            yield Finding(at, f"expected a list, not {shown(groups)}")
+        elif groups and POD_MUTATION not in (admission.webhooks or []):
+            yield warning(at, "does nothing without the pod webhook", f"add {POD_MUTATION} to `admission.webhooks`")
+    if certificate.mode == "existing-secret" and not certificate.secret_name:
+        hint = "name a Secret that holds tls.crt, tls.key and ca.crt"
+        yield Finding(("admission", "certificate", "secretName"), "is required with `mode: existing-secret`", hint)
+    if certificate.issuer_ref and certificate.mode != "cert-manager":
+        message = f"cannot be used with `mode: {certificate.mode}`"
+        yield Finding(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
+    if admission.service_monitor and admission.service_monitor.enabled:
+        yield warning(("admission", "serviceMonitor"), "does nothing: admission has no metrics", "remove it")
+    if admission.enabled and profile.setting("replicas", admission) == 0:
+        message = "with no admission pod, every job and queue is refused"
+        yield warning(("admission", "replicas"), message, "set `admission.enabled: false` to do without webhooks")

@@ -1,0 +1,74 @@
+"""A Volcano scheduler's config file, from its profile."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from volchart.profile.queues import ROOT_QUEUE
+from volchart.profile.schedulers import Plugin, VolcanoScheduler
+
+PluginOptions = dict[str, Any]
+
+# Flat `capacity` is the only quota plugin whose limits do not depend on other schedulers' work.
+_DEFAULT_TIERS: list[list[PluginOptions]] = [
+    [{"name": "priority"}, {"name": "gang", "enablePreemptable": False}, {"name": "conformance"}],
+    [
+        {"name": "drf", "enablePreemptable": False},
+        {"name": "predicates"},
+        {"name": "capacity"},
+        {"name": "nodeorder"},
+        {"name": "binpack"},
+    ],
+]
+QUOTA_PLUGINS = ("capacity", "proportion")
+ENQUEUE_GATES = (*QUOTA_PLUGINS, "overcommit")
+
+
+def scheduler_config(scheduler: VolcanoScheduler) -> dict[str, Any]:
+    tiers = _tiers(scheduler)
+    if scheduler.node_pool and scheduler.node_pool.autoscaled:
+        # These gates hold a job to the pool's present size, so an empty pool would never get a pending pod.
+        for plugin in (plugin for tier in tiers for plugin in tier if plugin["name"] in ENQUEUE_GATES):
+            plugin.setdefault("enableJobEnqueued", False)
+    config: dict[str, Any] = {"actions": ", ".join(scheduler.actions), "tiers": [{"plugins": tier} for tier in tiers]}
+    if scheduler.configurations:
+        config["configurations"] = [each.model_dump() for each in scheduler.configurations]
+    if scheduler.metrics:
+        config["metrics"] = scheduler.metrics
+    return config
+
+
+def plugins_of(config: dict[str, Any]) -> dict[str, PluginOptions]:
+    """The plugins of a scheduler config, by name."""
+    return {plugin["name"]: plugin for tier in config.get("tiers") or [] for plugin in tier.get("plugins") or []}
+
+
+def switch_value(value: object) -> bool | None:
+    """A plugin's switch as a boolean, in any spelling that the profile's other booleans take."""
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValueError:
+        return None
+
+
+def _options(plugin: Plugin) -> PluginOptions:
+    switches = {key: switch_value(value) for key, value in (plugin.model_extra or {}).items()}
+    return {"name": plugin.name, **switches, **({"arguments": plugin.arguments} if plugin.arguments else {})}
+
+
+def _tiers(scheduler: VolcanoScheduler) -> list[list[PluginOptions]]:
+    if scheduler.tiers:
+        return [[_options(plugin) for plugin in tier.plugins] for tier in scheduler.tiers]
+    tiers = [[dict(plugin) for plugin in tier] for tier in _DEFAULT_TIERS]
+    defaults = {plugin["name"]: plugin for tier in tiers for plugin in tier}
+    added = {plugin.name: _options(plugin) for plugin in scheduler.plugins}
+    if any(queue.parent != ROOT_QUEUE for queue in scheduler.queues):
+        defaults["capacity"]["enableHierarchy"] = True
+    if "proportion" in added and "capacity" not in added:  # it does the same job, so it takes the same place
+        tiers[1][tiers[1].index(defaults["capacity"])] = added.pop("proportion")
+    for name, options in added.items():
+        if name in defaults:
+            defaults[name].update(options)
+        else:
+            tiers[1].append(options)
+    return tiers
