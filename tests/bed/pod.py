@@ -46,7 +46,8 @@ class Supervised:
         self.container, self.runs_once = container, runs_once
         self.process = None
         self.restarts = 0
-        self.stay_down = False
+        self.crashes = []
+        self._killed = self._stay_down = False
         self._state = {"waiting": {"reason": "PodInitializing"}}
         self._start_at = 0
         self._unpassed = []
@@ -73,7 +74,7 @@ class Supervised:
         elif self.running:
             while self._unpassed and self._passes(self.container.spec[self._unpassed[0]]):
                 self._unpassed.pop(0)
-        elif "waiting" in self._state and not self.stay_down and time.monotonic() >= self._start_at:
+        elif "waiting" in self._state and not self._stay_down and time.monotonic() >= self._start_at:
             self.process = self.container.start()
             self._state = {"running": {"startedAt": now()}}
             probes = ("startupProbe", "readinessProbe", "livenessProbe")
@@ -87,6 +88,13 @@ class Supervised:
             self._state = {"waiting": {"reason": "CrashLoopBackOff", "message": f"exited with code {code}"}}
             self._start_at = time.monotonic() + min(2**self.restarts, 10)
             self.restarts += 1
+            if not self._killed:
+                self.crashes.append(f"{self.container.name} exited with code {code}:\n{self.process.output()[-2000:]}")
+            self._killed = False
+
+    def kill(self, stay_down):
+        self._killed, self._stay_down = True, stay_down
+        self.process.signal(signal.SIGKILL)
 
     def _passes(self, probe):
         if "exec" in probe:
@@ -140,6 +148,11 @@ class RunningPod:
     def restarts(self):
         return sum(each.restarts for each in self._init + self._main)
 
+    @property
+    def crashes(self):
+        """An account of each time that a container failed without being killed."""
+        return [crash for each in self._init + self._main for crash in each.crashes]
+
     def log(self, container=None):
         """All that one container, or every one, has written, restarts included."""
         return "".join(each.output() for name, each in self.sandbox.containers.items() if container in (None, name))
@@ -148,8 +161,7 @@ class RunningPod:
         """Crashes the main containers, or the named one. They restart unless `stay_down`."""
         named = [each for each in self._init + self._main if each.container.name == container]
         for each in named if container else self._main:
-            each.stay_down = stay_down
-            each.process.signal(signal.SIGKILL)
+            each.kill(stay_down)
 
     def stop(self, *, at_once=False):
         if at_once:
