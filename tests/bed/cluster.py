@@ -165,9 +165,11 @@ class Cluster(Api):
         """A client for the user named `user`, who has no rights until a test binds a role."""
         return Api(self.server, self.ca_file, self._user_token)
 
-    def as_service_account(self, name, namespace):
+    def as_service_account(self, name, namespace, *, while_secret=None):
+        """A client with a new token, which dies with the Secret named `while_secret`."""
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
-        issued = self.request("POST", path, {"spec": {"expirationSeconds": 86400}}).json()
+        bound = while_secret and {"apiVersion": "v1", "kind": "Secret", "name": while_secret}
+        issued = self.request("POST", path, {"spec": {"expirationSeconds": 86400, "boundObjectRef": bound}}).json()
         return Api(self.server, self.ca_file, issued["status"]["token"])
 
     def service_account_kubeconfig(self, name, namespace):

@@ -47,7 +47,7 @@ class Supervised:
         self.process = None
         self.restarts = 0
         self.crashes = []
-        self._killed = self._stay_down = False
+        self._killed = self.stay_down = False
         self._state = {"waiting": {"reason": "PodInitializing"}}
         self._start_at = 0
         self._unpassed = []
@@ -74,7 +74,7 @@ class Supervised:
         elif self.running:
             while self._unpassed and self._passes(self.container.spec[self._unpassed[0]]):
                 self._unpassed.pop(0)
-        elif "waiting" in self._state and not self._stay_down and time.monotonic() >= self._start_at:
+        elif "waiting" in self._state and not self.stay_down and time.monotonic() >= self._start_at:
             self.process = self.container.start()
             self._state = {"running": {"startedAt": now()}}
             probes = ("startupProbe", "readinessProbe", "livenessProbe")
@@ -93,7 +93,7 @@ class Supervised:
             self._killed = False
 
     def kill(self, stay_down):
-        self._killed, self._stay_down = True, stay_down
+        self._killed, self.stay_down = True, stay_down
         self.process.signal(signal.SIGKILL)
 
     def _passes(self, probe):
@@ -159,9 +159,17 @@ class RunningPod:
 
     def kill(self, container=None, *, stay_down=False):
         """Crashes the main containers, or the named one. They restart unless `stay_down`."""
-        named = [each for each in self._init + self._main if each.container.name == container]
-        for each in named if container else self._main:
+        for each in [self._supervised(container)] if container else self._main:
             each.kill(stay_down)
+
+    def revive(self, container):
+        self._supervised(container).stay_down = False
+
+    def pid(self, container):
+        return self._supervised(container).process.pid
+
+    def _supervised(self, container):
+        return next(each for each in self._init + self._main if each.container.name == container)
 
     def stop(self, *, at_once=False):
         if at_once:

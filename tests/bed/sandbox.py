@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import tempfile
+import threading
 from pathlib import Path
 
 from tests.bed import images
@@ -33,6 +34,12 @@ class Sandbox:
         self.token = cluster.as_service_account(pod["spec"]["serviceAccountName"], self.namespace).token
         specs = [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
         self.containers = {spec["name"]: Container(self, spec) for spec in specs}
+
+    def replace_token(self, token):
+        """Swaps the mounted token, as a kubelet does before the old one expires."""
+        self.token = token
+        for container in self.containers.values():
+            container.sync_volumes()
 
     def field(self, path):
         if keyed := re.fullmatch(r"metadata\.(labels|annotations)\['(.*)'\]", path):
@@ -103,8 +110,9 @@ class Container:
                 path = folder / name
                 if not path.exists() or path.read_text() != text:
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    (self.folder / "staged").write_text(text)
-                    (self.folder / "staged").replace(path)
+                    staged = self.folder / f"staged-{threading.get_ident()}"
+                    staged.write_text(text)
+                    staged.replace(path)
 
     def environment(self):
         temporary = self.paths.get("/tmp", self.folder)
@@ -139,10 +147,10 @@ class Container:
         image = images.image_of(self.spec)[0]
         words = command or [*self.spec.get("command", [image]), *self.spec.get("args", [])]
         program, *args = (_expand(self.local(word), env) for word in words)
-        if Path(program).name == image:
+        if Path(program).name == image and not Path(program).is_relative_to(self.sandbox.folder):
             program = images.entrypoint(self.spec)
             args += images.local_flags(image, args, self.sandbox.address, kubeconfig)
-        else:
+        elif not Path(program).is_relative_to(self.sandbox.folder):
             program = shutil.which(Path(program).name, path=env["PATH"]) or program
         return Process([program, *args], log or self.log, env=env, cwd=self.folder)
 

@@ -116,4 +116,6 @@ def schema(kind: str, version: Version) -> Schema:
     }
     if kind == "Command":
         return _object(action=_TEXT, target=_object())
-    return _object(spec=specs.get(kind, _object()), status=_object())
+    if kind == "Numatopology":
+        return _object(spec=_object())
+    return _object(spec=specs[kind], status=_object())
