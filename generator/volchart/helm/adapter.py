@@ -1,0 +1,101 @@
+"""Helm 3 and 4 behind one interface. This is the only module that knows pyhelm3."""
+
+import re
+import tempfile
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from volchart.files.manifests import Manifest, parse_manifests
+from volchart.helm.program import HelmError, find_helm, run_helm
+
+OLDEST = (3, 17)  # the first with --take-ownership
+HISTORY_LIMIT = 10
+
+
+@contextmanager
+def chart_folder(files: Mapping[str, bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="volchart-") as folder:
+        for name, content in files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        yield Path(folder)
+
+
+class Helm:
+    """It never waits for pods, and never undoes a failure: undoing an install would delete what it had adopted."""
+
+    def __init__(self, kubeconfig: Path | None = None, context: str | None = None) -> None:
+        find_helm()
+        self._target = [
+            *([f"--kubeconfig={kubeconfig.expanduser()}"] if kubeconfig else []),
+            *([f"--kube-context={context}"] if context else []),
+        ]
+
+    @cached_property
+    def version(self) -> tuple[int, int]:
+        reported = run_helm("version", "--template", "{{ .Version }}", timeout=60).stdout.decode(errors="replace")
+        numbers = re.match(r"v?(\d+)\.(\d+)", reported.strip())
+        if not numbers or (version := (int(numbers[1]), int(numbers[2]))) < OLDEST:
+            message = f'{find_helm()} reports the version "{reported.strip()[:40]}"'
+            raise HelmError(message, "install Helm 3.17 or later")
+        return version
+
+    def template(
+        self, name: str, chart: Path, namespace: str, *, kube_version: str = "", api_versions: Sequence[str] = ()
+    ) -> list[Manifest]:
+        # Not through pyhelm3, whose pure-Python parser needs seconds for Volcano's CRDs.
+        flags = [f"--api-versions={each}" for each in api_versions]
+        flags += [f"--kube-version={kube_version}"] if kube_version else []
+        rendered = run_helm("template", name, chart, "--namespace", namespace, *flags).stdout
+        return parse_manifests(rendered, f"the chart {name}")
+
+    def upgrade(self, name: str, chart: Path, namespace: str, *, labels: Mapping[str, str], description: str) -> int:
+        """Installs or upgrades with the chart's own values, and returns the revision.
+
+        It takes any object that is in its way, so the caller must have checked who owns them.
+        """
+        command = self._command(*(f"--labels={key}={value}" for key, value in labels.items()), *self._overrule())
+        installing = command.install_or_upgrade(
+            name,
+            chart,
+            namespace=namespace,
+            description=description,
+            create_namespace=False,
+            reset_values=True,
+            take_ownership=True,
+        )
+        return int(_finish(installing)["version"])
+
+    def rollback(self, name: str, namespace: str, revision: int) -> None:
+        _finish(self._command(*self._overrule()).rollback(name, revision, namespace=namespace))
+
+    def uninstall(self, name: str, namespace: str) -> None:
+        _finish(self._command().uninstall(name, namespace=namespace, no_hooks=True))
+
+    def _overrule(self) -> list[str]:
+        """Helm 4 fails on a field that someone else has edited, which Helm 3 simply resets."""
+        return ["--server-side=true", "--force-conflicts"] if self.version >= (4, 0) else []
+
+    def _command(self, *flags: str) -> Any:
+        from pyhelm3 import Command  # slow to import, and a run with nothing to change never needs it
+
+        async def run(command: list[object], input: bytes | None = None) -> bytes:
+            # pyhelm3's own runner goes through a shell, and Helm then outlives a cancelled call.
+            return run_helm(*command, *flags, *self._target, stdin=input or b"").stdout
+
+        command = Command(history_max_revisions=HISTORY_LIMIT)
+        command.run = run
+        return command
+
+
+def _finish(call: Coroutine[Any, Any, Any]) -> Any:
+    """Runs a call that never suspends. An event loop would hold Ctrl-C back until Helm had ended by itself."""
+    try:
+        call.send(None)
+    except StopIteration as done:
+        return done.value
+    raise AssertionError("pyhelm3 awaited something other than its runner")

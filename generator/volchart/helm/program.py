@@ -1,0 +1,77 @@
+"""Running the `helm` on PATH: no shell, a time limit, and no process left behind."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from volchart.errors import VolchartError
+
+TIMEOUT_SECONDS = 600
+_GRACE_SECONDS = 5
+_NOISE = re.compile(r"level=(WARN|INFO|DEBUG)|WARNING:|Warning:|[IWE]\d{4} ")
+
+
+class HelmError(VolchartError):
+    """Helm failed. The message is its cause on one line; `stderr` is all that it said."""
+
+    def __init__(self, message: str, hint: str = "", *, stderr: str = "") -> None:
+        super().__init__(message, hint)
+        self.stderr = stderr
+
+
+class HelmOutput(NamedTuple):
+    stdout: bytes
+    stderr: str
+
+
+def find_helm() -> str:
+    if program := shutil.which("helm"):
+        return program
+    raise HelmError("there is no `helm` on PATH", "install Helm 3.17 or later: https://helm.sh/docs/intro/install/")
+
+
+def run_helm(
+    *args: object, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = TIMEOUT_SECONDS
+) -> HelmOutput:
+    """Runs any Helm subcommand. `env` is laid over this process's environment."""
+    # HELM_KUBE* would send Helm to another cluster, or as another user, than the one that volchart looked at.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            [find_helm(), *map(str, args)], stdin=pipe, stdout=pipe, stderr=pipe, env={**inherited, **(env or {})}
+        )
+    except OSError as error:
+        raise HelmError(f"cannot run {find_helm()}: {error.strerror}", "install Helm again") from None
+    with process:
+        try:
+            stdout, stderr = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            raise HelmError(f"helm {args[0]} did not finish in {timeout:g} seconds", "run the command again") from None
+        finally:
+            _stop(process)
+    said = stderr.decode(errors="replace")
+    if process.returncode:
+        raise HelmError(f"helm {args[0]}: {_cause(said) or f'exit code {process.returncode}'}", stderr=said)
+    return HelmOutput(stdout, said)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Asks first, because Helm then marks its release as failed instead of leaving it pending."""
+    try:
+        process.terminate()
+        process.wait(_GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _cause(stderr: str) -> str:
+    lines = [line for line in stderr.splitlines() if not _NOISE.match(line)]
+    text = " ".join(" ".join(lines).split())
+    return re.sub(r"^.*?Error: ((UPGRADE|INSTALLATION) FAILED: )?", "", text)[:1500]

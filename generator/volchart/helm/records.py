@@ -1,0 +1,86 @@
+"""Helm's release records. Reading the Secrets directly spares a Helm process per release."""
+
+import base64
+import gzip
+import json
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from volchart.files.manifests import Manifest, parse_manifests
+from volchart.helm.program import HelmError
+
+
+@dataclass(frozen=True)
+class Record:
+    """One revision of a release. Its content is unpacked when first read."""
+
+    secret: Manifest = field(repr=False)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dict(self.secret["metadata"]["labels"])
+
+    @property
+    def name(self) -> str:
+        return self.labels["name"]
+
+    @property
+    def namespace(self) -> str:
+        return str(self.secret["metadata"]["namespace"])
+
+    @property
+    def secret_name(self) -> str:
+        return str(self.secret["metadata"]["name"])
+
+    @property
+    def revision(self) -> int:
+        return int(self.labels["version"])
+
+    @property
+    def status(self) -> str:
+        return self.labels.get("status", "unknown")
+
+    @property
+    def pending(self) -> bool:
+        return self.status.startswith("pending-")
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        try:
+            packed = base64.b64decode(base64.b64decode(self.secret["data"]["release"]))
+            content: dict[str, Any] = json.loads(gzip.decompress(packed) if packed[:2] == b"\x1f\x8b" else packed)
+        except (KeyError, ValueError, OSError, EOFError, zlib.error):
+            message = f"Helm's record in the Secret {self.namespace}/{self.secret_name} is damaged"
+            raise HelmError(message, "delete that Secret; the release's objects stay") from None
+        return content
+
+    @property
+    def info(self) -> dict[str, Any]:
+        return self.content.get("info") or {}
+
+    @property
+    def chart(self) -> dict[str, Any]:
+        return self.content.get("chart") or {}
+
+    @property
+    def chart_metadata(self) -> dict[str, Any]:
+        return self.chart.get("metadata") or {}
+
+    @cached_property
+    def manifests(self) -> list[Manifest]:
+        return parse_manifests(self.content.get("manifest") or "", f"revision {self.revision} of {self.name}")
+
+    @property
+    def templates(self) -> dict[str, bytes]:
+        """The chart's templates, and the other files that they can read."""
+        entries = [*(self.chart.get("templates") or ()), *(self.chart.get("files") or ())]
+        return {entry["name"]: base64.b64decode(entry["data"] or "") for entry in entries}
+
+    def changed(self, *, status: str, description: str) -> Manifest:
+        """The Secret, rewritten as Helm would on a change of status."""
+        content = self.content | {"info": self.info | {"status": status, "description": description}}
+        packed = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(content).encode()))).decode()
+        metadata = self.secret["metadata"] | {"labels": self.labels | {"status": status}}
+        return self.secret | {"metadata": metadata, "data": {"release": packed}}

@@ -1,0 +1,186 @@
+"""A cluster's objects, as plain dicts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from semver import Version
+
+from volchart.files.manifests import Manifest
+from volchart.kube.config import CONNECTIONS, open_connection
+from volchart.kube.errors import NotFoundError, UnreachableError
+from volchart.kube.kinds import Kind, api_path
+from volchart.kube.transport import JSON, ExpiredListError, Transport
+
+FIELD_MANAGER = "volchart"
+PAGE_SIZE = 500
+_FIRST_ANSWER_SECONDS = 8
+_METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def connect(kubeconfig: Path | None = None, context: str | None = None) -> "Kube":
+    """Fails at once, in one line, if the cluster does not answer or rejects the credentials."""
+    chosen = context
+
+    def reconnect() -> Any:
+        # Renewing a credential must not follow a `kubectl config use-context` made since.
+        nonlocal chosen
+        connection = open_connection(kubeconfig, chosen)
+        chosen = connection.context
+        return connection
+
+    return Kube(Transport(reconnect), kubeconfig)
+
+
+def in_parallel(call: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """Overlaps the round trips of independent requests. Answers keep the order of `items`."""
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        return list(pool.map(call, items))
+
+
+class Kube:
+    """Safe to share between threads."""
+
+    def __init__(self, transport: Transport, kubeconfig: Path | None) -> None:
+        self.request = transport.request
+        self.kubeconfig = kubeconfig
+        self.context = transport.connection.context
+        self.server = transport.connection.server
+        self.namespace = transport.connection.namespace
+        self.target = transport.target
+        self._kinds: dict[str, dict[str, Kind]] = {}
+        try:
+            reported = self.request("GET", "/version", timeout=_FIRST_ANSWER_SECONDS).get("gitVersion")
+        except NotFoundError:
+            reported = None
+        if not (numbers := re.match(r"v?(\d+)\.(\d+)\.(\d+)", str(reported))):
+            raise UnreachableError(f"{self.target} does not answer as a Kubernetes API server", "check the context")
+        self.version = Version(*map(int, numbers.groups()))
+
+    def api_versions(self) -> tuple[str, ...]:
+        groups = self.request("GET", "/apis")["groups"]
+        return ("v1", *(version["groupVersion"] for group in groups for version in group["versions"]))
+
+    def kinds(self, api_version: str, *, fresh: bool = False) -> dict[str, Kind]:
+        """What the server serves under `api_version`, by name. It is asked once, unless `fresh`."""
+        if fresh or api_version not in self._kinds:
+            try:
+                resources = self.request("GET", api_path(api_version))["resources"]
+            except NotFoundError:
+                resources = []
+            self._kinds[api_version] = {
+                each["kind"]: Kind(api_version, each["kind"], each["name"], each["namespaced"])
+                for each in resources
+                if "/" not in each["name"]
+            }
+        return self._kinds[api_version]
+
+    def serves(self, kind: Kind) -> bool:
+        return kind.name in self.kinds(kind.api_version, fresh=True)
+
+    def kind_of(self, manifest: Manifest) -> Kind | None:
+        """None if the server does not serve it."""
+        return self.kinds(manifest["apiVersion"]).get(manifest["kind"])
+
+    def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
+        """None if the object, or its kind, does not exist."""
+        try:
+            found: Manifest = self.request("GET", kind.path(namespace, name))
+        except NotFoundError:
+            return None
+        return found
+
+    def list(
+        self,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+        page_size: int = PAGE_SIZE,
+    ) -> Iterator[Manifest]:
+        """A page at a time, without managedFields. Every namespace by default; nothing if the kind does not exist."""
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": page_size, "continue": ""}
+        accept = _METADATA_LIST if metadata_only else JSON
+        while True:
+            try:
+                page = self.request("GET", kind.path(namespace), query=query, accept=accept)
+            except NotFoundError:
+                return
+            except ExpiredListError as expired:
+                if not expired.resume or expired.resume == query["continue"]:
+                    raise
+                query["continue"] = expired.resume
+                continue
+            for item in page.get("items") or ():
+                item["metadata"].pop("managedFields", None)
+                item["apiVersion"], item["kind"] = kind.api_version, kind.name
+                yield item
+            query["continue"] = page["metadata"].get("continue", "")
+            if not query["continue"]:
+                return
+
+    def create(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+        path = self._served(manifest).path(manifest["metadata"].get("namespace"))
+        return self._write("POST", path, manifest, JSON, dry_run)
+
+    def replace(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+        """Raises ConflictError unless the manifest's resourceVersion is still the live one."""
+        return self._write("PUT", self._path(manifest), manifest, JSON, dry_run)
+
+    def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
+        """A server-side apply that takes conflicting fields from their other managers."""
+        style = "application/apply-patch+yaml"
+        return self._write("PATCH", self._path(manifest), manifest, style, dry_run, fieldManager=manager, force="true")
+
+    def patch(
+        self,
+        kind: Kind,
+        name: str,
+        change: object,
+        namespace: str | None = None,
+        *,
+        manager: str = FIELD_MANAGER,
+        dry_run: bool = False,
+    ) -> Manifest:
+        """A merge patch for a dict, a JSON patch for a list."""
+        style = f"application/{'merge' if isinstance(change, dict) else 'json'}-patch+json"
+        return self._write("PATCH", kind.path(namespace, name), change, style, dry_run, fieldManager=manager)
+
+    def delete(self, kind: Kind, name: str, namespace: str | None = None, *, resource_version: str = "") -> bool:
+        """False if it was gone already. With `resource_version`, raises ConflictError if it has changed."""
+        options: dict[str, object] = {"propagationPolicy": "Background"}
+        if resource_version:
+            options["preconditions"] = {"resourceVersion": resource_version}
+        try:
+            self.request("DELETE", kind.path(namespace, name), options)
+        except NotFoundError:
+            return False
+        return True
+
+    def can(self, verb: str, kind: Kind, namespace: str | None = None, name: str = "") -> bool:
+        """Whether RBAC lets this user do it."""
+        scope = namespace if kind.namespaced and namespace else ""
+        attributes = {"verb": verb, "group": kind.group, "resource": kind.plural, "namespace": scope, "name": name}
+        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+        return bool(self.request("POST", path, {"spec": {"resourceAttributes": attributes}})["status"]["allowed"])
+
+    def _served(self, manifest: Manifest) -> Kind:
+        api_version, name = manifest["apiVersion"], manifest["kind"]
+        if kind := self.kind_of(manifest) or self.kinds(api_version, fresh=True).get(name):
+            return kind
+        raise NotFoundError(f"{self.target} does not serve {name} in {api_version}", status=404)
+
+    def _path(self, manifest: Manifest) -> str:
+        return self._served(manifest).path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
+
+    def _write(self, method: str, path: str, body: object, style: str, dry_run: bool, **query: str) -> Manifest:
+        query = {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else "", **query}
+        written: Manifest = self.request(method, path, body, query=query, content_type=style)
+        return written

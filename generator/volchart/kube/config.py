@@ -1,0 +1,109 @@
+"""From a kubeconfig to an address and credentials, chosen as kubectl and Helm choose them."""
+
+import logging
+import os
+import re
+from dataclasses import dataclass, field
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+import urllib3
+import yaml
+from kubernetes.client import Configuration
+from kubernetes.client.rest import RESTClientObject
+from kubernetes.config import ConfigException, incluster_config, kube_config
+
+from volchart.errors import suggest
+from volchart.kube.errors import KubeError, UnauthorizedError
+
+CONNECTIONS = 8
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
+_CHOOSE = "pass --kubeconfig, or set KUBECONFIG"
+
+
+@dataclass(frozen=True)
+class Connection:
+    server: str
+    context: str  # empty inside a pod, where there is no kubeconfig
+    namespace: str
+    pool: urllib3.PoolManager
+    headers: urllib3.HTTPHeaderDict = field(repr=False)
+
+
+def open_connection(kubeconfig: Path | None, context: str | None) -> Connection:
+    """Runs the kubeconfig's credential plugin, if it has one, but sends nothing yet."""
+    named = [str(kubeconfig)] if kubeconfig else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+    paths = [path for name in named if name and (path := Path(name).expanduser()).exists()]
+    source = os.pathsep.join(map(str, paths or named))
+    try:
+        if paths:
+            return _from_files(paths, context, source)
+        if not kubeconfig and not context and incluster_config.SERVICE_HOST_ENV_NAME in os.environ:
+            settings = Configuration()
+            incluster_config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
+            return _connection(settings, "", "default", {})
+    except yaml.YAMLError as error:
+        # The parser's own message quotes the line, which may hold a token.
+        mark = getattr(error, "problem_mark", None)
+        place = f"{mark.name}:{mark.line + 1}" if mark else source
+        raise KubeError(f"{place}: the kubeconfig is not valid YAML", _CHOOSE) from None
+    except OSError as error:
+        raise KubeError(f"cannot read {error.filename or source}: {error.strerror}", _CHOOSE) from None
+    except ConfigException as error:
+        # Names of list entries are made from the whole entry, credentials included.
+        raise KubeError(f"the kubeconfig {source} is not usable: {str(error).partition('{')[0]}", _CHOOSE) from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise KubeError(f"{source} is not a valid kubeconfig", _CHOOSE) from None
+    raise KubeError(f"there is no kubeconfig at {source}", _CHOOSE)
+
+
+def _from_files(paths: list[Path], context: str | None, source: str) -> Connection:
+    merger: Any = kube_config.KubeConfigMerger("")  # type: ignore[no-untyped-call]
+    for path in paths:
+        if not path.is_file() or path.stat().st_size:
+            merger.load_config(str(path))
+    files = list(merger.config_files.values())
+    names = [entry["name"] for file in files for entry in file.get("contexts") or []]
+    # The library lets the last file choose the context; kubectl and Helm let the first.
+    context = context or next((file["current-context"] for file in files if file.get("current-context")), None)
+    if not names:
+        raise KubeError(f"the kubeconfig {source} has no context", _CHOOSE)
+    if not context:
+        raise KubeError(f"the kubeconfig {source} has no current context", f"pass --context: {', '.join(names)}")
+    if context not in names:
+        raise KubeError(f'there is no context "{context}" in {source}', suggest(context, names))
+    loader: Any = kube_config.KubeConfigLoader(merger.config, context, config_base_path=None)  # type: ignore[no-untyped-call]
+    user = loader._user.value if loader._user else {}
+    settings = Configuration()
+    # The library only logs a credential plugin's failure, and would go on as an anonymous user.
+    logged = BufferingHandler(capacity=100)
+    logging.getLogger().addHandler(logged)
+    try:
+        loader.load_and_set(settings)
+    finally:
+        logging.getLogger().removeHandler(logged)
+    if logged.buffer and "exec" in user:
+        cause = logged.buffer[0].getMessage().removeprefix("exec: ")
+        message = f'the credential plugin `{user["exec"].get("command")}` of context "{context}" failed: {cause}'
+        raise UnauthorizedError(message, "check that it is installed, and log in again")
+    if not hasattr(loader, "host"):
+        raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
+    return _connection(settings, context, loader.current_context["context"].get("namespace") or "default", user)
+
+
+def _connection(settings: Any, context: str, namespace: str, user: dict[str, Any]) -> Connection:
+    headers = urllib3.HTTPHeaderDict({"Accept-Encoding": "gzip", "User-Agent": "volchart"})
+    for token in settings.api_key.values():
+        headers["Authorization"] = token.strip()
+    if user.get("as"):
+        headers["Impersonate-User"] = user["as"]
+        for group in user.get("as-groups") or []:
+            headers.add("Impersonate-Group", group)
+    if not settings.verify_ssl:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+    settings.connection_pool_maxsize = CONNECTIONS
+    server = settings.host if "://" in settings.host else f"https://{settings.host}"
+    if settings._proxy_from_env and _LOOPBACK.fullmatch(urllib3.util.parse_url(server).host or ""):
+        settings.proxy = None  # as kubectl does, which keeps tunnels and local clusters working behind a proxy
+    return Connection(server, context, namespace, RESTClientObject(settings).pool_manager, headers)
