@@ -1,0 +1,137 @@
+"""The kinds of workload that volchart knows, and the readers for Kubernetes' and Volcano's own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from volchart.files.manifests import Manifest
+from volchart.workloads import operators
+from volchart.workloads.fields import FieldPath, count_at, list_at, map_at, text_at
+from volchart.workloads.model import MIN_MEMBER_ANNOTATION, Gang, PodRole, Setting, Workload, group_of, setting
+from volchart.workloads.resources import amounts, times
+from volchart.workloads.roles import cheapest, template_role
+
+
+class Kind(NamedTuple):
+    api_version: str
+    kind: str
+    plural: str
+    read: Callable[[Manifest], Workload]
+    policed: bool = False  # whether the admission policies judge it, and not only the pods that it makes
+    short_names: tuple[str, ...] = ()
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+
+def _pod(manifest: Manifest) -> Workload:
+    role = template_role(manifest, ())
+    return Workload(manifest, (role,), None if role.group else Gang(("spec",), 1, role.requests), outer_metadata=())
+
+
+def _templated(manifest: Manifest, owner: FieldPath = (), size: str = "replicas") -> Workload:
+    """`owner` leads to the object that owns the pods, whose annotation sets the size of their gang."""
+    replicas = count_at(manifest, *owner, "spec", size, default=1)
+    role = template_role(manifest, (*owner, "spec", "template"), replicas=replicas)
+    annotation = (*owner, "metadata", "annotations", MIN_MEMBER_ANNOTATION)
+    members = count_at(manifest, *annotation, default=1)
+    path = annotation if members > 1 else (*owner, "spec", "template", "spec")
+    # With no count written down, a DaemonSet's nodes or an autoscaler decide it.
+    counted = size == "parallelism" or text_at(manifest, *owner, "spec", size)
+    gang = Gang(path, members, times(role.requests, members), replicas if counted else None)
+    outer = tuple(dict.fromkeys([("metadata",), (*owner, "metadata")]))
+    return Workload(manifest, (role,), gang if replicas and not role.group else None, outer)
+
+
+def _volcano_job(manifest: Manifest, job: FieldPath = ()) -> Workload:
+    spec = (*job, "spec")
+    roles, floors = [], []
+    for index, task in enumerate(list_at(manifest, *spec, "tasks")):
+        template = (*spec, "tasks", index, "template")
+        role = template_role(manifest, template, f"task {text_at(task, 'name') or index}", count_at(task, "replicas"))
+        scheduler = setting(manifest, role.scheduler.path, (*spec, "schedulerName"))
+        queue = setting(manifest, (*spec, "queue"))
+        roles.append(replace(role, scheduler=scheduler, queue=queue, group="", implied_scheduler=None))
+        floors.append(count_at(task, "minAvailable", default=role.replicas))
+    members = count_at(manifest, *spec, "minAvailable") or sum(floors)
+    # Volcano disregards the tasks' own minimums when the job's is below their sum.
+    needs = cheapest(roles, members, floors if members >= sum(floors) else ())
+    gang = Gang((*spec, "minAvailable"), members, needs, sum(role.replicas for role in roles))
+    return Workload(manifest, tuple(roles), gang, tuple(dict.fromkeys([("metadata",), (*job, "metadata")])))
+
+
+def _queue_only(manifest: Manifest, name: str, spec: FieldPath) -> PodRole:
+    """Work whose pods, and so whose scheduler, are described elsewhere."""
+    return PodRole(name, (), Setting((), ""), setting(manifest, (*spec, "queue")), implied_scheduler="")
+
+
+def _pod_group(manifest: Manifest) -> Workload:
+    needs = amounts(map_at(manifest, "spec", "minResources"))
+    gang = Gang(("spec", "minResources"), count_at(manifest, "spec", "minMember", default=1), needs)
+    return Workload(manifest, (_queue_only(manifest, "", ("spec",)),), gang)
+
+
+def _job_flow(manifest: Manifest) -> Workload:
+    """Its jobs come from JobTemplates. Only a flow's patch can name a queue here."""
+    roles = []
+    for index, flow in enumerate(list_at(manifest, "spec", "flows")):
+        spec = ("spec", "flows", index, "patch", "jobSpec")
+        role = _queue_only(manifest, f"flow {text_at(flow, 'name')}", spec)
+        if role.queue.value:
+            roles.append(replace(role, scheduler=setting(manifest, (*spec, "schedulerName"))))
+    return Workload(manifest, tuple(roles))
+
+
+_JOB_TEMPLATE = ("spec", "jobTemplate")
+_BATCH, _FLOW = "batch.volcano.sh/v1alpha1", "flow.volcano.sh/v1alpha1"
+_TRAINING_JOBS = ("TFJob", "PyTorchJob", "XGBoostJob", "PaddleJob", "MXJob", "JAXJob", "MPIJob")
+
+KINDS = (
+    Kind("v1", "Pod", "pods", _pod, True, ("po",)),
+    Kind("v1", "ReplicationController", "replicationcontrollers", _templated, True, ("rc",)),
+    Kind("apps/v1", "Deployment", "deployments", _templated, True, ("deploy",)),
+    Kind("apps/v1", "ReplicaSet", "replicasets", _templated, True, ("rs",)),
+    Kind("apps/v1", "StatefulSet", "statefulsets", _templated, True, ("sts",)),
+    Kind("apps/v1", "DaemonSet", "daemonsets", _templated, True, ("ds",)),
+    Kind("batch/v1", "Job", "jobs", partial(_templated, size="parallelism"), True),
+    Kind(
+        "batch/v1", "CronJob", "cronjobs", partial(_templated, owner=_JOB_TEMPLATE, size="parallelism"), True, ("cj",)
+    ),
+    Kind(_BATCH, "Job", "jobs", _volcano_job, True, ("vcjob", "vj")),
+    Kind(_BATCH, "CronJob", "cronjobs", partial(_volcano_job, job=_JOB_TEMPLATE), True, ("cronvcjob", "cronvj")),
+    Kind("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", _pod_group, True, ("pg",)),
+    Kind(_FLOW, "JobTemplate", "jobtemplates", _volcano_job, False, ("jt",)),
+    Kind(_FLOW, "JobFlow", "jobflows", _job_flow, False, ("jf",)),
+    Kind(
+        "sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications", operators.spark, False, ("sparkapp",)
+    ),
+    Kind(
+        "sparkoperator.k8s.io/v1beta2",
+        "ScheduledSparkApplication",
+        "scheduledsparkapplications",
+        partial(operators.spark, spec=("spec", "template")),
+    ),
+    Kind("ray.io/v1", "RayCluster", "rayclusters", operators.ray),
+    Kind("ray.io/v1", "RayJob", "rayjobs", partial(operators.ray, cluster=("spec", "rayClusterSpec"))),
+    Kind("ray.io/v1", "RayService", "rayservices", partial(operators.ray, cluster=("spec", "rayClusterConfig"))),
+    *(Kind("kubeflow.org/v1", kind, f"{kind.lower()}s", operators.kubeflow) for kind in _TRAINING_JOBS),
+    Kind("kubeflow.org/v2beta1", "MPIJob", "mpijobs", operators.kubeflow),
+    Kind("flink.apache.org/v1beta1", "FlinkDeployment", "flinkdeployments", operators.flink, False, ("flinkdep",)),
+)
+
+_BY_NAME = {(kind.group, kind.kind.lower()): kind for kind in KINDS}
+
+
+def kind_of(manifest: Manifest) -> Kind | None:
+    """In any version and any letter case."""
+    if not text_at(manifest, "apiVersion"):
+        return None
+    return _BY_NAME.get((group_of(manifest).lower(), text_at(manifest, "kind").lower()))
+
+
+def read_workload(manifest: Manifest) -> Workload | None:
+    """None for an object that makes no pods, or whose kind is unknown."""
+    kind = kind_of(manifest)
+    return kind.read(manifest) if kind else None

@@ -1,0 +1,147 @@
+"""Readers for the workloads of operators: Spark, Ray, Kubeflow and Flink."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+
+from volchart.files.manifests import Manifest
+from volchart.workloads.fields import FieldPath, count_at, list_at, map_at, text_at, true_at
+from volchart.workloads.model import (
+    GROUP_ANNOTATION,
+    QUEUE_ANNOTATION,
+    QUEUE_LABEL,
+    VOLCANO,
+    Gang,
+    PodRole,
+    Setting,
+    Workload,
+    setting,
+)
+from volchart.workloads.queue_keys import queue_marks
+from volchart.workloads.resources import Amounts, amounts, largest, times, total
+from volchart.workloads.roles import cheapest, template_role
+
+
+def _whole(path: FieldPath, roles: list[PodRole]) -> Gang:
+    needs = total(times(role.requests, role.replicas) for role in roles)
+    return Gang(path, sum(role.replicas for role in roles), needs)
+
+
+def _names_a_queue(manifest: Manifest) -> bool:
+    """Whether its own metadata does, rightly or wrongly."""
+    return any(queue_marks(manifest, ("metadata",)))
+
+
+def _jvm_requests(cores: str, memory: str) -> Amounts:
+    """Without the overhead that the operator adds, so never too much. To a JVM, `512m` is mebibytes."""
+    size = re.fullmatch(r"(\d{1,12}) ?([kmgt])i?b?", memory.lower())
+    return amounts({"cpu": cores}) | ({"memory": Decimal(size[1]) * 1024 ** " kmgt".index(size[2])} if size else {})
+
+
+def spark(manifest: Manifest, spec: FieldPath = ("spec",)) -> Workload:
+    options = (*spec, "batchSchedulerOptions")
+    batch, queue = setting(manifest, (*spec, "batchScheduler")), setting(manifest, (*options, "queue"))
+    names = ("executor",) if text_at(manifest, *spec, "mode") == "client" else ("driver", "executor")
+    roles = [_spark_role(manifest, spec, name) for name in names]
+    if batch.value not in ("", VOLCANO) and (batch.value == "yunikorn" or not queue.value):
+        return Workload(manifest, ())  # another batch scheduler, with queues of its own
+    if not (batch.value or queue.value or _names_a_queue(manifest)):
+        return Workload(manifest, tuple(roles))
+    roles = [replace(role, scheduler=batch, operator="the Spark operator") for role in roles]
+    if roles[0].group:
+        return Workload(manifest, tuple(roles))
+    gang = _whole((*spec, "executor", "instances"), roles)
+    if stated := amounts(map_at(manifest, *options, "resources")):
+        gang = replace(gang, path=(*options, "resources"), needs=stated)
+    return Workload(manifest, tuple(replace(role, queue=queue, group="") for role in roles), gang)
+
+
+def _spark_role(manifest: Manifest, spec: FieldPath, name: str) -> PodRole:
+    place, settings = (*spec, name), map_at(manifest, *spec, name)
+    templated = template_role(manifest, (*place, "template"))
+    group = text_at(settings, "annotations", GROUP_ANNOTATION) or templated.group
+    key = ("labels", QUEUE_LABEL) if group else ("annotations", QUEUE_ANNOTATION)
+    cores = text_at(settings, "coreRequest") or text_at(settings, "cores")
+    gpus = {text_at(settings, "gpu", "name"): text_at(settings, "gpu", "quantity")}
+    return PodRole(
+        name,
+        place,
+        setting(manifest, templated.scheduler.path, (*place, "schedulerName")),
+        setting(manifest, templated.queue.path, (*place, *key)),
+        group,
+        replicas=count_at(settings, "instances", default=1),
+        requests=_jvm_requests(cores, text_at(settings, "memory")) | amounts(gpus),
+    )
+
+
+def ray(manifest: Manifest, cluster: FieldPath = ("spec",)) -> Workload:
+    roles = []
+    if map_at(manifest, *cluster):  # a RayJob may use a cluster that is already there
+        roles.append(template_role(manifest, (*cluster, "headGroupSpec", "template"), "head"))
+    size = "minReplicas" if true_at(manifest, *cluster, "enableInTreeAutoscaling") else "replicas"
+    for index, group in enumerate(list_at(manifest, *cluster, "workerGroupSpecs")):
+        replicas = count_at(group, size) * count_at(group, "numOfHosts", default=1)
+        name = f"worker group {text_at(group, 'groupName') or index}"
+        roles.append(template_role(manifest, (*cluster, "workerGroupSpecs", index, "template"), name, replicas))
+    gang = None
+    if text_at(manifest, "metadata", "labels", "ray.io/scheduler-name") == VOLCANO or _names_a_queue(manifest):
+        queue = setting(manifest, ("metadata", "labels", QUEUE_LABEL))
+        forced = Setting(queue.path, VOLCANO)
+        roles = [replace(role, scheduler=forced, queue=queue, group="", operator="KubeRay") for role in roles]
+        gang = _whole((*cluster, "workerGroupSpecs"), roles)
+    # Older KubeRay releases leave the submitter as it is written.
+    if map_at(manifest, "spec", "submitterPodTemplate"):
+        roles.append(template_role(manifest, ("spec", "submitterPodTemplate"), "submitter"))
+    return Workload(manifest, tuple(roles), gang)
+
+
+def kubeflow(manifest: Manifest) -> Workload:
+    roles = [
+        template_role(manifest, ("spec", field, name, "template"), name, count_at(replica, "replicas", default=1))
+        for field in map_at(manifest, "spec")
+        if field.endswith("ReplicaSpecs")
+        for name, replica in map_at(manifest, "spec", field).items()
+    ]
+    policy = ("spec", "runPolicy", "schedulingPolicy")
+    if not (map_at(manifest, *policy) or _names_a_queue(manifest)):
+        return Workload(manifest, tuple(roles))
+    queue = setting(manifest, (*policy, "queue"))
+    if text_at(manifest, "apiVersion").endswith("/v2beta1"):  # the MPI operator, which also reads the job's annotation
+        queue = setting(manifest, queue.path, ("metadata", "annotations", QUEUE_ANNOTATION), queue.path)
+        roles = [replace(role, scheduler=Setting(queue.path, VOLCANO), operator="the MPI operator") for role in roles]
+    roles = [replace(role, queue=queue, group="", implied_scheduler=VOLCANO) for role in roles]
+    pods = sum(role.replicas for role in roles)
+    members = count_at(manifest, *policy, "minAvailable") or pods
+    needs = amounts(map_at(manifest, *policy, "minResources")) or cheapest(roles, members)
+    return Workload(manifest, tuple(roles), Gang((*policy, "minAvailable"), members, needs, pods))
+
+
+def flink(manifest: Manifest) -> Workload:
+    """A manager's own pod template is laid over the common one."""
+    common = template_role(manifest, ("spec", "podTemplate"))
+    roles = []
+    for name in ("jobManager", "taskManager"):
+        own = template_role(manifest, ("spec", name, "podTemplate"), name)
+        fallback = own if map_at(manifest, "spec", name, "podTemplate") else common
+        resource = map_at(manifest, "spec", name, "resource")
+        group = own.group or common.group
+        queue = setting(manifest, own.queue.path, common.queue.path, fallback.queue.path)
+        roles.append(
+            replace(
+                own,
+                scheduler=setting(manifest, own.scheduler.path, common.scheduler.path, fallback.scheduler.path),
+                queue=_flink_option(manifest, name) or queue,
+                group=group,
+                requests=_jvm_requests(text_at(resource, "cpu"), text_at(resource, "memory")),
+            )
+        )
+    # Each pod gets a PodGroup of its own, so the gang is the largest pod.
+    together = len({role.queue.value for role in roles}) == 1 and not any(role.group for role in roles)
+    gang = Gang(("spec", "taskManager", "resource"), 1, largest(*(role.requests for role in roles)))
+    return Workload(manifest, tuple(roles), gang if together else None, (("metadata",), common.metadata))
+
+
+def _flink_option(manifest: Manifest, role: str) -> Setting | None:
+    path = ("spec", "flinkConfiguration", f"kubernetes.{role.lower()}.annotations")
+    found = re.search(rf"{re.escape(QUEUE_ANNOTATION)}: *([^,\s]+)", text_at(manifest, *path))
+    return Setting(path, found[1]) if found else None

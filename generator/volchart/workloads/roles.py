@@ -1,0 +1,55 @@
+"""What the readers of all kinds share: a pod template as a role, and the size of a gang."""
+
+from collections.abc import Sequence
+
+from volchart.files.manifests import Manifest
+from volchart.workloads.fields import FieldPath, list_at, map_at, text_at, true_at
+from volchart.workloads.model import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL, PodRole, setting
+from volchart.workloads.resources import ZERO, Amounts, pod_requests
+
+
+def template_role(manifest: Manifest, template: FieldPath, name: str = "", replicas: int = 1) -> PodRole:
+    """Pods that no operator changes on their way to the API server."""
+    metadata = (*template, "metadata")
+    annotations = (*metadata, "annotations")
+    group = text_at(manifest, *annotations, GROUP_ANNOTATION)
+    if not template and has_automatic_group(manifest):
+        group = ""
+    recorded = ((*annotations, QUEUE_LABEL), (*metadata, "labels", QUEUE_LABEL))
+    return PodRole(
+        name,
+        metadata,
+        setting(manifest, (*template, "spec", "schedulerName")),
+        setting(manifest, *recorded) if group else setting(manifest, (*annotations, QUEUE_ANNOTATION)),
+        group,
+        replicas=replicas,
+        requests=pod_requests(map_at(manifest, *template, "spec")),
+    )
+
+
+def has_automatic_group(pod: Manifest) -> bool:
+    """Whether Volcano's controller tied this live pod to a PodGroup after it was admitted."""
+    uids = [text_at(pod, "metadata", "uid"), text_at(controller_of(pod), "uid")]
+    return text_at(pod, "metadata", "annotations", GROUP_ANNOTATION) in [f"podgroup-{uid}" for uid in uids if uid]
+
+
+def controller_of(manifest: Manifest) -> Manifest:
+    """The owner reference of whatever manages this object; empty if nothing does."""
+    owners = list_at(manifest, "metadata", "ownerReferences")
+    return next((owner for owner in owners if true_at(owner, "controller")), {})
+
+
+def cheapest(roles: Sequence[PodRole], members: int, floors: Sequence[int] = ()) -> Amounts:
+    """For each resource, the least that `members` pods can need, with at least `floors` of each role."""
+    floors = floors or [0] * len(roles)
+    needs = {}
+    for name in {name for role in roles for name in role.requests}:
+        costs = [role.requests.get(name, ZERO) for role in roles]
+        need = sum((cost * floor for cost, floor in zip(costs, floors, strict=True)), ZERO)
+        missing = members - sum(floors)
+        spare = (role.replicas - floor for role, floor in zip(roles, floors, strict=True))
+        for cost, available in sorted(zip(costs, spare, strict=True)):
+            taken = max(0, min(missing, available))
+            need, missing = need + cost * taken, missing - taken
+        needs[name] = need
+    return needs
