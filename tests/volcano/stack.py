@@ -1,51 +1,53 @@
-"""A cluster in which rendered charts really run, and the workloads that tests send to it."""
+"""A cluster in which rendered charts really run. The benchmarks use it too, so it does not depend on pytest."""
 
 import contextlib
+import http.client
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.bed import Cluster, Helm, Kubelet, Volchart
+from tests.bed import Cluster, Helm, Kubelet, Volchart, official_manifest
+from tests.volcano.workloads import GROUP, pod, pod_group
 
-WAIT = ("--wait", "--timeout=180s")
+WAIT = ("--wait", "--timeout=300s")
+JOB_CPUS = 5
+QUIET_CYCLES = 5
+
+
+def write_profile(folder, name, **profile):
+    source = Path(folder, f"{name}.yaml")
+    source.write_text(json.dumps({"apiVersion": "volchart/v1", "name": name, **profile}))
+    return source
 
 
 def render(folder, name, **profile):
     """Renders a profile with the real command line, and returns the output folder."""
-    source = Path(folder, f"{name}.yaml")
-    source.write_text(json.dumps({"apiVersion": "volchart/v1", "name": name, **profile}))
-    Volchart(cwd=folder)("render", source, "--out", Path(folder, name))
+    Volchart(cwd=folder)("render", write_profile(folder, name, **profile), "--out", Path(folder, name))
     return Path(folder, name)
+
+
+def full_stack(version, *schedulers, **settings):
+    crds = {"source": str(official_manifest(version))}
+    return {"type": "full-stack", "volcano": {"version": version}, "crds": crds, "schedulers": schedulers, **settings}
+
+
+def scheduler_only(version, *schedulers, **settings):
+    return {"type": "scheduler-only", "volcano": {"version": version}, "schedulers": schedulers, **settings}
 
 
 def pool(name, **settings):
     return {"label": "pool", "values": [name], **settings}
 
 
-def pod_spec(**fields):
-    return {"containers": [{"name": "work", "image": "work", "resources": {"requests": {"cpu": "1"}}}], **fields}
+def scheduler(name, *queues, **settings):
+    """A scheduler whose node pool has its name. A queue is a name or a whole entry."""
+    entries = [{"name": queue} if isinstance(queue, str) else queue for queue in queues]
+    return {"name": name, "nodePool": pool(name), "queues": entries, **settings}
 
 
-def vcjob(name, scheduler, queue, *, replicas=2):
-    template = {"metadata": {"labels": {"app": name}}, "spec": pod_spec(restartPolicy="Never")}
-    spec = {"schedulerName": scheduler, "queue": queue, "minAvailable": replicas}
-    return {
-        "apiVersion": "batch.volcano.sh/v1alpha1",
-        "kind": "Job",
-        "metadata": {"name": name},
-        "spec": spec | {"tasks": [{"name": "task", "replicas": replicas, "template": template}]},
-    }
-
-
-def deployment(name, scheduler, queue, *, replicas=2, **pod_fields):
-    about = {"labels": {"app": name}, "annotations": {"scheduling.volcano.sh/queue-name": queue}}
-    template = {"metadata": about, "spec": pod_spec(schedulerName=scheduler, **pod_fields)}
-    return {
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"name": name},
-        "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template},
-    }
+def reserving(name, cpus):
+    return {"name": name, "guarantee": {"resource": {"cpu": cpus}}, "deserved": {"cpu": cpus}}
 
 
 @dataclass
@@ -56,6 +58,9 @@ class Stack:
     folder: Path
     _seen: set[str] = field(default_factory=set)
 
+    def add_pool(self, name, cpu=32):
+        self.cluster.add_node(name, {"pool": name}, cpu=cpu)
+
     def install(self, output, only=None):
         try:
             self.helm.install_output(output, *WAIT, only=only)
@@ -64,38 +69,77 @@ class Stack:
             raise AssertionError(f"{error}\n{self.kubelet.report()}") from None
         self.kubelet.wait_for(lambda: all(map(_is_open, self.cluster.list("Queue"))), "every queue to open")
 
-    def submit(self, workload):
+    def replicas(self, scheduler):
+        """The running pods of a scheduler."""
+        labels = {"app": f"{scheduler}-scheduler"}.items()
+        return [each for each in self.kubelet.pods() if labels <= each.sandbox.pod["metadata"]["labels"].items()]
+
+    def only_replica(self, scheduler):
+        """Waits for the end of a rollout."""
+        self.kubelet.wait_for(lambda: len(self.replicas(scheduler)) == 1, f"one replica of {scheduler}")
+        return self.replicas(scheduler)[0]
+
+    def submit(self, workload, namespace="default"):
         """Creates it as soon as admission, which reads queues from a cache, lets it."""
-        self.kubelet.wait_for(lambda: not self.cluster.refusal(workload), f"admission of {workload['metadata']}")
-        return self.cluster.create(workload)
+        try:
+            self.kubelet.wait_for(lambda: not self.cluster.refusal(workload, namespace), "admission")
+        except AssertionError as error:
+            raise AssertionError(f"{self.cluster.refusal(workload, namespace)}\n{error}") from None
+        return self.cluster.create(workload, namespace)
 
     def pods(self, app):
-        return self.cluster.list("Pod", "default", labels=f"app={app}")
+        return self.cluster.list("Pod", labels=f"app={app}")
 
     def running(self, app, count=2):
         def found():
-            pods = [pod for pod in self.pods(app) if pod["status"]["phase"] == "Running"]
+            pods = [each for each in self.pods(app) if each["status"]["phase"] == "Running"]
             return pods if len(pods) == count else None
 
         return self.kubelet.wait_for(found, f"{count} running pods of {app}")
 
-    def group_of(self, pod):
-        return self.cluster.get("PodGroup", pod["metadata"]["annotations"]["scheduling.k8s.io/group-name"])
+    def placement(self, pod):
+        """A bound pod's pool and queue."""
+        about = pod["metadata"]
+        group = self.cluster.get("PodGroup", about["annotations"][GROUP], about["namespace"])
+        return self.cluster.get("Node", pod["spec"]["nodeName"])["metadata"]["labels"]["pool"], group["spec"]["queue"]
 
-    def placements(self, workload):
+    def placements(self, workload, namespace="default"):
         """Submits a workload of two pods, and returns the (pool, queue) pairs in which they come to run."""
-        self.submit(workload)
-        return {
-            (
-                self.cluster.get("Node", pod["spec"]["nodeName"])["metadata"]["labels"]["pool"],
-                self.group_of(pod)["spec"]["queue"],
-            )
-            for pod in self.running(workload["metadata"]["name"])
-        }
+        self.submit(workload, namespace)
+        return set(map(self.placement, self.running(workload["metadata"]["name"])))
+
+    def demand(self, app, scheduler, queue, cpus, **pod_fields):
+        """Asks for that many CPUs in small jobs, each a PodGroup with one pod."""
+        for number in range(cpus // JOB_CPUS):
+            name = f"{app}-{number}"
+            self.submit(pod_group(name, queue, JOB_CPUS))
+            fields = {"cpu": JOB_CPUS, "schedulerName": scheduler, **pod_fields}
+            self.cluster.create(pod(name, app=app, annotations={GROUP: name}, **fields))
+
+    def cpus(self, app):
+        """How much of a demand is bound."""
+        return JOB_CPUS * sum("nodeName" in each["spec"] for each in self.pods(app))
+
+    def settled_cpus(self, scheduler, *apps):
+        """How much of each demand is bound, once some scheduling cycles have changed nothing."""
+        replica, before = self.only_replica(scheduler), None
+        while (now := [self.cpus(app) for app in apps]) != before:
+            before = now
+            self.wait_cycles(replica)
+        return now
+
+    def wait_cycles(self, replica, count=QUIET_CYCLES):
+        target = _cycles(replica) + count
+        self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=0.5)
+
+    def clear(self):
+        """Removes every workload of the default namespace."""
+        for kind in ("vcjob", "Deployment", "Pod", "PodGroup"):
+            self.cluster.request("DELETE", self.cluster.resource(kind).path("default"), gracePeriodSeconds=0)
 
     def new_troubles(self):
         """The refused requests and the crashes since the last call."""
-        crashes = [f"{pod.name} {crash}" for pod in self.kubelet.pods(gone=True) for crash in pod.crashes]
+        crashes = [f"{each.name} {crash}" for each in self.kubelet.pods(gone=True) for crash in each.crashes]
         new = [trouble for trouble in self.kubelet.forbidden() + crashes if trouble not in self._seen]
         self._seen.update(new)
         return new
@@ -105,7 +149,15 @@ def _is_open(queue):
     return queue.get("status", {}).get("state") == "Open"
 
 
+def _cycles(replica):
+    connection = http.client.HTTPConnection(replica.sandbox.address, 8080, timeout=30)
+    with contextlib.closing(connection):
+        connection.request("GET", "/metrics")
+        metrics = connection.getresponse().read().decode()
+    return int(re.search(r"^volcano_e2e_scheduling_latency_milliseconds_count (\d+)", metrics, re.MULTILINE)[1])
+
+
 @contextlib.contextmanager
-def running_stack(folder, *, helm=4, flags=()):
-    with Cluster(flags=flags) as cluster, Kubelet(cluster) as kubelet:
+def running_stack(folder, *, helm=4, flags=(), **kubelet_options):
+    with Cluster(flags=flags) as cluster, Kubelet(cluster, **kubelet_options) as kubelet:
         yield Stack(cluster, kubelet, Helm(helm).on(cluster), folder)

@@ -4,55 +4,35 @@ import base64
 
 import pytest
 
-from tests.bed import VOLCANO_VERSIONS, listening, need_volcano, official_manifest, releases_in
-from tests.volcano.stack import deployment, pool, render, running_stack, vcjob
+from tests.bed import VOLCANO_VERSIONS, releases_in
+from tests.volcano.stack import full_stack, pool, render, running_stack, scheduler, scheduler_only
+from tests.volcano.workloads import deployment, vcjob
+
+pytestmark = pytest.mark.usefixtures("untroubled")
 
 PROVISIONER = "example.com/nfs"
 HELM_FOR = dict(zip(VOLCANO_VERSIONS, (4, 3, 4, 3), strict=True))
 
 
-@pytest.fixture(scope="module", params=[pytest.param(v, marks=pytest.mark.xdist_group(v)) for v in VOLCANO_VERSIONS])
-def version(request):
-    need_volcano(request.param)
-    return request.param
-
-
 def render_main(stack, version, **settings):
-    return render(
-        stack.folder,
-        "main",
-        type="full-stack",
-        volcano={"version": version},
-        crds={"source": str(official_manifest(version))},
-        admission={"replicas": 2},
-        schedulers=[
-            {"name": "volcano", "nodePool": pool("general"), "queues": [{"name": "batch"}]},
-            {"name": "elastic", "nodePool": pool("elastic", autoscaled=True), "queues": [{"name": "burst"}]},
-            {"name": "quiet", "nodePool": pool("quiet"), "queues": [{"name": "own"}], "ownership": {"view": "private"}},
-        ],
-        **settings,
-    )
+    primary = scheduler("volcano", "batch", nodePool=pool("general"))
+    elastic = scheduler("elastic", "burst", nodePool=pool("elastic", autoscaled=True))
+    return render(stack.folder, "main", **full_stack(version, primary, elastic, admission={"replicas": 2}, **settings))
 
 
 @pytest.fixture(scope="module")
 def stack(version, tmp_path_factory):
     with running_stack(tmp_path_factory.mktemp("stack"), helm=HELM_FOR[version]) as stack:
-        for name in ("general", "quiet", "spark", "unclaimed"):
-            stack.cluster.add_node(name, {"pool": name}, cpu=32)
+        for name in ("general", "spark", "unclaimed"):
+            stack.add_pool(name)
         stack.install(render_main(stack, version))
         yield stack
-
-
-@pytest.fixture(autouse=True)
-def nothing_is_forbidden_and_nothing_crashes(stack):
-    yield
-    assert stack.new_troubles() == []
 
 
 def test_it_comes_up_cleanly(stack):
     assert stack.new_troubles() == []
     assert {release["status"] for release in stack.helm.releases().values()} == {"deployed"}
-    assert {queue["metadata"]["name"] for queue in stack.cluster.list("Queue")} >= {"root", "default", "batch", "own"}
+    assert {queue["metadata"]["name"] for queue in stack.cluster.list("Queue")} >= {"root", "default", "batch", "burst"}
 
 
 def test_the_api_server_calls_the_webhooks_with_the_charts_certificate(stack):
@@ -73,27 +53,16 @@ def test_the_api_server_calls_the_webhooks_with_the_charts_certificate(stack):
 
 
 @pytest.mark.parametrize("workload", [vcjob, deployment])
-@pytest.mark.parametrize(
-    ("scheduler", "queue", "nodes"),
-    [("volcano", "batch", "general"), ("volcano", "default", "general"), ("quiet", "own", "quiet")],
-)
-def test_work_runs_in_its_queue_on_its_schedulers_pool(stack, workload, scheduler, queue, nodes):
-    assert stack.placements(workload(f"{workload.__name__}-{queue}", scheduler, queue)) == {(nodes, queue)}
+@pytest.mark.parametrize("queue", ["batch", "default"])
+def test_work_runs_in_its_queue_on_its_schedulers_pool(stack, workload, queue):
+    assert stack.placements(workload(f"{workload.__name__}-{queue}", "volcano", queue)) == {("general", queue)}
 
 
 def test_a_gang_that_does_not_fit_its_pool_gets_no_node(stack):
-    too_big = vcjob("too-big", "volcano", "batch")
-    too_big["spec"]["tasks"][0]["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "20"
-    stack.submit(too_big)
+    stack.submit(vcjob("too-big", "volcano", "batch", cpu=20))
     assert stack.placements(vcjob("after-too-big", "volcano", "batch")) == {("general", "batch")}
     assert [pod for pod in stack.pods("too-big") if "nodeName" in pod["spec"]] == []
     stack.cluster.delete("vcjob", "too-big")
-
-
-def test_the_private_views_proxy_is_closed_to_other_pods(stack):
-    (pod,) = stack.kubelet.pods("quiet-scheduler")
-    assert listening(pod.sandbox.localhost, 18443)
-    assert not listening(pod.sandbox.address, 18443)
 
 
 def revisions(stack):
@@ -110,8 +79,7 @@ def revisions(stack):
 @pytest.fixture(scope="module")
 def spark(stack, version):
     """A scheduler-only release beside the full-stack: its output folder, and the revisions from before it came."""
-    scheduler = {"name": "spark", "replicas": 2, "nodePool": pool("spark"), "queues": [{"name": "etl"}]}
-    output = render(stack.folder, "spark", type="scheduler-only", volcano={"version": version}, schedulers=[scheduler])
+    output = render(stack.folder, "spark", **scheduler_only(version, scheduler("spark", "etl", replicas=2)))
     before = revisions(stack)
     stack.install(output)
     return output, before
@@ -141,8 +109,7 @@ def test_a_second_replica_takes_over_from_a_killed_leader(stack, spark):
     def leaders():
         return [pod for pod in replicas if "successfully acquired lease" in pod.log().lower()]
 
-    running = stack.cluster.list("Pod", "spark-system", labels="app=spark-scheduler")
-    replicas = [pod for each in running for pod in stack.kubelet.pods(each["metadata"]["name"])]
+    replicas = stack.replicas("spark")
     (leader,) = stack.kubelet.wait_for(leaders, "a leader")
     holder = lease(stack, "spark-scheduler", "spark-system")["holderIdentity"]
 

@@ -1,6 +1,7 @@
 """A real kube-scheduler, run from its chart in a cluster that has no Volcano."""
 
-from tests.volcano.stack import deployment, pool, render, running_stack
+from tests.volcano.stack import pool, render, running_stack
+from tests.volcano.workloads import deployment
 
 SCHEDULER = {
     "name": "binpack",

@@ -2,42 +2,29 @@
 
 import pytest
 
-from tests.bed import VOLCANO_VERSIONS, need_volcano, official_manifest
-from tests.volcano.stack import deployment, pool, render, running_stack, vcjob
+from tests.bed import VOLCANO_VERSIONS, need_volcano
+from tests.volcano.stack import full_stack, render, running_stack, scheduler, scheduler_only
+from tests.volcano.workloads import batch_job, deployment, stateful_set, vcjob
 
 VERSION = VOLCANO_VERSIONS[0]
 OWNER_PERMISSIONS = "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"
 
 
 @pytest.mark.parametrize(
-    ("builtin", "flags"), [(True, []), (False, [OWNER_PERMISSIONS])], ids=["builtin-crds", "owner-permissions"]
+    ("settings", "flags"),
+    [({"crds": {"source": "builtin"}}, []), ({}, [OWNER_PERMISSIONS])],
+    ids=["builtin-crds", "owner-permissions"],
 )
-def test_work_runs_under_a_full_stack_and_a_scheduler_only_release(tmp_path, builtin, flags):
+def test_work_runs_under_a_full_stack_and_a_scheduler_only_release(tmp_path, settings, flags):
     need_volcano(VERSION)
-    volcano = {"version": VERSION}
-    crds = {"source": "builtin" if builtin else str(official_manifest(VERSION))}
-    homes = {"volcano": ("general", "batch"), "spark": ("spark", "etl")}
-    primary, secondary = (
-        [{"name": name, "nodePool": pool(nodes), "queues": [{"name": queue}]}] for name, (nodes, queue) in homes.items()
-    )
     with running_stack(tmp_path, flags=flags) as stack:
-        stack.install(render(tmp_path, "main", type="full-stack", volcano=volcano, crds=crds, schedulers=primary))
-        stack.install(render(tmp_path, "spark", type="scheduler-only", volcano=volcano, schedulers=secondary))
+        stack.install(render(tmp_path, "main", **full_stack(VERSION, scheduler("volcano", "batch"), **settings)))
+        stack.install(render(tmp_path, "spark", **scheduler_only(VERSION, scheduler("spark", "etl"))))
 
         assert "admission webhook" in stack.cluster.refusal(vcjob("lost", "volcano", "no-such-queue"))
-        for scheduler, (nodes, queue) in homes.items():
-            stack.cluster.add_node(nodes, {"pool": nodes}, cpu=32)
+        for owner, queue in (("volcano", "batch"), ("spark", "etl")):
+            stack.add_pool(owner)
             for workload in (vcjob, deployment, stateful_set, batch_job):
-                name = f"{scheduler}-{workload.__name__.replace('_', '-')}"
-                assert stack.placements(workload(name, scheduler, queue)) == {(nodes, queue)}
+                name = f"{owner}-{workload.__name__.replace('_', '-')}"
+                assert stack.placements(workload(name, owner, queue)) == {(owner, queue)}
         assert stack.new_troubles() == []
-
-
-def stateful_set(name, scheduler, queue):
-    return deployment(name, scheduler, queue) | {"kind": "StatefulSet"}
-
-
-def batch_job(name, scheduler, queue):
-    template = deployment(name, scheduler, queue, restartPolicy="Never")["spec"]["template"]
-    spec = {"parallelism": 2, "template": template}
-    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": spec}

@@ -1,0 +1,167 @@
+"""What a neighbour costs a Volcano scheduler under each setting, and what the private view costs.
+
+It runs Volcano's own programs from rendered charts: see docs/testing.md for what that needs, and docs/ownership.md
+for the method.
+"""
+
+import json
+import re
+import statistics
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import yaml
+
+from tests.bed import VOLCANO_VERSIONS, Missing, Volchart, isolated, need_volcano, official_objects
+from tests.bed.images import is_system_pod
+from tests.volcano.stack import full_stack, pool, render, reserving, running_stack, scheduler, scheduler_only
+from tests.volcano.workloads import GROUP, pod, pod_group
+
+VERSIONS = (VOLCANO_VERSIONS[0], VOLCANO_VERSIONS[-1])
+POOL_CPUS = 100
+BURST_PODS = 500
+BURSTS_PER_START = 4
+STARTS_PER_VIEW = 3
+
+# The CPUs that the neighbour asks for, and those that it reserves.
+SITUATIONS = {"runs 100": (100, 0), "reserves 100": (0, 100), "runs 100, 120 wait": (220, 0)}
+
+
+def upstream_tiers(version):
+    configs = {item["metadata"]["name"]: item["data"] for item in official_objects(version, "ConfigMap")}
+    return yaml.safe_load(configs["volcano-scheduler-configmap"]["volcano-scheduler.conf"])["tiers"]
+
+
+def settings(version):
+    """Each row of the table, as the options of `declared`."""
+    tiers = upstream_tiers(version)
+    unshared = [{"plugins": [each for each in tier["plugins"] if each["name"] != "proportion"]} for tier in tiers]
+    return {
+        "Upstream's config": {"tiers": tiers},
+        "Upstream's without `proportion`": {"tiers": unshared},
+        "volchart's config": {},
+        "volchart's, autoscaled pools": {"autoscaled": True},
+        "volchart's, queue trees": {"tree": True},
+        "Private view, volchart's config": {"ownership": {"view": "private"}},
+        "Private view, upstream's config": {"ownership": {"view": "private"}, "tiers": tiers},
+    }
+
+
+def declared(name, reserved=0, *, autoscaled=False, tree=False, **options):
+    """A scheduler, with the queue that takes its work last."""
+    names = [f"{name}-parent", f"{name}-child"] if tree else [f"{name}-work"]
+    queues = [reserving(each, reserved) if reserved else {"name": each} for each in names]
+    if tree:
+        queues[1]["parent"] = names[0]
+    # Without an election, a new pod need not wait for the old one's lease.
+    return scheduler(name, *queues, nodePool=pool(name, autoscaled=autoscaled), leaderElection=False, **options)
+
+
+def cpus_beside_neighbour(stack, version, options, asked, reserved):
+    """The CPUs that `spark` gets of its own idle pool, and whether `validate` accepts the two profiles together."""
+    neighbour, measured = declared("flink", reserved, primary=True, **options), declared("spark", **options)
+    # Each is valid alone, which is how a refused pair can be installed.
+    stack.install(render(stack.folder, "neighbour", **full_stack(version, neighbour)), ["flink-scheduler"])
+    stack.install(render(stack.folder, "measured", **scheduler_only(version, measured)))
+    accepted = Volchart(cwd=stack.folder)("validate", "neighbour.yaml", "measured.yaml", code=None).code == 0
+
+    # The neighbour fills its pool before the other's queue has any work, so it loses nothing itself.
+    stack.demand("neighbour", "flink", neighbour["queues"][-1]["name"], asked)
+    if (held := stack.settled_cpus("flink", "neighbour")) != [min(asked, POOL_CPUS)]:
+        raise AssertionError(f"the neighbour runs {held} CPUs\n{stack.kubelet.report()}")
+    stack.wait_cycles(stack.only_replica("spark"), 2)
+    stack.demand("measured", "spark", measured["queues"][-1]["name"], POOL_CPUS)
+    (cpus,) = stack.settled_cpus("spark", "measured")
+    stack.clear()
+    return cpus, accepted
+
+
+def print_isolation(stack, version):
+    """Returns the cells in which an accepted setting lost CPUs."""
+    print(f"\nVolcano {version}: the CPUs that a scheduler gets of its own idle {POOL_CPUS}, when its neighbour...\n")
+    print("| Setting | " + " | ".join(SITUATIONS) + " |\n" + "|---" * (len(SITUATIONS) + 1) + "|")
+    losses = []
+    for name, options in settings(version).items():
+        cells = {key: cpus_beside_neighbour(stack, version, options, *load) for key, load in SITUATIONS.items()}
+        texts = [f"{cpus}" if accepted else f"{cpus}, refused" for cpus, accepted in cells.values()]
+        print(f"| {name} | " + " | ".join(texts) + " |", flush=True)
+        losses += [(version, name, key) for key, (cpus, accepted) in cells.items() if accepted and cpus < POOL_CPUS]
+    return losses
+
+
+def seconds_to_bind(stack, replica):
+    """From the creation of a gang's PodGroup to the binding of its last pod. The pods exist beforehand."""
+    cluster = stack.cluster
+    fields = {"app": "burst", "annotations": {GROUP: "burst"}, "schedulerName": "spark", "cpu": "100m"}
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda number: cluster.create(pod(f"burst-{number}", **fields)), range(BURST_PODS)))
+    stack.wait_cycles(replica, 2)
+    group = pod_group("burst", "spark-work")
+    group["spec"]["minMember"] = BURST_PODS
+    path = cluster.resource("Pod").path("default")
+    now = cluster.request("GET", path, limit=1).json()["metadata"]["resourceVersion"]
+    bound = set()
+    with cluster.request(
+        "GET", path, stream=True, watch=1, resourceVersion=now, fieldSelector="spec.nodeName!="
+    ) as events:
+        start = time.perf_counter()
+        cluster.create(group)
+        for line in events.iter_lines(chunk_size=None):
+            bound.add(json.loads(line)["object"]["metadata"]["name"])
+            if len(bound) == BURST_PODS:
+                break
+        seconds = time.perf_counter() - start
+    if len(bound) < BURST_PODS:
+        raise AssertionError(f"the watch ended with {len(bound)} pods bound")
+    stack.clear()
+    return seconds
+
+
+def mebibytes(pid, measure):
+    return int(re.search(rf"{measure}:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def print_cost(stack, version):
+    stack.helm("uninstall", "flink-scheduler", "--namespace", "volcano-system")
+    times, memory = {"shared": [], "private": []}, []
+    for view in [*times] * STARTS_PER_VIEW:
+        measured = declared("spark", ownership={"view": view})
+        stack.install(render(stack.folder, "measured", **scheduler_only(version, measured)))
+        replica = stack.only_replica("spark")
+        times[view] += [seconds_to_bind(stack, replica) for _ in range(BURSTS_PER_START)]
+        if view == "private":
+            memory.append([mebibytes(replica.pid("view"), measure) for measure in ("VmHWM", "RssAnon")])
+    print(f"\nVolcano {version}: binding a gang of {BURST_PODS} pods, {len(times['shared'])} times under each view\n")
+    for view, seconds in times.items():
+        print(f"{view}: median {statistics.median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
+    print(f"private / shared: {statistics.median(times['private']) / statistics.median(times['shared']):.2f}")
+    peak, heap = map(max, zip(*memory, strict=True))
+    print(f"sidecar: {peak:.0f} MiB resident at its peak; {heap:.0f} MiB without the program's file", flush=True)
+
+
+def main():
+    try:
+        need_volcano(*VERSIONS)
+    except Missing as missing:
+        print(f"Skipped: {missing}")
+        return
+    losses = []
+    for version in VERSIONS:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            isolated(folder),
+            running_stack(Path(folder), hold=lambda pod: not is_system_pod(pod)) as stack,
+        ):
+            for name in ("flink", "spark"):
+                stack.add_pool(name, cpu=POOL_CPUS)
+            stack.install(render(folder, "neighbour", **full_stack(version, declared("flink", primary=True))))
+            losses += print_isolation(stack, version)
+            print_cost(stack, version)
+    if losses:
+        raise SystemExit(f"Settings that validate accepts lost CPUs: {losses}")
+
+
+if __name__ == "__main__":
+    main()
