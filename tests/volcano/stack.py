@@ -28,8 +28,9 @@ def render(folder, name, **profile):
 
 
 def full_stack(version, *schedulers, **settings):
-    crds = {"source": str(official_manifest(version))}
-    return {"type": "full-stack", "volcano": {"version": version}, "crds": crds, "schedulers": schedulers, **settings}
+    if "crds" not in settings:
+        settings["crds"] = {"source": str(official_manifest(version))}
+    return {"type": "full-stack", "volcano": {"version": version}, "schedulers": schedulers, **settings}
 
 
 def scheduler_only(version, *schedulers, **settings):
@@ -48,6 +49,15 @@ def scheduler(name, *queues, **settings):
 
 def reserving(name, cpus):
     return {"name": name, "guarantee": {"resource": {"cpu": cpus}}, "deserved": {"cpu": cpus}}
+
+
+def pod_of(cluster, deployment, namespace):
+    """A pod of a Deployment as the API server would store it, in a cluster that runs no controllers."""
+    authority = {"metadata": {"name": "kube-root-ca.crt"}, "data": {"ca.crt": cluster.ca_file.read_text()}}
+    cluster.apply({"apiVersion": "v1", "kind": "ConfigMap", **authority}, namespace)
+    template = cluster.get("Deployment", deployment, namespace)["spec"]["template"]
+    template["metadata"]["generateName"] = f"{deployment}-"
+    return cluster.create({"apiVersion": "v1", "kind": "Pod", **template}, namespace, dry_run=True)
 
 
 @dataclass

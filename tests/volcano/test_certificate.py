@@ -8,7 +8,7 @@ import pytest
 from tests.bed import Helm, certificate_secret, run, tool
 from tests.bed.images import flag_value
 from tests.bed.sandbox import Sandbox
-from tests.volcano.stack import render
+from tests.volcano.stack import pod_of, render
 
 NAMESPACE, SECRET, SERVICE = "volcano-system", "volcano-admission-secret", "volcano-admission-service"
 FLAGS = {"ca.crt": "ca-cert-file", "tls.crt": "tls-cert-file", "tls.key": "tls-private-key-file"}
@@ -25,15 +25,9 @@ def install(cluster, tmp_path_factory):
             "admission": {"certificate": certificate},
         }
         Helm().on(cluster).install_output(render(tmp_path_factory.mktemp("charts"), "main", **settings))
-        template = cluster.get("Deployment", "volcano-admission", NAMESPACE)["spec"]["template"]
-        template["metadata"]["generateName"] = "admission-"
-        return cluster.create({"apiVersion": "v1", "kind": "Pod", **template}, NAMESPACE, dry_run=True)
+        return pod_of(cluster, "volcano-admission", NAMESPACE)
 
-    pod = install()
-    # What kube-controller-manager would publish.
-    authority = {"metadata": {"name": "kube-root-ca.crt"}, "data": {"ca.crt": cluster.ca_file.read_text()}}
-    cluster.create({"apiVersion": "v1", "kind": "ConfigMap", **authority}, NAMESPACE)
-    return install, pod
+    return install, install()
 
 
 @pytest.fixture

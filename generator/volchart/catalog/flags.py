@@ -14,6 +14,7 @@ _SHARED = """
     stderrthreshold add-dir-header log-backtrace-at log-dir log-file log-file-max-size one-output skip-headers
     skip-log-headers
 """
+_NEWER_LOGGING = "alsologtostderrthreshold legacy-stderr-threshold-behavior"
 _ELECTED = """
     leader-elect leader-elect-lease-duration leader-elect-renew-deadline leader-elect-retry-period
     leader-elect-resource-lock leader-elect-resource-name leader-elect-resource-namespace lock-object-namespace
@@ -41,16 +42,19 @@ _FLAGS: dict[Program, list[tuple[Span, str]]] = {
         (SINCE_1_14_2, "resource-sync-timeout"),
         (SINCE_1_14, "disable-default-scheduler-config scheduler-sharding-mode scheduler-sharding-name"),
         (SINCE_1_15, "gate-removal-worker-num"),
+        (SINCE_1_15, _NEWER_LOGGING),
     ],
     "controller": [
         (ALWAYS, _SHARED + _ELECTED + _CONTROLLER),
         (SINCE_1_13, "worker-threads-for-cronjob"),
         (SINCE_1_15, _SHARDING),
+        (SINCE_1_15, _NEWER_LOGGING),
     ],
     "admission": [
         (ALWAYS, _SHARED + _ADMISSION + " graceful-shutdown-time"),
         (SINCE_1_14_2, "enable-root-queue-protection enable-queue-allocated-pods-check max-queue-depth"),
         (SINCE_1_15, "feature-gates"),
+        (SINCE_1_15, _NEWER_LOGGING),
     ],
 }
 

@@ -1,0 +1,89 @@
+"""The private view's sidecar, run from its chart with real Caddy. It needs none of Volcano's programs."""
+
+import contextlib
+import json
+
+import pytest
+import requests
+
+from tests.bed import Helm, listening, wait_for
+from tests.bed.sandbox import Sandbox
+from tests.volcano.stack import full_stack, pod_of, render, scheduler
+from tests.volcano.workloads import queue
+
+PORT = 18443
+QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
+
+
+@pytest.fixture(scope="module")
+def sandboxes(cluster, tmp_path_factory):
+    """The pods of a primary and a secondary, in which only the sidecar runs."""
+    schedulers = (scheduler("volcano", "batch"), scheduler("spark", "etl"), scheduler("flink", "streams"))
+    profile = full_stack("1.15.1", *schedulers, ownership={"view": "private"}, crds={"source": "builtin"})
+    output = render(tmp_path_factory.mktemp("charts"), "main", **profile)
+    Helm().on(cluster).install_output(
+        output, only=["volcano-crds", *(f"{each['name']}-scheduler" for each in schedulers)]
+    )
+    for name in ("root", "default", "hand-made"):
+        cluster.create(queue(name))
+    found = {}
+    with contextlib.ExitStack() as processes:
+        for name in ("volcano", "spark"):
+            sandbox = found[name] = Sandbox(cluster, pod_of(cluster, f"{name}-scheduler", f"{name}-system"))
+            for init in sandbox.pod["spec"]["initContainers"]:
+                sandbox.containers[init["name"]].sync_volumes()
+                process = processes.enter_context(sandbox.containers[init["name"]].start())
+                if "restartPolicy" not in init:
+                    assert process.wait(60) == 0, process.output()
+            wait_for(lambda place=sandbox.localhost: listening(place, PORT), "the sidecar", detail=process.output)
+        yield found
+
+
+def call(sandbox, path, method="GET", **options):
+    """As the scheduler calls: over plain HTTP, with no credentials."""
+    response = requests.request(method, f"http://{sandbox.localhost}:{PORT}{path}", timeout=60, **options)
+    response.raise_for_status()
+    return response
+
+
+@pytest.mark.parametrize(
+    ("name", "visible"), [("volcano", {"batch", "root", "default", "hand-made"}), ("spark", {"etl"})]
+)
+def test_a_list_has_only_the_schedulers_queues(sandboxes, name, visible):
+    listed = call(sandboxes[name], QUEUES, params={"limit": 500, "resourceVersion": 0}).json()
+    assert {item["metadata"]["name"] for item in listed["items"]} == visible
+
+
+def test_a_watch_follows_a_queue_that_changes_hands(cluster, sandboxes):
+    now = call(sandboxes["spark"], QUEUES).json()["metadata"]["resourceVersion"]
+    with call(sandboxes["spark"], QUEUES, params={"watch": "true", "resourceVersion": now}, stream=True) as watch:
+        events = map(json.loads, watch.iter_lines(chunk_size=None))
+        cluster.patch("Queue", "batch", {"spec": {"weight": 2}})
+        for owner, kind in (("spark", "ADDED"), ("flink", "DELETED")):
+            cluster.patch("Queue", "streams", {"metadata": {"labels": {"volchart.io/scheduler": owner}}})
+            event = next(events)
+            assert (event["type"], event["object"]["metadata"]["name"]) == (kind, "streams")
+
+
+def test_the_queues_that_a_scheduler_needs_at_start_can_be_read_by_name(sandboxes):
+    for name in ("root", "default"):
+        assert call(sandboxes["spark"], f"{QUEUES}/{name}").json()["metadata"]["name"] == name
+
+
+def test_it_listens_on_loopback_only(sandboxes):
+    assert not listening(sandboxes["spark"].address, PORT)
+
+
+def test_it_sends_the_token_that_is_mounted_now(cluster, sandboxes):
+    def identity():
+        review = call(sandbox, "/apis/authentication.k8s.io/v1/selfsubjectreviews", "POST", json={}).json()
+        return review["status"]["userInfo"]
+
+    sandbox = sandboxes["spark"]
+    before, old_token = identity(), sandbox.token
+    sandbox.replace_token(cluster.as_service_account("spark-scheduler", "spark-system").token)
+    after = identity()
+    assert before["username"] == after["username"] == "system:serviceaccount:spark-system:spark-scheduler"
+    credential = "authentication.kubernetes.io/credential-id"
+    assert before["extra"][credential] != after["extra"][credential]
+    assert old_token not in sandbox.containers["view"].output()
