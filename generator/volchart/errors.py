@@ -1,7 +1,7 @@
 """The errors that users see. Anything else that reaches them is a bug."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Literal
 
@@ -44,6 +44,9 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" + (f"; {self.hint}" if self.hint else "")
+
+    def as_data(self) -> dict[str, object]:
+        return {**asdict(self.location), "severity": self.severity, "message": self.message, "hint": self.hint}
 
 
 class InputError(VolchartError):

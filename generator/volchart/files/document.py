@@ -18,7 +18,7 @@ KeyPath = Sequence[str | int]
 _TAG = "tag:yaml.org,2002:"
 _KNOWN_TAGS = {_TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "merge")}
 # An escape such as "\e" gets past the parser, and then breaks Helm's.
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class Unquoted(str):
@@ -80,9 +80,7 @@ def locate(root: LocatedMap, file: str, path: KeyPath) -> Location:
     place, key = Location(file, 1), ""
     here: Any = root
     for part in path:
-        if isinstance(here, LocatedMap) and isinstance(part, str) and part in here:
-            place, here = here.places[part], here[part]
-        elif isinstance(here, LocatedList) and isinstance(part, int) and part < len(here):
+        if (isinstance(here, LocatedMap) and isinstance(part, str) and part in here) or (isinstance(here, LocatedList) and isinstance(part, int) and part < len(here)):
             place, here = here.places[part], here[part]
         else:
             here = None

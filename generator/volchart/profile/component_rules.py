@@ -57,6 +57,7 @@ def check_component(
     for key, value in component.selector_labels.items():
         if key in _CHART_LABELS - {"app"} or key.startswith("volchart.io/"):
             yield from reserved_labels({key: value}, (*at, "selectorLabels"))
+    yield from reserved_labels(getattr(component, "user_role_labels", {}), (*at, "userRoleLabels"))
     yield from _mounts(profile, component, at)
     for index, argument in enumerate(component.extra_args):
         yield from _argument(profile, component, program, argument, (*at, "extraArgs", index))

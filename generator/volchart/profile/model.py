@@ -7,7 +7,7 @@ from pydantic import Field
 from semver import Version
 
 from volchart.profile import kubernetes_shapes as shapes
-from volchart.profile.fields import FreeForm, Model, Namespace, ObjectName, ProfileName, VersionText
+from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
 from volchart.profile.pods import Component, Defaults, Platform, shorthand
 from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
 
@@ -47,6 +47,7 @@ class Controller(Component):
     scheduler_names: list[ObjectName] = Field(
         [], description="More scheduler names to serve, beside the profile's own. Default for a control plane: volcano."
     )
+    user_role_labels: Labels = Field({}, description="Labels on both ClusterRoles for users, to aggregate them.")
 
 
 class IssuerRef(Model):
@@ -73,6 +74,9 @@ class Admission(Component):
     )
     config: FreeForm = Field({}, description="The admission config file: `resourceGroups`.")
     namespace_selector: shapes.LabelSelector = Field({}, description="Narrows the namespaces that webhooks see.")
+    failure_policy: Literal["Fail", "Ignore"] = Field(
+        "Fail", description="What becomes of jobs and queues while admission is down."
+    )
     port: int = Field(8443, ge=1024, le=65535, description="Where the pod listens.")
     service_port: int = Field(443, ge=1, le=65535, description="Where the Service listens.")
     host_network: bool = Field(False, description="For clusters whose API server cannot reach the pod network.")

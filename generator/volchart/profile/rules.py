@@ -41,7 +41,7 @@ def _sections(profile: Profile) -> Iterator[Finding]:
         if profile.given(section) and profile.type not in types:
             hint = f"remove it, or use the type {' or '.join(types)}"
             yield Finding((section,), f"a {profile.type} profile has no `{section}`", hint)
-    if profile.has("schedulers") and not profile.all_schedulers:
+    if profile.type == "scheduler-only" and not profile.all_schedulers:
         yield Finding(("schedulers",), f"a {profile.type} profile needs a scheduler", "add one, as in `- name: spark`")
 
 

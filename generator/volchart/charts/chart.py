@@ -1,0 +1,44 @@
+"""One release's chart, as files."""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from volchart.charts.values import values_file, values_schema
+from volchart.files.manifests import dump_yaml
+from volchart.files.text import render_text
+from volchart.releases.model import ChartKind, Release
+
+
+def chart_files(release: Release) -> dict[str, bytes]:
+    """By path within the chart. They depend on the release alone, and only Chart.yaml has its version."""
+    generated = {
+        "Chart.yaml": render_text("chart/Chart.yaml.j2", release=release),
+        "README.md": render_text("chart/README.md.j2", release=release, values=release.values),
+        "values.yaml": values_file(release),
+        "values.schema.json": values_schema(type(release.values)),
+        **{f"specs/{crd['metadata']['name']}.yaml": dump_yaml(crd["spec"]) for crd in release.crds},
+    }
+    return dict(
+        sorted((_static_files(release.kind) | {name: text.encode() for name, text in generated.items()}).items())
+    )
+
+
+@cache
+def _static_files(kind: ChartKind) -> dict[str, bytes]:
+    root = files("volchart.templates")
+    found = dict(_walk(root / "common")) | dict(_walk(root / kind))
+    if kind == "crds":
+        del found["templates/_component.tpl"]
+    found[".helmignore"] = found.pop("helmignore")  # a wheel's package data leaves out dot files
+    return found
+
+
+def _walk(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    for item in folder.iterdir():
+        if item.is_dir():
+            yield from _walk(item, f"{prefix}{item.name}/")
+        else:
+            # A checkout with CRLF line ends must give the same charts.
+            yield prefix + item.name, item.read_text(encoding="utf-8").encode()

@@ -1,0 +1,50 @@
+"""A chart's `values.yaml` and `values.schema.json`, both from its values model."""
+
+import json
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from volchart.files.manifests import dump_yaml
+from volchart.releases.model import Release
+
+
+def values_data(release: Release) -> dict[str, Any]:
+    return release.values.model_dump(by_alias=True)
+
+
+def values_file(release: Release) -> str:
+    header = (
+        f'# Made from the profile "{release.profile}". Change that and render again, or override these with Helm.\n'
+    )
+    return "\n".join([header, *_entries(release.values, values_data(release), "")])
+
+
+def _entries(model: BaseModel, data: dict[str, Any], indent: str) -> Iterator[str]:
+    for name, field in type(model).model_fields.items():
+        key, value, comment = str(field.alias), getattr(model, name), f"{indent}# {field.description}\n"
+        if isinstance(value, BaseModel):
+            yield "".join([comment, f"{indent}{key}:\n", *_entries(value, data[key], indent + "  ")])
+        else:
+            yield comment + _entry(key, json.dumps(data[key]), indent)
+
+
+@lru_cache(maxsize=1024)  # most entries are the same for every scheduler
+def _entry(key: str, value_json: str, indent: str) -> str:
+    lines = dump_yaml({key: json.loads(value_json)}).split("\n")
+    return "\n".join(indent + line if line else line for line in lines)
+
+
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+@cache
+def values_schema(model: type[BaseModel]) -> str:
+    schema = model.model_json_schema(schema_generator=_Untitled)
+    schema["properties"]["global"] = {"type": "object", "description": "Helm adds this when the chart is a subchart."}
+    return json.dumps({"$schema": "http://json-schema.org/draft-07/schema#", **schema}, indent=2) + "\n"

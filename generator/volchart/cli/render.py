@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import Format, OutputOption, ProfileArgument
+
+
+def command(
+    profile: ProfileArgument,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", help="The output folder. Default: output/<profile name>.")
+    ] = None,
+    output: OutputOption = Format.text,
+) -> None:
+    """Write a profile's Helm charts, and the order in which to install them.
+
+    \b
+    Example:
+      volchart render full-stack --out charts
+    """
+    import shlex
+
+    from volchart.charts.output import default_folder, release_entries, render
+
+    stack = console.load(profile)
+    folder = out or default_folder(stack)
+    changes = render(stack, folder)
+    if stack.lacks_crd_source:
+        console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
+    entries = release_entries(stack)
+    if output is Format.json:
+        console.print_json({"profile": stack.profile.name, "out": str(folder), "releases": entries})
+        return
+    rows = [(each["name"], each["namespace"], each["version"], folder / each["chart"]) for each in entries]
+    console.print_table(("RELEASE", "NAMESPACE", "VERSION", "CHART"), rows)
+    state = f"{len(changes.written)} files written, {len(changes.removed)} removed" if changes else "up to date"
+    name, namespace, _, chart = rows[0]
+    install = ["helm", "upgrade", "--install", name, str(chart), "-n", namespace, "--create-namespace", "--wait"]
+    console.progress(f"\n{folder}: {state}. Install them in that order, starting with:\n  {shlex.join(install)}")

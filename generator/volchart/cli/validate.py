@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import Format, OutputOption, ProfilesArgument
+from volchart.errors import InputError
+
+
+def command(
+    profiles: ProfilesArgument,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    output: OutputOption = Format.text,
+) -> None:
+    """Report every problem in profiles. Several are checked as one cluster.
+
+    \b
+    Example:
+      volchart validate full-stack kube-scheduler --strict
+    """
+    from volchart.releases.stack import load_stacks
+
+    try:
+        stacks = load_stacks(dict.fromkeys(profiles))
+        problems = tuple(problem for stack in stacks for problem in stack.warnings)
+    except InputError as failure:
+        stacks, problems = [], failure.problems
+    valid = bool(stacks) and not (strict and problems)
+    if output is Format.json:
+        console.print_json({"valid": valid, "problems": [problem.as_data() for problem in problems]})
+    else:
+        console.report(problems)
+        for stack in stacks if valid else ():
+            count = len(stack.releases)
+            console.out(f"{stack.loaded.label}: valid, {count} release{'s' * (count != 1)}")
+        if stacks and not valid:
+            console.error("--strict makes these warnings fail")
+    raise typer.Exit(0 if valid else 1)

@@ -1,0 +1,39 @@
+"""A first profile for a user to edit."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from volchart.errors import VolchartError, suggest
+from volchart.files.manifests import dump_yaml
+from volchart.files.writing import write_file
+from volchart.profile.bundled import bundled_names, bundled_text
+from volchart.profile.fields import ProfileName, shown
+from volchart.profile.load import parse_profile
+from volchart.profile.model import Profile
+from volchart.profile.schema import profile_schema
+
+SCHEMA_FILE = "volchart.schema.json"
+
+
+def write_starter(template: str, name: str, path: Path) -> Profile:
+    """Copies a bundled profile to `path`, with the schema beside it. Replaces neither."""
+    if template not in bundled_names():
+        raise VolchartError(f"there is no bundled profile {shown(template)}", suggest(template, bundled_names()))
+    if os.path.lexists(path):
+        raise VolchartError(f"{path} exists already", "move it away, or name another file with --out")
+    try:
+        TypeAdapter(ProfileName).validate_python(name)
+    except ValidationError as failure:
+        wording = failure.errors()[0]["ctx"]
+        raise VolchartError(f"--name: {wording['message']}", wording["hint"]) from None
+    body = re.sub(r"(?m)^name: \S+", dump_yaml({"name": name}).strip(), bundled_text(template))
+    text = f"# yaml-language-server: $schema={SCHEMA_FILE}\n{body}"
+    profile = parse_profile(text, path).profile
+    if not (schema := path.with_name(SCHEMA_FILE)).exists():
+        write_file(schema, json.dumps(profile_schema(), indent=2) + "\n")
+    write_file(path, text)
+    return profile

@@ -1,0 +1,98 @@
+"""Two releases never share an object, lease, scheduler name, selector or queue."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from volchart.errors import Location, Problem
+from volchart.profile.load import LoadedProfile
+from volchart.profile.schedulers import VolcanoScheduler
+from volchart.releases.model import PodClaim, Release
+
+_RENAME = "give one of them another `name`, `namespace` or `fullnameOverride`"
+
+
+class _Claim(NamedTuple):
+    what: str
+    owner: str
+    location: Location
+    hint: str
+
+
+def collisions(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Problem]:
+    """For all the profiles of one cluster, and all their releases."""
+    yield from _claimed_twice(claim for loaded in profiles for claim in _declared(loaded))
+    # Releases of one name share everything, and the cause has been named above.
+    distinct = list({release.name: release for release in reversed(releases)}.values())[::-1]
+    # One wrong name makes a dozen objects collide. The first says it all.
+    yield from {each.location: each for each in reversed(list(_claimed_twice(_rendered(distinct))))}.values()
+    yield from _selectors(distinct)
+
+
+def _declared(loaded: LoadedProfile) -> Iterator[_Claim]:
+    profile, owner = loaded.profile, f'the profile "{loaded.profile.name}"'
+    yield _Claim(f'the name "{profile.name}"', "a profile", loaded.where("name"), "give each profile its own name")
+    for section, what in (("crds", "the CRD release"), ("controller", "the control plane")):
+        if profile.has(section):
+            yield _Claim(
+                what, owner, loaded.where("type"), "a cluster has one; make the other a scheduler-only profile"
+            )
+    for index, scheduler in enumerate(profile.all_schedulers):
+        at = ("schedulers", index)
+        yield _Claim(f'the scheduler name "{scheduler.name}"', owner, loaded.where(*at, "name"), "rename one of them")
+        if isinstance(scheduler, VolcanoScheduler):
+            yield from _declared_by(loaded, scheduler, index)
+
+
+def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int) -> Iterator[_Claim]:
+    owner, at = f'the scheduler "{scheduler.name}"', ("schedulers", index)
+    if scheduler.name == loaded.profile.primary_name:
+        yield _Claim("the role of primary", owner, loaded.where(*at), "set `primary: false` on one of them")
+    for number, queue in enumerate(scheduler.queues):
+        where = loaded.where(*at, "queues", number, "name")
+        yield _Claim(f'the queue "{queue.name}"', owner, where, "a queue has one owner; rename or remove one of them")
+    for namespace in dict.fromkeys(scheduler.route.namespaces if scheduler.route else []):
+        where = loaded.where(*at, "route", "namespaces")
+        yield _Claim(f'the route from "{namespace}"', owner, where, "route a namespace to one scheduler")
+
+
+def _rendered(releases: Iterable[Release]) -> Iterator[_Claim]:
+    for release in releases:
+        owner = f'the release "{release.name}"'
+        for ref in release.claims.objects:
+            if ref.kind != "Queue":
+                yield _Claim(f"the {ref}", owner, release.origin, _RENAME)
+        for lease in release.claims.leases:
+            yield _Claim(f"the lease {lease.namespace}/{lease.name}", owner, release.origin, _RENAME)
+
+
+def _claimed_twice(claims: Iterable[_Claim]) -> Iterator[Problem]:
+    firsts: dict[str, _Claim] = {}
+    for claim in claims:
+        if (first := firsts.setdefault(claim.what, claim)) is not claim:
+            message = f"{claim.what} is claimed by {claim.owner} here, and by {first.owner} at {_line(first.location)}"
+            yield Problem(claim.location, message, claim.hint)
+
+
+def _line(location: Location) -> str:
+    return str(Location(location.file, location.line))
+
+
+def _selectors(releases: Iterable[Release]) -> Iterator[Problem]:
+    pods = [(release, pod) for release in releases for pod in release.claims.pods]
+    by_label: dict[tuple[str, str, str], list[tuple[Release, PodClaim]]] = defaultdict(list)
+    for release, pod in pods:
+        for key, value in pod.labels.items():
+            by_label[release.namespace, key, value].append((release, pod))
+    reported = set()
+    for release, pod in pods:
+        for other_release, other in by_label[release.namespace, *next(iter(pod.selector.items()))]:
+            pair = frozenset((id(pod), id(other)))
+            if other is not pod and pod.selector.items() <= other.labels.items() and pair not in reported:
+                reported.add(pair)
+                selector = ",".join(f"{key}={value}" for key, value in pod.selector.items())
+                message = (
+                    f'the selector {selector} of {pod.deployment} in the release "{release.name}" also matches the '
+                    f'pods of {other.deployment} in "{other_release.name}" at {_line(other_release.origin)}'
+                )
+                yield Problem(release.origin, message, "give each its own `selectorLabels`, or its own namespace")

@@ -1,0 +1,127 @@
+"""What every component has in common: its pod settings as values, and the objects that those bring."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from volchart.profile.model import Profile
+from volchart.profile.pods import Component, ServiceMonitor
+from volchart.profile.schedulers import SchedulerBase
+from volchart.releases.model import Claims, Lease, ObjectRef, PodClaim
+from volchart.releases.values import ElectedValues, Map, NodePoolValues, PodValues
+
+RBAC = "rbac.authorization.k8s.io"
+ADMISSION_REGISTRATION = "admissionregistration.k8s.io"
+
+CONTROL_PLANE_NODE = "node-role.kubernetes.io/control-plane"
+_CONTROL_PLANE_TOLERATIONS = [
+    {"key": key, "operator": "Exists", "effect": "NoSchedule"}
+    for key in (CONTROL_PLANE_NODE, "node-role.kubernetes.io/master")
+]
+_RESTRICTED_POD = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+_FIXED_IDS = {"runAsUser": 1000, "runAsGroup": 1000}  # the images name no user
+_RESTRICTED_CONTAINER = {
+    "allowPrivilegeEscalation": False,
+    "readOnlyRootFilesystem": True,
+    "capabilities": {"drop": ["ALL"]},
+}
+_TAKEN_AS_GIVEN = (
+    "image_pull_policy",
+    "replicas",
+    "log_level",
+    "env",
+    "resources",
+    "node_selector",
+    "tolerations",
+    "affinity",
+    "topology_spread_constraints",
+    "priority_class_name",
+    "extra_volumes",
+    "extra_volume_mounts",
+)
+
+
+def image_reference(image: str, tag: str, registry: str) -> str:
+    """The image in `registry`, if there is one, and with `tag` unless it has a tag or digest of its own."""
+    if ":" not in image.rpartition("/")[2]:
+        image = f"{image}:{tag}"
+    if not registry:
+        return image
+    host, slash, path = image.partition("/")
+    has_host = slash and (host == "localhost" or "." in host or ":" in host)
+    return f"{registry}/{path if has_host else image}"
+
+
+def pod_settings(profile: Profile, *components: Component, image: str, tag: str, rules: list[Map]) -> dict[str, Any]:
+    """The fields of `PodValues` for the first of `components`, which falls back on the others and then on defaults."""
+    own = components[0]
+
+    def setting(field: str) -> Any:
+        return profile.setting(field, *components)
+
+    settings = {field: setting(field) for field in _TAKEN_AS_GIVEN}
+    for field in ("pod_labels", "pod_annotations", "common_labels"):
+        layers = (getattr(each, field) for each in (profile.defaults, *reversed(components)))
+        settings[field] = {key: value for layer in layers for key, value in layer.items()}
+    if setting("placement") == "control-plane":
+        settings["node_selector"] = {CONTROL_PLANE_NODE: "", **settings["node_selector"]}
+        more = [each for each in _CONTROL_PLANE_TOLERATIONS if each not in settings["tolerations"]]
+        settings["tolerations"] = [*more, *settings["tolerations"]]
+    ids = {} if setting("platform") == "openshift" else _FIXED_IDS
+    return settings | {
+        "fullname_override": own.fullname_override or "",
+        "selector_labels": own.selector_labels,
+        "image": image_reference(own.image or image, tag, setting("image_registry")),
+        "image_pull_secrets": [{"name": secret.name} for secret in setting("image_pull_secrets")],
+        "extra_args": own.extra_args,
+        "security_context": _RESTRICTED_POD | ids | setting("security_context"),
+        "container_security_context": _RESTRICTED_CONTAINER | setting("container_security_context"),
+        "rules": [*rules, *own.extra_rules],
+    }
+
+
+def election_settings(profile: Profile, *components: Component) -> dict[str, Any]:
+    """The fields that `ElectedValues` adds."""
+    monitor = profile.setting("service_monitor", *components) or ServiceMonitor.model_validate({"enabled": False})
+    return {"leader_election": profile.setting("leader_election", *components), "service_monitor": monitor.model_dump()}
+
+
+def node_pool_values(scheduler: SchedulerBase) -> NodePoolValues:
+    pool = scheduler.node_pool
+    return NodePoolValues(label=pool.label if pool else "", values=sorted(set(pool.values)) if pool else [])
+
+
+def component_claims(values: PodValues, namespace: str, name: str, app: str, service: str, lease: str = "") -> Claims:
+    """What the templates in `_component.tpl` make, and the Deployment."""
+    elected = isinstance(values, ElectedValues) and values.leader_election
+    monitored = isinstance(values, ElectedValues) and values.service_monitor.enabled
+    objects = [
+        (True, ObjectRef("apps", "Deployment", namespace, name)),
+        (True, ObjectRef("", "ServiceAccount", namespace, name)),
+        (True, ObjectRef("", "Service", namespace, service)),
+        (values.rules, ObjectRef(RBAC, "ClusterRole", "", name)),
+        (values.rules, ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-role")),
+        (elected, ObjectRef(RBAC, "Role", namespace, f"{name}-lease")),
+        (elected, ObjectRef(RBAC, "RoleBinding", namespace, f"{name}-lease")),
+        (values.replicas > 1, ObjectRef("policy", "PodDisruptionBudget", namespace, name)),
+        (values.priority_class_name.startswith("system-"), ObjectRef("", "ResourceQuota", namespace, name)),
+        (monitored, ObjectRef("monitoring.coreos.com", "ServiceMonitor", namespace, name)),
+    ]
+    selector = values.selector_labels or {"app": app}
+    return Claims(
+        objects=tuple(ref for present, ref in objects if present),
+        leases=(Lease(namespace, lease or name),) if elected else (),
+        images=(values.image,),
+        pods=(PodClaim(name, selector, values.common_labels | values.pod_labels | selector),),
+    )
+
+
+def joined(parts: Iterable[Claims]) -> Claims:
+    claims = list(parts)
+    return Claims(
+        objects=tuple(ref for part in claims for ref in part.objects),
+        leases=tuple(lease for part in claims for lease in part.leases),
+        scheduler_names=tuple(name for part in claims for name in part.scheduler_names),
+        queues=tuple(queue for part in claims for queue in part.queues),
+        images=tuple(dict.fromkeys(image for part in claims for image in part.images)),
+        pods=tuple(pod for part in claims for pod in part.pods),
+    )

@@ -1,0 +1,114 @@
+"""The release with Volcano's controller and admission. Its names are upstream's, so that adoption is in place."""
+
+from volchart.catalog import images
+from volchart.catalog.rbac import rules
+from volchart.profile.load import LoadedProfile
+from volchart.profile.model import Profile
+from volchart.releases.components import (
+    ADMISSION_REGISTRATION,
+    RBAC,
+    component_claims,
+    election_settings,
+    joined,
+    pod_settings,
+)
+from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, Claims, ObjectRef, Release
+from volchart.releases.values import AdmissionValues, CertificateValues, ControllerValues, ControlPlaneValues
+from volchart.releases.webhooks import admission_config, enabled_webhooks, webhook_values
+
+_CONTROLLER, _ADMISSION = "volcano-controllers", "volcano-admission"
+
+
+def control_plane_release(loaded: LoadedProfile) -> Release:
+    profile = loaded.profile
+    names = served_scheduler_names(profile)
+    values = ControlPlaneValues(
+        profile=profile.name,
+        scheduler_names=names,
+        controller=_controller(profile),
+        admission=_admission(profile, names),
+    )
+    claims = [_controller_claims(profile, values.controller)]
+    if values.admission.enabled:
+        claims.append(_admission_claims(profile, values.admission))
+    return Release(
+        name=CONTROL_PLANE_RELEASE,
+        namespace=profile.volcano_namespace,
+        kind="control-plane",
+        profile=profile.name,
+        version=profile.initial_chart_version,
+        app_version=str(profile.volcano_version),
+        needs=(CRDS_RELEASE,) if profile.has("crds") else (),
+        values=values,
+        claims=joined(claims),
+        origin=loaded.where("type"),
+    )
+
+
+def served_scheduler_names(profile: Profile) -> list[str]:
+    """The schedulers that the controller makes PodGroups for. Admission gives the first to a job that names none."""
+    own, more = sorted(each.name for each in profile.volcano_schedulers), profile.controller.scheduler_names
+    first = profile.primary_name or (more[0] if more else "volcano")
+    return list(dict.fromkeys([first, *own, *more]))
+
+
+def _controller(profile: Profile) -> ControllerValues:
+    controller, version = profile.controller, profile.volcano_version
+    grants = rules("controller", version)
+    return ControllerValues(
+        **pod_settings(profile, controller, image=images.VOLCANO_CONTROLLER, tag=f"v{version}", rules=grants),
+        **election_settings(profile, controller),
+        config=controller.config,
+        user_role_labels=controller.user_role_labels,
+    )
+
+
+def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
+    admission, version, certificate = profile.admission, profile.volcano_version, profile.admission.certificate
+    grants = rules("admission", version)
+    return AdmissionValues(
+        **pod_settings(profile, admission, image=images.VOLCANO_ADMISSION, tag=f"v{version}", rules=grants),
+        enabled=admission.enabled,
+        port=admission.port,
+        service_port=admission.service_port,
+        host_network=admission.host_network,
+        certificate=CertificateValues(
+            mode=certificate.mode,
+            secret_name=certificate.secret_name or f"{admission.fullname_override or _ADMISSION}-secret",
+            issuer_ref=certificate.issuer_ref.model_dump() if certificate.issuer_ref else {},
+            revision=certificate.revision,
+        ),
+        config=admission_config(profile),
+        namespace_selector=admission.namespace_selector,
+        webhooks=[webhook_values(profile, webhook, scheduler_names) for webhook in enabled_webhooks(profile)],
+    )
+
+
+def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:
+    name, namespace = values.fullname_override or _CONTROLLER, profile.volcano_namespace
+    objects = (
+        ObjectRef("", "ConfigMap", namespace, f"{name.removesuffix('-controllers')}-controller-configmap"),
+        ObjectRef(RBAC, "ClusterRole", "", "vcjob-editor-role"),
+        ObjectRef(RBAC, "ClusterRole", "", "vcjob-viewer-role"),
+    )
+    common = component_claims(values, namespace, name, "volcano-controller", f"{name}-service", "vc-controller-manager")
+    return joined([common, Claims(objects)])
+
+
+def _admission_claims(profile: Profile, values: AdmissionValues) -> Claims:
+    name, namespace = values.fullname_override or _ADMISSION, profile.volcano_namespace
+    objects = [
+        ObjectRef("", "ConfigMap", namespace, f"{name}-configmap"),
+        ObjectRef(RBAC, "ClusterRole", "", f"{name}-webhooks"),
+        ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-webhooks"),
+        *(ObjectRef(ADMISSION_REGISTRATION, each.kind, "", each.configuration) for each in enabled_webhooks(profile)),
+    ]
+    if values.certificate.mode == "generated":
+        kinds = (("", "ConfigMap"), (RBAC, "Role"), (RBAC, "RoleBinding"))
+        objects += [ObjectRef(group, kind, namespace, f"{name}-certificate") for group, kind in kinds]
+    if values.certificate.mode == "cert-manager":
+        objects.append(ObjectRef("cert-manager.io", "Certificate", namespace, name))
+        if not values.certificate.issuer_ref:
+            own = (("Issuer", "self-signed"), ("Certificate", "ca"), ("Issuer", "ca"))
+            objects += [ObjectRef("cert-manager.io", kind, namespace, f"{name}-{suffix}") for kind, suffix in own]
+    return joined([component_claims(values, namespace, name, _ADMISSION, f"{name}-service"), Claims(tuple(objects))])

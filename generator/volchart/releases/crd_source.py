@@ -1,0 +1,115 @@
+"""Exact CRDs from a user's files, checked against the profile's Volcano version."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from semver import Version
+
+from volchart.catalog.crds import crd_names
+from volchart.catalog.versions import SERIES
+from volchart.files.manifests import Manifest, load_manifests
+from volchart.files.reading import MIB, read_bytes, refusal
+from volchart.releases.model import CRD_SCHEMA_ANNOTATION
+
+VERSION_ANNOTATION = "volchart.io/volcano-version"
+MAX_SOURCE_BYTES = 32 * MIB
+MAX_SOURCE_FILES = 1000
+
+_PULL = "run `volchart crds pull` for this profile"
+
+
+def read_crds(path: Path) -> list[Manifest]:
+    """The CRDs in a manifest, or in the manifests of a folder and those below it."""
+    files = [path]
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.suffix.lower() in (".yaml", ".yml", ".json"))
+        if len(files) > MAX_SOURCE_FILES or sum(file.lstat().st_size for file in files) > MAX_SOURCE_BYTES:
+            limit = f"{MAX_SOURCE_FILES} files or {MAX_SOURCE_BYTES // MIB} MiB"
+            raise refusal(str(path), 0, f"holds more than the limit of {limit}", "name the folder with the CRDs alone")
+    return [
+        manifest
+        for file in files
+        for manifest in load_manifests(read_bytes(file, MAX_SOURCE_BYTES), str(file))
+        if manifest.get("kind") == "CustomResourceDefinition"
+    ]
+
+
+def select_crds(
+    manifests: Iterable[Manifest], version: Version, source: str, skip: Collection[str] = ()
+) -> tuple[Manifest, ...]:
+    """This version's CRDs, with nothing of the cluster or chart that they came from."""
+    found = _volcano_crds(manifests, source)
+    wanted = [name for name in crd_names(version) if name not in skip]
+    if other := _other_series(found, version):
+        raise refusal(source, 0, f"holds the CRDs of Volcano {other}, not those of {version}", _PULL)
+    if missing := [name for name in wanted if name not in found]:
+        lacks = "holds none of the CRDs" if len(missing) == len(wanted) else f"lacks {', '.join(missing)}, of the CRDs"
+        raise refusal(source, 0, f"{lacks} that Volcano {version} needs", _PULL)
+    return tuple(_cleaned(found[name]) for name in wanted)
+
+
+def is_builtin(crd: Manifest) -> bool:
+    return _annotation(crd, CRD_SCHEMA_ANNOTATION) == "builtin"
+
+
+def _volcano_crds(manifests: Iterable[Manifest], source: str) -> dict[str, Manifest]:
+    found: dict[str, Manifest] = {}
+    for crd in manifests:
+        metadata = crd.get("metadata")
+        name = str(metadata.get("name")) if isinstance(metadata, dict) else ""
+        if crd.get("kind") != "CustomResourceDefinition" or not name.endswith(".volcano.sh"):
+            continue
+        if crd.get("apiVersion") == "apiextensions.k8s.io/v1beta1":  # Volcano's tree keeps these beside the v1 ones
+            continue
+        versions = crd["spec"].get("versions") if isinstance(crd.get("spec"), dict) else None
+        if not (isinstance(versions, list) and versions and all(_has_schema(each) for each in versions)):
+            raise refusal(source, 0, f"its CRD {name} has no `spec.versions` with a schema", _PULL)
+        if found.setdefault(name, crd)["spec"] != crd["spec"]:
+            raise refusal(source, 0, f"holds two different CRDs named {name}", "keep one version's files there")
+    return found
+
+
+def _has_schema(served: object) -> bool:
+    return isinstance(served, dict) and isinstance(served.get("schema"), dict)
+
+
+def _annotation(crd: Manifest, key: str) -> str:
+    annotations = crd["metadata"].get("annotations")
+    return str(annotations.get(key, "")) if isinstance(annotations, dict) else ""
+
+
+def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
+    """The minor version that these CRDs are known to be for, if it is not the wanted one."""
+    own = f"{version.major}.{version.minor}"
+    for crd in crds.values():
+        if (stamp := _annotation(crd, VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
+            return stamp
+    matching = [
+        f"{major}.{minor}"
+        for (major, minor), series in SERIES.items()
+        if _fingerprint(crds, crd_names(Version(major, minor))) == series.crd_fingerprint
+    ]
+    return matching[-1] if matching and own not in matching else None
+
+
+def _fingerprint(crds: dict[str, Manifest], names: list[str]) -> str | None:
+    if not crds.keys() >= set(names):
+        return None
+    schemas = {name: [served["schema"] for served in crds[name]["spec"]["versions"]] for name in names}
+    try:
+        return hashlib.sha256(json.dumps(schemas, sort_keys=True).encode()).hexdigest()[:16]
+    except TypeError:  # keys that are not all text: no official CRD has those
+        return None
+
+
+def _cleaned(crd: Manifest) -> Manifest:
+    spec = {key: value for key, value in crd["spec"].items() if (key, value) != ("conversion", {"strategy": "None"})}
+    marks = {"annotations": {CRD_SCHEMA_ANNOTATION: "builtin"}} if is_builtin(crd) else {}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": crd["metadata"]["name"], **marks},
+        "spec": spec,
+    }

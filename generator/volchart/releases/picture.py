@@ -1,0 +1,111 @@
+"""A profile's releases, schedulers, node pools and queues: as data, as a tree, and as a Mermaid chart."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from volchart.profile.queues import ROOT_QUEUE
+from volchart.releases.model import Release
+from volchart.releases.stack import Stack
+from volchart.releases.values import ControlPlaneValues, CrdValues, KubeSchedulerValues, VolcanoSchedulerValues
+
+Data = dict[str, Any]
+
+
+class _Node(NamedTuple):
+    label: str
+    children: tuple["_Node", ...] = ()
+
+
+def overview(stack: Stack) -> Data:
+    profile = stack.profile
+    return {
+        "profile": profile.name,
+        "type": profile.type,
+        "volcano": profile.volcano.version if profile.volcano else None,
+        "releases": [_release(release) for release in stack.releases],
+    }
+
+
+def _release(release: Release) -> Data:
+    values = release.values
+    data: Data = {"name": release.name, "namespace": release.namespace, "kind": release.kind}
+    data |= {"version": release.version, "needs": list(release.needs)}
+    if isinstance(values, CrdValues):
+        data |= {"crds": list(values.crds), "schemas": values.schemas}
+    if isinstance(values, ControlPlaneValues):
+        data["components"] = ["controller", "admission"] if values.admission.enabled else ["controller"]
+    if isinstance(values, VolcanoSchedulerValues | KubeSchedulerValues):
+        pool = values.node_pool.model_dump() if values.node_pool.label else None
+        data |= {"scheduler": values.scheduler_name, "nodePool": pool}
+    if isinstance(values, VolcanoSchedulerValues):
+        data |= {"primary": values.primary, "enforce": values.ownership.enforce, "view": values.ownership.view}
+        data["routedNamespaces"] = values.route.namespaces
+        data["queues"] = [{"name": each.name, "namespaces": each.namespaces, **each.spec} for each in values.queues]
+    return data
+
+
+def _contents(release: Data) -> Iterator[_Node]:
+    if "crds" in release:
+        yield _Node(f"{len(release['crds'])} {release['schemas']} CRDs, kept on uninstall")
+    if "components" in release:
+        yield _Node(" and ".join(release["components"]))
+    if "scheduler" in release:
+        traits = ["kube-scheduler"]
+        if "view" in release:
+            traits = ["primary"] * release["primary"] + [f"{release['view']} view", f"enforce {release['enforce']}"]
+        yield _Node(f"scheduler {release['scheduler']}: {', '.join(traits)}")
+        pool = release["nodePool"]
+        yield _Node(f"nodes {pool['label']}={' or '.join(pool['values'])}" if pool else "all nodes")
+    if release.get("routedNamespaces"):
+        yield _Node(f"takes the Volcano pods of {', '.join(release['routedNamespaces'])}")
+    children = defaultdict(list)
+    for queue in release.get("queues", []):
+        children[queue["parent"]].append(queue)
+    yield from _queues(children, ROOT_QUEUE)
+    if release.get("primary"):
+        yield _Node("queue default, and undeclared queues")
+
+
+def _queues(children: dict[str, list[Data]], parent: str) -> Iterator[_Node]:
+    for queue in children.get(parent, []):
+        amounts = {**queue, "guarantee": queue.get("guarantee", {}).get("resource")}
+        facts = [
+            f"{field} {' '.join(f'{resource}={amount}' for resource, amount in amounts[field].items())}"
+            for field in ("guarantee", "deserved", "capability")
+            if amounts.get(field)
+        ]
+        if queue["namespaces"]:
+            facts.append(f"from {' '.join(queue['namespaces'])}")
+        label = f"queue {queue['name']}" + (f": {', '.join(facts)}" if facts else "")
+        yield _Node(label, tuple(_queues(children, queue["name"])))
+
+
+def as_tree(data: Data) -> str:
+    title = f"{data['profile']} ({data['type']}" + (f", Volcano {data['volcano']})" if data["volcano"] else ")")
+    releases = (_Node(f"{each['name']} in {each['namespace']}", tuple(_contents(each))) for each in data["releases"])
+    return "\n".join([title, *_branches(tuple(releases), "")])
+
+
+def _branches(nodes: tuple[_Node, ...], indent: str) -> Iterator[str]:
+    for number, node in enumerate(nodes, 1):
+        fork, trunk = ("└── ", "    ") if number == len(nodes) else ("├── ", "│   ")
+        yield indent + fork + node.label
+        yield from _branches(node.children, indent + trunk)
+
+
+def as_mermaid(data: Data) -> str:
+    ids = {release["name"]: f"r{number}" for number, release in enumerate(data["releases"])}
+    lines = ["flowchart LR"]
+    for release in data["releases"]:
+        own = ids[release["name"]]
+        lines.append(f'  {own}["{release["name"]}<br/>{release["namespace"]}"]')
+        lines += [f"  {ids[needed]} --> {own}" for needed in release["needs"][-1:]]
+        lines += _links(own, tuple(_contents(release)))
+    return "\n".join(lines)
+
+
+def _links(parent: str, nodes: tuple[_Node, ...]) -> Iterator[str]:
+    for number, node in enumerate(nodes):
+        yield f'  {parent} -.- {parent}_{number}("{node.label}")'
+        yield from _links(f"{parent}_{number}", node.children)

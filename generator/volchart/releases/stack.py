@@ -1,0 +1,149 @@
+"""From a profile to its releases, checked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from volchart.errors import InputError, Problem, raise_errors
+from volchart.files.manifests import Manifest
+from volchart.profile.load import LoadedProfile, inspect_profile
+from volchart.profile.model import Profile
+from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.releases.collisions import collisions
+from volchart.releases.control_plane import control_plane_release
+from volchart.releases.crd_source import read_crds, select_crds
+from volchart.releases.crds import crds_release
+from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
+from volchart.releases.lock import locked_versions
+from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, Release, scheduler_release
+from volchart.releases.neighbours import disturbances
+from volchart.releases.volcano_scheduler import volcano_scheduler_claims, volcano_scheduler_values
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A valid profile, and its releases in install order."""
+
+    loaded: LoadedProfile
+    releases: tuple[Release, ...]
+    warnings: tuple[Problem, ...] = ()
+
+    @property
+    def profile(self) -> Profile:
+        return self.loaded.profile
+
+    @property
+    def lacks_crd_source(self) -> bool:
+        return self.profile.has("crds") and self.loaded.crd_source is None
+
+    def require_crd_source(self, command: str) -> None:
+        """Builtin CRDs reach a cluster or a registry only if the profile asks for them."""
+        if self.lacks_crd_source:
+            first = "" if self.loaded.path else f"`volchart init {self.loaded.label.split()[0]}` and then "
+            hint = (
+                f"run {first}`volchart crds pull {self.loaded.path or 'volchart.yaml'}`, "
+                "or for a trial set `crds: {source: builtin}`"
+            )
+            raise InputError([Problem(self.loaded.where("crds", "source"), f"`{command}` needs exact CRDs", hint)])
+
+
+def load_stack(reference: str | Path) -> Stack:
+    """From a file or a bundled profile's name. Raises one error with every problem."""
+    return load_stacks([reference])[0]
+
+
+def load_stacks(references: Iterable[str | Path]) -> list[Stack]:
+    """Several profiles, checked as one cluster. The last one's warnings include those between profiles."""
+    stacks, problems = [], []
+    for reference in references:
+        try:
+            loaded, found = inspect_profile(reference)
+        except InputError as failure:
+            loaded, found = None, list(failure.problems)
+        problems += found
+        if loaded:
+            stacks.append(_assemble(loaded, None, problems))
+    between = _checked(stacks, problems)
+    return [*stacks[:-1], replace(stacks[-1], warnings=tuple(sorted({*stacks[-1].warnings, *between})))]
+
+
+def build_stack(loaded: LoadedProfile, crds: Sequence[Manifest] | None = None) -> Stack:
+    """`crds` stands in for the profile's `crds.source`."""
+    problems: list[Problem] = []
+    stack = _assemble(loaded, crds, problems)
+    return replace(stack, warnings=tuple(sorted({*stack.warnings, *_checked([stack], problems)})))
+
+
+def check_cluster(stacks: Sequence[Stack]) -> tuple[Problem, ...]:
+    """Raises if these profiles cannot share a cluster; otherwise returns the warnings about sharing it."""
+    return _checked(stacks, [])
+
+
+def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, ...]:
+    profiles = [stack.loaded for stack in stacks]
+    found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *disturbances(profiles)]
+    if any(problem.severity == "error" for problem in earlier):
+        # Faulty keys were dropped, and a warning might be about their absence.
+        raise InputError([*earlier, *(problem for problem in found if problem.severity == "error")])
+    return raise_errors(found)
+
+
+def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: list[Problem]) -> Stack:
+    """Adds what is wrong with the CRD source and the lock to `problems`, and goes on without them."""
+    profile, releases, versions = loaded.profile, [], {}
+    try:
+        versions = locked_versions(loaded.path)
+    except InputError as failure:
+        problems += failure.problems
+    if profile.has("crds"):
+        try:
+            crds = _exact_crds(loaded) if crds is None else crds
+        except InputError as failure:
+            problems += failure.problems
+        releases.append(crds_release(loaded, crds))
+    if profile.has("controller"):
+        releases.append(control_plane_release(loaded))
+    # The primary makes `default` and `root`, so it goes first.
+    order = sorted(enumerate(profile.all_schedulers), key=lambda it: (it[1].name != profile.primary_name, it[1].name))
+    releases += [_scheduler_release(loaded, index, scheduler) for index, scheduler in order]
+    versioned = (replace(each, version=versions.get(each.name, each.version)) for each in releases)
+    return Stack(loaded, tuple(versioned), loaded.warnings)
+
+
+def _exact_crds(loaded: LoadedProfile) -> tuple[Manifest, ...] | None:
+    source, profile = loaded.crd_source, loaded.profile
+    if not isinstance(source, Path):
+        return None
+    try:
+        return select_crds(read_crds(source), profile.volcano_version, str(source), profile.crds.skip)
+    except InputError as failure:
+        at = loaded.where("crds", "source")
+        raise InputError(
+            each if each.location.line else Problem(at, f"{each.location.file} {each.message}", each.hint)
+            for each in failure.problems
+        ) from None
+
+
+def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: VolcanoScheduler | KubeScheduler) -> Release:
+    profile, namespace = loaded.profile, loaded.profile.namespace_of(scheduler)
+    release = partial(
+        Release,
+        name=scheduler_release(scheduler.name),
+        namespace=namespace,
+        profile=profile.name,
+        version=profile.initial_chart_version,
+        origin=loaded.where("schedulers", index),
+    )
+    if isinstance(scheduler, KubeScheduler):
+        kube = kube_scheduler_values(profile, scheduler)
+        claims, version = kube_scheduler_claims(kube, namespace), kube_scheduler_version(scheduler)
+        return release(kind="kube-scheduler", app_version=version, needs=(), values=kube, claims=claims)
+    values = volcano_scheduler_values(profile, scheduler)
+    return release(
+        kind="volcano-scheduler",
+        app_version=str(profile.volcano_version),
+        needs=(CRDS_RELEASE, CONTROL_PLANE_RELEASE) if profile.type == "full-stack" else (),
+        values=values,
+        claims=volcano_scheduler_claims(values, namespace),
+    )

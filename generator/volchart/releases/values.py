@@ -1,0 +1,170 @@
+"""Each kind of chart's values. These models give `values.yaml` its comments, and the chart its schema."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from volchart.profile.fields import Namespace, ProfileName, QueueName, SchedulerName
+from volchart.profile.model import CertificateMode
+from volchart.profile.schedulers import Enforcement, View
+
+Map = dict[str, Any]
+Strings = dict[str, str]
+
+
+class Values(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
+
+
+class ChartValues(Values):
+    profile: ProfileName = Field(description="The volchart profile that owns this release. It labels every object.")
+
+
+class CrdValues(ChartValues):
+    crds: dict[str, bool] = Field(description="Which CRDs to install. One that is turned off stays in the cluster.")
+    schemas: Literal["builtin", "exact"] = Field(description="Whether the specs are Volcano's own, or compact ones.")
+    common_labels: Strings = Field(description="Labels on every object.")
+
+
+class ServiceMonitorValues(Values):
+    enabled: bool = Field(description="Needs the Prometheus Operator's CRDs.")
+    labels: Strings = Field(description="Labels by which your Prometheus selects it.")
+    interval: str = Field(description="Time between scrapes.")
+
+
+class PodValues(Values):
+    fullname_override: str = Field(description="Replaces the name of the Deployment and its objects.")
+    selector_labels: Strings = Field(description="Replaces the selector, which cannot change after the install.")
+    image: str = Field(description="The image, with its tag or digest.")
+    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = Field(description="When the kubelet pulls it.")
+    image_pull_secrets: list[Strings] = Field(description="Secrets for pulling images.")
+    replicas: int = Field(ge=0, description="More than one brings spreading and a PodDisruptionBudget.")
+    log_level: int = Field(ge=0, description="Log verbosity.")
+    extra_args: list[str] = Field(description="More flags, each as --name=value.")
+    env: list[Map] = Field(description="Environment of the main container.")
+    resources: Map = Field(description="Requests and limits of the main container.")
+    node_selector: Strings = Field(description="Where these pods run.")
+    tolerations: list[Map] = Field(description="Taints that these pods tolerate.")
+    affinity: Map = Field(description="Node and pod affinity.")
+    topology_spread_constraints: list[Map] = Field(description="Replaces the default spreading over nodes and zones.")
+    priority_class_name: str = Field(description="A system-* class brings a ResourceQuota that allows it.")
+    security_context: Map = Field(description="The pods' security context.")
+    container_security_context: Map = Field(description="Every container's security context.")
+    pod_labels: Strings = Field(description="Labels on the pods.")
+    pod_annotations: Strings = Field(description="Annotations on the pods.")
+    common_labels: Strings = Field(description="Labels on every object.")
+    extra_volumes: list[Map] = Field(description="More volumes.")
+    extra_volume_mounts: list[Map] = Field(description="More mounts in the main container.")
+    rules: list[Map] = Field(description="Its rights across the cluster.")
+
+
+class ElectedValues(PodValues):
+    """A program of which one replica is active, and which has metrics."""
+
+    leader_election: bool = Field(description="Must be on for more than one replica.")
+    service_monitor: ServiceMonitorValues = Field(description="Scraping by the Prometheus Operator.")
+
+
+class ControllerValues(ElectedValues):
+    config: Map = Field(description="The controller's config file, for network topology discovery.")
+    user_role_labels: Strings = Field(description="Labels on vcjob-editor-role and vcjob-viewer-role.")
+
+
+class WebhookValues(Values):
+    path: str = Field(description="Where admission serves it. This also fixes the configuration's name.")
+    name: str = Field(description="The webhook's name.")
+    rule: Map = Field(description="The requests that it sees.")
+    failure_policy: Literal["Fail", "Ignore"] = Field(description="What becomes of them while admission is down.")
+    condition: str = Field(description="A CEL expression that narrows them further.")
+    namespaces: list[Namespace] = Field(description="Limits it to these namespaces, unless empty.")
+
+
+class CertificateValues(Values):
+    mode: CertificateMode = Field(description="generated (by an init container), cert-manager or existing-secret.")
+    secret_name: str = Field(description="The Secret with tls.crt, tls.key and ca.crt.")
+    issuer_ref: Strings = Field(description="For cert-manager. Empty: a CA of the chart's own.")
+    revision: int = Field(ge=0, le=999_999, description="Raise it to restart the pods, with a new one if generated.")
+
+
+class AdmissionValues(PodValues):
+    enabled: bool = Field(description="Run Volcano's admission webhooks.")
+    port: int = Field(ge=1024, le=65535, description="Where the pod listens.")
+    service_port: int = Field(ge=1, le=65535, description="Where the Service listens.")
+    host_network: bool = Field(description="For clusters whose API server cannot reach the pod network.")
+    certificate: CertificateValues = Field(description="The certificate with which it answers the API server.")
+    config: Map = Field(description="The admission config file.")
+    namespace_selector: Map = Field(description="Narrows the namespaces that the webhooks see.")
+    webhooks: list[WebhookValues] = Field(min_length=1, description="The webhooks to serve and register.")
+
+
+class ControlPlaneValues(ChartValues):
+    scheduler_names: list[str] = Field(
+        min_length=1, description="Schedulers whose pods get PodGroups. A job that names none gets the first."
+    )
+    controller: ControllerValues = Field(description="Volcano's controller manager.")
+    admission: AdmissionValues = Field(description="Volcano's webhooks.")
+
+
+class NodePoolValues(Values):
+    label: str = Field(description="A node label. Empty: every node.")
+    values: list[str] = Field(description="The pool is the nodes with any of these values.")
+
+
+class QueueValues(Values):
+    name: QueueName = Field(description="Unique in the cluster.")
+    depth: int = Field(ge=0, description="Levels below a top-level queue, so that Argo CD makes parents first.")
+    namespaces: list[Namespace] = Field(description="Who may submit to it. Empty: everyone.")
+    labels: Strings = Field(description="More labels.")
+    annotations: Strings = Field(description="More annotations.")
+    spec: Map = Field(description="The Queue's spec.")
+
+
+class OwnershipValues(Values):
+    enforce: Enforcement = Field(description="deny, warn or none: what the API server does with misplaced work.")
+    view: View = Field(description="shared, or private to hide other schedulers' queues from this one.")
+    namespace_queues: bool = Field(description="Whether /podgroups/mutate is on, so that a namespace can name a queue.")
+
+
+class RouteValues(Values):
+    namespaces: list[Namespace] = Field(description="Pods there that ask for volcano come to this scheduler.")
+    via: Literal["webhook", "policy"] = Field(description="policy is in this chart; webhook is the control plane's.")
+
+
+class ViewProxyValues(Values):
+    image: str = Field(description="A Caddy image, version 2.11 or later.")
+    resources: Map = Field(description="Its requests and limits.")
+
+
+class PodGroupControllerValues(ElectedValues):
+    enabled: bool = Field(description="Needed unless the cluster's controller was given this scheduler's name.")
+
+
+class _Volcano(ChartValues):
+    scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
+    primary: bool = Field(description="Whether it also serves `default` and undeclared queues. One per cluster.")
+    node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
+    queues: list[QueueValues] = Field(description="The queues that it owns. An uninstall leaves them in place.")
+    ownership: OwnershipValues = Field(description="How its queues are kept apart from other schedulers'.")
+    route: RouteValues = Field(description="For operators that force the scheduler name volcano on their pods.")
+    ignored_provisioners: list[str] = Field(description="Provisioners with no CSI driver, whose volumes are free.")
+    config: Map = Field(description="The scheduler's config file.")
+    version_args: list[str] = Field(description="Flags that only some Volcano versions take.")
+
+
+class VolcanoSchedulerValues(ElectedValues, _Volcano):
+    view_proxy: ViewProxyValues = Field(description="The sidecar of the private view.")
+    pod_group_controller: PodGroupControllerValues = Field(description="Makes PodGroups for its plain pods.")
+
+
+class _Kube(ChartValues):
+    scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
+    node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
+    plugins: Map = Field(description="As in a KubeSchedulerProfile.")
+    plugin_config: list[Map] = Field(description="As in a KubeSchedulerProfile.")
+
+
+class KubeSchedulerValues(ElectedValues, _Kube):
+    pass

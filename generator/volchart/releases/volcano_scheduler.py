@@ -1,0 +1,132 @@
+"""The values and claims of one Volcano scheduler's release."""
+
+from volchart.catalog import images
+from volchart.catalog.flags import flags
+from volchart.catalog.rbac import rules
+from volchart.catalog.webhooks import PODGROUP_MUTATION
+from volchart.profile.model import Profile
+from volchart.profile.queues import allowed_namespaces, ancestors
+from volchart.profile.scheduler_config import plugins_of, scheduler_config
+from volchart.profile.schedulers import VolcanoScheduler
+from volchart.releases.components import (
+    ADMISSION_REGISTRATION,
+    component_claims,
+    election_settings,
+    image_reference,
+    joined,
+    node_pool_values,
+    pod_settings,
+)
+from volchart.releases.model import Claims, ObjectRef, scheduler_release
+from volchart.releases.values import (
+    OwnershipValues,
+    PodGroupControllerValues,
+    QueueValues,
+    RouteValues,
+    ViewProxyValues,
+    VolcanoSchedulerValues,
+)
+
+# Without it, a config that cannot be read is silently replaced by one whose quotas leak.
+_NO_FALLBACK = "disable-default-scheduler-config"
+
+
+def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> VolcanoSchedulerValues:
+    version, config, ownership = profile.volcano_version, scheduler_config(scheduler), profile.ownership_of(scheduler)
+    grants = rules("scheduler", version) + (
+        rules("deviceshare", version) if "deviceshare" in plugins_of(config) else []
+    )
+    proxy, registry = scheduler.view_proxy, profile.setting("image_registry", scheduler)
+    return VolcanoSchedulerValues(
+        **pod_settings(profile, scheduler, image=images.VOLCANO_SCHEDULER, tag=f"v{version}", rules=grants),
+        **election_settings(profile, scheduler),
+        profile=profile.name,
+        scheduler_name=scheduler.name,
+        primary=scheduler.name == profile.primary_name,
+        node_pool=node_pool_values(scheduler),
+        queues=_queues(scheduler),
+        ownership=OwnershipValues(
+            enforce=ownership.enforce,
+            view=ownership.view,
+            namespace_queues=PODGROUP_MUTATION in (profile.admission.webhooks or []) and profile.admission.enabled,
+        ),
+        route=RouteValues(
+            namespaces=sorted(set(scheduler.route.namespaces)) if scheduler.route else [],
+            via=profile.route_via(scheduler) or "policy",
+        ),
+        ignored_provisioners=profile.ignored_provisioners_of(scheduler),
+        config=config,
+        version_args=[f"--{_NO_FALLBACK}=true"] if _NO_FALLBACK in flags("scheduler", version) else [],
+        view_proxy=ViewProxyValues(
+            image=image_reference(proxy.image or images.VIEW_PROXY, images.VIEW_PROXY_TAG, registry),
+            resources=proxy.resources,
+        ),
+        pod_group_controller=_pod_group_controller(profile, scheduler),
+    )
+
+
+def _queues(scheduler: VolcanoScheduler) -> list[QueueValues]:
+    by_name = {queue.name: queue for queue in scheduler.queues}
+    queues = [
+        QueueValues(
+            name=queue.name,
+            depth=len(ancestors(queue, by_name)),
+            namespaces=allowed_namespaces(queue, by_name),
+            labels=queue.labels,
+            annotations=queue.annotations,
+            spec=queue.spec(),
+        )
+        for queue in by_name.values()
+    ]
+    return sorted(queues, key=lambda queue: (queue.depth, queue.name))
+
+
+def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler) -> PodGroupControllerValues:
+    own, version = scheduler.pod_group_controller, profile.volcano_version
+    enabled = profile.type == "scheduler-only" and own.enabled
+    # It runs where its scheduler runs, but is a different program: sizes, mounts and environment do not carry over.
+    placed_like = scheduler.model_copy()
+    placed_like.model_fields_set.difference_update(("resources", "env", "extra_volumes", "extra_volume_mounts"))
+    layers = (own, placed_like) if enabled else (own,)
+    grants = rules("podgroup-controller", version)
+    return PodGroupControllerValues(
+        **pod_settings(profile, *layers, image=images.VOLCANO_CONTROLLER, tag=f"v{version}", rules=grants),
+        **election_settings(profile, *layers),
+        enabled=enabled,
+    )
+
+
+def volcano_scheduler_claims(values: VolcanoSchedulerValues, namespace: str) -> Claims:
+    release = scheduler_release(values.scheduler_name)
+    name, private = values.fullname_override or release, values.ownership.view == "private"
+    objects = [ObjectRef("", "ConfigMap", namespace, f"{name}-configmap")]
+    if private:
+        objects.append(ObjectRef("", "ConfigMap", namespace, f"{name}-view"))
+    objects += [ObjectRef("scheduling.volcano.sh", "Queue", "", queue.name) for queue in values.queues]
+    objects += [
+        ObjectRef(ADMISSION_REGISTRATION, kind + binding, "", f"{release}-{suffix}")
+        for kind, suffix in _policies(values)
+        for binding in ("", "Binding")
+    ]
+    claims = [
+        component_claims(values, namespace, name, release, f"{name}-service"),
+        Claims(
+            objects=tuple(objects),
+            scheduler_names=(values.scheduler_name,),
+            queues=tuple(queue.name for queue in values.queues),
+            images=(values.view_proxy.image,) if private else (),
+        ),
+    ]
+    if (controller := values.pod_group_controller).enabled:
+        app = f"{release}-podgroups"
+        name = controller.fullname_override or app
+        claims.append(component_claims(controller, namespace, name, app, name))
+    return joined(claims)
+
+
+def _policies(values: VolcanoSchedulerValues) -> list[tuple[str, str]]:
+    suffixes = ["ownership", "advice"] if values.ownership.enforce != "none" else []
+    if suffixes and not values.primary and values.queues:
+        suffixes.append("child-queues")
+    routes = [("MutatingAdmissionPolicy", "route")] if values.route.namespaces and values.route.via == "policy" else []
+    return [*(("ValidatingAdmissionPolicy", suffix) for suffix in suffixes), *routes]

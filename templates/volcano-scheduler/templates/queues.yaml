@@ -1,0 +1,19 @@
+{{- range .Values.queues }}
+{{- if eq .name "root" }}{{ fail "queues: root belongs to Volcano; declare a parent queue instead" }}{{ end }}
+---
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata:
+  name: {{ .name | quote }}
+  labels:
+    {{- include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) | nindent 4 }}
+    {{- include "volchart.ownerLabels" $ | nindent 4 }}
+  annotations:
+    {{- include "volchart.keep" . | nindent 4 }}
+    argocd.argoproj.io/sync-wave: {{ int .depth | quote }}
+    {{- range $key, $value := .annotations }}
+    {{ toJson $key }}: {{ toJson $value }}
+    {{- end }}
+spec:
+  {{- include "volchart.data" .spec | nindent 2 }}
+{{- end }}
