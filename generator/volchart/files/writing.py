@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -39,19 +39,24 @@ def write_file(path: Path, content: str | bytes) -> None:
             staged.unlink(missing_ok=True)
 
 
-def recorded_files(folder: Path, purpose: str) -> set[str]:
+def recorded_files(folder: Path, purpose: str, parts: Collection[str] = ()) -> set[str]:
     """What the last `write_folder` for this purpose wrote."""
-    record = folder / f".volchart-{purpose}"
-    with _explained(record):
-        lines = record.read_text(encoding="utf-8", errors="replace").splitlines() if record.exists() else []
-    return {line for line in lines if line and not line.startswith("#")}
+    names = set()
+    for prefix in _prefixes(parts):
+        record = folder / f"{prefix}.volchart-{purpose}"
+        with _explained(record):
+            lines = record.read_text(encoding="utf-8-sig", errors="replace").splitlines() if record.exists() else []
+        names |= {prefix + line for line in lines if line and not line.startswith("#")}
+    return names
 
 
-def folder_changes(folder: Path, files: Mapping[str, str | bytes], purpose: str) -> FolderChanges:
+def folder_changes(
+    folder: Path, files: Mapping[str, str | bytes], purpose: str, parts: Collection[str] = ()
+) -> FolderChanges:
     """What `write_folder` would do. Refuses a path that leaves the folder, or a file that volchart did not write."""
     if folder.exists() and not folder.is_dir():
         raise VolchartError(f"{folder} is a file, not a folder", "choose another place for the output")
-    ours = recorded_files(folder, purpose)
+    ours = recorded_files(folder, purpose, parts)
     with _explained(folder):
         _refuse_escapes(folder, ours | files.keys())
         written = sorted(name for name, content in files.items() if not _holds(folder / name, _bytes(content)))
@@ -64,15 +69,18 @@ def folder_changes(folder: Path, files: Mapping[str, str | bytes], purpose: str)
     return FolderChanges(tuple(written), tuple(removed))
 
 
-def write_folder(folder: Path, files: Mapping[str, str | bytes], purpose: str) -> FolderChanges:
+def write_folder(
+    folder: Path, files: Mapping[str, str | bytes], purpose: str, parts: Collection[str] = ()
+) -> FolderChanges:
     """Makes `folder` hold `files`, and removes what an earlier call for the same purpose left.
 
     Every byte is on disk before the first file is replaced, so a full disk or a kill while writing changes nothing.
     The folder itself is never swapped: it may be a Git checkout, or a shell's working directory.
+    Each subfolder in `parts` keeps its own record, so that a change within it touches no file outside it.
     """
-    changes = folder_changes(folder, files, purpose)
-    ours = recorded_files(folder, purpose)
-    record = folder / f".volchart-{purpose}"
+    changes = folder_changes(folder, files, purpose, parts)
+    ours = recorded_files(folder, purpose, parts)
+    during, after = _records(ours | files.keys(), purpose, parts), _records(files, purpose, parts)
     staging = folder / f".volchart-{purpose}.tmp"
     shutil.rmtree(staging, ignore_errors=True)
     if not changes and ours == files.keys():
@@ -80,20 +88,20 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes], purpose: str) -
     with _explained(folder):
         try:
             staging.mkdir(parents=True)
-            for index, name in enumerate(changes.written):
-                (staging / str(index)).write_bytes(_bytes(files[name]))
-            (staging / "during").write_bytes(_record(ours | files.keys()))
-            (staging / "after").write_bytes(_record(files))
-            for parent in {(folder / name).parent for name in changes.written}:
+            # Old and new names are both on record during the renames, so a run killed there finishes next time.
+            first = [*during.items(), *((name, _bytes(files[name])) for name in changes.written)]
+            steps = [*first, *after.items()]
+            for index, (_, content) in enumerate(steps):
+                (staging / str(index)).write_bytes(content)
+            for parent in {(folder / name).parent for name, _ in steps}:
                 parent.mkdir(parents=True, exist_ok=True)
             with _uninterrupted():
-                # Old and new names are both on record during the renames, so a run killed here finishes next time.
-                (staging / "during").replace(record)
-                for index, name in enumerate(changes.written):
+                for index, (name, _) in enumerate(first):
                     (staging / str(index)).replace(folder / name)
-                for name in changes.removed:
+                for name in (*changes.removed, *sorted(during.keys() - after.keys())):
                     _remove(folder, name)
-                (staging / "after").replace(record)
+                for index, name in enumerate(after, len(first)):
+                    (staging / str(index)).replace(folder / name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return changes
@@ -109,8 +117,18 @@ def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def _record(names: Iterable[str]) -> bytes:
-    return (_RECORD_HEADER + "".join(f"{name}\n" for name in sorted(names))).encode()
+def _prefixes(parts: Collection[str]) -> list[str]:
+    return [*(f"{part}/" for part in parts), ""]
+
+
+def _records(names: Iterable[str], purpose: str, parts: Collection[str]) -> dict[str, bytes]:
+    """Each record that has something to list, by its path."""
+    prefixes, records = _prefixes(parts), dict[str, str]()
+    for name in sorted(names):
+        prefix = next(filter(name.startswith, prefixes))
+        record = f"{prefix}.volchart-{purpose}"
+        records[record] = f"{records.get(record, _RECORD_HEADER)}{name.removeprefix(prefix)}\n"
+    return {record: text.encode() for record, text in records.items()}
 
 
 def _refuse_escapes(folder: Path, names: Iterable[str]) -> None:

@@ -25,15 +25,15 @@ class Outline(Model):
     """Enough of a chart to tell later what kind of change was made to it."""
 
     app_version: str = ""
-    immutable: dict[str, str] = Field({})
-    provides: list[str] = Field([])
-    values: dict[str, str] = Field({})
+    immutable: dict[str, str] = Field(default_factory=dict)
+    provides: list[str] = Field(default_factory=list)
+    values: dict[str, str] = Field(default_factory=dict)
 
 
 class LockedChart(Model):
     version: VersionText
     digest: Digest
-    published: dict[str, Digest] = Field({})  # repository -> manifest digest
+    published: dict[str, Digest] = Field(default_factory=dict)  # repository -> manifest digest
     retired: bool = False  # out of the profile; kept so that its versions are never used twice
     outline: Outline = Field(default_factory=Outline)
 

@@ -1,0 +1,131 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import Format, OutputOption, complete_profile
+from volchart.errors import VolchartError
+
+if TYPE_CHECKING:
+    from volchart.gitops.repository import Outcome
+
+
+class Engine(StrEnum):
+    argocd = "argocd"
+    flux = "flux"
+    helmfile = "helmfile"
+
+
+def _text(flag: str, metavar: str, purpose: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=purpose, show_default=False)
+
+
+def command(
+    engine: Annotated[Engine, typer.Option("--engine", help="What delivers the charts.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write, in a Git checkout or not.")],
+    profiles: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PROFILE]...", help="The profiles of one cluster.", autocompletion=complete_profile),
+    ] = None,
+    clusters: Annotated[
+        list[str] | None, _text("--cluster", "NAME=PROFILE[,PROFILE]", "A cluster of several. Repeat it for each.")
+    ] = None,
+    repo_url: Annotated[str | None, _text("--repo-url", "URL", "Where the engine finds this Git repository.")] = None,
+    branch: Annotated[str, _text("--branch", "NAME", "The branch to follow. Default: main.")] = "main",
+    repo_path: Annotated[
+        str | None, _text("--repo-path", "PATH", "DIR within that repository. Default: its place in this checkout.")
+    ] = None,
+    registry: Annotated[
+        str | None, _text("--registry", "oci://HOST/PATH", "Use the published charts, instead of copies in DIR.")
+    ] = None,
+    plain_http: Annotated[bool, typer.Option("--plain-http", help="The registry serves HTTP, not HTTPS.")] = False,
+    name: Annotated[
+        str, _text("--name", "NAME", "Names the engine's objects. Default: volchart-<first profile>, or volchart.")
+    ] = "",
+    namespace: Annotated[str, _text("--namespace", "NAME", "The engine's. Default: argocd or flux-system.")] = "",
+    git_secret: Annotated[str | None, _text("--git-secret", "NAME", "Flux: the Secret with the Git login.")] = None,
+    registry_secret: Annotated[
+        str | None, _text("--registry-secret", "NAME", "Flux: the Secret with the registry's login.")
+    ] = None,
+    ca_secret: Annotated[str | None, _text("--ca-secret", "NAME", "Flux: the Secret with the registry's CA.")] = None,
+    verify_secret: Annotated[
+        str | None, _text("--verify-secret", "NAME", "Flux: the Secret with the cosign key that charts must match.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
+    output: OutputOption = Format.text,
+) -> None:
+    """Write a repository for Argo CD, Flux or helmfile.
+
+    Running it again changes only what the profiles changed, keeps your own files, and warns of a change that would
+    make the engine uninstall something.
+
+    \b
+    Examples:
+      volchart gitops volchart.yaml --engine helmfile --out deploy
+      volchart gitops volchart.yaml --engine argocd --out deploy --repo-url https://git.example.com/ops/deploy.git
+      volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy
+    """
+    from volchart.gitops.fleet import load_fleet
+    from volchart.gitops.repository import unused_flags, update_repository
+    from volchart.gitops.settings import Settings, path_in_checkout
+    from volchart.publish.destination import Destination
+
+    profiles_by_cluster = _profiles_by_cluster(profiles or [], clusters or [])
+    settings = Settings(
+        engine=engine.value,
+        name=name,
+        namespace=namespace,
+        repo_url=repo_url,
+        branch=branch,
+        repo_path=path_in_checkout(out) if repo_path is None else repo_path,
+        registry=None if registry is None else Destination.parse(registry),
+        plain_http=plain_http,
+        git_secret=git_secret,
+        registry_secret=registry_secret,
+        ca_secret=ca_secret,
+        verify_secret=verify_secret,
+    )
+    fleet, warnings = load_fleet(profiles_by_cluster, settings.registry)
+    console.report(warnings)
+    if unused := unused_flags(settings):
+        console.warn(f"{', '.join(unused)}: no effect with this engine and source of charts")
+    outcome = update_repository(out, fleet, settings, check=check)
+    _print(outcome, out, output, check)
+    if check and outcome.changes:
+        raise VolchartError(f"{out} is stale", "run this command without --check, and commit the result")
+
+
+def _profiles_by_cluster(profiles: list[str], clusters: list[str]) -> dict[str | None, list[str]]:
+    if bool(profiles) == bool(clusters):
+        raise typer.BadParameter("give either the PROFILEs of one cluster, or --cluster NAME=PROFILE for each cluster")
+    found: dict[str | None, list[str]] = {None: profiles} if profiles else {}
+    for entry in clusters:
+        name, _, listed = (part.strip() for part in entry.partition("="))
+        references = [listed] if Path(listed).is_file() else [part.strip() for part in listed.split(",")]
+        if not all(references):
+            raise typer.BadParameter(f'"{entry}" is not NAME=PROFILE[,PROFILE]', param_hint="--cluster")
+        if name in found:
+            raise typer.BadParameter(f"{name} is given twice; join its profiles with a comma", param_hint="--cluster")
+        found[name] = references
+    return found
+
+
+def _print(outcome: "Outcome", out: Path, output: Format, check: bool) -> None:
+    from dataclasses import asdict
+
+    changes = outcome.changes
+    for hazard in outcome.hazards:
+        console.warn(str(hazard))
+    if output is Format.json:
+        console.print_json({**asdict(changes), "warnings": [asdict(hazard) for hazard in outcome.hazards]})
+    elif not changes:
+        console.out(f"{out} is up to date")
+    elif check:
+        for verb, names in (("write", changes.written), ("remove", changes.removed)):
+            for name in names:
+                console.out(f"would {verb} {out / name}")
+    else:
+        counts = f"{len(changes.written)} files written, {len(changes.removed)} removed"
+        console.out(f"{out}: {counts}. The next steps are in {out / outcome.readme}")

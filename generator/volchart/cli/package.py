@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import Format, OutputOption, ProfileArgument
+
+
+def command(
+    profile: ProfileArgument,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: output/<profile>/packages.")
+    ] = None,
+    output: OutputOption = Format.text,
+) -> None:
+    """Write each chart as a reproducible <chart>-<version>.tgz.
+
+    The same profile and lock give the same bytes on every machine. A stale lock is refused.
+
+    \b
+    Example:
+      volchart package volchart.yaml --out dist
+    """
+    from volchart.publish.package import write_packages
+
+    stack = console.load(profile)
+    folder = out or Path("output", stack.profile.name, "packages")
+    charts = [
+        {"chart": each.chart, "version": each.version, "file": str(folder / each.file), "digest": each.digest}
+        for each in write_packages(stack, folder)
+    ]
+    if output is Format.json:
+        console.print_json({"profile": stack.profile.name, "charts": charts})
+    else:
+        console.print_table(("FILE", "DIGEST"), ((chart["file"], chart["digest"]) for chart in charts))

@@ -1,0 +1,83 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.errors import VolchartError
+
+
+def _file(flag: str, purpose: str) -> Any:
+    return typer.Option(flag, metavar="FILE", exists=True, dir_okay=False, help=purpose)
+
+
+def command(
+    profile: ProfileArgument,
+    registry: Annotated[str, typer.Argument(metavar="oci://HOST/PATH", help="Charts go to PATH/<profile>/<chart>.")],
+    plain_http: Annotated[bool, typer.Option("--plain-http", help="Use HTTP, not HTTPS.")] = False,
+    ca_file: Annotated[Path | None, _file("--ca-file", "The CA of the registry's certificate.")] = None,
+    cert_file: Annotated[Path | None, _file("--cert-file", "A client certificate.")] = None,
+    key_file: Annotated[Path | None, _file("--key-file", "The key of the client certificate.")] = None,
+    username: Annotated[
+        str | None, typer.Option("--username", "-u", help="Log in for this run. Default: Helm's or Docker's login.")
+    ] = None,
+    password_stdin: Annotated[bool, typer.Option("--password-stdin", help="Read the password from stdin.")] = False,
+    sign_key: Annotated[
+        str | None, typer.Option("--sign-key", metavar="KEY", help="Sign each chart with this cosign private key.")
+    ] = None,
+    verify_key: Annotated[
+        str | None, typer.Option("--verify-key", metavar="KEY", help="Fail unless each chart verifies with this key.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything; push and write nothing.")] = False,
+    output: OutputOption = Format.text,
+) -> None:
+    """Push the charts to an OCI registry, never overwriting a version.
+
+    Every chart is checked before the first is pushed. Identical content is skipped, so a run that was cut off finishes
+    when it is run again. The digests are recorded in the profile's lock.
+
+    \b
+    Examples:
+      volchart publish volchart.yaml oci://registry.example.com/charts
+      volchart publish volchart.yaml oci://registry.example.com/charts --sign-key cosign.key
+    """
+    from dataclasses import asdict
+
+    from pydantic.alias_generators import to_camel
+
+    from volchart.helm.registry import Access
+    from volchart.publish.destination import Destination
+    from volchart.publish.push import publish_stack
+    from volchart.publish.signing import Keys
+
+    if (username is not None) != password_stdin:
+        raise typer.BadParameter("--username and --password-stdin go together")
+    if (cert_file is None) != (key_file is None):
+        raise typer.BadParameter("--cert-file and --key-file go together")
+    if plain_http and (ca_file or cert_file):
+        raise typer.BadParameter("--plain-http uses no certificates: leave it out, or --ca-file and --cert-file")
+    destination = Destination.parse(registry)
+    stack = console.load(profile)
+    access = Access(plain_http, ca_file, cert_file, key_file, username, _password() if password_stdin else "")
+    keys = Keys(sign_key, verify_key)
+    charts = publish_stack(stack, destination, access, keys, dry_run=dry_run, progress=console.progress)
+    if output is Format.json:
+        rows = [{to_camel(key): value for key, value in asdict(chart).items()} for chart in charts]
+        console.print_json({"profile": stack.profile.name, "charts": rows})
+        return
+    console.print_table(
+        ("REPOSITORY", "VERSION", "STATUS", "SIGNATURE", "DIGEST"),
+        ((each.repository, each.version, each.status, each.signature or "-", each.digest or "-") for each in charts),
+    )
+
+
+def _password() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, err=True))
+    # Some registries take a whole JSON key as the password, so only the last line end goes.
+    password = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").removesuffix("\n").removesuffix("\r")
+    if not password:
+        raise VolchartError("--password-stdin read an empty password", "check the variable or file that feeds it")
+    return password

@@ -1,0 +1,118 @@
+"""What an engine will do about the step from one inventory to the next, where a user must know it before pushing."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from volchart.gitops.inventory import Delivered, Inventory
+from volchart.profile.queues import DEFAULT_QUEUE
+from volchart.releases.model import CRDS_RELEASE, ObjectRef
+
+Code = Literal["uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap"]
+
+_TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
+
+
+@dataclass(frozen=True)
+class Hazard:
+    code: Code
+    message: str
+    hint: str = ""
+    cluster: str | None = None
+
+    def __str__(self) -> str:
+        text = f"{self.message}; {self.hint}" if self.hint else self.message
+        return f"cluster {self.cluster}: {text}" if self.cluster else text
+
+
+def find_hazards(old: Inventory, new: Inventory | None) -> Iterator[Hazard]:
+    """`new` is None for a cluster whose folder is removed."""
+    title = _TITLES.get(old.engine, old.engine)
+    if new is None or new.engine != old.engine:
+        message = f"its {title} files are removed, but what {title} installed from them keeps running"
+        yield Hazard("left-behind", message, 'before you push, follow "Stopping" in the last committed README')
+        return
+    if new.engine_namespace != old.engine_namespace:
+        message = f"{title}'s objects move from {old.engine_namespace} to {new.engine_namespace}, so it will uninstall"
+        yield Hazard("uninstall", f"{message} every release but the CRDs", f"keep --namespace {old.engine_namespace}")
+    for name, before in old.releases.items():
+        after = new.releases.get(name)
+        if after is None:
+            yield _removal(new.engine, name, before)
+        elif after.namespace != before.namespace:
+            yield _move(new.engine, name, before, after)
+        else:
+            yield from _changed_selectors(name, before, after)
+    yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
+
+
+def _uninstall_command(name: str, release: Delivered) -> str:
+    return f"`{shlex.join(['helm', 'uninstall', name, '--namespace', release.namespace])}`"
+
+
+def _removal(engine: str, name: str, before: Delivered) -> Hazard:
+    if name == CRDS_RELEASE:
+        return Hazard("left-behind", f"{name} is removed; the CRDs stay in the cluster, and get no more upgrades")
+    if engine == "helmfile":
+        message = f"{name} is removed, and helmfile will leave it running"
+        return Hazard("left-behind", message, f"run {_uninstall_command(name, before)}")
+    message = f"{name} is removed, so {_TITLES[engine]} will uninstall it"
+    return Hazard("uninstall", message, "Queues and jobs stay; if it is only renamed, expect a gap in scheduling")
+
+
+def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Hazard:
+    move = f"{name} moves from the namespace {before.namespace} to {after.namespace}"
+    if engine == "helmfile":
+        hint = f"run {_uninstall_command(name, before)} before the next sync"
+        return Hazard("left-behind", f"{move}, and helmfile will fail on the old release's objects", hint)
+    message = f"{move}, so {_TITLES[engine]} will uninstall it and install it anew"
+    return Hazard("uninstall", message, "CRDs, Queues and jobs stay; to avoid the gap, keep the namespace")
+
+
+def _changed_selectors(name: str, before: Delivered, after: Delivered) -> Iterator[Hazard]:
+    for deployment, selector in before.selectors.items():
+        if after.selectors.get(deployment, selector) != selector:
+            command = _kubectl("delete", [ObjectRef("apps", "Deployment", after.namespace, deployment)])
+            message = f"the selector of {deployment} changes, so the upgrade of {name} will fail"
+            yield Hazard("immutable", message, f"undo the change, or run {command} when you push")
+
+
+def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+    """Helm refuses an object that another release left behind, or that Volcano made."""
+    owners = {ref: (name, release.namespace) for name, release in old.releases.items() for ref in release.kept}
+    if any(name.endswith("-scheduler") for name in old.releases):
+        owners.setdefault(ObjectRef("scheduling.volcano.sh", "Queue", "", DEFAULT_QUEUE), ("", ""))
+    for name, release in new.releases.items():
+        owner = (name, release.namespace)
+        taken = sorted(ref for ref in release.kept if owners.get(ref, owner) != owner)
+        if not taken or (new.engine == "flux" and name != CRDS_RELEASE):  # Flux takes Queues over by itself
+            continue
+        marks = (f"meta.helm.sh/release-name={name}", f"meta.helm.sh/release-namespace={release.namespace}")
+        annotate = _kubectl("annotate", taken, "--overwrite", *marks)
+        label = _kubectl("label", taken, "--overwrite", "app.kubernetes.io/managed-by=Helm")
+        yield Hazard("hand-over", f"{name} takes objects that have another owner", f"first run {annotate} and {label}")
+
+
+def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+    """Argo CD neither prunes nor deletes an object that its project has ceased to allow."""
+    held = {ref for release in new.releases.values() for ref in release.refs}
+    kinds = {(ref.group, ref.kind) for ref in held}
+    namespaces = {"", *(ref.namespace for ref in held), *(release.namespace for release in new.releases.values())}
+    stranded = defaultdict(list)
+    for ref in sorted({ref for release in old.releases.values() for ref in release.refs - release.kept}):
+        if (ref.group, ref.kind) not in kinds or ref.namespace not in namespaces:
+            stranded[ref.namespace].append(ref)
+    if stranded:
+        commands = " and ".join(_kubectl("delete", refs, "--ignore-not-found") for refs in stranded.values())
+        message = "the project no longer allows some objects that left the charts, so Argo CD cannot delete them"
+        yield Hazard("left-behind", message, f"after the sync, run {commands}")
+
+
+def _kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:
+    """For objects that share a namespace."""
+    refs = list(refs)
+    names = [f"{ref.kind.lower()}.{ref.group}".rstrip(".") + f"/{ref.name}" for ref in refs]
+    place = ["--namespace", refs[0].namespace] if refs[0].namespace else []
+    return f"`{shlex.join(['kubectl', verb, *names, *place, *flags])}`"

@@ -1,0 +1,38 @@
+"""Building blocks that the engines' files share. A YAML dumper writes them all, so that text stays text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from volchart.files.manifests import Manifest, dump_manifests
+
+BOOTSTRAP_FOLDER = "bootstrap"
+
+_HEADER = "# Written by `volchart gitops`. Change the profile, not this file.\n"
+
+Files = dict[str, str]
+
+
+def manifest(
+    api_version: str, kind: str, name: str, namespace: str, metadata: Mapping[str, Any] | None = None, **body: Any
+) -> Manifest:
+    return {
+        "apiVersion": api_version,
+        "kind": kind,
+        "metadata": {"name": name, "namespace": namespace, **(metadata or {})},
+        **body,
+    }
+
+
+def yaml_file(*documents: Manifest) -> str:
+    return _HEADER + dump_manifests(documents)
+
+
+def kustomize_folder(folder: str, objects_by_file: Mapping[str, Iterable[Manifest]]) -> Files:
+    """The files, and a kustomization.yaml that lists only them: a user's own files beside them are left out."""
+    listing = {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "resources": [*objects_by_file],
+    }
+    files = {f"{folder}/{name}": yaml_file(*objects) for name, objects in objects_by_file.items()}
+    return files | {f"{folder}/kustomization.yaml": yaml_file(listing)}

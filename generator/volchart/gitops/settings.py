@@ -1,0 +1,99 @@
+"""What the user says about the repository and its engine, checked before any of it reaches a file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from volchart.errors import VolchartError
+from volchart.profile.fields import DNS_LABEL, DNS_SUBDOMAIN, shown
+from volchart.publish.destination import Destination
+
+EngineName = Literal["argocd", "flux", "helmfile"]
+
+_SCP_FORM = re.compile(r"(?P<user>[\w.-]+)@(?P<host>[\w.-]+):/?(?P<path>.+)", re.ASCII)
+# Nothing that Argo CD's sourceRepos would read as a pattern, and no query, which is where a token would be.
+_URL = re.compile(r"(https?|ssh)://([\w.-]+@)?[\w.-]+(:\d{1,5})?/[-\w.~%+=:@/]+", re.ASCII)
+_NOT_IN_A_BRANCH = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|[/.]$|\.lock(/|$)|^@$")  # git check-ref-format
+
+
+@dataclass(frozen=True)
+class Settings:
+    engine: EngineName
+    name: str = ""  # of the engine's own objects; empty for the default
+    namespace: str = ""  # the engine's; empty for its usual one
+    repo_url: str | None = None
+    branch: str = "main"
+    repo_path: str = "."  # the output folder, from the top of the Git repository
+    registry: Destination | None = None
+    plain_http: bool = False
+    git_secret: str | None = None
+    registry_secret: str | None = None
+    ca_secret: str | None = None
+    verify_secret: str | None = None
+
+    def __post_init__(self) -> None:
+        for flag, name in {"--name": self.name, "--namespace": self.namespace}.items():
+            if name:
+                check_name(flag, name)
+        for flag, secret in self.secrets.items():
+            if len(secret) > 253 or not re.fullmatch(DNS_SUBDOMAIN, secret):  # not quoted back: it may be the secret
+                raise VolchartError(f"{flag} is not a Kubernetes name", "give the Secret's name, not its content")
+        if self.repo_url is not None:
+            _check_url(self.repo_url)
+        if not self.branch or not self.branch.isprintable() or _NOT_IN_A_BRANCH.search(self.branch):
+            raise VolchartError(f"--branch {shown(self.branch)} is not a name that Git takes for a branch")
+        path = PurePosixPath(self.repo_path)
+        if path.is_absolute() or ".." in path.parts or not self.repo_path.isprintable():
+            message = f"the path {shown(self.repo_path)} is not a folder inside the repository"
+            raise VolchartError(message, "give --repo-path from the repository's top, as in platform/volcano")
+        if self.engine == "argocd" and not self.repo_url and not self.registry:
+            hint = "pass --repo-url with this repository's address, or --registry"
+            raise VolchartError("Argo CD must be told where the charts are", hint)
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The Secrets that were named, by flag."""
+        flags = {
+            "--git-secret": self.git_secret,
+            "--registry-secret": self.registry_secret,
+            "--ca-secret": self.ca_secret,
+            "--verify-secret": self.verify_secret,
+        }
+        return {flag: name for flag, name in flags.items() if name is not None}
+
+    def in_repo(self, *parts: str) -> str:
+        """A path below the output folder, from the top of the Git repository."""
+        return str(PurePosixPath(self.repo_path, *parts))
+
+
+def check_name(what: str, name: str) -> None:
+    if len(name) > 63 or not re.fullmatch(DNS_LABEL, name):
+        raise VolchartError(
+            f"{what} {shown(name)} is not a valid name", "use up to 63 lower-case letters, digits and hyphens"
+        )
+
+
+def with_scheme(url: str) -> str:
+    """Turns Git's short form, user@host:path, into the ssh:// form."""
+    short = _SCP_FORM.fullmatch(url)
+    return f"ssh://{short['user']}@{short['host']}/{short['path']}" if short else url
+
+
+def path_in_checkout(folder: Path) -> str:
+    """Where `folder` is in the Git checkout around it. Without one, it will be the repository's top."""
+    folder = folder.resolve()
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    return folder.relative_to(top).as_posix()
+
+
+def _check_url(url: str) -> None:
+    """Never quotes the address, which may hold a token."""
+    full = with_scheme(url)
+    login = full.partition("://")[2].partition("/")[0].rpartition("@")[0]
+    if "?" in full or ":" in login or (login and not full.startswith("ssh://")):
+        hint = "remove it, and give the engine its credentials in a Secret"
+        raise VolchartError("--repo-url has a login or a query in it, which would be committed", hint)
+    if not _URL.fullmatch(full):
+        hint = "write https://HOST/PATH, ssh://git@HOST/PATH or git@HOST:PATH, with %20 for a space"
+        raise VolchartError("--repo-url is not the address of a Git repository", hint)

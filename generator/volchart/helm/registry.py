@@ -1,0 +1,201 @@
+"""Charts in an OCI registry, through Helm, so that its logins, Docker's and their credential helpers all work."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from volchart.errors import VolchartError
+from volchart.files.manifests import parse_yaml
+from volchart.helm.program import HelmError, HelmOutput, run_helm
+
+# Seconds before each further try. Within one try, Helm itself waits out a 429 or 5xx for a moment.
+RETRY_DELAYS = (1, 3, 8)
+TIMEOUT_SECONDS = 180
+
+_DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
+_PASSING = re.compile(
+    r"status code (408|429|500|502|503|504)|connection (refused|reset)|broken pipe|: (unexpected )?EOF"
+    r"|i/o timeout|handshake timeout|deadline exceeded|server misbehaving|did not finish in"
+)
+_HINTS = {
+    r"credential not found|status code 401": "log in with `helm registry login {host}`, or check --username and the"
+    " password",
+    r"status code 403": "check that this login may read and write there, and that the project exists",
+    r"HTTP response to HTTPS client": "it serves plain HTTP: pass --plain-http",
+    r"certificate required|bad certificate": "it wants a client certificate: pass --cert-file and --key-file",
+    r"x509|failed to verify certificate": "pass its CA with --ca-file, and use a host name that its certificate has",
+    r"status code 400": "if it serves HTTPS, leave out --plain-http",
+    r"status code 404": "check the address; some registries need each repository to be created first",
+    r"no such host|connection refused": "check the address and that the registry is up, then run again",
+}
+
+T = TypeVar("T")
+
+
+class RegistryError(VolchartError):
+    def __init__(self, message: str, hint: str, *, passing: bool) -> None:
+        super().__init__(message, hint)
+        self.passing = passing
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach a registry. Without a user name, the logins of Helm and Docker apply."""
+
+    plain_http: bool = False
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    username: str | None = None
+    password: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class Stored:
+    manifest_digest: str
+    archive_digest: str
+
+
+class Registry:
+    """Use `open_registry`. A repository is written without a scheme."""
+
+    def __init__(self, host: str, access: Access, scratch: Path) -> None:
+        self.host, self.access, self._scratch = host, access, scratch
+        # The manifest records the archive's time in local time, and a cache must not answer for the registry.
+        self._env = {"TZ": "UTC", "HELM_CONTENT_CACHE": str(scratch / "cache"), "HELM_DEBUG": "false"}
+        self._login = scratch / "login/config.json"
+        self._login.parent.mkdir()
+        if access.username is not None:
+            # In a file, in a private folder, because any user of the machine can read a command line.
+            auth = base64.b64encode(f"{access.username}:{access.password}".encode()).decode()
+            self._login.write_text(json.dumps({"auths": {_login_key(host): {"auth": auth}}}))
+            self._env["HELM_REGISTRY_CONFIG"] = str(self._login)
+
+    def find(self, repository: str, version: str) -> Stored | None:
+        """None only if the registry itself says that it has no such version."""
+        return _retried(lambda: self._find(repository, version))
+
+    def push(self, repository: str, version: str, archive: bytes) -> Stored:
+        """Pushes unless the version is there by now, and returns what the registry holds afterwards."""
+
+        def attempt() -> Stored:
+            # Helm overwrites, and a registry has no conditional write: the last look comes as late as it can.
+            if stored := self._find(repository, version):
+                return stored
+            with self._archive_files({"chart.tgz": archive}) as (file,), self._explained(f"push {repository}"):
+                output = self._helm("push", file, f"oci://{repository.rpartition('/')[0]}")
+            return Stored(_digest_in(output), _sha256(archive))
+
+        return _retried(attempt)
+
+    def highest_version(self, repository: str) -> str:
+        def attempt() -> str:
+            with self._explained(f"list {repository}"):
+                output = self._helm("show", "chart", f"oci://{repository}", "--devel")
+            return str(parse_yaml(output.stdout, repository)[0]["version"])
+
+        return _retried(attempt)
+
+    def lint(self, archives: Mapping[str, bytes]) -> None:
+        """Refuses archives, given by file name, that Helm cannot load and render."""
+        with self._archive_files(archives) as files:
+            run_helm("lint", "--quiet", *files)
+
+    def docker_environment(self) -> dict[str, str]:
+        """Gives a program that knows only Docker's logins the login that Helm uses."""
+        if not self._login.exists():
+            helms = Path(run_helm("env", "HELM_REGISTRY_CONFIG").stdout.decode().strip())
+            if not _has_login(helms, _login_key(self.host)):
+                return {}
+            self._login.symlink_to(helms.resolve())
+        return {"DOCKER_CONFIG": str(self._login.parent)}
+
+    def _find(self, repository: str, version: str) -> Stored | None:
+        # Only the manifest's 404 is worded so. A missing login, and a missing blob, also end in "not found".
+        absent = f"{repository}:{version.replace('+', '_')}: not found"
+        with tempfile.TemporaryDirectory(dir=self._scratch) as folder, self._explained(f"read {repository}:{version}"):
+            try:
+                output = self._helm("pull", f"oci://{repository}", "--version", version, "--destination", folder)
+            except HelmError as error:
+                if error.message.endswith(absent):
+                    return None
+                raise
+            (file,) = Path(folder).iterdir()
+            return Stored(_digest_in(output), _sha256(file.read_bytes()))
+
+    def _helm(self, *args: object) -> HelmOutput:
+        access = self.access
+        files = {"ca-file": access.ca_file, "cert-file": access.cert_file, "key-file": access.key_file}
+        flags = [f"--{flag}={path}" for flag, path in files.items() if path] + ["--plain-http"] * access.plain_http
+        return run_helm(*args, *flags, env=self._env, timeout=TIMEOUT_SECONDS)
+
+    @contextlib.contextmanager
+    def _archive_files(self, archives: Mapping[str, bytes]) -> Iterator[list[Path]]:
+        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+            files = [Path(folder, name) for name in archives]
+            for file in files:
+                file.write_bytes(archives[file.name])
+                os.utime(file, (0, 0))  # Helm puts this time in the manifest, and so in its digest
+            yield files
+
+    @contextlib.contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except HelmError as error:
+            passing = bool(_PASSING.search(error.message))
+            otherwise = "run the command again: it goes on where it stopped" if passing else error.hint
+            hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, error.message)), otherwise)
+            message = f"cannot {action}: {error.message}"
+            raise RegistryError(message, hint.replace("{host}", self.host), passing=passing) from None
+
+
+@contextlib.contextmanager
+def open_registry(host: str, access: Access) -> Iterator[Registry]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="volchart-") as scratch:
+            yield Registry(host, access, Path(scratch))
+    except OSError as error:
+        raise VolchartError(f"cannot use a temporary folder: {error}", "free some space, or set TMPDIR") from None
+
+
+def _retried(attempt: Callable[[], T]) -> T:
+    for delay in RETRY_DELAYS:
+        try:
+            return attempt()
+        except RegistryError as error:
+            if not error.passing:
+                raise
+        time.sleep(delay)
+    return attempt()
+
+
+def _digest_in(output: HelmOutput) -> str:
+    if found := re.search(r"^Digest: (sha256:[0-9a-f]{64})$", output.stderr + output.stdout.decode(), re.MULTILINE):
+        return found[1]
+    raise HelmError("Helm printed no digest", "use Helm 3.17 or later")
+
+
+def _sha256(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def _login_key(host: str) -> str:
+    return "https://index.docker.io/v1/" if host in _DOCKER_HUB else host
+
+
+def _has_login(config_file: Path, key: str) -> bool:
+    try:
+        config = json.loads(config_file.read_bytes())
+    except (OSError, ValueError):
+        return False
+    return any(key in (config.get(section) or ()) for section in ("auths", "credHelpers"))
