@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from volchart.errors import Location
@@ -80,7 +81,8 @@ def locate(root: LocatedMap, file: str, path: KeyPath) -> Location:
     place, key = Location(file, 1), ""
     here: Any = root
     for part in path:
-        if (isinstance(here, LocatedMap) and isinstance(part, str) and part in here) or (isinstance(here, LocatedList) and isinstance(part, int) and part < len(here)):
+        places = getattr(here, "places", ())
+        if part in (places if isinstance(places, dict) else range(len(places))):
             place, here = here.places[part], here[part]
         else:
             here = None

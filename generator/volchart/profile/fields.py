@@ -124,7 +124,7 @@ def amount(quantity: object) -> Decimal:
     from kubernetes.utils.quantity import parse_quantity  # slow to import, and many profiles hold no quantity
 
     try:
-        number: Decimal = parse_quantity(str(quantity))
+        number: Decimal = parse_quantity(str(quantity))  # type: ignore[no-untyped-call]
     except ArithmeticError:
         raise ValueError(f"{quantity} is out of range") from None
     return number

@@ -32,54 +32,68 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
 
 class Volcano(Model):
     version: VersionText = Field(description="1.12 to 1.15, with its patch number. A leading v is fine.")
-    namespace: Namespace = Field("volcano-system", description="For the CRD and control-plane releases.")
+    namespace: Namespace = Field(default="volcano-system", description="For the CRD and control-plane releases.")
 
 
 class Crds(Model):
     source: str | None = Field(
-        None, min_length=1, description="A manifest or folder, relative to the file that names it, or `builtin`."
+        default=None,
+        min_length=1,
+        description="A manifest or folder, relative to the file that names it, or `builtin`.",
     )
-    skip: list[str] = Field([], description="CRDs that something else installs, by full name.")
+    skip: list[str] = Field(default=[], description="CRDs that something else installs, by full name.")
 
 
 class Controller(Component):
-    config: FreeForm = Field({}, description="The controller's config file, for network topology discovery.")
+    config: FreeForm = Field(default={}, description="The controller's config file, for network topology discovery.")
     scheduler_names: list[ObjectName] = Field(
-        [], description="More scheduler names to serve, beside the profile's own. Default for a control plane: volcano."
+        default=[],
+        description="More scheduler names to serve, beside the profile's own. Default for a control plane: volcano.",
     )
-    user_role_labels: Labels = Field({}, description="Labels on both ClusterRoles for users, to aggregate them.")
+    user_role_labels: Labels = Field(
+        default={}, description="Labels on both ClusterRoles for users, to aggregate them."
+    )
 
 
 class IssuerRef(Model):
     name: ObjectName = Field(description="The issuer's name. It must put `ca.crt` in the Secret.")
-    kind: str = Field("Issuer", description="Issuer, ClusterIssuer or an external kind.")
-    group: ObjectName = Field("cert-manager.io", description="The issuer's API group.")
+    kind: str = Field(default="Issuer", description="Issuer, ClusterIssuer or an external kind.")
+    group: ObjectName = Field(default="cert-manager.io", description="The issuer's API group.")
 
 
 class Certificate(Model):
-    mode: CertificateMode = Field("generated", description="Who makes the webhook's certificate.")
+    mode: CertificateMode = Field(default="generated", description="Who makes the webhook's certificate.")
     secret_name: ObjectName | None = Field(
-        None, description="The Secret with `tls.crt`, `tls.key` and `ca.crt`. Required for `existing-secret`."
+        default=None, description="The Secret with `tls.crt`, `tls.key` and `ca.crt`. Required for `existing-secret`."
     )
-    issuer_ref: IssuerRef | None = Field(None, description="For `cert-manager`. Default: a CA of the chart's own.")
+    issuer_ref: IssuerRef | None = Field(
+        default=None, description="For `cert-manager`. Default: a CA of the chart's own."
+    )
     revision: int = Field(
-        0, ge=0, le=999_999, description="Raise it to restart every admission pod, with a new certificate if generated."
+        default=0,
+        ge=0,
+        le=999_999,
+        description="Raise it to restart every admission pod, with a new certificate if generated.",
     )
 
 
 class Admission(Component):
-    enabled: bool = Field(True, description="Run Volcano's admission webhooks.")
+    enabled: bool = Field(default=True, description="Run Volcano's admission webhooks.")
     webhooks: list[str] | None = Field(
-        None, min_length=1, description="Paths such as `/jobs/validate`. Default: Volcano's own, none of them for pods."
+        default=None,
+        min_length=1,
+        description="Paths such as `/jobs/validate`. Default: Volcano's own, none of them for pods.",
     )
-    config: FreeForm = Field({}, description="The admission config file: `resourceGroups`.")
-    namespace_selector: shapes.LabelSelector = Field({}, description="Narrows the namespaces that webhooks see.")
+    config: FreeForm = Field(default={}, description="The admission config file: `resourceGroups`.")
+    namespace_selector: shapes.LabelSelector = Field(
+        default={}, description="Narrows the namespaces that webhooks see."
+    )
     failure_policy: Literal["Fail", "Ignore"] = Field(
-        "Fail", description="What becomes of jobs and queues while admission is down."
+        default="Fail", description="What becomes of jobs and queues while admission is down."
     )
-    port: int = Field(8443, ge=1024, le=65535, description="Where the pod listens.")
-    service_port: int = Field(443, ge=1, le=65535, description="Where the Service listens.")
-    host_network: bool = Field(False, description="For clusters whose API server cannot reach the pod network.")
+    port: int = Field(default=8443, ge=1024, le=65535, description="Where the pod listens.")
+    service_port: int = Field(default=443, ge=1, le=65535, description="Where the Service listens.")
+    host_network: bool = Field(default=False, description="For clusters whose API server cannot reach the pod network.")
     certificate: Annotated[Certificate, shorthand("mode", CertificateMode, Certificate)] = Field(
         default_factory=Certificate, description="A mode, or its settings."
     )
@@ -91,17 +105,23 @@ class Profile(Model):
     api_version: Literal["volchart/v1"] = Field(description="The format of this file.")
     name: ProfileName = Field(description="Its identity in a cluster and a registry. Never inherited.")
     type: ProfileType = Field(description="Which releases it makes.")
-    extends: str | None = Field(None, description="A profile to lay this one over: a relative path or a bundled name.")
-    initial_chart_version: VersionText = Field("0.1.0", description="Each chart's version until `bump` changes it.")
-    volcano: Volcano | None = Field(None, description="Required unless the profile has only kube-schedulers.")
+    extends: str | None = Field(
+        default=None, description="A profile to lay this one over: a relative path or a bundled name."
+    )
+    initial_chart_version: VersionText = Field(
+        default="0.1.0", description="Each chart's version until `bump` changes it."
+    )
+    volcano: Volcano | None = Field(default=None, description="Required unless the profile has only kube-schedulers.")
     crds: Crds = Field(default_factory=Crds, description="Where the CRDs come from.")
-    platform: Platform = Field("kubernetes", description="Short for `defaults.platform`.")
+    platform: Platform = Field(default="kubernetes", description="Short for `defaults.platform`.")
     ownership: Ownership = Field(default_factory=Ownership, description="For every Volcano scheduler.")
     defaults: Defaults = Field(default_factory=Defaults, description="For every component.")
     controller: Controller = Field(default_factory=Controller, description="Volcano's controller manager.")
     admission: Admission = Field(default_factory=Admission, description="Volcano's webhooks.")
     schedulers: list[Scheduler] = Field(
-        [], max_length=MAX_SCHEDULERS, description="One release each. Default for a full-stack: one, named volcano."
+        default=[],
+        max_length=MAX_SCHEDULERS,
+        description="One release each. Default for a full-stack: one, named volcano.",
     )
 
     def has(self, section: str) -> bool:

@@ -30,9 +30,9 @@ def shorthand(key: str, short_type: Any, long_type: Any) -> BeforeValidator:
 
 
 class ServiceMonitor(Model):
-    enabled: bool = Field(True, description="Render a Prometheus Operator ServiceMonitor.")
-    labels: Labels = Field({}, description="Labels by which your Prometheus selects it.")
-    interval: Duration = Field("30s", description="Time between scrapes.")
+    enabled: bool = Field(default=True, description="Render a Prometheus Operator ServiceMonitor.")
+    labels: Labels = Field(default={}, description="Labels by which your Prometheus selects it.")
+    interval: Duration = Field(default="30s", description="Time between scrapes.")
 
 
 class SecretReference(Model):
@@ -43,55 +43,60 @@ class PodSettings(Model):
     """A component takes each of these from its own section, else from `defaults`. Labels and annotations add up."""
 
     placement: Literal["any", "control-plane"] = Field(
-        "any", description="`control-plane` adds the selector and tolerations for control-plane nodes."
+        default="any", description="`control-plane` adds the selector and tolerations for control-plane nodes."
     )
-    platform: Platform = Field("kubernetes", description="`openshift` drops fixed user and group IDs.")
-    image_registry: Registry = Field("", description="A mirror that replaces the registry of every image.")
+    platform: Platform = Field(default="kubernetes", description="`openshift` drops fixed user and group IDs.")
+    image_registry: Registry = Field(default="", description="A mirror that replaces the registry of every image.")
     image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = Field(
-        "IfNotPresent", description="When the kubelet pulls the image."
+        default="IfNotPresent", description="When the kubelet pulls the image."
     )
     image_pull_secrets: list[Annotated[SecretReference, shorthand("name", str, SecretReference)]] = Field(
-        [], description="Secrets for pulling images, by name."
+        default=[], description="Secrets for pulling images, by name."
     )
-    replicas: int = Field(1, ge=0, le=100, description="More than one brings spreading and a PodDisruptionBudget.")
-    leader_election: bool = Field(True, description="Elect one active replica. Admission needs no election.")
-    log_level: int = Field(2, ge=0, le=10, description="Log verbosity.")
+    replicas: int = Field(
+        default=1, ge=0, le=100, description="More than one brings spreading and a PodDisruptionBudget."
+    )
+    leader_election: bool = Field(default=True, description="Elect one active replica. Admission needs no election.")
+    log_level: int = Field(default=2, ge=0, le=10, description="Log verbosity.")
     resources: shapes.ResourceRequirements = Field(
-        {"requests": {"cpu": "100m", "memory": "128Mi"}}, description="Requests and limits of the container."
+        default={"requests": {"cpu": "100m", "memory": "128Mi"}}, description="Requests and limits of the container."
     )
-    node_selector: Labels = Field({}, description="Where the component's own pods run.")
-    tolerations: list[shapes.Toleration] = Field([], description="Taints that the pods tolerate.")
-    affinity: shapes.Affinity = Field({}, description="Node and pod affinity.")
+    node_selector: Labels = Field(default={}, description="Where the component's own pods run.")
+    tolerations: list[shapes.Toleration] = Field(default=[], description="Taints that the pods tolerate.")
+    affinity: shapes.Affinity = Field(default={}, description="Node and pod affinity.")
     topology_spread_constraints: list[shapes.TopologySpreadConstraint] = Field(
-        [], description="Replaces the default spreading over nodes and zones."
+        default=[], description="Replaces the default spreading over nodes and zones."
     )
     priority_class_name: OptionalName = Field(
-        "system-cluster-critical", description='A `system-*` class brings a ResourceQuota that allows it. "" is none.'
+        default="system-cluster-critical",
+        description='A `system-*` class brings a ResourceQuota that allows it. "" is none.',
     )
-    security_context: shapes.PodSecurityContext = Field({}, description="Laid over the restricted defaults.")
+    security_context: shapes.PodSecurityContext = Field(default={}, description="Laid over the restricted defaults.")
     container_security_context: shapes.ContainerSecurityContext = Field(
-        {}, description="Laid over the restricted defaults, for every container."
+        default={}, description="Laid over the restricted defaults, for every container."
     )
-    pod_labels: Labels = Field({}, description="Labels on the pods.")
-    pod_annotations: Annotations = Field({}, description="Annotations on the pods.")
-    common_labels: Labels = Field({}, description="Labels on every object.")
-    env: list[shapes.EnvVar] = Field([], description="Environment of the main container.")
-    extra_volumes: list[shapes.Volume] = Field([], description="More volumes.")
-    extra_volume_mounts: list[shapes.VolumeMount] = Field([], description="More mounts in the main container.")
+    pod_labels: Labels = Field(default={}, description="Labels on the pods.")
+    pod_annotations: Annotations = Field(default={}, description="Annotations on the pods.")
+    common_labels: Labels = Field(default={}, description="Labels on every object.")
+    env: list[shapes.EnvVar] = Field(default=[], description="Environment of the main container.")
+    extra_volumes: list[shapes.Volume] = Field(default=[], description="More volumes.")
+    extra_volume_mounts: list[shapes.VolumeMount] = Field(default=[], description="More mounts in the main container.")
     service_monitor: Annotated[ServiceMonitor, shorthand("enabled", bool, ServiceMonitor)] | None = Field(
-        None, description="`true`, or its settings. Admission has no metrics."
+        default=None, description="`true`, or its settings. Admission has no metrics."
     )
 
 
 class Defaults(PodSettings):
     ignored_provisioners: list[Provisioner] = Field(
-        [], description="Provisioners with no CSI driver, whose volumes Volcano must not count against a queue."
+        default=[], description="Provisioners with no CSI driver, whose volumes Volcano must not count against a queue."
     )
 
 
 class Component(PodSettings):
-    image: Image | None = Field(None, description="An image of your own. Without a tag it gets the version's.")
-    extra_args: list[str] = Field([], description="More flags, each as `--name=value`.")
-    extra_rules: list[shapes.PolicyRule] = Field([], description="More rules for the component's ClusterRole.")
-    fullname_override: FullName | None = Field(None, description="The name of the Deployment and its objects.")
-    selector_labels: Labels = Field({}, description="Replaces the Deployment's selector, which can never change.")
+    image: Image | None = Field(default=None, description="An image of your own. Without a tag it gets the version's.")
+    extra_args: list[str] = Field(default=[], description="More flags, each as `--name=value`.")
+    extra_rules: list[shapes.PolicyRule] = Field(default=[], description="More rules for the component's ClusterRole.")
+    fullname_override: FullName | None = Field(default=None, description="The name of the Deployment and its objects.")
+    selector_labels: Labels = Field(
+        default={}, description="Replaces the Deployment's selector, which can never change."
+    )

@@ -13,43 +13,51 @@ _INT32_MAX = 2**31 - 1
 
 
 class Guarantee(Model):
-    resource: Resources = Field({}, description="Amounts reserved for the queue, even while it is idle.")
+    resource: Resources = Field(default={}, description="Amounts reserved for the queue, even while it is idle.")
 
 
 class NodeGroupRule(Model):
-    required_during_scheduling_ignored_during_execution: list[str] = Field([], description="Node groups, as a must.")
-    preferred_during_scheduling_ignored_during_execution: list[str] = Field([], description="Node groups, as a wish.")
+    required_during_scheduling_ignored_during_execution: list[str] = Field(
+        default=[], description="Node groups, as a must."
+    )
+    preferred_during_scheduling_ignored_during_execution: list[str] = Field(
+        default=[], description="Node groups, as a wish."
+    )
 
 
 class QueueAffinity(Model):
-    node_group_affinity: NodeGroupRule | None = Field(None, description="Node groups to use.")
-    node_group_anti_affinity: NodeGroupRule | None = Field(None, description="Node groups to avoid.")
+    node_group_affinity: NodeGroupRule | None = Field(default=None, description="Node groups to use.")
+    node_group_anti_affinity: NodeGroupRule | None = Field(default=None, description="Node groups to avoid.")
 
 
 class ExtendCluster(Model):
     name: str = Field(description="The cluster's name.")
-    weight: int = Field(1, ge=0, le=_INT32_MAX, description="Its share.")
-    capacity: Resources = Field({}, description="Its size.")
+    weight: int = Field(default=1, ge=0, le=_INT32_MAX, description="Its share.")
+    capacity: Resources = Field(default={}, description="Its size.")
 
 
 class Queue(Model):
     name: QueueName = Field(description="Unique in the cluster. Only the primary may declare `default`.")
-    parent: QueueName = Field(ROOT_QUEUE, description="Another queue of the same scheduler.")
-    capability: Resources = Field({}, description="The most that the queue may use.")
-    deserved: Resources = Field({}, description="Its fair share under `capacity`; use above it can be reclaimed.")
-    guarantee: Guarantee | None = Field(None, description="A reservation, as `{resource: {cpu: 8}}`.")
-    weight: int = Field(1, ge=1, le=65535, description="Its share under `proportion`.")
-    reclaimable: bool = Field(True, description="Whether other queues may take back what it borrowed.")
-    priority: int | None = Field(None, ge=-_INT32_MAX, le=_INT32_MAX, description="Higher queues are served first.")
-    dequeue_strategy: Literal["fifo", "traverse"] | None = Field(None, description="Volcano 1.14 and later.")
-    affinity: QueueAffinity | None = Field(None, description="Node groups, for the `nodegroup` plugin.")
-    extend_clusters: list[ExtendCluster] = Field([], description="For multi-cluster dispatch.")
-    type: str | None = Field(None, max_length=253, description="For multi-cluster dispatch.")
-    namespaces: list[Namespace] = Field(
-        [], description="Who may submit to it. Unset: as its parent, and at the top, everyone."
+    parent: QueueName = Field(default=ROOT_QUEUE, description="Another queue of the same scheduler.")
+    capability: Resources = Field(default={}, description="The most that the queue may use.")
+    deserved: Resources = Field(
+        default={}, description="Its fair share under `capacity`; use above it can be reclaimed."
     )
-    labels: Labels = Field({}, description="More labels on the Queue.")
-    annotations: Annotations = Field({}, description="More annotations on the Queue.")
+    guarantee: Guarantee | None = Field(default=None, description="A reservation, as `{resource: {cpu: 8}}`.")
+    weight: int = Field(default=1, ge=1, le=65535, description="Its share under `proportion`.")
+    reclaimable: bool = Field(default=True, description="Whether other queues may take back what it borrowed.")
+    priority: int | None = Field(
+        default=None, ge=-_INT32_MAX, le=_INT32_MAX, description="Higher queues are served first."
+    )
+    dequeue_strategy: Literal["fifo", "traverse"] | None = Field(default=None, description="Volcano 1.14 and later.")
+    affinity: QueueAffinity | None = Field(default=None, description="Node groups, for the `nodegroup` plugin.")
+    extend_clusters: list[ExtendCluster] = Field(default=[], description="For multi-cluster dispatch.")
+    type: str | None = Field(default=None, max_length=253, description="For multi-cluster dispatch.")
+    namespaces: list[Namespace] = Field(
+        default=[], description="Who may submit to it. Unset: as its parent, and at the top, everyone."
+    )
+    labels: Labels = Field(default={}, description="More labels on the Queue.")
+    annotations: Annotations = Field(default={}, description="More annotations on the Queue.")
 
     @property
     def guaranteed(self) -> dict[str, str]:

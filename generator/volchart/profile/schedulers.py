@@ -25,20 +25,20 @@ ENGINES = ("volcano", "kube-scheduler")
 
 
 class Ownership(Model):
-    enforce: Enforcement = Field("deny", description="What the API server does with work in the wrong queue.")
-    view: View = Field("shared", description="`private` hides other schedulers' queues from this one.")
+    enforce: Enforcement = Field(default="deny", description="What the API server does with work in the wrong queue.")
+    view: View = Field(default="shared", description="`private` hides other schedulers' queues from this one.")
 
 
 class NodePool(Model):
     label: LabelKey = Field(description="A node label.")
     values: list[PoolValue] = Field(min_length=1, description="The pool is the nodes with any of these values.")
-    autoscaled: bool = Field(False, description="Let jobs make pending pods even when the pool has no nodes.")
+    autoscaled: bool = Field(default=False, description="Let jobs make pending pods even when the pool has no nodes.")
 
 
 class Route(Model):
     namespaces: list[Namespace] = Field(min_length=1, description="Their Volcano pods come to this scheduler.")
     via: Literal["webhook", "policy"] | None = Field(
-        None, description="Default: `webhook` in a full-stack with admission, else `policy`."
+        default=None, description="Default: `webhook` in a full-stack with admission, else `policy`."
     )
 
 
@@ -49,7 +49,7 @@ class Plugin(Model):
     __pydantic_extra__: dict[str, Any]
 
     name: str = Field(description="A Volcano plugin.")
-    arguments: FreeForm = Field({}, description="Its arguments, checked against the Volcano version.")
+    arguments: FreeForm = Field(default={}, description="Its arguments, checked against the Volcano version.")
 
 
 PluginEntry = Annotated[Plugin, shorthand("name", str, Plugin)]
@@ -61,17 +61,19 @@ class Tier(Model):
 
 class ActionConfiguration(Model):
     name: str = Field(description="An action.")
-    arguments: FreeForm = Field({}, description="Its arguments.")
+    arguments: FreeForm = Field(default={}, description="Its arguments.")
 
 
 class PodGroupController(Component):
-    enabled: bool = Field(True, description="Turn off if the cluster's controller already serves this scheduler.")
+    enabled: bool = Field(
+        default=True, description="Turn off if the cluster's controller already serves this scheduler."
+    )
 
 
 class ViewProxy(Model):
-    image: Image | None = Field(None, description="Another Caddy image, version 2.11 or later.")
+    image: Image | None = Field(default=None, description="Another Caddy image, version 2.11 or later.")
     resources: shapes.ResourceRequirements = Field(
-        {"requests": {"cpu": "50m", "memory": "64Mi"}}, description="Requests and limits of the sidecar."
+        default={"requests": {"cpu": "50m", "memory": "64Mi"}}, description="Requests and limits of the sidecar."
     )
 
 
@@ -82,28 +84,31 @@ def _split_commas(value: Any) -> Any:
 class SchedulerBase(Component):
     name: SchedulerName = Field(description="The `schedulerName` that pods use.")
     namespace: Namespace | None = Field(
-        None, description="Default: `<name>-system`; for the primary, `volcano.namespace`."
+        default=None, description="Default: `<name>-system`; for the primary, `volcano.namespace`."
     )
-    node_pool: NodePool | None = Field(None, description="The nodes that it schedules onto. Default: all.")
+    node_pool: NodePool | None = Field(default=None, description="The nodes that it schedules onto. Default: all.")
 
 
 class VolcanoScheduler(SchedulerBase):
-    engine: Literal["volcano"] = Field("volcano", description="Which program schedules.")
+    engine: Literal["volcano"] = Field(default="volcano", description="Which program schedules.")
     primary: bool | None = Field(
-        None, description="Serves `default` and undeclared queues. Default: `volcano`, or a full-stack's only one."
+        default=None,
+        description="Serves `default` and undeclared queues. Default: `volcano`, or a full-stack's only one.",
     )
-    queues: list[Queue] = Field([], max_length=1000, description="The queues that it owns.")
+    queues: list[Queue] = Field(default=[], max_length=1000, description="The queues that it owns.")
     ownership: Ownership = Field(default_factory=Ownership, description="Overrides the profile's `ownership`.")
-    route: Route | None = Field(None, description="Take over pods that an operator forces onto `volcano`.")
-    ignored_provisioners: list[Provisioner] = Field([], description="Replaces the list in `defaults`.")
+    route: Route | None = Field(default=None, description="Take over pods that an operator forces onto `volcano`.")
+    ignored_provisioners: list[Provisioner] = Field(default=[], description="Replaces the list in `defaults`.")
     actions: Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)] = Field(
-        ["enqueue", "allocate", "backfill"], min_length=1, description="The steps of a scheduling cycle."
+        default=["enqueue", "allocate", "backfill"], min_length=1, description="The steps of a scheduling cycle."
     )
-    plugins: list[PluginEntry] = Field([], description="Added to the default plugins, or laid over one of them.")
-    tiers: list[Tier] | None = Field(None, min_length=1, description="Replaces the default plugins altogether.")
-    custom_plugins: list[str] = Field([], description="Names of plugins that your own image brings.")
-    configurations: list[ActionConfiguration] = Field([], description="Arguments for actions.")
-    metrics: dict[str, str] = Field({}, description="Where the `usage` plugin reads node metrics.")
+    plugins: list[PluginEntry] = Field(
+        default=[], description="Added to the default plugins, or laid over one of them."
+    )
+    tiers: list[Tier] | None = Field(default=None, min_length=1, description="Replaces the default plugins altogether.")
+    custom_plugins: list[str] = Field(default=[], description="Names of plugins that your own image brings.")
+    configurations: list[ActionConfiguration] = Field(default=[], description="Arguments for actions.")
+    metrics: dict[str, str] = Field(default={}, description="Where the `usage` plugin reads node metrics.")
     pod_group_controller: PodGroupController = Field(
         default_factory=PodGroupController, description="The PodGroup controller of a scheduler-only release."
     )
@@ -112,17 +117,17 @@ class VolcanoScheduler(SchedulerBase):
 
 class PluginConfig(Model):
     name: str = Field(description="A kube-scheduler plugin.")
-    args: FreeForm = Field({}, description="Its arguments.")
+    args: FreeForm = Field(default={}, description="Its arguments.")
 
 
 class PluginReference(Model):
     name: str = Field(description="A kube-scheduler plugin, or `*`.")
-    weight: int | None = Field(None, ge=0, description="Its weight when scoring.")
+    weight: int | None = Field(default=None, ge=0, description="Its weight when scoring.")
 
 
 class PluginSet(Model):
-    enabled: list[PluginReference] = Field([], description="Plugins to add.")
-    disabled: list[PluginReference] = Field([], description="Default plugins to drop.")
+    enabled: list[PluginReference] = Field(default=[], description="Plugins to add.")
+    disabled: list[PluginReference] = Field(default=[], description="Default plugins to drop.")
 
 
 ExtensionPoint = Literal[
@@ -144,9 +149,11 @@ ExtensionPoint = Literal[
 
 class KubeScheduler(SchedulerBase):
     engine: Literal["kube-scheduler"] = Field(description="Which program schedules.")
-    version: VersionText | None = Field(None, description="Match the cluster's. Required unless `image` is set.")
-    plugins: dict[ExtensionPoint, PluginSet] = Field({}, description="As in a KubeSchedulerProfile.")
-    plugin_config: list[PluginConfig] = Field([], description="As in a KubeSchedulerProfile.")
+    version: VersionText | None = Field(
+        default=None, description="Match the cluster's. Required unless `image` is set."
+    )
+    plugins: dict[ExtensionPoint, PluginSet] = Field(default={}, description="As in a KubeSchedulerProfile.")
+    plugin_config: list[PluginConfig] = Field(default=[], description="As in a KubeSchedulerProfile.")
 
 
 def _engine(data: Any) -> str:
