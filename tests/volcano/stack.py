@@ -14,6 +14,9 @@ WAIT = ("--wait", "--timeout=300s")
 JOB_CPUS = 5
 QUIET_CYCLES = 5
 
+# Admission replicas that first start together all write the same caBundle. Volcano exits on the conflict, and restarts.
+LOST_RACE = re.compile(r"failed to add caCert for webhook .* the object has been modified.*\s*$")
+
 
 def write_profile(folder, name, **profile):
     source = Path(folder, f"{name}.yaml")
@@ -150,6 +153,7 @@ class Stack:
     def new_troubles(self):
         """The refused requests and the crashes since the last call."""
         crashes = [f"{each.name} {crash}" for each in self.kubelet.pods(gone=True) for crash in each.crashes]
+        crashes = [crash for crash in crashes if not LOST_RACE.search(crash)]
         new = [trouble for trouble in self.kubelet.forbidden() + crashes if trouble not in self._seen]
         self._seen.update(new)
         return new

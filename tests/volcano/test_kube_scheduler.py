@@ -8,6 +8,7 @@ SCHEDULER = {
     "engine": "kube-scheduler",
     "version": "1.34.3",
     "nodePool": pool("packed"),
+    "plugins": {"score": {"disabled": [{"name": "PodTopologySpread"}, {"name": "NodeResourcesBalancedAllocation"}]}},
     "pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}],
 }
 
