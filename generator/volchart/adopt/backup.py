@@ -1,0 +1,97 @@
+"""The folder that holds an install as it was before its adoption."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from volchart.adopt.decide import Adoption
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
+from volchart.files.reading import MIB, read_bytes
+from volchart.files.text import render_text
+from volchart.files.writing import write_folder
+from volchart.kube.client import Kube
+from volchart.kube.kinds import Kind
+from volchart.kube.objects import name_of
+from volchart.releases.model import ObjectRef
+
+_FORMAT = 1
+_MAX_BYTES = 256 * MIB
+
+
+@dataclass(frozen=True)
+class Backup:
+    folder: Path
+    profile: str
+    version: str  # of Volcano, once adopted
+    releases: list[tuple[str, str]]  # namespace and name of each that the adoption installs
+    objects: list[Manifest]
+    records: list[Manifest]
+
+
+def backup_folder(profile: Path, controller: Manifest) -> Path:
+    """Named after the controller's UID, so that one profile can adopt several clusters."""
+    return profile.with_name(f"{profile.stem}.backup-{controller['metadata']['uid'][:8]}")
+
+
+def undo_command(kube: Kube, profile: Path, namespace: str) -> str:
+    words = ["volchart", "adopt", str(profile), "--namespace", namespace, "--undo", "--context", kube.context]
+    return shlex.join([*words, *(["--kubeconfig", str(kube.kubeconfig.absolute())] if kube.kubeconfig else [])])
+
+
+def write_backup(kube: Kube, adoption: Adoption, profile: Path) -> Path:
+    install, stack = adoption.found.install, adoption.stack
+    folder = backup_folder(profile, install.programs["controller"].workload)
+    about = {
+        "format": _FORMAT,
+        "profile": stack.profile.name,
+        "version": str(stack.profile.volcano_version),
+        "releases": [(release.namespace, release.name) for release in stack.releases],
+    }
+    command = undo_command(kube, profile.absolute(), install.namespace)
+    files = {
+        ".gitignore": "*\n",
+        "README.md": render_text("adopt/backup.md.j2", origin=install.title, release=install.release, command=command),
+        "adoption.json": json.dumps(about, indent=2) + "\n",
+        "objects.json": _as_list((*adoption.taken, *adoption.superseded)),
+        "helm-records.json": _as_list(record.secret for record in adoption.found.records),
+        **{f"resources/{name_of(crd)}.json": _as_list(kube.list(_kind(crd))) for crd in adoption.found.crds},
+    }
+    try:
+        # Helm's values and jobs' environments can hold credentials.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise VolchartError(f"cannot make the backup folder {folder}: {error.strerror}", "check the path") from None
+    write_folder(folder, files, "backup")
+    return folder
+
+
+def read_backup(folder: Path) -> Backup:
+    def read(name: str) -> Any:
+        return json.loads(read_bytes(folder / name, _MAX_BYTES))
+
+    try:
+        about = read("adoption.json")
+        if about["format"] != _FORMAT:
+            raise VolchartError(f"a later volchart wrote {folder}", "undo with that version")
+        objects, records = read("objects.json")["items"], read("helm-records.json")["items"]
+        for each in (*objects, *records):
+            ObjectRef.of(each)  # raises unless it is an object
+        releases = [(namespace, name) for namespace, name in about["releases"]]
+        return Backup(folder, about["profile"], about["version"], releases, objects, records)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise VolchartError(f"the backup in {folder} is damaged", "restore its files as adopt wrote them") from None
+
+
+def _kind(crd: Manifest) -> Kind:
+    spec = crd["spec"]
+    stored = next(version["name"] for version in spec["versions"] if version["storage"])
+    return Kind(f"{spec['group']}/{stored}", spec["names"]["kind"], spec["names"]["plural"])
+
+
+def _as_list(items: Iterable[Manifest]) -> str:
+    """One object a line, so that no more than a page of a long list is ever held as objects."""
+    return '{"apiVersion": "v1", "kind": "List", "items": [\n' + ",\n".join(map(json.dumps, items)) + "\n]}\n"

@@ -1,0 +1,85 @@
+"""One of Volcano's Deployments while it is read into a section of a profile."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from volchart.adopt.install import Install, Remarks, volume_of
+from volchart.catalog.flags import Program as Role
+from volchart.errors import InputError
+from volchart.files.manifests import Manifest, parse_yaml
+from volchart.files.reading import check_structure, refusal
+
+Section = dict[str, Any]
+
+
+class Arguments:
+    """Taking a flag removes it, so that `rest` is what no setting has accounted for."""
+
+    def __init__(self, flags: Mapping[str, list[str]]) -> None:
+        self._flags = dict(flags)
+
+    def has(self, *names: str) -> bool:
+        return any(name in self._flags for name in names)
+
+    def take_all(self, name: str) -> list[str]:
+        return self._flags.pop(name, [])
+
+    def take_list(self, name: str) -> list[str]:
+        return [item.strip() for value in self.take_all(name) for item in value.split(",") if item.strip()]
+
+    def take(self, name: str, default: str = "") -> str:
+        return [default, *self.take_all(name)][-1]
+
+    def rest(self) -> list[str]:
+        return [f"--{name}={value}" for name, values in self._flags.items() for value in values]
+
+
+class LiveComponent:
+    def __init__(self, install: Install, role: Role, remarks: Remarks) -> None:
+        self.install, self.role, self.remarks = install, role, remarks
+        self.program = install.programs[role]
+        self.name, self.deployment, self.container = self.program.name, self.program.workload, self.program.container
+        self.pod: Manifest = self.deployment["spec"]["template"]["spec"]
+        self.arguments = Arguments(self.program.flags)
+        self.chart_volumes = {"klog-sock"}  # those for which the chart has its own
+
+    def lose(self, key: str, message: str, consequence: str = "it is dropped") -> None:
+        self.remarks.lose(f"{self.role}.{key}", f"Deployment {self.name} {message}", consequence)
+
+    def take_volume(self, flag: str, source: str) -> tuple[Manifest, str] | None:
+        """The `configMap` or `secret` behind the file that a flag names, and the file's key in it."""
+        found = volume_of(self.program, self.arguments.take(flag))
+        if found is None or source not in found[0]:
+            return None
+        self.chart_volumes.add(found[0]["name"])
+        return found[0][source], found[1]
+
+    def take_config(self, flag: str, otherwise: str) -> Section | None:
+        """The config file that a flag names; None, with a loss on record, if it cannot be read."""
+        found = self.take_volume(flag, "configMap")
+        if found is None:
+            self.lose("config", f"does not get --{flag} from a ConfigMap", otherwise)
+            return None
+        return self.config(found[0]["name"], found[1], otherwise)
+
+    def config(self, config_map: str, key: str, otherwise: str) -> Section | None:
+        text = (self.install.find("ConfigMap", config_map) or {}).get("data", {}).get(key)
+        where = f"ConfigMap {config_map}, key {key}"
+        if text is None:
+            self.lose("config", f"reads its config from {where}, which does not exist", otherwise)
+            return None
+        try:
+            return _parse(text, where)
+        except InputError as error:
+            problem = error.problems[0]
+            self.lose("config", f"has a config that cannot be read ({problem.location}: {problem.message})", otherwise)
+            return None
+
+
+def _parse(text: str, where: str) -> Section:
+    """As Volcano reads it: the first document, in YAML 1.1."""
+    check_structure(text.encode(), where)
+    config = next(iter(parse_yaml(text, where)), None) or {}
+    if not isinstance(config, dict):
+        raise refusal(where, 0, "does not hold keys and values")
+    return config

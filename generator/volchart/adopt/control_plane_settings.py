@@ -1,0 +1,118 @@
+"""The live controller's and admission's own settings."""
+
+from semver import Version
+
+from volchart.adopt.component import LiveComponent, Section
+from volchart.adopt.install import WEBHOOK_KINDS
+from volchart.adopt.marks import users_own
+from volchart.catalog.webhooks import POD_MUTATION, webhooks
+from volchart.files.manifests import Manifest
+from volchart.kube.objects import labels_of
+from volchart.profile.component_rules import reserved_labels
+
+USER_ROLES = ("vcjob-editor-role", "vcjob-viewer-role")
+
+_NO_CONFIG = "it starts with an empty config"
+_PROGRAM_DEFAULT_WEBHOOKS = (
+    "/jobs/mutate /jobs/validate /podgroups/mutate /pods/validate /pods/mutate /queues/mutate /queues/validate"
+)
+_WEBHOOK_DEFAULTS = {"timeoutSeconds": 10, "objectSelector": {}, "matchConditions": []}
+
+
+def controller_config_map(container: Manifest) -> str:
+    """The controller finds it by name, not through a volume."""
+    env = {each["name"]: each.get("value") for each in container.get("env", [])}
+    return f"{env.get('HELM_RELEASE_NAME') or 'volcano'}-controller-configmap"
+
+
+def controller_settings(live: LiveComponent) -> Section:
+    section: Section = {"schedulerNames": live.arguments.take_all("scheduler-name") or ["volcano"]}
+    config_map = controller_config_map(live.container)
+    if live.install.find("ConfigMap", config_map):
+        section["config"] = live.config(config_map, "volcano-controller.conf", _NO_CONFIG) or {}
+    role_labels = users_own(labels_of(live.install.find("ClusterRole", USER_ROLES[0])))
+    taken = {*labels_of(live.deployment), *(finding.path[-1] for finding in reserved_labels(role_labels, ()))}
+    section["userRoleLabels"] = {key: value for key, value in role_labels.items() if key not in taken}
+    sharding = live.install.find("ConfigMap", live.program.flag("sharding-configmap")) or {}
+    if not any(text.strip() for text in sharding.get("data", {}).values()) and not live.arguments.has("controllers"):
+        # Upstream passes these although the sharding controller is off.
+        live.arguments.take("sharding-configmap")
+        live.arguments.take("sharding-configmap-namespace")
+    return section
+
+
+def admission_settings(live: LiveComponent, version: Version) -> Section:
+    live.arguments.take("scheduler-name")
+    port = live.arguments.take("port", "8443")
+    has_config = live.arguments.has("admission-conf")
+    service = live.install.find("Service", f"{live.name}-service")
+    return {
+        **_webhooks(live, version),
+        "config": (has_config and live.take_config("admission-conf", _NO_CONFIG)) or {},
+        "port": int(port) if port.isdecimal() else port,
+        "servicePort": service["spec"]["ports"][0]["port"] if service else 443,
+        "hostNetwork": live.pod.get("hostNetwork", False),
+        **_certificate(live),
+    }
+
+
+def _certificate(live: LiveComponent) -> Section:
+    files = {"tls-cert-file": "tls.crt", "tls-private-key-file": "tls.key", "ca-cert-file": "ca.crt"}
+    sources = [live.take_volume(flag, "secret") for flag in files]
+    secrets = {source[0]["secretName"] for source in sources if source}
+    if len(secrets) != 1 or [source and source[1] for source in sources] != list(files.values()):
+        message = "does not read tls.crt, tls.key and ca.crt from one Secret"
+        live.lose("certificate", message, "a new certificate is generated")
+        return {}
+    secret = secrets.pop()
+    if live.install.certificate_renewed:
+        live.remarks.note(f"cert-manager writes the Secret {secret}, so it is used as an `existing-secret`")
+        return {"certificate": {"mode": "existing-secret", "secretName": secret}}
+    return {} if secret == f"{live.name}-secret" else {"certificate": {"secretName": secret}}
+
+
+def _webhooks(live: LiveComponent, version: Version) -> Section:
+    known = webhooks(version)
+    served = live.arguments.take_list("enabled-admission") or _PROGRAM_DEFAULT_WEBHOOKS.split()
+    registered = {}
+    for configuration in live.install.of_kind(*WEBHOOK_KINDS):
+        name, hooks = configuration["metadata"]["name"], configuration.get("webhooks", [])
+        path = next((path for path in served if path in known and known[path].configuration == name), None)
+        if path and len(hooks) == 1:
+            registered[path] = hooks[0]
+        else:
+            message = f"{configuration['kind']} {name} is not one that Volcano {version} serves here"
+            live.remarks.lose(f"webhooks.{name}", message, "it is removed")
+    paths = [path for path in served if path in registered] or served
+    section: Section = {} if set(paths) == {path for path in known if known[path].default} else {"webhooks": paths}
+    if not registered:
+        live.remarks.note("no webhook is registered, so they are added with `failurePolicy: Ignore` and block nothing")
+        return section | {"failurePolicy": "Ignore"}
+    for key, default in _WEBHOOK_DEFAULTS.items():
+        if changed := [path for path, hook in registered.items() if hook.get(key, default) != default]:
+            message = f"the webhook for {', '.join(changed)} sets `{key}`, which a profile cannot"
+            live.remarks.lose(f"webhooks.{key}", message, "the chart's own setting takes its place")
+    namespaced = [hook for path, hook in registered.items() if known[path].resource not in ("queues", "hypernodes")]
+    selectors = [_narrowing(hook.get("namespaceSelector", {}), live.install.namespace) for hook in namespaced]
+    policies = [hook["failurePolicy"] for path, hook in registered.items() if path != POD_MUTATION]
+    if POD_MUTATION in registered:
+        live.remarks.note(f"while admission is down, pods are admitted without {POD_MUTATION}")
+    return section | {
+        "failurePolicy": _agreed(live, "failurePolicy", policies or ["Fail"]),
+        "namespaceSelector": _agreed(live, "namespaceSelector", selectors or [{}]),
+    }
+
+
+def _narrowing(selector: Manifest, namespace: str) -> Manifest:
+    """The selector without the part that every chart has."""
+    stock = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [namespace, "kube-system"]}
+    expressions = [each for each in selector.get("matchExpressions", []) if each != stock]
+    return {key: value for key, value in (selector | {"matchExpressions": expressions}).items() if value}
+
+
+def _agreed(live: LiveComponent, key: str, values: list[object]) -> object:
+    commonest = max(values, key=values.count)
+    if any(value != commonest for value in values):
+        message = f"the webhooks differ in `{key}`, and a profile has one for all"
+        live.remarks.lose(f"webhooks.{key}", message, "all get the commonest")
+    return commonest

@@ -1,0 +1,88 @@
+"""What an adoption will do, and all that stands in its way. It only reads."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from volchart.adopt.install import Install, Loss, selector_of
+from volchart.adopt.leftovers import core_refs
+from volchart.adopt.observe import free_to_take
+from volchart.adopt.survey import Survey
+from volchart.cluster.plan import Concern, Obstacle, Plan, PlanOptions
+from volchart.cluster.planning import make_plan
+from volchart.cluster.session import Session
+from volchart.errors import VolchartError, suggest
+from volchart.files.manifests import Manifest
+from volchart.kube import kinds
+from volchart.kube.client import Kube
+from volchart.releases.model import ObjectRef
+from volchart.releases.stack import Stack
+
+
+@dataclass(frozen=True)
+class Adoption:
+    found: Survey
+    stack: Stack
+    plan: Plan
+    taken: tuple[Manifest, ...]  # live objects that the new releases take over, as they were
+    superseded: tuple[Manifest, ...]  # objects that served the old programs alone, and are deleted
+
+
+def loss_concerns(losses: tuple[Loss, ...], without: list[str]) -> Iterator[Concern]:
+    """An obstacle for each loss, or a warning once the user has accepted it."""
+    names = {loss.name for loss in losses}
+    for name in without:
+        if name not in names:
+            hint = suggest(name, names) or "everything can be carried over, so leave the flag out"
+            raise VolchartError(f"--without {name}: the install has no such setting or component", hint)
+    for name, message, consequence in losses:
+        if name in without:
+            yield Concern("not-carried-over", message, consequence)
+        else:
+            yield Obstacle("not-carried-over", message, f"change that first, or pass --without {name}: {consequence}")
+
+
+def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Concern]) -> Adoption:
+    kube, install = session.kube, found.install
+    claimed = {ref for release in stack.releases for ref in release.claims.objects}
+    custom = [each for each in (*found.crds, *kube.list(kinds.QUEUE)) if ObjectRef.of(each) in claimed]
+    taken = [each for each in install.objects if ObjectRef.of(each) in claimed]
+    taken += free_to_take(kube, custom, install.namespace, install.release)
+    unclaimed = core_refs(install) - claimed - _still_read(install, stack)
+    superseded = [each for each in install.objects if ObjectRef.of(each) in unclaimed]
+    adopting = frozenset(map(ObjectRef.of, (*taken, *superseded)))
+    plan = make_plan(session, stack, PlanOptions(adopting=adopting))
+    obstacles = (*_replaced_programs(install, stack, claimed), *_missing_rights(kube, found, superseded))
+    plan = replace(plan, concerns=(*concerns, *obstacles, *plan.concerns))
+    return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
+
+
+def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
+    """The sharding controller's ConfigMap, which no chart holds."""
+    arguments = stack.profile.controller.extra_args
+    return {ref for ref in install.refs if ref.kind == "ConfigMap" and f"--sharding-configmap={ref.name}" in arguments}
+
+
+def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Obstacle]:
+    """A Deployment under a new name would run beside the old one, and select the same pods."""
+    for role, program in install.programs.items():
+        if ObjectRef.of(program.workload) in claimed:
+            continue
+        if stack.profile.volcano_namespace != install.namespace:
+            hint = f"set `volcano.namespace: {install.namespace}`"
+        elif role == "admission" and not stack.profile.admission.enabled:
+            hint = "enable `admission`, and turn it off with `apply` afterwards"
+        else:
+            labels = ", ".join(f"{key}: {value}" for key, value in selector_of(program.workload).items())
+            hint = f"give the {role} `fullnameOverride: {program.name}` and `selectorLabels: {{{labels}}}`"
+        yield Obstacle("not-in-profile", f"{stack.loaded.label} has no place for {program}", hint)
+
+
+def _missing_rights(kube: Kube, found: Survey, superseded: list[Manifest]) -> Iterator[Obstacle]:
+    namespace = found.install.namespace
+    needs = {("create", kinds.SECRET, namespace), ("delete", kinds.SECRET, namespace)}
+    needs |= {("delete", kinds.SECRET, record.namespace) for record in found.records}
+    needs |= {("delete", kind, namespace) for each in superseded if (kind := kube.kind_of(each))}
+    for verb, kind, place in sorted(needs):
+        if not kube.can(verb, kind, place):
+            where = f" in {place}" if kind.namespaced else ""
+            yield Obstacle("missing-rights", f"you may not {verb} {kind.resource}{where}", "ask for that right")

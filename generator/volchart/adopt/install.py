@@ -1,0 +1,112 @@
+"""An upstream install of Volcano as plain data: its live objects, and which of them runs which program."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from volchart.catalog import images
+from volchart.catalog.flags import Program as Role
+from volchart.cluster.programs import Program, programs_in
+from volchart.files.manifests import Manifest
+from volchart.releases.model import ObjectRef
+
+STOCK_IMAGES: dict[Role, str] = {
+    "scheduler": images.VOLCANO_SCHEDULER,
+    "controller": images.VOLCANO_CONTROLLER,
+    "admission": images.VOLCANO_ADMISSION,
+}
+# Upstream's chart names Deployments after the release, and gives them these selectors whatever its name.
+STOCK_NAMES: dict[Role, str] = {
+    "scheduler": "volcano-scheduler",
+    "controller": "volcano-controllers",
+    "admission": "volcano-admission",
+}
+STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} for role in STOCK_IMAGES}
+WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+
+
+class Loss(NamedTuple):
+    """A setting or component that no profile can hold. `--without NAME` accepts it."""
+
+    name: str
+    message: str
+    consequence: str = "it is dropped"
+
+
+@dataclass
+class Remarks:
+    losses: list[Loss] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def lose(self, name: str, message: str, consequence: str = "it is dropped") -> None:
+        self.losses.append(Loss(name, message, consequence))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+@dataclass(frozen=True)
+class Install:
+    namespace: str
+    release: str | None  # None where no Helm release holds it
+    objects: tuple[Manifest, ...]  # as the API server gave them, without the CRDs
+    app_version: str = ""  # of the Helm chart
+    openshift: bool = False
+    certificate_renewed: bool = False  # cert-manager writes admission's Secret
+
+    @property
+    def title(self) -> str:
+        return f'the Helm release "{self.release}"' if self.release else f"the install in {self.namespace}"
+
+    def of_kind(self, *kinds: str) -> list[Manifest]:
+        return [each for each in self.objects if each["kind"] in kinds]
+
+    def find(self, kind: str, name: str) -> Manifest | None:
+        return next((each for each in self.of_kind(kind) if each["metadata"]["name"] == name), None)
+
+    @cached_property
+    def programs(self) -> dict[Role, Program]:
+        return main_programs(self.of_kind("Deployment"), self.release)
+
+    @property
+    def refs(self) -> set[ObjectRef]:
+        return {ObjectRef.of(each) for each in self.objects}
+
+
+def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[Role, Program]:
+    """One of each. Beside a hand-made second scheduler, upstream's is the one that has upstream's name."""
+    programs = list(programs_in(deployments))
+    found = {}
+    for role, name in STOCK_NAMES.items():
+        candidates = [each for each in programs if each.role == role]
+        named = [each for each in candidates if each.name == name.replace("volcano", release or "volcano")]
+        selected = [each for each in candidates if selector_of(each.workload) == STOCK_SELECTORS[role]]
+        if candidates:
+            found[role] = (named or selected or candidates)[0]
+    return found
+
+
+def selector_of(deployment: Manifest) -> dict[str, str]:
+    return deployment["spec"]["selector"].get("matchLabels") or {}
+
+
+def image_name(image: str) -> str:
+    """Without its registry, path, tag and digest."""
+    return re.split("[:@]", image.rpartition("/")[2])[0]
+
+
+def volume_of(program: Program, file: str) -> tuple[Manifest, str] | None:
+    """The volume from which the program reads a file, and the file's key in it."""
+    volumes = {volume["name"]: volume for volume in program.workload["spec"]["template"]["spec"].get("volumes", [])}
+    path = PurePosixPath(file)
+    mounts = [each for each in program.container.get("volumeMounts", []) if path.is_relative_to(each["mountPath"])]
+    if not mounts:
+        return None
+    mount = max(mounts, key=lambda each: len(each["mountPath"]))
+    volume, inner = volumes[mount["name"]], str(mount.get("subPath", "") / path.relative_to(mount["mountPath"]))
+    items = (volume.get("configMap") or volume.get("secret") or {}).get("items", [])
+    return volume, next((item["key"] for item in items if item["path"] == inner), inner)

@@ -1,0 +1,53 @@
+"""A Secret that holds the install as it was, from an adoption's first write to its last.
+
+Halfway through, the live objects are partly upstream's and partly volchart's, so a rerun starts from this instead.
+"""
+
+import base64
+import dataclasses
+import gzip
+import json
+import zlib
+from dataclasses import dataclass
+
+from volchart.adopt.install import Install
+from volchart.errors import VolchartError
+from volchart.kube import kinds
+from volchart.kube.client import Kube
+
+NAME = "volchart-adoption"
+_KEY = "adoption.json.gz"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Journal:
+    profile: str
+    install: Install
+    backup: str  # the folder, on the machine of the first run
+
+
+def read_journal(kube: Kube, namespace: str) -> Journal | None:
+    secret = kube.get(kinds.SECRET, NAME, namespace)
+    if secret is None:
+        return None
+    try:
+        content = json.loads(gzip.decompress(base64.b64decode(secret["data"][_KEY])))
+        if content["format"] != _FORMAT:
+            raise VolchartError("a later volchart began this adoption", "finish it with that version")
+        install = Install(**content["install"] | {"objects": tuple(content["install"]["objects"])})
+        return Journal(content["profile"], install, content["backup"])
+    except (KeyError, TypeError, ValueError, OSError, EOFError, zlib.error):
+        message = f"the Secret {namespace}/{NAME}, which records an unfinished adoption, is damaged"
+        raise VolchartError(message, "run this command with --undo, then adopt again") from None
+
+
+def write_journal(kube: Kube, journal: Journal) -> None:
+    packed = gzip.compress(json.dumps({"format": _FORMAT, **dataclasses.asdict(journal)}).encode())
+    metadata = {"name": NAME, "namespace": journal.install.namespace}
+    data = {_KEY: base64.b64encode(packed).decode()}
+    kube.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+
+
+def close_journal(kube: Kube, namespace: str) -> None:
+    kube.delete(kinds.SECRET, NAME, namespace)

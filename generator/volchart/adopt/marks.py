@@ -1,0 +1,23 @@
+"""Labels and annotations that say which tool manages an object, as opposed to those that its user chose."""
+
+from collections.abc import Mapping
+
+from volchart.cluster.marks import MANAGED_BY
+
+INSTANCE = "app.kubernetes.io/instance"
+
+_TOOLS = (
+    MANAGED_BY,
+    INSTANCE,
+    "helm.sh/",
+    "meta.helm.sh/",
+    "rollme/",
+    "kubectl.kubernetes.io/",
+    "argocd.argoproj.io/",
+    "helm.toolkit.fluxcd.io/",
+    "kustomize.toolkit.fluxcd.io/",
+)
+
+
+def users_own(marks: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in marks.items() if not key.startswith(_TOOLS)}

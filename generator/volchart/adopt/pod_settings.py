@@ -1,0 +1,162 @@
+"""What any of Volcano's Deployments gives to its section of a profile, and what it has that no profile can say."""
+
+from semver import Version
+
+from volchart.adopt.component import LiveComponent, Section
+from volchart.adopt.install import STOCK_IMAGES, image_name, selector_of
+from volchart.adopt.marks import users_own
+from volchart.adopt.rights import added_rules
+from volchart.catalog.flags import MANAGED_FLAGS
+from volchart.files.manifests import Manifest
+from volchart.kube.objects import annotations_of, labels_of
+from volchart.profile.component_rules import reserved_labels
+
+_POD_SETTINGS = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets")
+_READ_FROM_POD = (*_POD_SETTINGS, "containers", "initContainers", "volumes", "securityContext", "priorityClassName")
+_READ_FROM_CONTAINER = ("name", "image", "imagePullPolicy", "command", "args", "env", "resources", "securityContext")
+_CHART_ENV = ("KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME", "DEBUG_SOCKET_DIR")
+_WRITES_FILES = ("log-dir", "log-file", "cache-dump-dir")
+
+# What the API server fills in, or the chart sets to the same effect.
+_DEPLOYMENT_DEFAULTS = {
+    "progressDeadlineSeconds": 600,
+    "revisionHistoryLimit": 10,
+    "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
+}
+_POD_DEFAULTS = {
+    "automountServiceAccountToken": True,
+    "dnsPolicy": "ClusterFirst",
+    "restartPolicy": "Always",
+    "schedulerName": "default-scheduler",
+    "terminationGracePeriodSeconds": 30,
+}
+_CONTAINER_DEFAULTS = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
+
+_UPSTREAM_POD_SECURITY = {"seLinuxOptions": {"level": "s0:c123,c456"}, "seccompProfile": {"type": "RuntimeDefault"}}
+_UPSTREAM_CONTAINER_SECURITY = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"add": ["DAC_OVERRIDE"], "drop": ["ALL"]},
+    "runAsNonRoot": True,
+    "runAsUser": 1000,
+}
+
+# Flags that the chart sets for itself: to these values, or else to others that have the same effect.
+_DEFAULT_FLAGS = {
+    "scheduler": {"healthz-address": ":11251", "listen-address": ":8080", "default-queue": "default"},
+    "controller": {"healthz-address": ":11251", "listen-address": ":8081"},
+    "admission": {"listen-address": ""},
+}
+_REPLACED_FLAGS = """
+    enable-healthz enable-metrics disable-default-scheduler-config webhook-namespace webhook-service-name
+    leader-elect-resource-name leader-elect-resource-namespace leader-elect-resource-lock lock-object-namespace
+"""
+
+
+def pod_settings(live: LiveComponent, version: Version) -> Section:
+    """Comes after the program's own settings have taken their flags and volumes."""
+    template = live.deployment["spec"]["template"]
+    selector = selector_of(live.deployment)
+    role = live.install.find("ClusterRole", live.name) or {}
+    section = {
+        "replicas": live.deployment["spec"]["replicas"],
+        "imagePullPolicy": live.container["imagePullPolicy"],
+        "resources": live.container.get("resources", {}),
+        "priorityClassName": live.pod.get("priorityClassName", ""),
+        **{key: live.pod[key] for key in _POD_SETTINGS if key in live.pod},
+        "podLabels": _labels(live, "podLabels", labels_of(template), selector),
+        "podAnnotations": {k: v for k, v in users_own(annotations_of(template)).items() if k != "checksum/config"},
+        "commonLabels": _labels(live, "commonLabels", labels_of(live.deployment), selector),
+        "env": [each for each in live.container.get("env", []) if each["name"] not in _CHART_ENV],
+        **_security(live),
+        **_volumes(live),
+        **_flags(live),
+        "extraRules": added_rules(role.get("rules") or [], live.role, version),
+    }
+    _name_the_rest(live)
+    return section
+
+
+def _labels(live: LiveComponent, key: str, labels: dict[str, str], selector: dict[str, str]) -> dict[str, str]:
+    own = {name: value for name, value in users_own(labels).items() if name not in (*selector, "app")}
+    reserved = sorted(str(finding.path[-1]) for finding in reserved_labels(own, ()))
+    if reserved:
+        where = "its pods" if key == "podLabels" else "itself"
+        live.lose(
+            key, f"puts labels on {where} that the chart sets: {', '.join(reserved)}", "they get the chart's values"
+        )
+    return {name: value for name, value in own.items() if name not in reserved}
+
+
+def _security(live: LiveComponent) -> Section:
+    pod, container = live.pod.get("securityContext", {}), live.container.get("securityContext", {})
+    fixed_user = "runAsUser" in pod or "runAsUser" in container
+    if pod == _UPSTREAM_POD_SECURITY:
+        pod = {}
+    if container == _UPSTREAM_CONTAINER_SECURITY:
+        container = {}
+    if not (pod and container):
+        live.remarks.note("pods get volchart's security context, which meets Pod Security `restricted`")
+    if container.get("runAsUser", pod.get("runAsUser")) == 0:
+        container = {"runAsNonRoot": False} | container
+    if container.get("privileged"):
+        container = {"allowPrivilegeEscalation": True} | container
+    if live.arguments.has(*_WRITES_FILES):
+        container = {"readOnlyRootFilesystem": False} | container
+    platform = "openshift" if live.install.openshift and not fixed_user else "kubernetes"
+    return {"platform": platform, "securityContext": pod, "containerSecurityContext": container}
+
+
+def _volumes(live: LiveComponent) -> Section:
+    volumes = {each["name"]: each for each in live.pod.get("volumes", []) if each["name"] not in live.chart_volumes}
+    mounts = [each for each in live.container.get("volumeMounts", []) if each["name"] in volumes]
+    # The chart has a scratch /tmp of its own.
+    mounts = [each for each in mounts if not (each["mountPath"] == "/tmp" and "emptyDir" in volumes[each["name"]])]
+    used = {each["name"] for each in mounts}
+    return {"extraVolumes": [each for name, each in volumes.items() if name in used], "extraVolumeMounts": mounts}
+
+
+def _flags(live: LiveComponent) -> Section:
+    arguments = live.arguments
+    level = arguments.take("v", "0")
+    section: Section = {"logLevel": int(level) if level.isdecimal() else level}
+    if live.role != "admission":
+        section["leaderElection"] = arguments.take("leader-elect").lower() not in ("false", "f", "0")
+    if live.program.flag("logtostderr") == "true":  # the default
+        arguments.take("logtostderr")
+    for name in _REPLACED_FLAGS.split():
+        arguments.take(name)
+    for name in filter(arguments.has, MANAGED_FLAGS[live.role]):
+        if arguments.take(name) != _DEFAULT_FLAGS[live.role].get(name):
+            live.lose(name, f"passes --{name}, which the chart manages")
+    return section | {"extraArgs": arguments.rest()}
+
+
+def _name_the_rest(live: LiveComponent) -> None:
+    spec, container = live.deployment["spec"], live.container
+    others = [each for each in [*live.pod["containers"], *live.pod.get("initContainers", [])] if each is not container]
+    for other in others:
+        live.lose(f"containers.{other['name']}", f'has another container, "{other["name"]}"')
+    command = container.get("command", [""])[0].rpartition("/")[2]
+    if command not in ("", image_name(STOCK_IMAGES[live.role])):
+        live.lose("command", f'starts "{command}" in place of the image\'s own program')
+    if any("hostPort" in port for port in container.get("ports", [])) and not live.pod.get("hostNetwork"):
+        live.lose("hostPort", "sets `hostPort`")
+    service = live.install.find("Service", f"{live.name}-service")
+    if service and (service["spec"]["type"], len(service["spec"]["ports"])) != ("ClusterIP", 1):
+        message = f"has a Service of the type {service['spec']['type']} with {len(service['spec']['ports'])} port(s)"
+        live.lose("service", message, "it becomes a ClusterIP Service with one port")
+    pod_defaults = _POD_DEFAULTS | {
+        "serviceAccount": live.pod.get("serviceAccountName"),
+        "serviceAccountName": live.name,
+    }
+    if live.role == "admission" and live.pod.get("hostNetwork"):
+        pod_defaults |= {"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]}
+    _name_unread(live, spec, ("replicas", "selector", "template"), _DEPLOYMENT_DEFAULTS)
+    _name_unread(live, live.pod, _READ_FROM_POD, pod_defaults)
+    _name_unread(live, container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), _CONTAINER_DEFAULTS)
+
+
+def _name_unread(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:
+    for key, value in fields.items():
+        if key not in read and value != defaults.get(key):
+            live.lose(key, f"sets `{key}`, which a profile cannot", "the chart's own setting takes its place")

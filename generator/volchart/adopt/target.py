@@ -1,0 +1,143 @@
+"""The profile that an install is adopted into: the user's file if there is one, else one written from the install."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from semver import Version
+
+from volchart.adopt.install import Loss
+from volchart.adopt.survey import Adopted, Survey
+from volchart.adopt.translate import live_version, translate
+from volchart.catalog.versions import SERIES, supported
+from volchart.crds.pointer import point_at
+from volchart.crds.pull import crd_file, exact_crds, holds, save_crds, source_name
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
+from volchart.files.reading import read_bytes
+from volchart.files.text import render_text
+from volchart.files.writing import write_file
+from volchart.profile.bundled import bundled_names
+from volchart.profile.layers import MAX_PROFILE_BYTES
+from volchart.profile.load import LoadedProfile, load_profile, parse_profile
+from volchart.profile.model import Profile
+from volchart.releases.crd_source import select_crds
+from volchart.releases.stack import Stack, build_stack
+
+
+@dataclass(frozen=True)
+class LiveCrds:
+    source: str  # relative to the profile
+    content: bytes
+
+    def as_loaded(self, profile: Profile) -> tuple[Manifest, ...]:
+        """Exactly as later commands will read them from the file, so that those find nothing to change."""
+        saved = parse_manifests(self.content, self.source)
+        return select_crds(saved, profile.volcano_version, self.source, profile.crds.skip)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Nothing of it is on disk until `save`."""
+
+    path: Path
+    text: str | None  # None if the user's file is the target
+    crds: LiveCrds | None  # None if the profile names exact CRDs already, or the live ones will not do
+    crd_fault: str
+    losses: tuple[Loss, ...]
+    notes: tuple[str, ...]
+
+    def load(self) -> Stack:
+        loaded = load_profile(self.path) if self.text is None else parse_profile(self.text, self.path)
+        if self.crd_fault:
+            first = "" if self.text is None else "write the profile with --profile-only, then "
+            hint = f"{first}run `volchart crds pull {self.path}` and adopt again, which replaces them"
+            raise VolchartError(f"the live CRDs cannot be kept: {self.crd_fault}", hint)
+        return build_stack(loaded, self.crds.as_loaded(loaded.profile) if self.crds else None)
+
+    def save(self) -> list[Path]:
+        """Returns the files that it wrote."""
+        written = []
+        if self.crds and self.text is None:
+            saved = save_crds(self.path, self.crds.source, self.crds.content)
+            return [saved.file] * saved.file_changed + [self.path] * saved.profile_changed
+        if self.crds and not holds(file := self.path.parent / self.crds.source, self.crds.content):
+            write_file(file, self.crds.content)
+            written.append(file)
+        if self.text is not None:
+            write_file(self.path, self.text)
+            written.append(self.path)
+        return written
+
+
+def profile_path(argument: str) -> Path:
+    path = Path(os.path.expanduser(argument))  # noqa: PTH111 (never raises)
+    if argument in bundled_names() and not path.is_file():
+        hint = "give the path of a file to write, such as volchart.yaml"
+        raise VolchartError(f"{argument} is a bundled profile, which knows nothing of this install", hint)
+    return path
+
+
+def check_adopted(found: Adopted, path: Path) -> None:
+    """Running a finished adoption again is no error, but naming another profile is."""
+    if not path.exists() or load_profile(path).profile.name != found.profile:
+        message = f'this Volcano belongs to the profile "{found.profile}" already, and {path} is not that profile'
+        raise VolchartError(message, "use that profile's file, or `volchart apply --take-over` to move it to another")
+
+
+def choose_target(found: Survey, path: Path) -> Target:
+    given = load_profile(path) if os.path.lexists(path) else None
+    if given and given.profile.type != "full-stack":
+        message = f"{path} is a {given.profile.type} profile, and an install is adopted into a full-stack"
+        raise VolchartError(message, "name a file that does not exist yet, and adopt writes it")
+    name = given.profile.name if given else found.journal.profile if found.journal else _name_for(path)
+    if found.journal and found.journal.profile != name:
+        message = f'an adoption into the profile "{found.journal.profile}" is unfinished, and {path} is "{name}"'
+        raise VolchartError(message, "run it again with that profile")
+    version = _version(found, given)
+    crds, fault = None, ""
+    if given is None or not isinstance(given.crd_source, Path):
+        crds, fault = _live_crds(found, path, name, given.profile.volcano_version if given else version, given)
+    translation = translate(found.install, name, version, crds.source if crds else None)
+    text = None
+    if given is None:
+        sections = {key: dump_yaml({key: value}) for key, value in translation.profile.items()}
+        text = render_text("adopt/profile.yaml.j2", origin=found.install.title, sections=sections)
+    return Target(path, text, crds, fault, translation.losses, () if given else translation.notes)
+
+
+def _name_for(path: Path) -> str:
+    name = re.sub("[^a-z0-9]+", "-", path.stem.lower())[:63].strip("-")
+    return "volcano" if name in ("", "volchart") else name
+
+
+def _version(found: Survey, given: LoadedProfile | None) -> Version:
+    version = live_version(found.install) or (given.profile.volcano_version if given else None)
+    if version is None:
+        hint = "set the scheduler's image to the tag of its release, or write the profile yourself"
+        raise VolchartError(f"no image tag of {found.install.title} tells which Volcano it is", hint)
+    if not supported(version):
+        series = [f"{major}.{minor}" for major, minor in SERIES]
+        message = f"{found.install.title} is Volcano {version}, and volchart supports {series[0]} to {series[-1]}"
+        older = (version.major, version.minor) < min(SERIES)
+        raise VolchartError(message, "upgrade it with upstream's chart first" if older else "upgrade volchart")
+    return version
+
+
+def _live_crds(
+    found: Survey, path: Path, name: str, version: Version, given: LoadedProfile | None
+) -> tuple[LiveCrds | None, str]:
+    try:
+        crds = exact_crds(found.crds, version, "the cluster", given.profile.crds.skip if given else ())
+    except VolchartError as error:
+        return None, error.message
+    content = crd_file(crds, version)
+    # The usual name may hold another cluster's CRDs, for another profile in the same folder.
+    names = (source_name(version), f"crds/{name}-v{version}.yaml")
+    free = [each for each in names if holds(path.parent / each, content) or not (path.parent / each).exists()]
+    if not free:
+        raise VolchartError(f"{path.parent / names[-1]} holds other CRDs than the cluster's", "move it away")
+    if given:  # refuses now what `save` could not edit
+        point_at(read_bytes(path, MAX_PROFILE_BYTES), str(path), free[0])
+    return LiveCrds(free[0], content), ""

@@ -1,0 +1,125 @@
+"""A live install as the data of a profile that keeps it running as it is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from semver import Version
+
+from volchart.adopt.component import LiveComponent, Section
+from volchart.adopt.control_plane_settings import admission_settings, controller_settings
+from volchart.adopt.install import (
+    STOCK_IMAGES,
+    STOCK_NAMES,
+    STOCK_SELECTORS,
+    Install,
+    Loss,
+    Remarks,
+    selector_of,
+)
+from volchart.adopt.leftovers import leftovers
+from volchart.adopt.pod_settings import pod_settings
+from volchart.adopt.scheduler_settings import scheduler_settings
+from volchart.catalog.flags import Program as Role
+from volchart.catalog.versions import supported
+from volchart.profile.fields import Model
+from volchart.profile.model import API_VERSION, Admission, Controller
+from volchart.profile.pods import PodSettings
+from volchart.profile.schedulers import VolcanoScheduler
+from volchart.releases.model import scheduler_release
+
+_MODELS: dict[Role, type[Model]] = {"scheduler": VolcanoScheduler, "controller": Controller, "admission": Admission}
+_DOCKER_HUB = "docker.io"
+
+
+@dataclass(frozen=True)
+class Translation:
+    profile: dict[str, Any]
+    losses: tuple[Loss, ...]
+    notes: tuple[str, ...]
+
+
+def live_version(install: Install) -> Version | None:
+    """From the images' tags, else from the chart. An upgrade by `image_tag_version` leaves the chart's behind."""
+    tagged = [(each.container["image"], each.version) for each in install.programs.values() if each.version]
+    # A build of one's own can have any numbers in its tag.
+    versions = [version for image, version in tagged if "volcanosh/" in image or supported(version)]
+    chart = install.app_version.removeprefix("v")
+    return next(iter(versions), Version.parse(chart) if Version.is_valid(chart) else None)
+
+
+def translate(install: Install, name: str, version: Version, crd_source: str | None) -> Translation:
+    remarks = Remarks()
+    registry = _shared_registry(install, version)
+    sections = {role: _section(LiveComponent(install, role, remarks), version, registry) for role in install.programs}
+    if "scheduler" in sections:
+        served = sections["controller"].pop("schedulerNames", [])
+        if others := [each for each in served if each != sections["scheduler"]["name"]]:
+            sections["controller"]["schedulerNames"] = others
+    defaults = _hoist(sections.values()) | ({"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {})
+    profile = {
+        "apiVersion": API_VERSION,
+        "name": name,
+        "type": "full-stack",
+        "volcano": {"version": str(version), "namespace": install.namespace},
+        "crds": {"source": crd_source} if crd_source else {},
+        "defaults": defaults,
+        "controller": sections["controller"],
+        "admission": sections.get("admission", {"enabled": False}),
+        "schedulers": [sections["scheduler"]] if "scheduler" in sections else [],
+    }
+    kept = {key: value for key, value in profile.items() if value != {}}
+    return Translation(kept, (*leftovers(install), *remarks.losses), tuple(remarks.notes))
+
+
+def _section(live: LiveComponent, version: Version, registry: str | None) -> Section:
+    name, selector = STOCK_NAMES[live.role], STOCK_SELECTORS[live.role]
+    if live.role == "scheduler":
+        section = scheduler_settings(live, version)
+        name = scheduler_release(section["name"])
+        selector = {"app": name}
+    else:
+        section = controller_settings(live) if live.role == "controller" else admission_settings(live, version)
+    live_selector = selector_of(live.deployment)
+    if live.name != name:
+        section["fullnameOverride"] = live.name
+    if live.name != name or live_selector != selector:
+        section["selectorLabels"] = live_selector
+    if registry is None:
+        section |= _image(live, version)
+    section |= pod_settings(live, version)
+    defaults = {field.alias: field.default for field in _MODELS[live.role].model_fields.values()}
+    return {key: value for key, value in section.items() if value != defaults.get(key)}
+
+
+def _shared_registry(install: Install, version: Version) -> str | None:
+    """The one registry from which all of upstream's images come, if they are upstream's and it is one."""
+    registries = set()
+    for role, program in install.programs.items():
+        image = program.container["image"]
+        path = f"{STOCK_IMAGES[role].removeprefix(f'{_DOCKER_HUB}/')}:v{version}"
+        if image != path and not image.endswith(f"/{path}"):
+            return None
+        registries.add(image.removesuffix(path).rstrip("/") or _DOCKER_HUB)
+    return registries.pop() if len(registries) == 1 else None
+
+
+def _image(live: LiveComponent, version: Version) -> Section:
+    # Without its tag, an image follows `volcano.version` in later upgrades.
+    image = live.container["image"].removesuffix(f":v{version}")
+    if image == live.container["image"]:
+        live.remarks.note(f"the {live.role} keeps the image {image}; change it too when you upgrade Volcano")
+        image += "" if ":" in image.rpartition("/")[2] else ":latest"
+    return {} if image == STOCK_IMAGES[live.role] else {"image": image}
+
+
+def _hoist(sections: Iterable[Section]) -> Section:
+    """Takes out the pod settings on which all components agree."""
+    sections = list(sections)
+    common = {}
+    for key in (field.alias or "" for field in PodSettings.model_fields.values()):
+        if all(key in section and section[key] == sections[0][key] for section in sections):
+            common[key] = sections[0][key]
+            for section in sections:
+                del section[key]
+    return common

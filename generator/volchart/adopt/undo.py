@@ -1,0 +1,110 @@
+"""Putting an adopted install back as its backup has it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from volchart.adopt import journal
+from volchart.adopt.backup import Backup, backup_folder, read_backup
+from volchart.adopt.observe import adopted_by, release_records
+from volchart.adopt.rewrite import fetch, remove, rewrite
+from volchart.cluster.marks import holds_user_data, profile_of
+from volchart.cluster.session import Progress
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
+from volchart.helm.records import Record
+from volchart.kube import kinds
+from volchart.kube.client import Kube
+from volchart.kube.errors import ConflictError
+from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, PROFILE_LABEL, ObjectRef
+
+# Upstream's certificate Job would run again, and replace the certificate under running pods.
+_NEVER_RESTORED = {(kind.group, kind.name) for kind in (kinds.JOB, kinds.QUEUE)}
+_SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation")
+
+
+@dataclass(frozen=True)
+class Undo:
+    backup: Backup
+    namespace: str
+    restored: tuple[Manifest, ...]
+    deleted: tuple[Manifest, ...]
+    forgotten: tuple[Record, ...]
+
+
+def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
+    """None if the adoption is undone already."""
+    backup = _find_backup(kube, profile, namespace)
+    records = [
+        record
+        for place in backup.releases
+        for record in release_records(kube, *place)
+        if record.labels.get(PROFILE_LABEL) == backup.profile
+    ]
+    if not records and not kube.get(kinds.SECRET, journal.NAME, namespace):
+        if holder := adopted_by(kube, namespace):
+            message = f'Volcano in {namespace} is no longer what was adopted: the profile "{holder}" has no release'
+            raise VolchartError(message, f"see {backup.folder / 'README.md'} for the saved objects")
+        return None
+    _refuse_after_upgrade(backup, records)
+    saved = set(map(ObjectRef.of, backup.objects))
+    rendered = {ObjectRef.of(each): each for record in records for each in record.manifests}
+    added = [each for ref, each in rendered.items() if ref not in saved and not holds_user_data(ref)]
+    deleted = [each for each in added if profile_of(fetch(kube, each)) == backup.profile]
+    restored = [each for each in backup.objects if ObjectRef.of(each)[:2] not in _NEVER_RESTORED]
+    return Undo(backup, namespace, tuple(restored), tuple(deleted), tuple(records))
+
+
+def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
+    """The new records and the journal go last, as they tell a rerun that there is more to do."""
+    progress(f"restoring {len(undo.restored)} objects")
+    for saved in sorted(undo.restored, key=lambda each: each["kind"] == kinds.DEPLOYMENT.name):
+        _restore(kube, saved)
+    progress(f"deleting {len(undo.deleted)} objects that the adoption added")
+    for manifest in undo.deleted:
+        remove(kube, manifest)
+    progress("switching Helm's records")
+    for secret in undo.backup.records:
+        with suppress(ConflictError):
+            kube.create(_as_new(secret))
+    for record in undo.forgotten:
+        remove(kube, record.secret)
+    journal.close_journal(kube, undo.namespace)
+
+
+def _find_backup(kube: Kube, profile: Path, namespace: str) -> Backup:
+    for deployment in kube.list(kinds.DEPLOYMENT, namespace, metadata_only=True):
+        if (folder := backup_folder(profile, deployment)).is_dir():
+            return read_backup(folder)
+    message = f"there is no backup beside {profile} of an install in {namespace} of {kube.target}"
+    raise VolchartError(message, f"check the context and namespace; adopt named its folder {profile.stem}.backup-*")
+
+
+def _refuse_after_upgrade(backup: Backup, records: list[Record]) -> None:
+    for record in {record.name: record for record in records}.values():
+        version = str(record.chart_metadata.get("appVersion")).removeprefix("v")
+        if record.name in (CRDS_RELEASE, CONTROL_PLANE_RELEASE) and version != backup.version:
+            message = f"Volcano went from {backup.version} to {version} after the adoption, and the backup is older"
+            raise VolchartError(message, f"go back to {backup.version} with `volchart apply` first")
+
+
+def _restore(kube: Kube, saved: Manifest) -> None:
+    def as_saved(live: Manifest) -> Manifest:
+        metadata = saved["metadata"] | {key: live["metadata"][key] for key in _SET_BY_SERVER if key in live["metadata"]}
+        restored = saved | {"metadata": metadata} | {key: live[key] for key in ("status",) if key in live}
+        # Admission may have a newer certificate, and registers its CA only when it starts.
+        bundles = {hook["name"]: hook["clientConfig"].get("caBundle") for hook in live.get("webhooks", [])}
+        for hook in restored.get("webhooks", []):
+            if bundle := bundles.get(hook["name"]):
+                hook["clientConfig"]["caBundle"] = bundle
+        return restored
+
+    if not rewrite(kube, saved, as_saved):
+        kube.create(_as_new(saved))
+    # A write makes its writer the manager of what it changed, and Helm 4 would then conflict with volchart.
+    # This one changes no field, so it leaves the saved managers.
+    rewrite(kube, saved, as_saved)
+
+
+def _as_new(saved: Manifest) -> Manifest:
+    return saved | {"metadata": {key: value for key, value in saved["metadata"].items() if key not in _SET_BY_SERVER}}

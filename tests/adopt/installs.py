@@ -1,0 +1,88 @@
+"""Upstream installs for tests to adopt, and ways to judge what became of them."""
+
+import yaml
+
+from tests import bed
+
+NAMESPACE = "volcano-system"
+WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+POLICIES = ("ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy")
+RBAC = ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")
+KINDS = (*WEBHOOKS, *POLICIES, *RBAC, "Deployment", "DaemonSet", "Service", "ServiceAccount", "ConfigMap")
+KINDS += ("ResourceQuota", "PodDisruptionBudget", "Job.batch")
+VCJOB = "Job.batch.volcano.sh"
+
+
+def find(objects, kind, name):
+    return next(each for each in objects if (each["kind"], each["metadata"]["name"]) == (kind, name))
+
+
+def pod_of(deployment):
+    return deployment["spec"]["template"]["spec"]
+
+
+def container_of(deployment):
+    return pod_of(deployment)["containers"][0]
+
+
+def queue(name, **spec):
+    return {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": name}, "spec": spec}
+
+
+def install(cluster, version, *, edit=None, **options):
+    """With a Queue and a job. No admission program runs, so its webhooks fail open."""
+
+    def edited(objects):
+        bed.fail_open(objects)
+        if edit:
+            edit(objects)
+
+    bed.install_upstream(cluster, version, edit=edited, **options)
+    cluster.apply(queue("etl", weight=3))
+    cluster.apply(yaml.safe_load(bed.shared("workloads", "job.yaml").read_text()))
+    for kind in WEBHOOKS:  # as admission does when it starts
+        for each in cluster.list(kind):
+            registered = [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "Y2E="}]
+            cluster.patch(kind, each["metadata"]["name"], registered, manager="vc-webhook-manager")
+
+
+def key_of(manifest):
+    return manifest["kind"], manifest["metadata"].get("namespace", ""), manifest["metadata"]["name"]
+
+
+def uids(cluster):
+    found = (each for kind in ("crd", "Queue", VCJOB, "Deployment") for each in cluster.list(kind))
+    return {key_of(each): each["metadata"]["uid"] for each in found}
+
+
+def versions(cluster):
+    """Any write changes this."""
+    found = (each for kind in (*KINDS, "crd", "Secret", "Queue") for each in cluster.list(kind))
+    return {key_of(each): each["metadata"]["resourceVersion"] for each in found}
+
+
+def contents(cluster):
+    """All that an undo must bring back."""
+    found = {}
+    for each in (each for kind in (*KINDS, "crd", "Secret") for each in cluster.list(kind)):
+        metadata = each["metadata"]
+        managers = {(entry["manager"], entry["operation"]) for entry in metadata.get("managedFields", [])}
+        marks = {"labels": metadata.get("labels"), "annotations": metadata.get("annotations"), "managers": managers}
+        found[key_of(each)] = {key: value for key, value in each.items() if key not in ("metadata", "status")} | marks
+    return found
+
+
+class Slate:
+    """Empties a cluster between tests, which is quicker than starting another."""
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.own = set(versions(cluster))
+
+    def wipe(self):
+        for kind in (*KINDS, "Secret", "Lease", "Queue", VCJOB, "crd"):
+            for each in self.cluster.list(kind):
+                _, namespace, name = key_of(each)
+                if key_of(each) not in self.own and namespace != "kube-system":
+                    self.cluster.delete(kind, name, namespace)
+        bed.wait_for(lambda: not self.cluster.list("crd"), "the CRDs to go")
