@@ -1,10 +1,11 @@
 """The schedulers that a cluster runs, whoever installed them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from volchart.cluster.programs import DEFAULT_SCHEDULER_NAME, Program, live_programs
+from volchart.cluster.programs import DEFAULT_SCHEDULER_NAME, Program, live_programs, programs_in
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest, parse_yaml
 from volchart.kube import kinds
@@ -12,7 +13,7 @@ from volchart.kube.client import Kube, in_parallel
 from volchart.kube.objects import annotations_of, dig, labels_of, name_of
 from volchart.profile.isolation import SchedulerTraits
 from volchart.profile.scheduler_config import PluginOptions, plugins_of
-from volchart.releases.model import PROFILE_LABEL, SCHEDULER_LABEL, SECONDARY_LABEL, VIEW_LABEL, Lease
+from volchart.releases.model import PROFILE_LABEL, SCHEDULER_LABEL, SECONDARY_LABEL, VIEW_LABEL, Lease, ObjectRef
 
 # What vc-scheduler runs with when it has no config file, or one that it cannot read.
 BUILT_IN_CONFIG: dict[str, Any] = {
@@ -22,6 +23,7 @@ BUILT_IN_CONFIG: dict[str, Any] = {
         {"plugins": [{"name": name} for name in ("overcommit", "drf", "predicates", "proportion", "nodeorder")]},
     ],
 }
+_SCHEDULING_ROLES = ("scheduler", "kube-scheduler")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class LiveScheduler:
         return labels_of(self.program.workload).get(PROFILE_LABEL, "")
 
     @property
+    def title(self) -> str:
+        return f'"{self.name}" (profile {self.profile})' if self.profile else f'"{self.name}" ({self.program})'
+
+    @property
     def release(self) -> str:
         workload = self.program.workload
         helms = annotations_of(workload).get("meta.helm.sh/release-name")
@@ -68,7 +74,7 @@ class LiveScheduler:
             return DEFAULT_SCHEDULER_NAME in self.names
         return self.volcano and labels_of(self.program.workload).get(SECONDARY_LABEL) != "true"
 
-    @property
+    @cached_property
     def plugins(self) -> dict[str, PluginOptions]:
         """Those in effect, which for want of a config are the built-in ones."""
         return plugins_of(self.config or BUILT_IN_CONFIG) if self.volcano else {}
@@ -78,7 +84,7 @@ class LiveScheduler:
         listed = str((self.config or BUILT_IN_CONFIG).get("actions") or "") if self.volcano else ""
         return [action.strip() for action in listed.split(",") if action.strip()]
 
-    @property
+    @cached_property
     def pool(self) -> frozenset[tuple[str, str]]:
         """Label and value; a node needs any one. Empty: every node."""
         pairs = (entry.partition(":") for entry in self.program.list_flag("node-selector"))
@@ -98,7 +104,10 @@ class LiveScheduler:
         return Lease(namespace, flag("leader-elect-resource-name", "volcano"))
 
     def sees_node(self, node: Manifest) -> bool:
-        return not self.pool or not self.pool.isdisjoint(labels_of(node).items())
+        return self.in_pool(labels_of(node))
+
+    def in_pool(self, node_labels: Mapping[str, str]) -> bool:
+        return not self.pool or not self.pool.isdisjoint(node_labels.items())
 
     def sees_queue(self, queue: Manifest) -> bool:
         if not self.private:
@@ -139,7 +148,19 @@ def live_schedulers(kube: Kube, programs: Iterable[Program] | None = None) -> li
         return scheduler_of(program, dig(config_map, "data", source[1]) if source else None)
 
     found = live_programs(kube) if programs is None else programs
-    return in_parallel(read, [each for each in found if each.role in ("scheduler", "kube-scheduler")])
+    return in_parallel(read, [each for each in found if each.role in _SCHEDULING_ROLES])
+
+
+def schedulers_in(manifests: Iterable[Manifest]) -> list[LiveScheduler]:
+    """The schedulers that these objects would run."""
+    objects = {ObjectRef.of(each): each for each in manifests}
+    found = []
+    for program in programs_in(each for ref, each in objects.items() if ref.kind == "Deployment"):
+        if program.role in _SCHEDULING_ROLES:
+            name, key = config_source(program) or ("", "")
+            config_map = objects.get(ObjectRef("", "ConfigMap", program.namespace, name))
+            found.append(scheduler_of(program, dig(config_map, "data", key)))
+    return found
 
 
 def config_source(program: Program) -> tuple[str, str] | None:

@@ -69,6 +69,14 @@ class Program:
             return (labels_of(self.workload)[SCHEDULER_LABEL],)
         return tuple(self.flags.get("scheduler-name", [DEFAULT_SCHEDULER_NAME]))
 
+    @property
+    def runs_jobs(self) -> bool:
+        """Whether it is a whole controller manager, and not one that only makes PodGroups."""
+        chosen = self.list_flag("controllers")
+        return self.role == "controller" and (
+            not chosen or bool({"*", "job-controller", "+job-controller"} & {*chosen})
+        )
+
     def flag(self, name: str, default: str = "") -> str:
         return self.flags.get(name, [default])[-1]
 

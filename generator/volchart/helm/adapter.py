@@ -1,8 +1,9 @@
 """Helm 3 and 4 behind one interface. This is the only module that knows pyhelm3."""
 
+import json
 import re
 import tempfile
-from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -45,23 +46,40 @@ class Helm:
         return version
 
     def template(
-        self, name: str, chart: Path, namespace: str, *, kube_version: str = "", api_versions: Sequence[str] = ()
+        self,
+        name: str,
+        chart: Path | str,
+        namespace: str,
+        *flags: str,
+        values: Mapping[str, Any] | None = None,
     ) -> list[Manifest]:
         # Not through pyhelm3, whose pure-Python parser needs seconds for Volcano's CRDs.
-        flags = [f"--api-versions={each}" for each in api_versions]
-        flags += [f"--kube-version={kube_version}"] if kube_version else []
-        rendered = run_helm("template", name, chart, "--namespace", namespace, *flags).stdout
-        return parse_manifests(rendered, f"the chart {name}")
+        given = json.dumps(values or {}).encode()
+        rendered = run_helm("template", name, chart, "--namespace", namespace, "--values=-", *flags, stdin=given)
+        return parse_manifests(rendered.stdout, f"the chart {name}")
 
-    def upgrade(self, name: str, chart: Path, namespace: str, *, labels: Mapping[str, str], description: str) -> int:
-        """Installs or upgrades with the chart's own values, and returns the revision.
+    def upgrade(
+        self,
+        name: str,
+        chart: Path,
+        namespace: str,
+        *,
+        labels: Mapping[str, str],
+        description: str,
+        values: Mapping[str, Any] | None = None,
+    ) -> int:
+        """Installs or upgrades, forgetting earlier values, and returns the revision.
 
         It takes any object that is in its way, so the caller must have checked who owns them.
         """
-        command = self._command(*(f"--labels={key}={value}" for key, value in labels.items()), *self._overrule())
-        installing = command.install_or_upgrade(
+        flags = [f"--labels={key}={value}" for key, value in labels.items()]
+        if self.version >= (4, 0):
+            # As Helm 3 works. Server-side, it fails on any hand edit, and sends even unchanged Queues to the webhook.
+            flags.append("--server-side=false")
+        installing = self._command(*flags).install_or_upgrade(
             name,
             chart,
+            values,
             namespace=namespace,
             description=description,
             create_namespace=False,
@@ -69,16 +87,6 @@ class Helm:
             take_ownership=True,
         )
         return int(_finish(installing)["version"])
-
-    def rollback(self, name: str, namespace: str, revision: int) -> None:
-        _finish(self._command(*self._overrule()).rollback(name, revision, namespace=namespace))
-
-    def uninstall(self, name: str, namespace: str) -> None:
-        _finish(self._command().uninstall(name, namespace=namespace, no_hooks=True))
-
-    def _overrule(self) -> list[str]:
-        """Helm 4 fails on a field that someone else has edited, which Helm 3 simply resets."""
-        return ["--server-side=true", "--force-conflicts"] if self.version >= (4, 0) else []
 
     def _command(self, *flags: str) -> Any:
         from pyhelm3 import Command  # slow to import, and a run with nothing to change never needs it

@@ -52,8 +52,7 @@ class Record:
             packed = base64.b64decode(base64.b64decode(self.secret["data"]["release"]))
             content: dict[str, Any] = json.loads(gzip.decompress(packed) if packed[:2] == b"\x1f\x8b" else packed)
         except (KeyError, ValueError, OSError, EOFError, zlib.error):
-            message = f"Helm's record in the Secret {self.namespace}/{self.secret_name} is damaged"
-            raise HelmError(message, "delete that Secret; the release's objects stay") from None
+            raise self._damaged() from None
         return content
 
     @property
@@ -73,10 +72,26 @@ class Record:
         return parse_manifests(self.content.get("manifest") or "", f"revision {self.revision} of {self.name}")
 
     @property
-    def templates(self) -> dict[str, bytes]:
-        """The chart's templates, and the other files that they can read."""
+    def values(self) -> dict[str, Any]:
+        """Those given beside the chart's own."""
+        return self.content.get("config") or {}
+
+    @property
+    def chart_files(self) -> dict[str, bytes]:
+        """The chart that this revision was made from. Its YAML files come back as JSON, without comments."""
         entries = [*(self.chart.get("templates") or ()), *(self.chart.get("files") or ())]
-        return {entry["name"]: base64.b64decode(entry["data"] or "") for entry in entries}
+        files = {entry["name"]: base64.b64decode(entry["data"] or "") for entry in entries}
+        if any(name.startswith("/") or ".." in name.split("/") for name in files):
+            raise self._damaged()
+        if self.chart.get("schema"):
+            files["values.schema.json"] = base64.b64decode(self.chart["schema"])
+        files["Chart.yaml"] = json.dumps(self.chart_metadata, ensure_ascii=False).encode()
+        files["values.yaml"] = json.dumps(self.chart.get("values") or {}, ensure_ascii=False).encode()
+        return files
+
+    def _damaged(self) -> HelmError:
+        message = f"Helm's record in the Secret {self.namespace}/{self.secret_name} is damaged"
+        return HelmError(message, "delete that Secret; the release's objects stay")
 
     def changed(self, *, status: str, description: str) -> Manifest:
         """The Secret, rewritten as Helm would on a change of status."""

@@ -126,13 +126,13 @@ class Kube:
             if not query["continue"]:
                 return
 
-    def create(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
-        path = self._served(manifest).path(manifest["metadata"].get("namespace"))
-        return self._write("POST", path, manifest, JSON, dry_run)
+    def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
+        path = self.served(manifest).path(manifest["metadata"].get("namespace"))
+        return self._write("POST", path, manifest, JSON, dry_run, fieldManager=manager)
 
-    def replace(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+    def replace(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         """Raises ConflictError unless the manifest's resourceVersion is still the live one."""
-        return self._write("PUT", self._path(manifest), manifest, JSON, dry_run)
+        return self._write("PUT", self._path(manifest), manifest, JSON, dry_run, fieldManager=manager)
 
     def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         """A server-side apply that takes conflicting fields from their other managers."""
@@ -171,16 +171,16 @@ class Kube:
         path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
         return bool(self.request("POST", path, {"spec": {"resourceAttributes": attributes}})["status"]["allowed"])
 
-    def _served(self, manifest: Manifest) -> Kind:
+    def served(self, manifest: Manifest) -> Kind:
         api_version, name = manifest["apiVersion"], manifest["kind"]
         if kind := self.kind_of(manifest) or self.kinds(api_version, fresh=True).get(name):
             return kind
         raise NotFoundError(f"{self.target} does not serve {name} in {api_version}", status=404)
 
     def _path(self, manifest: Manifest) -> str:
-        return self._served(manifest).path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
+        return self.served(manifest).path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
 
     def _write(self, method: str, path: str, body: object, style: str, dry_run: bool, **query: str) -> Manifest:
-        query = {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else "", **query}
+        query = {"dryRun": "All" if dry_run else "", **query}
         written: Manifest = self.request(method, path, body, query=query, content_type=style)
         return written

@@ -1,0 +1,47 @@
+"""`volchart apply`"""
+
+from volchart.cli import console
+from volchart.cli.changing import (
+    DEFAULT_TIMEOUT,
+    ForceQueueOption,
+    PruneOption,
+    TakeOverOption,
+    TimeoutOption,
+    carry_out,
+)
+from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
+
+
+def command(
+    profile: ProfileArgument,
+    yes: YesOption = False,
+    no_wait: NoWaitOption = False,
+    prune: PruneOption = False,
+    take_over: TakeOverOption = None,
+    force_queue: ForceQueueOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Install or upgrade what changed, in order.
+
+    Shows the plan and asks. Then: CRDs until established, the control plane until admission answers, and each
+    scheduler with its queues. If it is cut off, run it again.
+
+    \b
+    Example:
+      volchart apply volchart.yaml --yes
+    """
+    from volchart.cluster.plan import PlanOptions
+    from volchart.cluster.planning import make_plan
+    from volchart.cluster.session import open_session
+
+    stack = console.load(profile)
+    stack.require_crd_source("apply")
+    options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
+    session = open_session(kubeconfig, context)
+    plan = carry_out(
+        session, "apply", lambda: make_plan(session, stack, options), yes=yes, wait=not no_wait, timeout=timeout
+    )
+    if plan.changed:
+        console.progress(f"Applied {plan.profile}.")

@@ -1,0 +1,49 @@
+"""`volchart plan`"""
+
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.changing import ForceQueueOption, PruneOption, TakeOverOption
+from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+
+CHANGES_FOUND = 3
+
+
+def command(
+    profile: ProfileArgument,
+    detailed_exitcode: Annotated[
+        bool, typer.Option("--detailed-exitcode", help="Exit 3 if there are changes.")
+    ] = False,
+    prune: PruneOption = False,
+    take_over: TakeOverOption = None,
+    force_queue: ForceQueueOption = None,
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Show what `apply` would change, and all that would go wrong.
+
+    Changes nothing. Exits 1 if there is an obstacle.
+
+    \b
+    Example:
+      volchart plan volchart.yaml --detailed-exitcode
+    """
+    from volchart.cli.plan_view import print_plan
+    from volchart.cluster.plan import PlanOptions
+    from volchart.cluster.planning import make_plan
+    from volchart.cluster.session import open_session
+
+    stack = console.load(profile)
+    options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
+    plan = make_plan(open_session(kubeconfig, context), stack, options)
+    if output == Format.json:
+        console.print_json(plan.to_json())
+    else:
+        print_plan(plan)
+    if plan.obstacles:
+        raise typer.Exit(1)
+    if detailed_exitcode and plan.changed:
+        raise typer.Exit(CHANGES_FOUND)

@@ -1,0 +1,45 @@
+"""`volchart rollback`"""
+
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, TimeoutOption, carry_out
+from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
+
+
+def command(
+    profile: ProfileArgument,
+    release: Annotated[str, typer.Argument(metavar="RELEASE", help="A release, such as volcano-scheduler.")],
+    revision: Annotated[
+        int | None, typer.Argument(metavar="[REVISION]", min=1, help="Default: the last one that came up before this.")
+    ] = None,
+    yes: YesOption = False,
+    no_wait: NoWaitOption = False,
+    force_queue: ForceQueueOption = None,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Take one release back to an earlier revision.
+
+    It is checked like any other change, and never loses a CRD, Queue or job.
+
+    \b
+    Example:
+      volchart rollback volchart.yaml volcano-scheduler
+    """
+    from volchart.cluster.plan import Plan, PlanOptions
+    from volchart.cluster.planning import plan_rollback
+    from volchart.cluster.session import open_session
+    from volchart.profile.load import load_profile
+
+    name = load_profile(profile).profile.name
+    session = open_session(kubeconfig, context)
+
+    def planner() -> Plan:
+        return plan_rollback(session, name, release, revision, PlanOptions(force_queues=frozenset(force_queue or ())))
+
+    if carry_out(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
+        console.progress(f"Rolled back {release}. Change the profile to match, or the next apply undoes this.")

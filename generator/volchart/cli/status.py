@@ -1,0 +1,85 @@
+"""`volchart status`"""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from volchart.cli import console
+from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+
+if TYPE_CHECKING:
+    from volchart.cluster.status import QueueStatus, Status
+
+
+def command(
+    profile: ProfileArgument,
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Show each release's health, each scheduler's leader, and each queue's owner and use.
+
+    It also works where Argo CD or Flux installed the charts.
+
+    \b
+    Example:
+      volchart status volchart.yaml
+    """
+    from volchart.cluster.status import read_status
+    from volchart.cluster.wording import as_json
+    from volchart.kube.client import connect
+    from volchart.releases.stack import load_stack
+
+    stack = load_stack(profile)
+    status = read_status(connect(kubeconfig, context), stack)
+    if output == Format.json:
+        console.print_json(as_json(status))
+    else:
+        _print(status)
+
+
+def _print(status: "Status") -> None:
+    console.out(f"Profile {status.profile} in {status.context or status.server}")
+    _table(
+        ("RELEASE", "NAMESPACE", "HEALTH", "READY", "REVISION", "CHART", "MANAGED-BY"),
+        (
+            (
+                r.name,
+                r.namespace,
+                r.health,
+                r.replicas and f"{r.ready}/{r.replicas}",
+                r.revision,
+                r.version,
+                r.managed_by,
+            )
+            for r in status.releases
+        ),
+    )
+    _table(
+        ("SCHEDULER", "ENGINE", "ROLE", "VIEW", "LEADER"),
+        (
+            (s.name, s.engine, "primary" if s.primary else "secondary", s.view, s.leader or "none")
+            for s in status.schedulers
+        ),
+    )
+    _table(
+        ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING", "PENDING", "USED/CAPABILITY"),
+        ((q.name, q.owner, q.profile, q.state, str(q.running), str(q.pending), _use(q)) for q in status.queues),
+    )
+    for release in status.releases:
+        for problem in release.problems:
+            console.warn(f"{release.name}: {problem}")
+    for note in status.notes:
+        console.note(note)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    if filled := [[cell or "-" for cell in row] for row in rows]:
+        console.out()
+        console.print_table(header, filled)
+
+
+def _use(queue: "QueueStatus") -> str:
+    return ",".join(
+        f"{name}={queue.used.get(name, '0')}" + (f"/{queue.capability[name]}" if name in queue.capability else "")
+        for name in sorted({*queue.used, *queue.capability})
+    )

@@ -1,0 +1,32 @@
+"""`volchart uninstall`"""
+
+from volchart.cli import console
+from volchart.cli.changing import DEFAULT_TIMEOUT, carry_out
+from volchart.cli.options import ContextOption, KubeconfigOption, ProfileArgument, YesOption
+
+
+def command(
+    profile: ProfileArgument,
+    yes: YesOption = False,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Remove the profile's releases. CRDs, Queues and jobs stay.
+
+    \b
+    Example:
+      volchart uninstall volchart.yaml
+    """
+    from volchart.cluster.planning import plan_uninstall
+    from volchart.cluster.session import open_session
+    from volchart.profile.load import load_profile
+
+    name = load_profile(profile).profile.name
+    session = open_session(kubeconfig, context)
+    plan = carry_out(
+        session, "uninstall", lambda: plan_uninstall(session.kube, name), yes=yes, wait=False, timeout=DEFAULT_TIMEOUT
+    )
+    if plan.changed:
+        console.progress(f"Uninstalled {name}. Its CRDs, Queues, jobs and namespaces stay.")
+    else:
+        console.progress(f"Nothing to uninstall: `volchart apply` has installed no release of {name} here.")

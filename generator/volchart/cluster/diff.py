@@ -1,0 +1,177 @@
+"""Field by field: what a live object should become, and how that differs from what it is."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from volchart.cluster.marks import CHART_LABEL
+from volchart.files.manifests import Manifest
+from volchart.kube.objects import annotations_of, dig, labels_of, quantity
+
+Path = tuple[str, ...]
+
+# Filled in by the API server or by a running program, and lost if an update leaves them out.
+_ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
+_ANY = object()
+_DEFAULTS: dict[str, object] = {
+    "apiGroup": _ANY,
+    "apiVersion": "v1",
+    "conversion": {"strategy": "None"},
+    "defaultMode": 0o644,
+    "dequeueStrategy": "traverse",
+    "divisor": "0",
+    "dnsPolicy": "ClusterFirst",
+    "expirationSeconds": 3600,
+    "failurePolicy": "Fail",
+    "failureThreshold": 3,
+    "hostPort": _ANY,
+    "imagePullPolicy": _ANY,
+    "internalTrafficPolicy": "Cluster",
+    "listKind": _ANY,
+    "matchPolicy": "Equivalent",
+    "periodSeconds": 10,
+    "port": 443,
+    "progressDeadlineSeconds": 600,
+    "protocol": "TCP",
+    "reinvocationPolicy": "Never",
+    "restartPolicy": "Always",
+    "revisionHistoryLimit": 10,
+    "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"},
+    "schedulerName": "default-scheduler",
+    "scheme": "HTTP",
+    "scope": "*",
+    "serviceAccount": _ANY,
+    "sessionAffinity": "None",
+    "singular": _ANY,
+    "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
+    "successThreshold": 1,
+    "terminationGracePeriodSeconds": 30,
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+    "timeoutSeconds": _ANY,
+    "type": _ANY,
+}
+_DROPPED_WHEN_ZERO = frozenset({"hostNetwork", "initialDelaySeconds", "priority", "readOnly", "preserveUnknownFields"})
+_AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "hard", "emptyDir"})
+_PLAIN_KEY = re.compile(r"[\w-]+")
+
+
+class FieldChange(NamedTuple):
+    """None stands for a field that is not there."""
+
+    path: Path
+    before: Any
+    after: Any
+    drift: bool = False  # the live value is not what was installed
+
+    @property
+    def field(self) -> str:
+        parts = (
+            part if part.startswith("[") else f".{part}" if _PLAIN_KEY.fullmatch(part) else f'["{part}"]'
+            for part in self.path
+        )
+        return "".join(parts).removeprefix(".")
+
+
+def restored(desired: Manifest, live: Manifest, installed: Manifest | None = None) -> Manifest:
+    """`live` with the content of `desired`. Labels and annotations that `installed` did not bring stay."""
+    whole = {key: value for key, value in live.items() if key not in (installed or {}) or key in ("status", "metadata")}
+    whole |= {key: _restore(value, live.get(key), dig(installed, key)) for key, value in desired.items()}
+    whole["metadata"] = live["metadata"] | _restore_marks(
+        desired["metadata"], live["metadata"], dig(installed, "metadata")
+    )
+    if "status" in live:
+        whole["status"] = live["status"]
+    if live["kind"] == "Secret" and "data" in live:
+        whole["data"] = live["data"] | (desired.get("data") or {})
+    if live["kind"] == "Queue":
+        for section in ("labels", "annotations"):
+            wanted = desired["metadata"].get(section) or {}
+            marks = whole["metadata"].get(section, {}).items()
+            whole["metadata"][section] = {k: v for k, v in marks if k in wanted or not k.startswith("volchart.io/")}
+    return whole
+
+
+def _restore(desired: Any, live: Any, installed: Any) -> Any:
+    if desired == live:
+        return live
+    if isinstance(desired, dict) and isinstance(live, dict):
+        result = {key: value for key, value in live.items() if key in _ASSIGNED}
+        result |= {key: _restore(value, live.get(key), dig(installed, key)) for key, value in desired.items()}
+        if "containers" in (desired.get("spec") or ()) and isinstance(live.get("metadata"), dict):
+            # A pod template, which `kubectl rollout restart` annotates.
+            result["metadata"] = _restore_marks(desired.get("metadata"), live["metadata"], dig(installed, "metadata"))
+        return result
+    if isinstance(desired, list) and isinstance(live, list) and (wanted := _by_name(desired)):
+        present = _by_name(live) or {}
+        return [_restore(item, present.get(name), None) for name, item in wanted.items()]
+    return desired
+
+
+def _restore_marks(desired: Any, live: dict[str, Any], installed: Any) -> dict[str, Any]:
+    result = {}
+    for section in ("labels", "annotations"):
+        dropped = dig(installed, section) or {}
+        others = {key: value for key, value in (live.get(section) or {}).items() if key not in dropped}
+        result[section] = others | (dig(desired, section) or {})
+    return result
+
+
+def _by_name(items: list[Any]) -> dict[str, Any] | None:
+    named = {item["name"]: item for item in items if isinstance(item, dict) and isinstance(item.get("name"), str)}
+    return named if len(named) == len(items) else None
+
+
+def changes(before: Manifest, after: Manifest) -> list[FieldChange]:
+    """Leaves out what only the API server's defaults, or a chart's version, would change."""
+    return list(_changes((), unversioned(before), unversioned(after)))
+
+
+def unversioned(manifest: Manifest) -> Manifest:
+    """An object's content, without its status, its bookkeeping and the version of its chart."""
+    labels = {key: value for key, value in labels_of(manifest).items() if key != CHART_LABEL}
+    rest = {key: value for key, value in manifest.items() if key not in ("status", "metadata")}
+    return {"metadata": {"labels": labels, "annotations": annotations_of(manifest)}, **rest}
+
+
+def _changes(path: Path, before: Any, after: Any) -> Iterator[FieldChange]:
+    if before == after or _equivalent(path, before, after):
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in {**after, **before}:
+            yield from _changes((*path, str(key)), before.get(key), after.get(key))
+    elif isinstance(before, list) and isinstance(after, list):
+        yield from _list_changes(path, before, after)
+    elif isinstance(before or after, dict) and None in (before, after) and not path[-1].startswith("["):
+        yield from _changes(path, before or {}, after or {})
+    else:
+        yield FieldChange(path, before, after)
+
+
+def _list_changes(path: Path, before: list[Any], after: list[Any]) -> Iterator[FieldChange]:
+    old, new = _by_name(before), _by_name(after)
+    if old is not None and new is not None:
+        for name in {**new, **old}:
+            yield from _changes((*path, f"[{name}]"), old.get(name), new.get(name))
+        if [name for name in old if name in new] != [name for name in new if name in old]:
+            yield FieldChange((*path, "[order]"), ", ".join(old), ", ".join(new))
+    elif len(before) == len(after) and all(isinstance(item, dict) for item in (*before, *after)):
+        for index, pair in enumerate(zip(before, after, strict=True)):
+            yield from _changes((*path, f"[{index}]"), *pair)
+    else:
+        yield FieldChange(path, before, after)
+
+
+def _equivalent(path: Path, before: Any, after: Any) -> bool:
+    key = path[-1] if path else ""
+    if before in (None, "", [], {}) and after in (None, "", [], {}):
+        # An empty label still selects, and an empty emptyDir is still a volume.
+        return key != "emptyDir" and not {"labels", "nodeSelector", "matchLabels"} & set(path[-2:-1])
+    if before is None:
+        return key in _DROPPED_WHEN_ZERO and not after
+    if after is None:
+        free_form = {"labels", "annotations", "data", "nodeSelector", "openAPIV3Schema"} & set(path[:-1])
+        return not free_form and key in _DEFAULTS and _DEFAULTS[key] in (_ANY, before)
+    if _AMOUNTS & set(path[-2:-1]):
+        return quantity(before) is not None and quantity(before) == quantity(after)
+    return False

@@ -1,0 +1,77 @@
+"""Asks the API server, before any write, whether this user may do all that a plan needs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from volchart.cluster.lock import LOCK_NAMESPACE
+from volchart.cluster.marks import is_queue
+from volchart.cluster.plan import Concern, Obstacle, Plan
+from volchart.cluster.wording import listed
+from volchart.kube import kinds
+from volchart.kube.client import Kube, in_parallel
+from volchart.kube.kinds import Kind
+
+
+class Right(NamedTuple):
+    verb: str
+    kind: Kind
+    namespace: str = ""  # empty: the whole cluster
+
+
+_LISTED = (
+    kinds.SECRET,
+    kinds.NAMESPACE,
+    kinds.NODE,
+    kinds.DEPLOYMENT,
+    kinds.STATEFUL_SET,
+    kinds.POD,
+    kinds.QUEUE,
+    kinds.POD_GROUP,
+    kinds.VOLCANO_JOB,
+    kinds.MUTATING_WEBHOOK,
+    kinds.VALIDATING_WEBHOOK,
+)
+READING = (
+    *(Right("list", kind) for kind in _LISTED),
+    *(Right("get", kind) for kind in (kinds.SECRET, kinds.CONFIG_MAP, kinds.LEASE)),
+)
+_VERBS = {"create": ("create",), "update": ("update", "patch"), "delete": ("delete",), "keep": ()}
+_EVERYTHING = Kind("*/*", "*", "*", namespaced=False)
+
+
+def rights_for(kube: Kube, plan: Plan) -> Iterator[Right]:
+    if not plan.changed:
+        return
+    yield from (Right(verb, kinds.LEASE, LOCK_NAMESPACE) for verb in ("get", "create", "update", "delete"))
+    if plan.namespaces:
+        yield Right("create", kinds.NAMESPACE)
+    if plan.released_queues:
+        yield Right("update", kinds.QUEUE)
+    for release in plan.releases:
+        if release.action in ("install", "upgrade", "uninstall"):
+            verbs = ("delete",) if release.action == "uninstall" else ("create", "update")
+            yield from (Right(verb, kinds.SECRET, release.namespace) for verb in verbs)
+        for change in release.objects:
+            if kind := kinds.QUEUE if is_queue(change.ref) else kube.kind_of(change.manifest):
+                yield from (Right(verb, kind, change.ref.namespace) for verb in _VERBS[change.action])
+
+
+def missing_rights(kube: Kube, rights: Iterable[Right]) -> list[Concern]:
+    needed = sorted(set(rights))
+    if not needed or kube.can("*", _EVERYTHING):
+        return []
+    allowed = in_parallel(lambda right: kube.can(right.verb, right.kind, right.namespace), needed)
+    lacking: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for right, granted in zip(needed, allowed, strict=True):
+        if not granted:
+            lacking[right.namespace][right.verb].append(right.kind.resource)
+    return [
+        Obstacle(
+            "missing-rights",
+            f"{f'in the namespace {namespace}' if namespace else 'across the cluster'}, you may not "
+            + "; ".join(f"{verb} {listed(resources, 30)}" for verb, resources in verbs.items()),
+            "ask for those rights, or use another --context",
+        )
+        for namespace, verbs in sorted(lacking.items())
+    ]

@@ -1,0 +1,201 @@
+"""The live health of a profile. It is read from the objects, so it needs no Helm record."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from volchart.cluster.health import crd_trouble, pod_trouble, rollout_trouble, selector_of
+from volchart.cluster.inventory import Inventory, of_profile, read_inventory
+from volchart.cluster.live_schedulers import LiveScheduler, live_schedulers
+from volchart.cluster.marks import CHART_LABEL, ReleaseKey, gitops_owner, is_queue, profile_of, release_of
+from volchart.cluster.ownership_checks import lease_holder
+from volchart.cluster.wording import listed
+from volchart.cluster.work import UNFINISHED_PODS
+from volchart.files.manifests import Manifest
+from volchart.kube import kinds
+from volchart.kube.client import Kube, in_parallel
+from volchart.kube.errors import ForbiddenError
+from volchart.kube.objects import annotations_of, dig, labels_of, name_of, namespace_of
+from volchart.profile.queues import DEFAULT_QUEUE, ROOT_QUEUE
+from volchart.releases.model import SCHEDULER_LABEL, ObjectRef, Release
+from volchart.releases.stack import Stack
+from volchart.workloads.model import DEFAULT_SCHEDULER, GROUP_ANNOTATION, QUEUE_ANNOTATION
+from volchart.workloads.resources import Amounts, figure, pod_requests, total
+
+Health = Literal["healthy", "degraded", "missing"]
+
+_WATCHED = {
+    (kind.group, kind.name): kind
+    for kind in (kinds.CRD, kinds.DEPLOYMENT, kinds.QUEUE, kinds.CONFIG_MAP, kinds.SERVICE, kinds.SERVICE_ACCOUNT)
+}
+
+
+@dataclass(frozen=True)
+class ReleaseStatus:
+    name: str
+    namespace: str
+    health: Health
+    managed_by: str = ""  # volchart, Helm, Flux or Argo CD; empty if nothing says
+    revision: int | None = None
+    helm_status: str = ""
+    version: str = ""
+    ready: int = 0
+    replicas: int = 0
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SchedulerStatus:
+    name: str
+    namespace: str
+    engine: str
+    primary: bool
+    view: str
+    leader: str  # empty while nobody holds its lease
+
+
+@dataclass(frozen=True)
+class QueueStatus:
+    name: str
+    owner: str  # a scheduler's name
+    profile: str  # empty for an undeclared queue
+    state: str
+    running: int
+    pending: int
+    used: dict[str, str]
+    capability: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Status:
+    profile: str
+    context: str
+    server: str
+    healthy: bool
+    releases: list[ReleaseStatus]
+    schedulers: list[SchedulerStatus]
+    queues: list[QueueStatus]
+    notes: list[str]
+
+
+def read_status(kube: Kube, stack: Stack) -> Status:
+    profile, notes = stack.profile.name, []
+    inventory: Inventory | None = None
+    with suppress(ForbiddenError):
+        inventory = read_inventory(kube)
+    if inventory is None:
+        notes.append("you may not list Secrets, so Helm's revisions are not shown")
+    releases = [_release(kube, release, inventory or {}) for release in stack.releases]
+    keys = {ReleaseKey(each.namespace, each.name) for each in releases}
+    if stale := [each.key for each in of_profile(inventory or {}, profile) if each.key not in keys]:
+        notes.append(f"installed, but no longer in the profile: {listed(stale)}; `apply --prune` uninstalls them")
+    everyone = live_schedulers(kube)
+    if sum(each.volcano for each in everyone) > 1:
+        notes.append(
+            "use is summed from pods; with several Volcano schedulers a Queue's `status.allocated` is unreliable"
+        )
+    schedulers = [_scheduler(kube, each) for each in everyone if each.profile == profile]
+    healthy = all(each.health == "healthy" for each in releases) and all(each.leader for each in schedulers)
+    queues = _queues(kube, everyone) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
+    return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, notes)
+
+
+def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatus:
+    refs = [ref for ref in release.claims.objects if (ref.group, ref.kind) in _WATCHED]
+    found = in_parallel(lambda ref: kube.get(_WATCHED[ref.group, ref.kind], ref.name, ref.namespace), refs)
+    present = {ref: live for ref, live in zip(refs, found, strict=True) if live}
+    own = {ref: live for ref, live in present.items() if profile_of(live) == release.profile}
+    helms = inventory.get(ReleaseKey(release.namespace, release.name))
+    if helms and helms.profile not in ("", release.profile):
+        problem = f'it belongs to the profile "{helms.profile}"'
+        return ReleaseStatus(release.name, release.namespace, "missing", problems=(problem,))
+    record = helms.latest if helms and helms.installed else None
+    running = [live for ref, live in own.items() if not is_queue(ref)]
+    if not record and not running:
+        return ReleaseStatus(release.name, release.namespace, "missing")
+    problems = [f"revision {record.revision} is {record.status}"] if record and record.status != "deployed" else []
+    problems += [
+        f"{ref} {'is not of this profile' if ref in present else 'is missing'}" for ref in refs if ref not in own
+    ]
+    problems += [f"{ref}: {cause}" for ref, live in own.items() if (cause := _trouble(kube, ref, live))]
+    deployments = [live for ref, live in own.items() if ref.kind == kinds.DEPLOYMENT.name]
+    sample = next(iter(running), None)
+    by_helm = (
+        "volchart" if helms and helms.profile else "Helm" if record or (release_of(sample) and not inventory) else ""
+    )
+    return ReleaseStatus(
+        release.name,
+        release.namespace,
+        "degraded" if problems else "healthy",
+        managed_by=gitops_owner(sample) or by_helm,
+        revision=record.revision if record else None,
+        helm_status=record.status if record else "",
+        version=labels_of(sample).get(CHART_LABEL, "").removeprefix(f"{release.name}-"),
+        ready=sum(dig(each, "status", "readyReplicas") or 0 for each in deployments),
+        replicas=sum(each["spec"].get("replicas", 1) for each in deployments),
+        problems=tuple(problems),
+    )
+
+
+def _trouble(kube: Kube, ref: ObjectRef, live: Manifest) -> str:
+    if ref.kind == kinds.CRD.name:
+        return crd_trouble(live)
+    if ref.kind != kinds.DEPLOYMENT.name:
+        return ""
+    if live["spec"].get("replicas") == 0:
+        return "scaled to zero"
+    cause = rollout_trouble(live)
+    return cause and (pod_trouble(kube.list(kinds.POD, ref.namespace, labels=selector_of(live))) or cause)
+
+
+def _scheduler(kube: Kube, scheduler: LiveScheduler) -> SchedulerStatus:
+    lease = scheduler.lease and kube.get(kinds.LEASE, scheduler.lease.name, scheduler.lease.namespace)
+    holder = lease_holder(lease or None, datetime.now(UTC))
+    return SchedulerStatus(
+        scheduler.name,
+        scheduler.namespace,
+        "volcano" if scheduler.volcano else "kube-scheduler",
+        scheduler.primary,
+        ("private" if scheduler.private else "shared") if scheduler.volcano else "",
+        holder.partition("_")[0],  # the pod's name; the rest is random
+    )
+
+
+def _queues(kube: Kube, schedulers: list[LiveScheduler]) -> list[QueueStatus]:
+    """Every queue of the cluster. A parent's use includes its children's."""
+    queues = {name_of(queue): queue for queue in kube.list(kinds.QUEUE) if name_of(queue) != ROOT_QUEUE}
+    groups = {(namespace_of(each), name_of(each)): dig(each, "spec", "queue") for each in kube.list(kinds.POD_GROUP)}
+    used: dict[str, Amounts] = defaultdict(dict)
+    pods: dict[tuple[str, bool], int] = defaultdict(int)
+    for pod in kube.list(kinds.POD, fields=f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}"):
+        annotations, bound = annotations_of(pod), bool(pod["spec"].get("nodeName"))
+        group = (namespace_of(pod), annotations.get(GROUP_ANNOTATION, ""))
+        queue = (groups[group] or DEFAULT_QUEUE) if group in groups else annotations.get(QUEUE_ANNOTATION)
+        for name in _lineage(queue, queues):
+            pods[name, bound] += 1
+            if bound:
+                used[name] = total([used[name], pod_requests(pod["spec"])])
+    primary = next((each.name for each in schedulers if each.primary), "")
+    return [
+        QueueStatus(
+            name,
+            labels_of(queue).get(SCHEDULER_LABEL, primary),
+            profile_of(queue),
+            dig(queue, "status", "state") or "",
+            pods[name, True],
+            pods[name, False],
+            {resource: figure(resource, number) for resource, number in sorted(used[name].items())},
+            {resource: str(limit) for resource, limit in (dig(queue, "spec", "capability") or {}).items()},
+        )
+        for name, queue in queues.items()
+    ]
+
+
+def _lineage(name: str | None, queues: dict[str, Manifest]) -> list[str]:
+    line: list[str] = []
+    while name in queues and name not in line:
+        line.append(name)
+        name = dig(queues[name], "spec", "parent")
+    return line

@@ -1,0 +1,78 @@
+"""What a release should become: a chart, and the objects that it renders to."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from volchart.charts.chart import chart_files
+from volchart.charts.values import values_data
+from volchart.cluster.inventory import Inventory, LiveRelease
+from volchart.cluster.marks import ReleaseKey, marked
+from volchart.cluster.session import Session
+from volchart.files.manifests import Manifest
+from volchart.helm.adapter import chart_folder
+from volchart.helm.records import Record
+from volchart.kube.client import in_parallel
+from volchart.releases.model import ObjectRef, Release
+
+# Compared as data, or without effect on any object.
+_DESCRIPTIVE_FILES = frozenset({"Chart.yaml", "values.yaml", "values.schema.json", "README.md", ".helmignore"})
+
+
+@dataclass(frozen=True)
+class Target:
+    key: ReleaseKey
+    version: str
+    app_version: str
+    description: str
+    files: Mapping[str, bytes] = field(repr=False)
+    manifests: list[Manifest] = field(repr=False)
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def objects(self) -> dict[ObjectRef, Manifest]:
+        return {ObjectRef.of(each): marked(each, self.key) for each in self.manifests}
+
+
+def profile_targets(session: Session, releases: tuple[Release, ...], inventory: Inventory) -> list[Target]:
+    """Helm renders only the charts that differ from the one in the release's record."""
+
+    def target(release: Release) -> Target:
+        key, files = ReleaseKey(release.namespace, release.name), chart_files(release)
+        live = inventory.get(key)
+        if live and _made_from(live, release, files):
+            manifests = live.latest.manifests
+        else:
+            manifests = _render(session, key, files, {})
+        return Target(key, release.version, release.app_version, f"Apply {release.profile}", files, manifests)
+
+    return in_parallel(target, releases)
+
+
+def revision_target(session: Session, record: Record) -> Target:
+    key, about, files = ReleaseKey(record.namespace, record.name), record.chart_metadata, record.chart_files
+    manifests = _render(session, key, files, record.values)
+    description = f"Rollback to {record.revision}"
+    return Target(key, about["version"], about.get("appVersion", ""), description, files, manifests, record.values)
+
+
+def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) -> bool:
+    if live.latest.status != "deployed" or live.latest.values:
+        return False
+    record = live.latest
+    return (
+        record.chart_metadata.get("appVersion", "") == release.app_version
+        and _templates(record.chart_files) == _templates(files)
+        and (record.chart.get("values") or {}) == json.loads(json.dumps(values_data(release)))
+    )
+
+
+def _templates(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name: content for name, content in files.items() if name not in _DESCRIPTIVE_FILES}
+
+
+def _render(session: Session, key: ReleaseKey, files: Mapping[str, bytes], values: Mapping[str, Any]) -> list[Manifest]:
+    with chart_folder(files) as chart:
+        return session.helm.template(key.name, chart, key.namespace, values=values)

@@ -1,0 +1,68 @@
+"""The writes that volchart makes itself, where Helm would skip them or do harm."""
+
+from collections.abc import Callable, Iterable
+
+from volchart.cluster.diff import changes, restored
+from volchart.cluster.inventory import LiveRelease
+from volchart.cluster.marks import RESOURCE_POLICY, is_kept, is_webhook
+from volchart.cluster.plan import ObjectChange
+from volchart.files.manifests import Manifest
+from volchart.kube import kinds
+from volchart.kube.client import Kube
+from volchart.kube.errors import ConflictError
+from volchart.kube.objects import name_of, namespace_of
+
+# Under Helm's name, so that a later server-side `helm upgrade` takes these fields for its own.
+HELM_MANAGER = "helm"
+_ATTEMPTS = 8
+
+
+def rewrite(kube: Kube, manifest: Manifest, edit: Callable[[Manifest | None], Manifest | None]) -> bool:
+    """Reads the live object, and writes what `edit` makes of it, again if another writer came between."""
+    for attempt in range(1, _ATTEMPTS + 1):
+        live = kube.get(kube.served(manifest), name_of(manifest), namespace_of(manifest))
+        wanted = edit(live)
+        if wanted is None or (live is not None and not changes(live, wanted)):
+            return False
+        try:
+            (kube.replace if live else kube.create)(wanted, manager=HELM_MANAGER)
+        except ConflictError:
+            if attempt == _ATTEMPTS:
+                raise
+        else:
+            break
+    return True
+
+
+def restore(kube: Kube, desired: Manifest, installed: Manifest | None = None) -> bool:
+    """Makes the live object what the chart says. Helm leaves added fields, and any edit of a Queue, as they are."""
+    return rewrite(kube, desired, lambda live: restored(desired, live, installed) if live else desired)
+
+
+def protect(kube: Kube, manifest: Manifest) -> None:
+    """An upgrade deletes what its chart has dropped, unless the live object says to keep it."""
+    if not is_kept(manifest):
+        keep = {"metadata": {"annotations": {RESOURCE_POLICY: "keep"}}}
+        kube.patch(kube.served(manifest), name_of(manifest), keep, namespace_of(manifest))
+
+
+def delete_objects(kube: Kube, objects: Iterable[ObjectChange]) -> None:
+    """Whatever can block other requests goes first, then the programs, then what they use."""
+
+    def rank(change: ObjectChange) -> int:
+        gate = is_webhook(change.ref) or change.ref.kind.endswith("AdmissionPolicyBinding")
+        return 0 if gate else 1 if change.ref.kind == kinds.DEPLOYMENT.name else 2
+
+    for change in sorted(objects, key=rank):
+        kube.delete(kube.served(change.manifest), change.ref.name, change.ref.namespace)
+
+
+def forget(kube: Kube, release: LiveRelease) -> None:
+    """Oldest first, so that a run that is cut off leaves a release that can be uninstalled again."""
+    for record in release.records:
+        kube.delete(kinds.SECRET, record.secret_name, record.namespace)
+
+
+def mark_failed(kube: Kube, release: LiveRelease) -> None:
+    """Helm refuses to touch a release that a dead run left pending. Raises if the record has changed since the plan."""
+    kube.replace(release.latest.changed(status="failed", description="Interrupted"), manager=HELM_MANAGER)
