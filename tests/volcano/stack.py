@@ -7,9 +7,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.bed import Cluster, Helm, Kubelet, Volchart, official_manifest
+import yaml
+
+from tests.bed import ROOT, Cluster, Helm, Kubelet, Volchart, official_manifest
 from tests.volcano.workloads import GROUP, pod, pod_group
 
+BUNDLED = {path.stem: yaml.safe_load(path.read_text()) for path in sorted((ROOT / "profiles").glob("*.yaml"))}
 WAIT = ("--wait", "--timeout=300s")
 JOB_CPUS = 5
 QUIET_CYCLES = 5
@@ -120,6 +123,10 @@ class Stack:
         """Submits a workload of two pods, and returns the (pool, queue) pairs in which they come to run."""
         self.submit(workload, namespace)
         return set(map(self.placement, self.running(workload["metadata"]["name"])))
+
+    def run_to_completion(self, app, count=2):
+        for each in self.running(app, count):
+            self.kubelet.finish(each)
 
     def demand(self, app, scheduler, queue, cpus, **pod_fields):
         """Asks for that many CPUs in small jobs, each a PodGroup with one pod."""

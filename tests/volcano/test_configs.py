@@ -7,13 +7,12 @@ import pytest
 import yaml
 from semver import Version
 
-from tests.bed import ROOT, Cluster, Helm, Process, free_port, install_crds, releases_in, run, volcano_program, wait_for
+from tests.bed import Cluster, Helm, Process, free_port, install_crds, releases_in, run, volcano_program, wait_for
 from tests.bed.images import image_of
 from tests.bed.tools import VOLCANO_PROGRAMS
-from tests.volcano.stack import render
+from tests.volcano.stack import BUNDLED, render
 from volchart.catalog import plugins
 
-BUNDLED = {path.stem: yaml.safe_load(path.read_text()) for path in sorted((ROOT / "profiles").glob("*.yaml"))}
 IGNORED = re.compile(
     r"is invalid|using previous configuration|Failed to (get plugin|find Action)|Could not parse argument|panic",
     re.IGNORECASE,

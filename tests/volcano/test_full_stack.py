@@ -6,7 +6,7 @@ import pytest
 
 from tests.bed import VOLCANO_VERSIONS, releases_in
 from tests.volcano.stack import full_stack, pool, render, running_stack, scheduler, scheduler_only
-from tests.volcano.workloads import deployment, vcjob
+from tests.volcano.workloads import deployment, equipped_vcjob, job_flow, vcjob
 
 pytestmark = pytest.mark.usefixtures("untroubled")
 
@@ -63,6 +63,24 @@ def test_a_gang_that_does_not_fit_its_pool_gets_no_node(stack):
     assert stack.placements(vcjob("after-too-big", "volcano", "batch")) == {("general", "batch")}
     assert [pod for pod in stack.pods("too-big") if "nodeName" in pod["spec"]] == []
     stack.cluster.delete("vcjob", "too-big")
+
+
+def test_a_job_gets_what_its_plugins_make(stack):
+    assert stack.placements(equipped_vcjob("mpi", "volcano", "batch")) == {("general", "batch")}
+    for kind, name in (("Service", "mpi"), ("NetworkPolicy", "mpi"), ("ConfigMap", "mpi-svc"), ("Secret", "mpi-ssh")):
+        assert stack.cluster.get(kind, name), kind
+
+
+def test_a_job_flow_runs_its_jobs_in_turn(stack):
+    for item in job_flow("extract", "load", "volcano", "batch"):
+        stack.submit(item)
+    stack.running("extract")
+    assert stack.pods("load") == []
+    stack.run_to_completion("extract")
+    stack.run_to_completion("load")
+    stack.kubelet.wait_for(
+        lambda: stack.cluster.get("JobFlow", "extract-flow")["status"]["state"]["phase"] == "Succeed", "the flow to end"
+    )
 
 
 def revisions(stack):

@@ -37,6 +37,13 @@ def vcjob(name, scheduler, queue, *, replicas=2, cpu=1):
     }
 
 
+def equipped_vcjob(name, scheduler, queue):
+    """Its controller must also make a Service, a NetworkPolicy, a ConfigMap and a Secret."""
+    job = vcjob(name, scheduler, queue)
+    job["spec"]["plugins"] = {"env": [], "svc": [], "ssh": []}
+    return job
+
+
 def deployment(name, scheduler, queue, *, replicas=2, **pod_fields):
     about = {"labels": {"app": name}, "annotations": {QUEUE: queue}}
     template = {"metadata": about, "spec": pod_spec(schedulerName=scheduler, **pod_fields)}
@@ -46,6 +53,17 @@ def deployment(name, scheduler, queue, *, replicas=2, **pod_fields):
         "metadata": {"name": name},
         "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template},
     }
+
+
+def job_flow(first, second, scheduler, queue):
+    """Two JobTemplates, and a JobFlow that runs one after the other."""
+    api = {"apiVersion": "flow.volcano.sh/v1alpha1"}
+    templates = [vcjob(name, scheduler, queue) | api | {"kind": "JobTemplate"} for name in (first, second)]
+    spec = {
+        "jobRetainPolicy": "retain",
+        "flows": [{"name": first}, {"name": second, "dependsOn": {"targets": [first]}}],
+    }
+    return [*templates, api | {"kind": "JobFlow", "metadata": {"name": f"{first}-flow"}, "spec": spec}]
 
 
 def stateful_set(name, scheduler, queue):
