@@ -67,6 +67,7 @@ def contents(cluster):
     for each in (each for kind in (*KINDS, "crd", "Secret") for each in cluster.list(kind)):
         metadata = each["metadata"]
         managers = {(entry["manager"], entry["operation"]) for entry in metadata.get("managedFields", [])}
+        managers = None if each["kind"] == "Secret" else managers  # Helm never applies to its records
         marks = {"labels": metadata.get("labels"), "annotations": metadata.get("annotations"), "managers": managers}
         found[key_of(each)] = {key: value for key, value in each.items() if key not in ("metadata", "status")} | marks
     return found

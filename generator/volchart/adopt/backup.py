@@ -28,6 +28,7 @@ class Backup:
     profile: str
     version: str  # of Volcano, once adopted
     releases: list[tuple[str, str]]  # namespace and name of each that the adoption installs
+    added: list[Manifest]  # their kinds and names alone
     objects: list[Manifest]
     records: list[Manifest]
 
@@ -51,12 +52,14 @@ def write_backup(kube: Kube, adoption: Adoption, profile: Path) -> Path:
         "version": str(stack.profile.volcano_version),
         "releases": [(release.namespace, release.name) for release in stack.releases],
     }
+    changes = [change for release in adoption.plan.releases for change in release.objects]
     command = undo_command(kube, profile.absolute(), install.namespace)
     files = {
         ".gitignore": "*\n",
         "README.md": render_text("adopt/backup.md.j2", origin=install.title, release=install.release, command=command),
         "adoption.json": json.dumps(about, indent=2) + "\n",
         "objects.json": _as_list((*adoption.taken, *adoption.superseded)),
+        "added.json": _as_list(_named(each.manifest) for each in changes if each.action == "create"),
         "helm-records.json": _as_list(record.secret for record in adoption.found.records),
         **{f"resources/{name_of(crd)}.json": _as_list(kube.list(_kind(crd))) for crd in adoption.found.crds},
     }
@@ -77,11 +80,11 @@ def read_backup(folder: Path) -> Backup:
         about = read("adoption.json")
         if about["format"] != _FORMAT:
             raise VolchartError(f"a later volchart wrote {folder}", "undo with that version")
-        objects, records = read("objects.json")["items"], read("helm-records.json")["items"]
-        for each in (*objects, *records):
+        added, objects, records = (read(f"{name}.json")["items"] for name in ("added", "objects", "helm-records"))
+        for each in (*added, *objects, *records):
             ObjectRef.of(each)  # raises unless it is an object
         releases = [(namespace, name) for namespace, name in about["releases"]]
-        return Backup(folder, about["profile"], about["version"], releases, objects, records)
+        return Backup(folder, about["profile"], about["version"], releases, added, objects, records)
     except (KeyError, TypeError, ValueError, AttributeError):
         raise VolchartError(f"the backup in {folder} is damaged", "restore its files as adopt wrote them") from None
 
@@ -90,6 +93,11 @@ def _kind(crd: Manifest) -> Kind:
     spec = crd["spec"]
     stored = next(version["name"] for version in spec["versions"] if version["storage"])
     return Kind(f"{spec['group']}/{stored}", spec["names"]["kind"], spec["names"]["plural"])
+
+
+def _named(manifest: Manifest) -> Manifest:
+    metadata = {key: value for key, value in manifest["metadata"].items() if key in ("name", "namespace")}
+    return {"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "metadata": metadata}
 
 
 def _as_list(items: Iterable[Manifest]) -> str:

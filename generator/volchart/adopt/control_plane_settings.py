@@ -1,5 +1,7 @@
 """The live controller's and admission's own settings."""
 
+from collections.abc import Sequence
+
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
@@ -110,7 +112,7 @@ def _narrowing(selector: Manifest, namespace: str) -> Manifest:
     return {key: value for key, value in (selector | {"matchExpressions": expressions}).items() if value}
 
 
-def _agreed(live: LiveComponent, key: str, values: list[object]) -> object:
+def _agreed(live: LiveComponent, key: str, values: Sequence[object]) -> object:
     commonest = max(values, key=values.count)
     if any(value != commonest for value in values):
         message = f"the webhooks differ in `{key}`, and a profile has one for all"

@@ -7,7 +7,7 @@ from volchart.adopt.install import Install, Loss, selector_of
 from volchart.adopt.leftovers import core_refs
 from volchart.adopt.observe import free_to_take
 from volchart.adopt.survey import Survey
-from volchart.cluster.plan import Concern, Obstacle, Plan, PlanOptions
+from volchart.cluster.plan import Caution, Concern, ObjectChange, Obstacle, Plan, PlanOptions
 from volchart.cluster.planning import make_plan
 from volchart.cluster.session import Session
 from volchart.errors import VolchartError, suggest
@@ -36,7 +36,7 @@ def loss_concerns(losses: tuple[Loss, ...], without: list[str]) -> Iterator[Conc
             raise VolchartError(f"--without {name}: the install has no such setting or component", hint)
     for name, message, consequence in losses:
         if name in without:
-            yield Concern("not-carried-over", message, consequence)
+            yield Caution("not-carried-over", message, consequence)
         else:
             yield Obstacle("not-carried-over", message, f"change that first, or pass --without {name}: {consequence}")
 
@@ -54,6 +54,10 @@ def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Con
     obstacles = (*_replaced_programs(install, stack, claimed), *_missing_rights(kube, found, superseded))
     plan = replace(plan, concerns=(*concerns, *obstacles, *plan.concerns))
     return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
+
+
+def deletions(manifests: Iterable[Manifest]) -> list[ObjectChange]:
+    return [ObjectChange(ObjectRef.of(each), "delete", manifest=each) for each in manifests]
 
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:

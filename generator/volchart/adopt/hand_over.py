@@ -1,20 +1,28 @@
 """Carrying out an adoption. Every step can be repeated, so a run that was cut off finishes when run again."""
 
+from functools import partial
 from pathlib import Path
 
 from volchart.adopt.backup import backup_folder, write_backup
-from volchart.adopt.decide import Adoption
+from volchart.adopt.decide import Adoption, deletions
 from volchart.adopt.journal import Journal, close_journal, write_journal
 from volchart.adopt.marks import users_own
-from volchart.adopt.rewrite import remove, rewrite
 from volchart.cluster.applying import apply_plan
+from volchart.cluster.diff import restored
 from volchart.cluster.lock import Lock
-from volchart.cluster.marks import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, profile_of
+from volchart.cluster.marks import is_queue, is_webhook, profile_of
+from volchart.cluster.plan import ReleasePlan
 from volchart.cluster.session import Progress, Session
+from volchart.cluster.wording import listed
+from volchart.cluster.writing import HELM_MANAGER, delete_objects, rewrite
 from volchart.files.manifests import Manifest
+from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.kube.objects import annotations_of, labels_of
 from volchart.releases.model import ObjectRef
+
+_NEEDED_BY_PODS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+_INSTALLERS = ("kubectl", "helm", "argocd", "kustomize-controller", "before-first-apply")
 
 
 def begin(kube: Kube, adoption: Adoption, profile: Path, progress: Progress) -> Path:
@@ -29,31 +37,55 @@ def begin(kube: Kube, adoption: Adoption, profile: Path, progress: Progress) -> 
     return folder
 
 
-def hand_over(session: Session, adoption: Adoption, lock: Lock, *, wait: bool, progress: Progress) -> None:
+def hand_over(
+    session: Session, adoption: Adoption, lock: Lock, *, wait: bool, timeout: float, progress: Progress
+) -> None:
     kube, found = session.kube, adoption.found
     if found.records:
         # First, because while it has a record, an uninstall or upgrade of the old release deletes adopted objects.
         progress(f"forgetting {found.install.title}; its objects stay")
         for record in found.records:
-            remove(kube, record.secret)
-    for manifest in adoption.taken:
-        rewrite(kube, manifest, _released)
-    apply_plan(session, adoption.plan, lock, wait=wait, progress=progress)
-    for manifest in adoption.superseded:
-        progress(f"deleting {ObjectRef.of(manifest)}")
-        remove(kube, manifest)
+            kube.delete(kinds.SECRET, record.secret_name, record.namespace)
+    # The new admission pods would not answer these.
+    delete_objects(kube, deletions(each for each in adoption.superseded if is_webhook(ObjectRef.of(each))))
+    take = partial(_take, kube)
+    apply_plan(session, adoption.plan, lock, wait=wait, timeout=timeout, progress=progress, before_release=take)
+    lock.check()
+    if adoption.superseded:
+        progress(f"deleting {listed(map(ObjectRef.of, adoption.superseded))}")
+        delete_objects(kube, deletions(adoption.superseded))
     close_journal(kube, found.install.namespace)
+
+
+def _take(kube: Kube, release: ReleasePlan) -> None:
+    """Gives live objects the chart's content before Helm sees them.
+
+    Helm 3 would merge the two, and start a pod that has both the old container and the new.
+    """
+    assert release.target
+    changes = [
+        change
+        for change in release.objects
+        if (change.action == "update" and not is_queue(change.ref))
+        or (change.action == "create" and change.ref.kind in _NEEDED_BY_PODS)
+    ]
+    for change in sorted(changes, key=lambda each: each.ref.kind == kinds.DEPLOYMENT.name):
+        desired = release.target.objects[change.ref]
+        rewrite(kube, desired, partial(_taken, desired))
+
+
+def _taken(desired: Manifest, live: Manifest | None) -> Manifest:
+    if live is None:
+        return desired
+    return restored(desired, live if profile_of(live) else _released(live))
 
 
 def _released(live: Manifest) -> Manifest:
     """Without the marks by which kubectl, Argo CD or Flux would still count it as theirs."""
-    if profile_of(live):
-        return live
-    metadata = dict(live["metadata"])
-    for field, marks in (("labels", labels_of(live)), ("annotations", annotations_of(live))):
-        helms = {
-            key: marks[key] for key in (MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY) if key in marks
-        }
-        if marks:
-            metadata[field] = users_own(marks) | helms
+    metadata = live["metadata"] | {"labels": users_own(labels_of(live)), "annotations": users_own(annotations_of(live))}
+    # A field that an old installer still manages would outlive its removal from the chart.
+    metadata["managedFields"] = [
+        entry | {"manager": HELM_MANAGER, "operation": "Update"} if entry["manager"].startswith(_INSTALLERS) else entry
+        for entry in metadata.get("managedFields", [])
+    ]
     return live | {"metadata": metadata}

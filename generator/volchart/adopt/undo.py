@@ -1,21 +1,26 @@
 """Putting an adopted install back as its backup has it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from volchart.adopt import journal
 from volchart.adopt.backup import Backup, backup_folder, read_backup
+from volchart.adopt.decide import deletions
 from volchart.adopt.observe import adopted_by, release_records
-from volchart.adopt.rewrite import fetch, remove, rewrite
 from volchart.cluster.marks import holds_user_data, profile_of
 from volchart.cluster.session import Progress
+from volchart.cluster.writing import delete_objects, rewrite
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.helm.records import Record
 from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.kube.errors import ConflictError
+from volchart.kube.objects import name_of, namespace_of
 from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, PROFILE_LABEL, ObjectRef
 
 # Upstream's certificate Job would run again, and replace the certificate under running pods.
@@ -48,9 +53,9 @@ def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
         return None
     _refuse_after_upgrade(backup, records)
     saved = set(map(ObjectRef.of, backup.objects))
-    rendered = {ObjectRef.of(each): each for record in records for each in record.manifests}
+    rendered = {ObjectRef.of(each): each for each in chain(backup.added, *(record.manifests for record in records))}
     added = [each for ref, each in rendered.items() if ref not in saved and not holds_user_data(ref)]
-    deleted = [each for each in added if profile_of(fetch(kube, each)) == backup.profile]
+    deleted = [each for each in added if _is_live_in(backup.profile, kube, each)]
     restored = [each for each in backup.objects if ObjectRef.of(each)[:2] not in _NEVER_RESTORED]
     return Undo(backup, namespace, tuple(restored), tuple(deleted), tuple(records))
 
@@ -61,15 +66,20 @@ def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
     for saved in sorted(undo.restored, key=lambda each: each["kind"] == kinds.DEPLOYMENT.name):
         _restore(kube, saved)
     progress(f"deleting {len(undo.deleted)} objects that the adoption added")
-    for manifest in undo.deleted:
-        remove(kube, manifest)
+    delete_objects(kube, deletions(undo.deleted))
     progress("switching Helm's records")
+    old_names = {Record(secret).name for secret in undo.backup.records}
+    _forget(kube, (record for record in undo.forgotten if record.name in old_names))
     for secret in undo.backup.records:
         with suppress(ConflictError):
             kube.create(_as_new(secret))
-    for record in undo.forgotten:
-        remove(kube, record.secret)
+    _forget(kube, (record for record in undo.forgotten if record.name not in old_names))
     journal.close_journal(kube, undo.namespace)
+
+
+def _forget(kube: Kube, records: Iterable[Record]) -> None:
+    for record in records:
+        kube.delete(kinds.SECRET, record.secret_name, record.namespace)
 
 
 def _find_backup(kube: Kube, profile: Path, namespace: str) -> Backup:
@@ -89,21 +99,26 @@ def _refuse_after_upgrade(backup: Backup, records: list[Record]) -> None:
 
 
 def _restore(kube: Kube, saved: Manifest) -> None:
-    def as_saved(live: Manifest) -> Manifest:
-        metadata = saved["metadata"] | {key: live["metadata"][key] for key in _SET_BY_SERVER if key in live["metadata"]}
-        restored = saved | {"metadata": metadata} | {key: live[key] for key in ("status",) if key in live}
-        # Admission may have a newer certificate, and registers its CA only when it starts.
-        bundles = {hook["name"]: hook["clientConfig"].get("caBundle") for hook in live.get("webhooks", [])}
-        for hook in restored.get("webhooks", []):
-            if bundle := bundles.get(hook["name"]):
-                hook["clientConfig"]["caBundle"] = bundle
-        return restored
+    rewrite(kube, saved, lambda live: _over(live, saved) if live else _as_new(saved))
+    # A writer comes to manage what it changed, and upstream's next server-side apply would conflict with that.
+    if managers := saved["metadata"].get("managedFields"):
+        kube.patch(kube.served(saved), name_of(saved), {"metadata": {"managedFields": managers}}, namespace_of(saved))
 
-    if not rewrite(kube, saved, as_saved):
-        kube.create(_as_new(saved))
-    # A write makes its writer the manager of what it changed, and Helm 4 would then conflict with volchart.
-    # This one changes no field, so it leaves the saved managers.
-    rewrite(kube, saved, as_saved)
+
+def _over(live: Manifest, saved: Manifest) -> Manifest:
+    metadata = saved["metadata"] | {key: value for key, value in live["metadata"].items() if key in _SET_BY_SERVER}
+    restored = deepcopy(saved) | {"metadata": metadata}
+    # Admission may have a newer certificate, and registers its CA only when it starts.
+    bundles = {hook["name"]: hook["clientConfig"].get("caBundle") for hook in live.get("webhooks", [])}
+    for hook in restored.get("webhooks", []):
+        if bundle := bundles.get(hook["name"]):
+            hook["clientConfig"]["caBundle"] = bundle
+    return restored
+
+
+def _is_live_in(profile: str, kube: Kube, manifest: Manifest) -> bool:
+    kind = kube.kind_of(manifest)
+    return kind is not None and profile_of(kube.get(kind, name_of(manifest), namespace_of(manifest))) == profile
 
 
 def _as_new(saved: Manifest) -> Manifest:
