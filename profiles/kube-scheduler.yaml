@@ -9,6 +9,8 @@ schedulers:
     version: 1.34.3  # match the cluster's; or give an `image`, such as scheduler-plugins
     placement: control-plane  # managed clusters have no such nodes: remove this there
     replicas: 2
+    # Kubernetes still spreads the replicas of one Deployment. To pack those too:
+    # plugins: {score: {disabled: [{name: PodTopologySpread}, {name: NodeResourcesBalancedAllocation}]}}
     pluginConfig:
       - name: NodeResourcesFit
         args:

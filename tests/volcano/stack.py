@@ -14,6 +14,7 @@ from tests.volcano.workloads import GROUP, pod, pod_group
 
 BUNDLED = {path.stem: yaml.safe_load(path.read_text()) for path in sorted((ROOT / "profiles").glob("*.yaml"))}
 WAIT = ("--wait", "--timeout=300s")
+DEEPEST_TREE = 2
 JOB_CPUS = 5
 QUIET_CYCLES = 5
 
@@ -78,11 +79,15 @@ class Stack:
         self.cluster.add_node(name, {"pool": name}, cpu=cpu)
 
     def install(self, output, only=None):
-        try:
-            self.helm.install_output(output, *WAIT, only=only)
-        except AssertionError as error:
-            self.kubelet.check()
-            raise AssertionError(f"{error}\n{self.kubelet.report()}") from None
+        """With plain Helm. That sends all Queues at once, so each new level of a tree can take one more run."""
+        for runs_left in reversed(range(DEEPEST_TREE)):
+            try:
+                self.helm.install_output(output, *WAIT, only=only)
+                break
+            except AssertionError as error:
+                self.kubelet.check()
+                if not (runs_left and "failed to get parent queue" in str(error)):
+                    raise AssertionError(f"{error}\n{self.kubelet.report()}") from None
         self.kubelet.wait_for(lambda: all(map(_is_open, self.cluster.list("Queue"))), "every queue to open")
 
     def replicas(self, scheduler):
