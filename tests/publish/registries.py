@@ -101,8 +101,9 @@ class QuietHandler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in headers or [("Content-Length", len(content))]:
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
+        with contextlib.suppress(ConnectionError):  # Helm drops its other requests when one fails
+            self.end_headers()
+            self.wfile.write(content)
 
 
 def faulty(registry, fault):

@@ -30,6 +30,8 @@ def command(
         {"chart": each.chart, "version": each.version, "file": str(folder / each.file), "digest": each.digest}
         for each in write_packages(stack, folder)
     ]
+    if stack.lacks_crd_source:
+        console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": charts})
     else:

@@ -54,6 +54,8 @@ def command(
 
     if (username is not None) != password_stdin:
         raise typer.BadParameter("--username and --password-stdin go together")
+    if username is not None and (not username or ":" in username):
+        raise typer.BadParameter("give the user's name alone, and the password on stdin", param_hint="--username")
     if (cert_file is None) != (key_file is None):
         raise typer.BadParameter("--cert-file and --key-file go together")
     if plain_http and (ca_file or cert_file):

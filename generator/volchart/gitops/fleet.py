@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from volchart.charts.chart import chart_files
-from volchart.errors import Location, Problem, VolchartError
+from volchart.errors import InputError, Location, Problem, VolchartError
 from volchart.gitops.settings import check_name
 from volchart.publish.destination import Destination
 from volchart.publish.locking import current_lock
@@ -50,7 +50,7 @@ def load_fleet(
         if name is not None:
             check_name("the cluster name", name)
         if (key := tuple(references)) not in loaded:
-            stacks = load_stacks(references)
+            stacks = _stacks_of(name, references)
             for stack in stacks:
                 stack.require_crd_source("gitops")
                 warnings.update(stack.warnings)
@@ -62,12 +62,21 @@ def load_fleet(
     return clusters, sorted(warnings)
 
 
+def _stacks_of(cluster: str | None, references: Sequence[str]) -> list[Stack]:
+    try:
+        return load_stacks(references)
+    except InputError as failure:
+        if cluster is None:
+            raise
+        # A base profile serves many clusters, so its file and line do not say which of them fails.
+        problems = (replace(each, message=f"{each.message} (in cluster {cluster})") for each in failure.problems)
+        raise InputError(problems) from None
+
+
 def _cluster_of(stacks: Sequence[Stack], *, with_charts: bool) -> Cluster:
     kinds = list(_WAITS_FOR)
-    releases = sorted(
-        (release for stack in stacks for release in stack.releases),
-        key=lambda release: (kinds.index(release.kind), len(release.needs), release.name),
-    )
+    by_name = sorted(stacks, key=lambda stack: stack.profile.name)
+    releases = sorted((each for stack in by_name for each in stack.releases), key=lambda each: kinds.index(each.kind))
     charts = {
         f"{chart_path(release)}/{name}": content
         for release in (releases if with_charts else ())

@@ -95,7 +95,7 @@ class Signer:
         try:
             done = subprocess.run(
                 ["cosign", *args],
-                stdin=subprocess.DEVNULL,
+                input="",  # the password, unless COSIGN_PASSWORD is set; /dev/null would pass for a terminal
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",

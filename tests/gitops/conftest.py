@@ -1,0 +1,3 @@
+from tests.publish.conftest import private_registry
+
+__all__ = ["private_registry"]

@@ -1,0 +1,108 @@
+"""Flux's own source-controller and helm-controller as local processes, and a Git server for them."""
+
+import contextlib
+import os
+import subprocess
+
+from tests import bed
+from tests.gitops.repos import install_engine_crds
+from tests.publish.registries import QuietHandler, no_way_out, serving
+
+NAMESPACE = "flux-system"
+# The controllers watch these too. The generated files hold none, so they need no schema.
+OTHER_KINDS = ("HelmChart", "Bucket", "ExternalArtifact")
+
+
+def need_flux():
+    return [bed.flux_program(name) for name in ("source-controller", "helm-controller")]
+
+
+def _open_crd(kind):
+    plural, schema = f"{kind.lower()}s", {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.source.toolkit.fluxcd.io"},
+        "spec": {
+            "group": "source.toolkit.fluxcd.io",
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
+        },
+    }
+
+
+class Flux:
+    def __init__(self, cluster, processes):
+        self.cluster, self._processes = cluster, processes
+
+    def ready_condition(self, kind, name):
+        """Of the object's present generation; empty until Flux has looked at that."""
+        item = self.cluster.get(kind, name, NAMESPACE)
+        conditions = item.get("status", {}).get("conditions", [])
+        current = (each for each in conditions if each.get("observedGeneration") == item["metadata"]["generation"])
+        return next((each for each in current if each["type"] == "Ready"), {})
+
+    def wait_for(self, condition, what):
+        def report():
+            releases = [item["metadata"]["name"] for item in self.cluster.list("HelmRelease")]
+            states = [f"{name}: {self.ready_condition('HelmRelease', name)}" for name in releases]
+            return "\n".join([*states, *(process.output()[-2500:] for process in self._processes)])
+
+        return bed.wait_for(condition, what, timeout=300, interval=0.5, detail=report)
+
+    def wait_until_ready(self, names):
+        self.wait_for(
+            lambda: all(self.ready_condition("HelmRelease", name).get("status") == "True" for name in names),
+            "the HelmReleases to be ready",
+        )
+
+    def look_now(self, kind, name, token):
+        request = {"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": token}}}
+        self.cluster.patch(kind, name, request, NAMESPACE)
+
+
+@contextlib.contextmanager
+def running_flux(cluster, folder):
+    source, helm = need_flux()
+    for kind in OTHER_KINDS:
+        cluster.apply(_open_crd(kind))
+    install_engine_crds(cluster, "*.fluxcd.io_*")
+    cluster.add_namespace(NAMESPACE)
+    (folder / "artifacts").mkdir(parents=True)
+    storage = f"127.0.0.1:{bed.free_port()}"
+    serve = [f"--storage-addr={storage}", f"--storage-adv-addr={storage}", f"--storage-path={folder / 'artifacts'}"]
+    with contextlib.ExitStack() as running:
+        proxy, _ = running.enter_context(no_way_out())
+        env = os.environ | proxy | {"KUBECONFIG": str(cluster.kubeconfig), "RUNTIME_NAMESPACE": NAMESPACE}
+        processes = []
+        for program, flags in ((source, serve), (helm, [])):
+            common = ["--metrics-addr=0", f"--health-addr=127.0.0.1:{bed.free_port()}", "--requeue-dependency=1s"]
+            process = bed.Process([program, *common, *flags], folder / f"{program.name}.log", env=env)
+            processes.append(running.enter_context(process))
+        yield Flux(cluster, processes)
+
+
+def commit(checkout):
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    bed.run(bed.tool("git"), "add", "--all", cwd=checkout)
+    bed.run(bed.tool("git"), *identity, "commit", "--message=Update", cwd=checkout)
+
+
+def git_server(root):
+    """Serves the repositories in `root` for reading, through Git's own HTTP backend."""
+
+    class Handler(QuietHandler):
+        def run_backend(self):
+            path, _, query = self.path.partition("?")
+            request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
+            request["CONTENT_TYPE"] = self.headers.get("Content-Type", "")
+            env = os.environ | request | {"GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1"}
+            done = subprocess.run([bed.tool("git"), "http-backend"], input=self.body(), env=env, capture_output=True)
+            head, _, content = done.stdout.partition(b"\r\n\r\n")
+            self.answer(200, [line.split(": ", 1) for line in head.decode().split("\r\n")], content)
+
+        do_GET = do_POST = run_backend
+
+    return serving(Handler)

@@ -1,0 +1,111 @@
+"""Flux's own controllers deliver the generated releases. kubectl stands in for kustomize-controller."""
+
+import base64
+import json
+
+import pytest
+
+from tests import bed
+from tests.gitops.delivery import JOB, arguments_of, empty_cluster, lasting, publish, stack_profile
+from tests.gitops.flux import NAMESPACE, commit, git_server, need_flux, running_flux
+from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit
+from tests.publish.registries import PASSWORD, USER, make_keys
+
+
+@pytest.fixture(autouse=True)
+def flux_programs():
+    need_flux()
+
+
+def secret(name, texts, kind="Opaque"):
+    metadata = {"name": name, "namespace": NAMESPACE}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": kind, "stringData": texts}
+
+
+def registry_login(registry):
+    auths = {registry.host: {"auth": base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()}}
+    return secret("login", {".dockerconfigjson": json.dumps({"auths": auths})}, "kubernetes.io/dockerconfigjson")
+
+
+def apply_folder(cluster, folder):
+    cluster.kubectl("apply", "--server-side", "--kustomize", folder)
+
+
+@pytest.mark.parametrize("real_volcano", [False, True], ids=["idle-pods", "real-volcano"])
+def test_flux_delivers_signed_charts_and_deleting_the_releases_keeps_crds_queues_and_jobs(
+    volchart, private_registry, tmp_path, real_volcano
+):
+    with empty_cluster(real_volcano=real_volcano) as cluster, running_flux(cluster, tmp_path / "flux") as flux:
+        profile = stack_profile(tmp_path / "prod.yaml", real_volcano=real_volcano)
+        url, (key, public) = private_registry.url(f"charts{real_volcano:d}"), make_keys(tmp_path, "team")
+        cluster.create(registry_login(private_registry))
+        cluster.create(secret("key", {"cosign.pub": public.read_text()}))
+
+        def deliver(*flags):
+            publish(volchart, profile, url, *flags)
+            access = ("--plain-http", "--registry-secret=login", "--verify-secret=key")
+            volchart("gitops", profile, "--engine=flux", "--out=repo", "--registry", url, *access)
+            apply_folder(cluster, tmp_path / "repo/flux")
+
+        deliver("--sign-key", key)
+        flux.wait_until_ready(STACK_CHARTS)
+        assert set(bed.Helm(4).on(cluster).releases()) == set(STACK_CHARTS)
+
+        edit(profile, "spark", logLevel=5)
+        volchart("bump", profile)
+        deliver()
+        flux.wait_for(
+            lambda: flux.ready_condition("OCIRepository", "spark-scheduler").get("reason") == "VerificationError",
+            "the unsigned chart to be refused",
+        )
+        deliver("--sign-key", key)
+        flux.look_now("OCIRepository", "spark-scheduler", "signed")
+        flux.wait_for(
+            lambda: "-v=5" in " ".join(arguments_of(cluster, "spark-scheduler", "spark-system")), "an upgrade"
+        )
+        flux.wait_until_ready(STACK_CHARTS)
+        revisions = {name: int(each["revision"]) for name, each in bed.Helm(4).on(cluster).releases().items()}
+        assert revisions == dict.fromkeys(STACK_CHARTS, 1) | {"spark-scheduler": 2}
+
+        cluster.create(JOB)
+        before = lasting(cluster)
+        assert {"nightly", "etl", "jobs.batch.volcano.sh"} <= before.keys()
+        for name in STACK_CHARTS:
+            cluster.delete("HelmRelease", name, NAMESPACE)
+        flux.wait_for(lambda: not cluster.list("HelmRelease") and not cluster.list("Deployment"), "the uninstalls")
+        assert bed.Helm(4).on(cluster).releases() == {}
+        assert lasting(cluster) == before
+
+
+def test_flux_follows_charts_in_git_and_moves_a_queue_without_deleting_it(volchart, tmp_path):
+    profile, checkout = stack_profile(tmp_path / "prod.yaml"), tmp_path / "git/deploy"
+    bed.run(bed.tool("git"), "init", "--initial-branch=main", checkout)
+    out = checkout / "platform/batch jobs"
+    with (
+        empty_cluster() as cluster,
+        running_flux(cluster, tmp_path / "flux") as flux,
+        git_server(checkout.parent) as host,
+    ):
+        generate = ("gitops", profile, "--engine=flux", "--out", out, f"--repo-url=http://{host}/deploy/.git")
+        volchart(*generate)
+        commit(checkout)
+        for folder in ("bootstrap", "flux"):
+            apply_folder(cluster, out / folder)
+        flux.wait_until_ready(STACK_CHARTS)
+        before, controller = lasting(cluster), cluster.get("Deployment", "volcano-controllers", "volcano-system")
+
+        edit(profile, schedulers=[PRIMARY | {"queues": [{"name": "etl"}]}, SPARK | {"queues": []}])
+        volchart(*generate)
+        commit(checkout)
+        apply_folder(cluster, out / "flux")
+        flux.look_now("GitRepository", "volchart-prod", "moved")
+        head = bed.run(bed.tool("git"), "rev-parse", "--short=12", "HEAD", cwd=checkout).out.strip()
+        flux.wait_for(
+            lambda: all(head in flux.ready_condition("HelmRelease", name).get("message", "") for name in STACK_CHARTS),
+            "the new commit",
+        )
+        flux.wait_until_ready(STACK_CHARTS)
+        labels = cluster.get("Queue", "etl")["metadata"]["labels"]
+        assert (labels["volchart.io/scheduler"], labels.get("volchart.io/secondary")) == ("volcano", None)
+        assert lasting(cluster) == before
+        assert cluster.get("Deployment", "volcano-controllers", "volcano-system")["spec"] == controller["spec"]
