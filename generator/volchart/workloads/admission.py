@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from volchart.files.manifests import Manifest
-from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.profile.schedulers import Enforcement
 from volchart.workloads.fields import list_at, text_at
 from volchart.workloads.kinds import KINDS, kind_of
@@ -43,9 +42,11 @@ def breaches(layout: Layout, scheduler: str, queue: str, namespace: str) -> Iter
     if facts and not facts.primary and scheduler in layout.owned and owner != scheduler:
         message = f'scheduler "{scheduler}" takes work only in its own queues, and "{queue}" is not one of them'
         yield Breach(Rule.FOREIGN_QUEUE, scheduler, message)
-    allowed = layout.queues[queue].namespaces if owner else ()
-    if namespace and allowed and namespace not in allowed:
-        yield Breach(Rule.NAMESPACE_NOT_ALLOWED, owner, f'namespace "{namespace}" may not submit to queue "{queue}"')
+    target = layout.queues.get(queue)
+    closed = target and namespace and target.namespaces and namespace not in target.namespaces
+    if target and closed and (owner or scheduler in ("", target.owner)):
+        message = f'namespace "{namespace}" may not submit to queue "{queue}"'
+        yield Breach(Rule.NAMESPACE_NOT_ALLOWED, target.owner, message)
 
 
 def offences(manifest: Manifest, layout: Layout) -> list[Offence]:

@@ -62,26 +62,17 @@ def _volcano_job(manifest: Manifest, job: FieldPath = ()) -> Workload:
     return Workload(manifest, tuple(roles), gang, tuple(dict.fromkeys([("metadata",), (*job, "metadata")])))
 
 
-def _queue_only(manifest: Manifest, name: str, spec: FieldPath) -> PodRole:
-    """Work whose pods, and so whose scheduler, are described elsewhere."""
-    return PodRole(name, (), Setting((), ""), setting(manifest, (*spec, "queue")), implied_scheduler="")
-
-
 def _pod_group(manifest: Manifest) -> Workload:
+    """Its pods, and so its scheduler, are described elsewhere."""
+    role = PodRole("", ("metadata",), Setting((), ""), setting(manifest, ("spec", "queue")), implied_scheduler="")
     needs = amounts(map_at(manifest, "spec", "minResources"))
     gang = Gang(("spec", "minResources"), count_at(manifest, "spec", "minMember", default=1), needs)
-    return Workload(manifest, (_queue_only(manifest, "", ("spec",)),), gang)
+    return Workload(manifest, (role,), gang, outer_metadata=())
 
 
 def _job_flow(manifest: Manifest) -> Workload:
-    """Its jobs come from JobTemplates. Only a flow's patch can name a queue here."""
-    roles = []
-    for index, flow in enumerate(list_at(manifest, "spec", "flows")):
-        spec = ("spec", "flows", index, "patch", "jobSpec")
-        role = _queue_only(manifest, f"flow {text_at(flow, 'name')}", spec)
-        if role.queue.value:
-            roles.append(replace(role, scheduler=setting(manifest, (*spec, "schedulerName"))))
-    return Workload(manifest, tuple(roles))
+    """Its JobTemplates decide everything."""
+    return Workload(manifest, ())
 
 
 _JOB_TEMPLATE = ("spec", "jobTemplate")
@@ -102,7 +93,7 @@ KINDS = (
     Kind(_BATCH, "Job", "jobs", _volcano_job, True, ("vcjob", "vj")),
     Kind(_BATCH, "CronJob", "cronjobs", partial(_volcano_job, job=_JOB_TEMPLATE), True, ("cronvcjob", "cronvj")),
     Kind("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", _pod_group, True, ("pg",)),
-    Kind(_FLOW, "JobTemplate", "jobtemplates", _volcano_job, False, ("jt",)),
+    Kind(_FLOW, "JobTemplate", "jobtemplates", _volcano_job, True, ("jt",)),
     Kind(_FLOW, "JobFlow", "jobflows", _job_flow, False, ("jf",)),
     Kind(
         "sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications", operators.spark, False, ("sparkapp",)

@@ -71,6 +71,16 @@ class Layout:
     def owner_of(self, queue: str) -> str:
         return self.queues[queue].owner if queue in self.queues and queue != DEFAULT_QUEUE else ""
 
+    def accepts(self, name: str, namespace: str) -> bool:
+        """Whether work from this namespace, which may be unknown, can go to the queue."""
+        queue = self.queues.get(name)
+        if queue is None or name in self.parents:
+            return False
+        return not namespace or not queue.namespaces or namespace in queue.namespaces
+
+    def open_to(self, scheduler: str, namespace: str) -> list[str]:
+        return sorted(name for name in self.owned.get(scheduler, ()) if self.accepts(name, namespace))
+
     def lineage(self, name: str) -> list[QueueFacts]:
         """The queue and its ancestors below `root`."""
         found: dict[str, QueueFacts] = {}
@@ -88,15 +98,16 @@ class Layout:
 
     def queue_for(self, role: PodRole, namespace: str) -> str:
         """The queue that the manifest itself leads to. Empty if only a PodGroup can tell."""
-        if role.queue.value or role.group:
-            return role.queue.value
-        by_annotation = self.reads_namespaces and role.queue.path[-1] == QUEUE_ANNOTATION
-        return (self.namespace_queues.get(namespace, "") if by_annotation else "") or DEFAULT_QUEUE
+        queue = role.queue.value or ("" if role.group else DEFAULT_QUEUE)
+        if queue == DEFAULT_QUEUE and self.reads_namespaces:
+            return self.namespace_queues.get(namespace) or queue
+        return queue
 
 
 def layout_of(profiles: Iterable[Profile], namespaces: Iterable[Manifest] = ()) -> Layout:
     """What these profiles put in one cluster. `namespaces` are its Namespace objects, if they are at hand."""
-    schedulers, queues = {}, {}
+    schedulers: dict[str, SchedulerFacts] = {}
+    queues: dict[str, QueueFacts] = {}
     complete = reads_namespaces = False
     for profile in profiles:
         complete |= profile.type == "full-stack"

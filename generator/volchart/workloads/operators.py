@@ -44,7 +44,7 @@ def spark(manifest: Manifest, spec: FieldPath = ("spec",)) -> Workload:
     names = ("executor",) if text_at(manifest, *spec, "mode") == "client" else ("driver", "executor")
     roles = [_spark_role(manifest, spec, name) for name in names]
     if batch.value not in ("", VOLCANO) and (batch.value == "yunikorn" or not queue.value):
-        return Workload(manifest, ())  # another batch scheduler, with queues of its own
+        return Workload(manifest, (), outer_metadata=())  # another batch scheduler, with queues of its own
     if not (batch.value or queue.value or _names_a_queue(manifest)):
         return Workload(manifest, tuple(roles))
     roles = [replace(role, scheduler=batch, operator="the Spark operator") for role in roles]
@@ -126,10 +126,12 @@ def flink(manifest: Manifest) -> Workload:
         resource = map_at(manifest, "spec", name, "resource")
         group = own.group or common.group
         queue = setting(manifest, own.queue.path, common.queue.path, fallback.queue.path)
+        scheduler = setting(manifest, own.scheduler.path, common.scheduler.path, fallback.scheduler.path)
         roles.append(
             replace(
                 own,
-                scheduler=setting(manifest, own.scheduler.path, common.scheduler.path, fallback.scheduler.path),
+                # A queue of its own calls for a scheduler of its own, which leaves the other manager as it is.
+                scheduler=scheduler._replace(path=own.scheduler.path) if own.queue.value else scheduler,
                 queue=_flink_option(manifest, name) or queue,
                 group=group,
                 requests=_jvm_requests(text_at(resource, "cpu"), text_at(resource, "memory")),

@@ -14,7 +14,7 @@ class Rule(Enum):
     MISSPELT_FIELD = "lint", "A kind or a scheduling field is misspelt or at the wrong level"
     MISPLACED_QUEUE = _ALL, "A queue is named where Volcano does not look"
     MISSPELT_QUEUE = _ALL, "The key that names the queue is misspelt"
-    MISSING_SCHEDULER = _ALL, "Pods name a queue but are left to the default scheduler"
+    MISSING_SCHEDULER = _ALL, "Pods name a queue, but not the scheduler that serves it"
     UNKNOWN_SCHEDULER = _ALL, "Pods name a scheduler that does not exist"
     NO_QUEUE = _ALL, "Work names no queue, so it lands in `default`"
     UNKNOWN_QUEUE = _ALL, "The queue does not exist"

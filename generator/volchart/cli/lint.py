@@ -1,0 +1,106 @@
+"""volchart lint"""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import ProfileArgument
+
+if TYPE_CHECKING:
+    from volchart.workloads.lint import Finding, Report
+
+
+class LintFormat(StrEnum):
+    text = "text"
+    json = "json"
+    sarif = "sarif"
+
+
+def command(
+    profile: ProfileArgument,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders, or - for stdin.")],
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the repairs that are certain. Stdin's go to stdout.")
+    ] = False,
+    namespace: Annotated[str, typer.Option("--namespace", "-n", help="For workloads that name none.")] = "",
+    others: Annotated[
+        list[str] | None, typer.Option("--with", metavar="PROFILE", help="Another profile of the same cluster.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Also report work that names no queue.")] = False,
+    output: Annotated[
+        LintFormat, typer.Option("--output", "-o", help="The format of what is printed.")
+    ] = LintFormat.text,
+) -> None:
+    """Check that workloads reach the scheduler and queue they mean.
+
+    Exits with 1 if a finding remains.
+
+    \b
+    Examples:
+      volchart lint volchart.yaml deploy/ --fix
+      helm template web ./chart | volchart lint volchart.yaml - -n data
+    """
+    from volchart.files.writing import write_file
+    from volchart.profile.load import load_profile
+    from volchart.workloads.inputs import find_inputs
+    from volchart.workloads.layout import layout_of
+    from volchart.workloads.lint import LintOptions, lint
+    from volchart.workloads.rules import rules_named
+    from volchart.workloads.sarif import sarif_log
+
+    options = LintOptions(namespace, strict, rules_named(ignore or []), fix)
+    layout = layout_of(load_profile(each).profile for each in [profile, *(others or [])])
+    inputs = find_inputs(paths, sys.stdin.buffer)
+    piped = [each for each in inputs.files if fix and each.piped is not None]
+    if piped and (len(piped) > 1 or output is not LintFormat.text):
+        raise typer.BadParameter("--fix prints repaired stdin to stdout, which leaves no room for -o or a second pipe")
+    report = lint(inputs.files, layout, options)
+    for file, content in report.repaired.items():
+        if file.piped is None:
+            write_file(Path(file.name), content)
+    for file in piped:
+        typer.echo(report.repaired.get(file) or file.read(), nl=False)
+    for chart in inputs.charts:
+        console.note(f"passed over the templates of {chart}; pipe `helm template` into `volchart lint PROFILE -`")
+    for name in report.empty:
+        console.note(f"{name} is empty")
+    if output is LintFormat.sarif:
+        console.print_json(sarif_log(report.findings))
+    elif output is LintFormat.json:
+        findings, fixed = ([each.to_json() for each in group] for group in (report.findings, report.fixed))
+        counts = {"files": len(inputs.files), "workloads": report.workloads}
+        console.print_json({**counts, "findings": findings, "fixed": fixed})
+    else:
+        _print_text(report, len(inputs.files), console.progress if piped else console.out)
+    if report.findings:
+        raise typer.Exit(1)
+
+
+def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> None:
+    for finding in report.fixed:
+        show(_line(finding, typer.style("fixed", fg="green", bold=True)))
+    for finding in report.findings:
+        severity = finding.rule.severity
+        show(_line(finding, typer.style(severity, fg="red" if severity == "error" else "yellow", bold=True)))
+        if finding.hint:
+            show(f"    {finding.hint}")
+    outcome = [_counted(len(report.findings), "finding")]
+    outcome += [f"{len(report.fixed)} fixed"] if report.fixed else []
+    if fixable := sum(finding.fixable for finding in report.findings):
+        outcome.append(f"{fixable} that --fix repairs")
+    console.progress(f"{_counted(report.workloads, 'workload')} in {_counted(files, 'file')}: {', '.join(outcome)}")
+
+
+def _line(finding: "Finding", label: str) -> str:
+    place = finding.location.file + (f":{finding.location.line}" if finding.location.line else "")
+    return ": ".join(filter(None, [place, label, finding.workload, finding.message])) + f" [{finding.rule}]"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,77 @@
+"""volchart why"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.doctor import print_remedy
+from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption
+
+if TYPE_CHECKING:
+    from volchart.diagnose.why import Explanation
+
+
+def command(
+    workload: Annotated[str, typer.Argument(metavar="KIND/NAME", help="As for kubectl: deploy/web, vcjob/train.")],
+    namespace: Annotated[str, typer.Option("--namespace", "-n", help="Default: the context's.")] = "",
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Say why a workload is pending, and what to do.
+
+    It works with a tenant's rights, and says what it was not allowed to read.
+
+    \b
+    Examples:
+      volchart why deployment/web -n data
+      volchart why vcjob/train -o json
+    """
+    from dataclasses import replace
+
+    from volchart.cluster.wording import listed
+    from volchart.diagnose.family import kinds_named
+    from volchart.diagnose.why import explain
+    from volchart.kube.client import connect
+
+    kind, _, name = workload.partition("/")
+    if not kind or not name or "/" in name:
+        raise typer.BadParameter(f'"{workload}" is not KIND/NAME; write it as in pod/web-0 or vcjob/train')
+    candidates = kinds_named(kind)
+    kube = connect(kubeconfig, context)
+    answer = explain(kube, candidates, name, namespace or kube.namespace)
+    answer = replace(
+        answer,
+        cause=answer.cause and answer.cause.aimed_at(kubeconfig, context),
+        findings=[finding.aimed_at(kubeconfig, context) for finding in answer.findings],
+    )
+    if output is Format.json:
+        console.print_json(answer.to_json())
+    else:
+        _print_text(answer)
+    if answer.unread:
+        console.note(f"you may not read {listed(answer.unread, 20)}, so a cause there could not be seen")
+
+
+def _print_text(answer: "Explanation") -> None:
+    from volchart.cluster.wording import listed
+
+    verdict = f"{answer.workload} is {answer.state}"
+    console.out(f"{verdict}: {answer.cause.message} [{answer.cause.rule}]" if answer.cause else verdict)
+    if answer.cause:
+        print_remedy(answer.cause.remedy)
+    for finding in answer.findings:
+        console.out(f"also: {finding.message} [{finding.rule}]")
+        print_remedy(finding.remedy)
+    trail = {
+        "pods": listed(f"{count} {phase}" for phase, count in sorted(answer.pods.items())) or "none",
+        "PodGroup": listed(answer.pod_groups, 3),
+        "queue": listed(answer.queues),
+        "scheduler": listed(answer.schedulers),
+        "reported": answer.reports[0] if answer.reports else "",
+    }
+    console.out()
+    for label, text in trail.items():
+        if text:
+            console.out(f"{label + ':':<11}{text}")

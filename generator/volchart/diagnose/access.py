@@ -1,0 +1,61 @@
+"""Reading a cluster with whatever rights the user has, and keeping a list of what was refused."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from volchart.files.manifests import Manifest
+from volchart.kube.client import Kube
+from volchart.kube.errors import ForbiddenError
+from volchart.kube.kinds import Kind
+from volchart.workloads import kinds as workload_kinds
+
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+
+
+class Reader:
+    def __init__(self, kube: Kube) -> None:
+        self.kube = kube
+        self._refused: dict[str, None] = {}
+
+    @property
+    def unread(self) -> list[str]:
+        return sorted(self._refused)
+
+    def stream(
+        self,
+        kind: Kind,
+        namespace: str | None = None,
+        *,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+    ) -> Iterator[Manifest] | None:
+        """A page at a time. None, which is not the same as nothing, if the user may not list them."""
+        items = self.kube.list(kind, namespace, labels=labels, fields=fields, metadata_only=metadata_only)
+        try:
+            return chain(list(islice(items, 1)), items)
+        except ForbiddenError:
+            self._refuse(kind, namespace)
+            return None
+
+    def named(
+        self, kind: Kind, namespace: str | None = None, *, metadata_only: bool = False
+    ) -> dict[str, Manifest] | None:
+        items = self.stream(kind, namespace, metadata_only=metadata_only)
+        return None if items is None else {item["metadata"]["name"]: item for item in items}
+
+    def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
+        """Empty if it does not exist. None if the user may not read it."""
+        try:
+            return self.kube.get(kind, name, namespace) or {}
+        except ForbiddenError:
+            self._refuse(kind, namespace)
+            return None
+
+    def _refuse(self, kind: Kind, namespace: str | None) -> None:
+        scope = f" in {namespace or 'all namespaces'}" if kind.namespaced else ""
+        self._refused[kind.resource + scope] = None
+
+
+def api_kind(kind: workload_kinds.Kind) -> Kind:
+    return Kind(kind.api_version, kind.kind, kind.plural)

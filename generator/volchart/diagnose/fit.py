@@ -1,0 +1,139 @@
+"""Causes that lie in the nodes: none that a pod may use, none large enough, none with room."""
+
+from collections import Counter
+from typing import Any
+
+from volchart.cluster.wording import counted, listed
+from volchart.diagnose.case import Case
+from volchart.diagnose.findings import Finding
+from volchart.diagnose.install import Node
+from volchart.diagnose.sharing import empty_pool, pool_text
+from volchart.diagnose.surroundings import footprint
+from volchart.files.manifests import Manifest
+from volchart.workloads.fields import list_at, map_at
+from volchart.workloads.resources import ZERO, Amounts, figure, measure
+from volchart.workloads.rules import Rule
+
+_CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
+_MOST_SHAPES = 20
+
+
+def no_nodes(case: Case) -> Finding | None:
+    if case.pool != []:
+        return None
+    if case.scheduler and case.scheduler.pool:
+        return empty_pool(case.scheduler)
+    return case.cause(Rule.EMPTY_POOL, "the cluster has no nodes", "add one")
+
+
+def no_matching_node(case: Case) -> Finding | None:
+    for pod in _shapes(case) if case.pool else ():
+        reasons = Counter(_objection(pod, node) for node in case.pool or ())
+        if "" not in reasons:
+            why = listed((f"{count} {reason}" for reason, count in reasons.most_common()), 3)
+            hint = "change the pods' selector, affinity or tolerations, or mend the nodes"
+            return case.cause(Rule.NO_MATCHING_NODE, f"none of {_nodes(case)} may take its pods: {why}", hint)
+    return None
+
+
+def pod_too_large(case: Case) -> Finding | None:
+    for pod in _shapes(case) if case.pool else ():
+        nodes = [node for node in case.pool or () if not _objection(pod, node)]
+        for name, need in sorted(footprint(pod).items()):
+            most = max((node.allocatable.get(name, ZERO) for node in nodes), default=need)
+            if need > most:
+                message = f"one pod needs {measure(name, need)}, but the largest it may use of {_nodes(case)} has {figure(name, most)}"
+                return case.cause(Rule.POD_TOO_LARGE, message, "ask for less in each pod, or add a larger node")
+    return None
+
+
+def nodes_full(case: Case) -> Finding | None:
+    used = case.surroundings.used
+    if not case.pool or used is None:
+        return None
+    free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in case.pool}
+    pods = case.next_pods[::-1]
+    for placed, pod in enumerate(pods):
+        needs = footprint(pod)
+        usable = [node.name for node in case.pool if not _objection(pod, node)]
+        if home := next((name for name in usable if not _lacks(free[name], needs)), None):
+            free[home] = _less(free[home], needs)
+        elif usable:
+            short = Counter(name for node in usable for name in _lacks(free[node], needs)).most_common(1)[0][0]
+            most = figure(short, max(ZERO, *(free[node].get(short, ZERO) for node in usable)))
+            lead = (
+                f"only {placed} of the {len(pods)} pods that must start together fit: the next"
+                if len(pods) > 1
+                else "its next pod"
+            )
+            message = (
+                f"{lead} needs {measure(short, needs[short])}, and the most left on any of {_nodes(case)} is {most}"
+            )
+            return case.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+    return None
+
+
+def _shapes(case: Case) -> list[Manifest]:
+    """One pod of each sort. A large job's pods differ only in name."""
+    keys = ("nodeSelector", "affinity", "tolerations")
+    shapes = {repr((footprint(pod), [pod["spec"].get(key) for key in keys])): pod for pod in case.templates}
+    return list(shapes.values())[:_MOST_SHAPES]
+
+
+def _nodes(case: Case) -> str:
+    labels = f" ({pool_text(case.scheduler)})" if case.scheduler and case.scheduler.pool else ""
+    return f'the {counted(len(case.pool or ()), "node")} of scheduler "{case.scheduler_name}"{labels}'
+
+
+def _less(have: Amounts, taken: Amounts) -> Amounts:
+    return {name: amount - taken.get(name, ZERO) for name, amount in have.items()}
+
+
+def _lacks(free: Amounts, needs: Amounts) -> list[str]:
+    return [name for name, need in needs.items() if need > free.get(name, ZERO)]
+
+
+def _objection(pod: Manifest, node: Node) -> str:
+    """Why the pod may not use the node, whatever its size. Empty if it may."""
+    tolerations = list_at(pod, "spec", "tolerations")
+    for label, value in map_at(pod, "spec", "nodeSelector").items():
+        if node.labels.get(label) != value:
+            return f"without the label {label}={value}"
+    required = map_at(pod, "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    terms = list_at(required, "nodeSelectorTerms")
+    if terms and not any(_matches(term, node) for term in terms):
+        return "outside its node affinity"
+    if not node.ready:
+        return "not ready"
+    if node.cordoned and not _tolerated(_CORDON, tolerations):
+        return "cordoned"
+    for taint in node.taints:
+        if taint["effect"] != "PreferNoSchedule" and not _tolerated(taint, tolerations):
+            return f"with the taint {'='.join(filter(None, [taint['key'], taint.get('value')]))}:{taint['effect']}"
+    return ""
+
+
+def _tolerated(taint: dict[str, str], tolerations: list[dict[str, str]]) -> bool:
+    return any(
+        each.get("key") in (None, "", taint["key"])
+        and each.get("effect") in (None, "", taint["effect"])
+        and (each.get("operator", "Equal") != "Equal" or each.get("value", "") == taint.get("value", ""))
+        for each in tolerations
+    )
+
+
+def _matches(term: dict[str, Any], node: Node) -> bool:
+    rules = [(rule, node.labels.get(rule["key"])) for rule in list_at(term, "matchExpressions")]
+    rules += [(rule, node.name) for rule in list_at(term, "matchFields")]
+    return bool(rules) and all(_holds(rule["operator"], rule.get("values") or [], value) for rule, value in rules)
+
+
+def _holds(operator: str, values: list[str], value: str | None) -> bool:
+    if operator in ("Gt", "Lt"):
+        try:
+            difference = int(value or "") - int(values[0])
+        except (ValueError, IndexError):
+            return False
+        return difference > 0 if operator == "Gt" else difference < 0
+    outcomes = {"In": value in values, "NotIn": value not in values, "Exists": value is not None}
+    return outcomes.get(operator, value is None)

@@ -1,0 +1,72 @@
+"""Causes that lie in the pods' volume claims."""
+
+import re
+
+from volchart.diagnose.case import ADVISOR, Case
+from volchart.diagnose.findings import Finding, kubectl
+from volchart.diagnose.storage import counts, driver_of, ignore_provisioner
+from volchart.diagnose.surroundings import claim_names
+from volchart.files.manifests import Manifest
+from volchart.workloads.fields import text_at
+from volchart.workloads.rules import Rule
+
+
+def _unbound(case: Case) -> dict[str, Manifest]:
+    """The pods' claims that have no volume yet. One that does not exist is empty."""
+    claims = case.surroundings.claims
+    names = [name for pod in case.templates for name in claim_names(pod) if not name.startswith("-")]
+    found = {name: claims.get(name, {}) for name in names} if claims is not None else {}
+    return {name: claim for name, claim in found.items() if not text_at(claim, "spec", "volumeName")}
+
+
+def missing_claim(case: Case) -> Finding | None:
+    for name, claim in _unbound(case).items():
+        if not claim:
+            message = f'its volume claim "{name}" does not exist in the namespace {case.namespace}'
+            return case.cause(Rule.VOLUME_NOT_READY, message, "create the claim, or correct `claimName`")
+    return None
+
+
+def driverless_claim(case: Case) -> Finding | None:
+    classes, drivers = case.surroundings.classes, case.surroundings.drivers
+    facts = case.install.layout.schedulers.get(case.scheduler_name)
+    if not case.uses_volcano or (facts and not facts.has_quotas):
+        return None
+    nodes = list(drivers or ()) if case.pool is None else [node.name for node in case.pool]
+    for name, claim in _unbound(case).items():
+        class_name = text_at(claim, "spec", "storageClassName")
+        driver = driver_of((classes or {}).get(class_name, {}))
+        if drivers is None or not driver:
+            driver = _reported_driver(case)
+        elif not counts(case.scheduler, driver) or any(driver in drivers.get(node, ()) for node in nodes):
+            continue
+        if driver:
+            message = (
+                f'its claim "{name}" (StorageClass {class_name}) comes from {driver}, for which no node has a CSI '
+                f"driver, so Volcano counts 1 attachable-volumes-csi-{driver} against a queue limit of 0"
+            )
+            remedy = ignore_provisioner(driver, [case.scheduler] if case.scheduler else [], ADVISOR)
+            return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, remedy.hint, *remedy.commands)
+    return None
+
+
+def _reported_driver(case: Case) -> str:
+    found = (re.search(r"attachable-volumes-csi-([\w./-]*\w)", line) for line in case.reports)
+    return next((match[1] for match in found if match), "")
+
+
+def unbindable_claim(case: Case) -> Finding | None:
+    classes = case.surroundings.classes
+    for name, claim in _unbound(case).items() if classes is not None else ():
+        class_name = text_at(claim, "spec", "storageClassName")
+        storage_class = (classes or {}).get(class_name)
+        if text_at(storage_class, "volumeBindingMode") == "WaitForFirstConsumer":
+            continue  # it waits for the pod, not the other way round
+        if storage_class:
+            reason = f"{text_at(storage_class, 'provisioner')} has made no volume for it"
+        else:
+            reason = f'its StorageClass "{class_name}" does not exist' if class_name else "it has no StorageClass"
+        describe = kubectl("describe", "pvc", name, namespace=case.namespace)
+        message = f'its volume claim "{name}" is not bound: {reason}'
+        return case.cause(Rule.VOLUME_NOT_READY, message, "give it a working StorageClass, or a volume", describe)
+    return None

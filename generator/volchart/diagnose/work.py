@@ -1,0 +1,117 @@
+"""Doctor's pass over all workloads and pods. It keeps a line or two about each, never the object."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import NamedTuple
+
+from volchart.diagnose import placement
+from volchart.diagnose.access import UNFINISHED, Reader, api_kind
+from volchart.diagnose.findings import Finding
+from volchart.diagnose.install import Install
+from volchart.diagnose.live_workloads import workload_findings
+from volchart.diagnose.placement import Placement, is_unnoticed, operator_queue, placement_of
+from volchart.files.manifests import Manifest
+from volchart.kube import kinds
+from volchart.kube.objects import annotations_of, name_of, namespace_of
+from volchart.profile.queues import DEFAULT_QUEUE
+from volchart.workloads.admission import is_finished
+from volchart.workloads.fields import text_at
+from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
+from volchart.workloads.layout import Layout
+from volchart.workloads.model import (
+    IGNORE_ANNOTATION,
+    title_of,
+)
+from volchart.workloads.roles import controller_of
+from volchart.workloads.rules import Rule
+
+# A scheduler that volchart does not recognise has this long to bind a pod or to say why it cannot.
+NOTICE_TIME = timedelta(minutes=1)
+_MAX_OWNERS = 10
+_PLACEMENT_RULES = (
+    Rule.UNKNOWN_SCHEDULER,
+    Rule.UNKNOWN_QUEUE,
+    Rule.FOREIGN_QUEUE,
+    Rule.NON_LEAF_QUEUE,
+    Rule.NO_QUEUE,
+    Rule.NAMESPACE_NOT_ALLOWED,
+    Rule.MISSING_SCHEDULER,
+    Rule.MISPLACED_QUEUE,
+)
+
+
+class _Known(NamedTuple):
+    title: str
+    owner: str  # a UID
+    asked: str  # the queue that an operator is to pass on
+    ignored: str
+
+
+@dataclass
+class _Survey:
+    install: Install
+    layout: Layout
+    findings: list[Finding] = field(default_factory=list)
+    known: dict[str, _Known] = field(default_factory=dict)  # by UID
+
+    def note(self, manifest: Manifest) -> None:
+        """Judges what a person wrote. What a known controller made only repeats its owner's mistakes."""
+        owner = controller_of(manifest)
+        workload = None if kind_of(owner) or is_finished(manifest) else read_workload(manifest)
+        if workload:
+            self.findings += workload_findings(workload, self.install, self.layout)
+        if manifest["kind"] != "Pod":
+            asked = operator_queue(workload) if workload else ""
+            ignored = annotations_of(manifest).get(IGNORE_ANNOTATION, "")
+            self.known[manifest["metadata"]["uid"]] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored)
+
+    def top_of(self, pod: Manifest) -> _Known:
+        ignored = annotations_of(pod).get(IGNORE_ANNOTATION, "")
+        top = _Known(title_of(pod), text_at(controller_of(pod), "uid"), "", ignored)
+        for _ in range(_MAX_OWNERS):
+            top = self.known.get(top.owner, top)
+        return top
+
+
+def work_findings(reader: Reader, install: Install) -> list[Finding]:
+    survey = _Survey(install, install.layout)
+    groups = {}
+    for group in reader.stream(kinds.POD_GROUP) or ():
+        groups[namespace_of(group), name_of(group)] = text_at(group, "spec", "queue") or DEFAULT_QUEUE
+        survey.note(group)
+    survey.layout = replace(install.layout, group_queues=groups)
+    # A kind that has two versions is one list.
+    for kind in {(each.group, each.kind): each for each in KINDS if _is_listed(reader, each)}.values():
+        for manifest in reader.stream(api_kind(kind)) or ():
+            survey.note(manifest)
+    found = list(_pod_findings(reader.stream(kinds.POD, fields=UNFINISHED) or (), survey))
+    # The pods of a faulty template would say the same again.
+    judged = {finding.subject for finding in survey.findings if finding.rule in _PLACEMENT_RULES}
+    return survey.findings + [finding for finding in found if finding.subject not in judged]
+
+
+def _is_listed(reader: Reader, kind: Kind) -> bool:
+    return kind.kind not in ("Pod", "PodGroup") and kind.kind in reader.kube.kinds(kind.api_version)
+
+
+def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding]:
+    install = survey.install
+    seen: set[tuple[Placement, bool]] = set()
+    for pod in pods:
+        top = survey.top_of(pod)
+        placed = placement_of(pod, top.title, top.asked, survey.layout.group_queues)
+        unnoticed = is_unnoticed(pod, install, NOTICE_TIME)
+        finding = None
+        if (placed, unnoticed) not in seen:
+            seen.add((placed, unnoticed))
+            finding = (
+                (placement.unknown_scheduler(top.title, placed.scheduler, install) if unnoticed else None)
+                or placement.unreachable_queue(placed, install)
+                or placement.foreign_queue(placed, install)
+                or placement.mismatch(placed)
+            )
+        if not finding:
+            survey.note(pod)
+        elif str(finding.rule) not in top.ignored:
+            yield finding

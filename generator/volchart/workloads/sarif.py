@@ -1,0 +1,53 @@
+"""Lint findings as SARIF 2.1.0, which code hosts show on the lines of a pull request."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from volchart import __version__
+from volchart.workloads.lint import Finding
+from volchart.workloads.rules import Rule
+
+
+def sarif_log(findings: Sequence[Finding]) -> dict[str, Any]:
+    rules = [rule for rule in Rule if "lint" in rule.commands]
+    described = [
+        {"id": str(rule), "shortDescription": {"text": rule.summary}, "defaultConfiguration": {"level": rule.severity}}
+        for rule in rules
+    ]
+    results = [
+        {
+            "ruleId": str(finding.rule),
+            "ruleIndex": rules.index(finding.rule),
+            "level": finding.rule.severity,
+            "message": {"text": _text(finding)},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": _uri(Path(finding.location.file))},
+                        "region": {"startLine": finding.location.line or 1},
+                    }
+                }
+            ],
+        }
+        for finding in findings
+    ]
+    driver = {"name": "volchart", "version": __version__, "rules": described}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": results}],
+    }
+
+
+def _text(finding: Finding) -> str:
+    subject = f"{finding.workload}: " if finding.workload else ""
+    return subject + "; ".join(filter(None, [finding.message, finding.hint]))
+
+
+def _uri(path: Path) -> str:
+    """Relative where it can be: code hosts resolve it against the repository."""
+    if path.is_absolute() and not path.is_relative_to(Path.cwd()):
+        return path.as_uri()
+    relative = path.relative_to(Path.cwd()) if path.is_absolute() else path
+    return (Path("/") / relative).as_uri().removeprefix("file:///")
