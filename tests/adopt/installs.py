@@ -1,8 +1,11 @@
 """Upstream installs for tests to adopt, and ways to judge what became of them."""
 
+import os
+
 import yaml
 
 from tests import bed
+from tests.volcano.workloads import queue
 
 NAMESPACE = "volcano-system"
 WEBHOOKS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
@@ -10,6 +13,8 @@ POLICIES = ("ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy")
 RBAC = ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")
 KINDS = (*WEBHOOKS, *POLICIES, *RBAC, "Deployment", "DaemonSet", "Service", "ServiceAccount", "ConfigMap")
 KINDS += ("ResourceQuota", "PodDisruptionBudget", "Job.batch")
+# Every combination and every write, which takes about half an hour.
+EXHAUSTIVE = bool(os.environ.get("VOLCHART_TEST_EXHAUSTIVE"))
 VCJOB = "Job.batch.volcano.sh"
 
 
@@ -23,10 +28,6 @@ def pod_of(deployment):
 
 def container_of(deployment):
     return pod_of(deployment)["containers"][0]
-
-
-def queue(name, **spec):
-    return {"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": {"name": name}, "spec": spec}
 
 
 def install(cluster, version, *, edit=None, **options):

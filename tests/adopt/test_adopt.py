@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests import bed
-from tests.adopt.installs import NAMESPACE, WEBHOOKS, contents, install, key_of, pod_of, uids, versions
+from tests.adopt.installs import EXHAUSTIVE, NAMESPACE, WEBHOOKS, contents, install, key_of, pod_of, uids, versions
 from tests.bed.upstream import chart_objects, write_chart
 
 # Version, the Helm that installed it (None: kubectl), its release name, and the Helm that adopts it.
@@ -19,6 +19,9 @@ CASES = [
     ("1.14.4", 3, "volcano", 4),
     ("1.15.1", 4, "volcano", 4),
 ]
+if EXHAUSTIVE:
+    WAYS = [(None, None, 3), (None, None, 4), (3, "volcano", 3), (4, "batch", 4)]
+    CASES = [(version, *way) for version, *_ in CASES for way in WAYS]
 
 
 def rendered(volchart, helm):

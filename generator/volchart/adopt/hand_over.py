@@ -69,7 +69,8 @@ def _take(kube: Kube, release: ReleasePlan) -> None:
         if (change.action == "update" and not is_queue(change.ref))
         or (change.action == "create" and change.ref.kind in _NEEDED_BY_PODS)
     ]
-    for change in sorted(changes, key=lambda each: each.ref.kind == kinds.DEPLOYMENT.name):
+    # New rights come before old ones are narrowed, and pods come last.
+    for change in sorted(changes, key=lambda each: (each.ref.kind == kinds.DEPLOYMENT.name, each.action != "create")):
         desired = release.target.objects[change.ref]
         rewrite(kube, desired, partial(_taken, desired))
 

@@ -1,10 +1,12 @@
 """The dialogues of `volchart adopt`: what it shows and asks between its steps."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from volchart.adopt.backup import undo_command
 from volchart.adopt.decide import Adoption, decide, loss_concerns
+from volchart.adopt.digest import digest
 from volchart.adopt.gitops_owners import Owner, detach_steps, gitops_owners
 from volchart.adopt.hand_over import begin, hand_over
 from volchart.adopt.survey import Adopted, check_unchanged, survey
@@ -19,6 +21,7 @@ from volchart.cluster.session import open_session
 from volchart.cluster.wording import listed
 from volchart.errors import InputError, VolchartError
 from volchart.kube.client import connect
+from volchart.profile.fields import DNS_LABEL, DNS_SUBDOMAIN, shown
 from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack
 
@@ -32,6 +35,11 @@ class Request:
     context: str | None
     dry_run: bool
     yes: bool
+
+    def __post_init__(self) -> None:
+        for what, name, pattern in (("namespace", self.namespace, DNS_LABEL), ("release", self.release, DNS_SUBDOMAIN)):
+            if name is not None and not re.fullmatch(pattern, name):
+                raise VolchartError(f"{shown(name)} is not a {what} name", "use lower-case letters, digits and hyphens")
 
 
 def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, timeout: float, as_json: bool) -> None:
@@ -144,9 +152,10 @@ def _print_adoption(adoption: Adoption, target: Target) -> None:
         console.out("".join(f"    {line}".rstrip() + "\n" for line in target.text.splitlines()))
     if found.journal:
         console.out("An earlier run was cut off. This is what remains.\n")
-    print_plan(adoption.plan)
+    print_plan(digest(adoption.plan))
+    console.out("Each object marked ~ also gets its release's labels and annotations; --dry-run -o json lists them.")
     if found.records:
-        console.out(f"Helm forgets {found.install.title}, and nothing is uninstalled.")
+        console.out(f"The records of {found.install.title} are deleted, and nothing is uninstalled.")
     for manifest in adoption.superseded:
         console.out(f"- {ObjectRef.of(manifest)} is no longer needed, and is deleted", "red")
 
