@@ -1,0 +1,88 @@
+"""Profiles that, between them, turn every switch of the charts on and off."""
+
+from tests.profiles import kube_scheduler, pool, scheduler
+
+EVERY_POD_SETTING = {
+    "placement": "control-plane",
+    "imageRegistry": "mirror.example.com:5000/team",
+    "imagePullPolicy": "Always",
+    "imagePullSecrets": ["login"],
+    "replicas": 3,
+    "logLevel": 4,
+    "resources": {"limits": {"memory": "1Gi"}, "requests": {"cpu": "250m"}},
+    "nodeSelector": {"zone": "a"},
+    "tolerations": [{"key": "dedicated", "operator": "Exists"}],
+    "affinity": {
+        "nodeAffinity": {
+            "preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 1, "preference": {"matchExpressions": [{"key": "fast", "operator": "Exists"}]}}
+            ]
+        }
+    },
+    "topologySpreadConstraints": [{"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule"}],
+    "priorityClassName": "",
+    "securityContext": {"fsGroup": 1000000},
+    "containerSecurityContext": {"runAsUser": 1000620000},
+    "podLabels": {"team": "batch"},
+    "podAnnotations": {"example.com/note": "hello"},
+    "commonLabels": {"cost-center": "42"},
+    "env": [{"name": "GOMAXPROCS", "value": "2"}],
+    "extraVolumes": [{"name": "scratch", "emptyDir": {}}],
+    "extraVolumeMounts": [{"name": "scratch", "mountPath": "/scratch"}],
+    "serviceMonitor": {"labels": {"release": "prometheus"}},
+}
+RULE = {"apiGroups": ["scheduling.x-k8s.io"], "resources": ["podgroups"], "verbs": ["list"]}
+TREE = [{"name": "team", "capability": {"cpu": 8}, "namespaces": ["data"]}, {"name": "team-a", "parent": "team"}]
+
+SWITCHES = {
+    "every-pod-setting": {
+        "defaults": EVERY_POD_SETTING,
+        "schedulers": [
+            scheduler("volcano", "default", ownership={"view": "private"}),
+            scheduler("spark", *TREE, route={"namespaces": ["data"]}),
+            kube_scheduler("binpack", nodePool=pool("binpack"), extraRules=[RULE]),
+        ],
+    },
+    "renamed-and-unelected": {
+        "volcano": {"version": "1.12.4", "namespace": "batch"},
+        "defaults": {"leaderElection": False},
+        "ownership": {"enforce": "none"},
+        "controller": {"fullnameOverride": "batch-controllers", "config": {"networkTopologyDiscovery": []}},
+        "admission": {
+            "fullnameOverride": "batch-admission",
+            "hostNetwork": True,
+            "certificate": {"mode": "existing-secret", "secretName": "mine"},
+        },
+        "schedulers": [
+            scheduler("main", fullnameOverride="batch-scheduler", selectorLabels={"app": "volcano-scheduler"}),
+            kube_scheduler("binpack", fullnameOverride="packer"),
+        ],
+    },
+    "cert-manager": {
+        "type": "control-plane",
+        "admission": {
+            "certificate": "cert-manager",
+            "webhooks": ["/pods/mutate", "/pods/validate", "/podgroups/mutate", "/jobflows/validate"],
+            "namespaceSelector": {
+                "matchLabels": {"batch": "on"},
+                "matchExpressions": [{"key": "a", "operator": "Exists"}],
+            },
+        },
+    },
+    "own-issuer": {
+        "type": "control-plane",
+        "admission": {"certificate": {"mode": "cert-manager", "issuerRef": {"name": "ca", "kind": "ClusterIssuer"}}},
+    },
+    "no-admission": {"type": "control-plane", "admission": {"enabled": False}},
+    "some-crds": {"type": "crds-only", "crds": {"skip": ["numatopologies.nodeinfo.volcano.sh"]}},
+    "added-schedulers": {
+        "type": "scheduler-only",
+        "ownership": {"enforce": "warn"},
+        "defaults": {"serviceMonitor": True},
+        "schedulers": [
+            scheduler("a" * 40, "long", replicas=2, route={"namespaces": ["data"]}),
+            scheduler("served", podGroupController={"enabled": False}),
+            scheduler("renamed", "q", podGroupController={"fullnameOverride": "groups"}),
+        ],
+    },
+}
