@@ -140,7 +140,8 @@ def test_names_that_yaml_would_take_for_numbers_or_booleans_stay_names(helm, clu
     (tmp_path / "base.yaml").write_text(
         "defaults: {commonLabels: {y: no, n: 1e3}, nodeSelector: {on: 1.10}, priorityClassName: off}\n"
         "schedulers:\n"
-        f"- {{name: no, namespace: 1e3, fullnameOverride: y, nodePool: {{label: y, values: [{names}]}}, queues: [{queues}]}}\n"
+        "- {name: no, namespace: 1e3, fullnameOverride: y,\n"
+        f"   nodePool: {{label: y, values: [{names}]}}, queues: [{queues}]}}\n"
     )
     stack = stack_of(tmp_path, name="007", type="scheduler-only", extends="base.yaml")
     helm.on(cluster).install_output(rendered(stack, tmp_path))

@@ -43,11 +43,11 @@ def test_webhooks_are_upstreams(pair):
     def essence(objects):
         return {
             name: [
-                (hook["name"], hook["clientConfig"], hook["failurePolicy"], hook["sideEffects"])
-                + tuple({**rule, "operations": set(rule["operations"]), "scope": "*"} for rule in hook["rules"])
-                for hook in item["webhooks"]
+                [hook[key] for key in ("name", "clientConfig", "failurePolicy", "sideEffects")],
+                [{**rule, "operations": set(rule["operations"]), "scope": "*"} for rule in hook["rules"]],
             ]
             for name, item in by_name(objects, *WEBHOOK_KINDS).items()
+            for hook in item["webhooks"]
         }
 
     assert essence(pair[0]) == essence(pair[1])

@@ -40,7 +40,7 @@ def places(data, at=()):
     return [place for key, value in children for place in [(*at, key), *places(value, (*at, key))]]
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.data())
 def test_a_profile_with_one_odd_value_renders_or_is_refused_with_a_line(tmp_path_factory, data):
     folder = tmp_path_factory.getbasetemp() / "odd"

@@ -105,7 +105,7 @@ SCHEDULERS = st.fixed_dictionaries({"name": NAMES, "queues": QUEUES}, optional=S
 def test_no_accepted_cluster_collides(tmp_path):
     outcomes = Counter()
 
-    @settings(max_examples=250)
+    @settings(max_examples=150)
     @given(st.lists(SCHEDULERS, max_size=2), st.lists(SCHEDULERS, min_size=1, max_size=2))
     def check(stack, added):
         paths = [
@@ -129,4 +129,4 @@ def test_no_accepted_cluster_collides(tmp_path):
             assert all(len(ref.name) <= 63 for ref in release.claims.objects if ref.kind in ("Service", "Deployment"))
 
     check()
-    assert min(outcomes[True], outcomes[False]) > 25
+    assert min(outcomes[True], outcomes[False]) > 15

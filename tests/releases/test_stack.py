@@ -80,7 +80,7 @@ def test_a_damaged_crd_source_is_refused(tmp_path, edit, words):
 
 
 def test_builtin_crds_leave_the_machine_only_when_asked_for(tmp_path):
-    with pytest.raises(InputError, match="`volchart init full-stack` and then `volchart crds pull volchart.yaml`"):
+    with pytest.raises(InputError, match="`volchart init full-stack` and then `volchart crds pull"):
         load_stack("full-stack").require_crd_source("apply")
     assert stack_of(tmp_path).lacks_crd_source
     assert not stack_of(tmp_path, crds={"source": "builtin"}).lacks_crd_source

@@ -73,7 +73,7 @@ def check_structure(data: bytes, file: str) -> None:
                     duplicates += _note_key(parent, event.value, file, _line(event))
             elif isinstance(event, yaml.CollectionStartEvent):
                 if len(open_collections) > MAX_DEPTH:
-                    raise refusal(file, _line(event), f"is nested deeper than the limit of {MAX_DEPTH} levels")
+                    raise _too_deep(file, _line(event))
                 open_collections.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent)))
                 continue
             elif isinstance(event, yaml.CollectionEndEvent):
@@ -94,10 +94,16 @@ def check_structure(data: bytes, file: str) -> None:
             parent.values += size[0]
             parent.characters += size[1]
             parent.children += 1
-    except yaml.YAMLError:
+    except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # the parser looks ahead, and can meet its own limit before we meet ours
+            raise _too_deep(file, 0) from None
         return
     if duplicates:
         raise InputError(duplicates)
+
+
+def _too_deep(file: str, line: int) -> InputError:
+    return refusal(file, line, f"is nested deeper than the limit of {MAX_DEPTH} levels")
 
 
 def _line(event: yaml.Event) -> int:

@@ -61,6 +61,7 @@ def flatten(top: Layer) -> tuple[LocatedMap, list[Problem]]:
     merged = LocatedMap()
     for layer in reversed(layers):
         merged.pop("name", None)
+        merged.places.pop("name", None)
         merged = _merge_maps(merged, layer.data, (), problems)
     return merged, problems
 
@@ -76,7 +77,7 @@ def _merge_maps(base: LocatedMap, over: LocatedMap, keys: tuple[str, ...], probl
     for key, value in over.items():
         if value is None and key in base:
             if key not in over.blank:
-                del result[key]
+                del result[key], result.places[key]
             continue
         result[key] = _merge(base.get(key), value, (*keys, key), problems)
         result.places[key] = over.places[key]
@@ -114,7 +115,7 @@ def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], 
             continue
         merged = _merge(None if index is None else base[index], item, keys, problems)
         if remove in ("false", "no"):
-            del merged["remove"]
+            del merged["remove"], merged.places["remove"]
         if index is None:
             entries.append((merged, place))
         else:

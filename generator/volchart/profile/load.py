@@ -6,6 +6,7 @@ from typing import Literal
 
 from volchart.errors import Location, Problem, raise_errors
 from volchart.files.document import LocatedMap, locate, parse_document
+from volchart.profile.findings import Finding, KeyPath
 from volchart.profile.layers import Layer, flatten, open_layer
 from volchart.profile.model import BUILTIN_CRDS, Profile
 from volchart.profile.rules import check_profile
@@ -50,18 +51,11 @@ def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[P
 
 def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Problem]]:
     data, problems = flatten(top)
-    profile, findings = validate(data)
+    profile, findings, dropped = validate(data)
     usable = False
     if profile:
         across_fields, usable = check_profile(profile)
-        # With keys dropped, a warning may be about their absence, and a finding at the same key repeats the first.
-        faulty = [finding.path for finding in findings]
-        findings += [
-            finding
-            for finding in across_fields
-            if not faulty
-            or (finding.severity == "error" and not any(path[: len(finding.path)] == finding.path for path in faulty))
-        ]
+        findings += [finding for finding in across_fields if not _may_be_about(dropped, finding)]
     problems += [
         Problem(locate(data, top.label, each.path), each.message, each.hint, each.severity) for each in findings
     ]
@@ -69,6 +63,12 @@ def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Problem]]:
         return None, problems
     warnings = tuple(sorted(problem for problem in problems if problem.severity == "warning"))
     return LoadedProfile(profile, top.path, top.label, data, warnings), problems
+
+
+def _may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:
+    """Whether the finding may only come from the absence of faulty keys, which have been reported."""
+    on_its_path = (all(a == b for a, b in zip(path, finding.path, strict=False)) for path in dropped)
+    return bool(dropped) and (finding.severity == "warning" or any(on_its_path))
 
 
 def _strict(loaded: LoadedProfile | None, problems: list[Problem]) -> LoadedProfile:

@@ -33,15 +33,16 @@ _REQUIRED_HINTS = {
 _SALVAGE_ROUNDS = 6
 
 
-def validate(data: dict[str, Any]) -> tuple[Profile | None, list[Finding]]:
-    """The model and what is wrong with the data.
+def validate(data: dict[str, Any]) -> tuple[Profile | None, list[Finding], list[KeyPath]]:
+    """The model, what is wrong with the data, and the keys that were dropped for that.
 
     With faults, the model is what is left without the faulty keys, so that the rules across fields can still report.
     """
     findings: list[Finding] = []
+    dropped: list[KeyPath] = []
     for _ in range(_SALVAGE_ROUNDS):
         try:
-            return Profile.model_validate(data), findings
+            return Profile.model_validate(data), findings, dropped
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         findings = findings or list(_findings(errors))
@@ -51,7 +52,8 @@ def validate(data: dict[str, Any]) -> tuple[Profile | None, list[Finding]]:
         if () in faulty or ("schedulers",) in faulty:
             break
         data = _without(data, set(faulty), ())
-    return None, findings
+        dropped += faulty
+    return None, findings, dropped
 
 
 def _without_trailing_indexes(path: KeyPath) -> KeyPath:
