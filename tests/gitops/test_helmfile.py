@@ -1,16 +1,20 @@
 """Real `helmfile sync`, on an empty cluster."""
 
-import shlex
+import re
 
 from tests import bed
 from tests.gitops.delivery import JOB, empty_cluster, lasting, publish, stack_profile
-from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit
-from tests.publish.registries import PASSWORD, USER, path_with
+from tests.gitops.repos import of_kind
+from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit, scheduler_only
+from tests.publish.registries import PASSWORD, USER, Registry, path_with
 
 
-def helmfile(helm, cluster, file, *args, env=None):
-    env = {"PATH": path_with(helm), "KUBECONFIG": str(cluster.kubeconfig), **(env or {})}
-    return bed.run(bed.tool("helmfile"), "--file", file, *args, env=env)
+def shell(helm, cluster):
+    return {"PATH": path_with(helm, "helmfile", "kubectl"), "KUBECONFIG": str(cluster.kubeconfig)}
+
+
+def helmfile(helm, cluster, file, *args):
+    return bed.run(bed.tool("helmfile"), "--file", file, *args, env=shell(helm, cluster))
 
 
 def assert_running(helm, cluster):
@@ -32,9 +36,9 @@ def test_sync_installs_from_the_repository_and_a_queue_moves_as_the_warning_says
 
         edit(profile, schedulers=[PRIMARY | {"queues": [{"name": "etl"}]}, SPARK | {"queues": []}])
         (warning,) = volchart(*generate).json()["warnings"]
-        for command in warning["hint"].split("`")[1::2]:
-            cluster.kubectl(*shlex.split(command)[1:])
-        helmfile(helm, cluster, file, "sync", "--selector=name=volcano-scheduler", "--selector=name=spark-scheduler")
+        annotate, label, replace = warning["hint"].split("`")[1::2]
+        sync = "helmfile sync --selector=name=volcano-scheduler --selector=name=spark-scheduler"
+        bed.run("sh", "-ec", "\n".join([annotate, label, sync, replace]), env=shell(helm, cluster), cwd=file.parent)
         labels = cluster.get("Queue", "etl")["metadata"]["labels"]
         assert (labels["volchart.io/scheduler"], labels.get("volchart.io/secondary")) == ("volcano", None)
 
@@ -49,9 +53,23 @@ def test_sync_installs_from_a_private_registry_into_the_named_cluster(volchart, 
     flags = ("--engine=helmfile", "--out=repo", "--registry", url, "--plain-http")
     assert "publish" not in volchart("gitops", f"--cluster=eu={profile}", *flags).err
     with empty_cluster() as cluster:
-        login = {"VOLCHART_USERNAME": USER, "VOLCHART_PASSWORD": PASSWORD}
-        helmfile(helm, cluster, tmp_path / "repo/clusters/eu/helmfile.yaml", "sync", "--kube-context=test", env=login)
+        login = ("--plain-http", "--username", USER, "--password-stdin")
+        helm("registry", "login", private_registry.host, *login, stdin=PASSWORD)
+        helmfile(helm, cluster, tmp_path / "repo/clusters/eu/helmfile.yaml", "sync", "--kube-context=test")
         assert_running(helm, cluster)
+
+
+def test_helmfile_logs_in_with_the_variables_that_the_readme_names(volchart, helm, tmp_path):
+    profile = scheduler_only(tmp_path / "team.yaml", initialChartVersion="1.0.0+build.7")
+    with Registry(tmp_path / "registry", password=True, tls=True) as registry:
+        url, login = registry.url("a/b"), ("--username", USER, "--password-stdin")
+        volchart.using(helm)("publish", profile, url, "--ca-file", registry.ca_file, *login, stdin=PASSWORD)
+        volchart("gitops", profile, "--engine=helmfile", "--out=repo", "--registry", url)
+        names = re.findall(r"VOLCHART_[A-Z]+", (tmp_path / "repo/README.md").read_text())
+        env = dict(zip(names, (USER, PASSWORD), strict=True))
+        env |= {"PATH": path_with(helm), "SSL_CERT_FILE": str(registry.ca_file)}
+        rendered = bed.run(bed.tool("helmfile"), "template", cwd=tmp_path / "repo", env=env).out
+    assert "etl" in of_kind(bed.documents(rendered), "Queue")
 
 
 def test_sync_brings_up_real_volcano(volchart, tmp_path):

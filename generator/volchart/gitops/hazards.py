@@ -92,7 +92,11 @@ def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Hazard]:
         marks = (f"meta.helm.sh/release-name={name}", f"meta.helm.sh/release-namespace={release.namespace}")
         annotate = _kubectl("annotate", taken, "--overwrite", *marks)
         label = _kubectl("label", taken, "--overwrite", "app.kubernetes.io/managed-by=Helm")
-        yield Hazard("hand-over", f"{name} takes objects that have another owner", f"first run {annotate} and {label}")
+        hint = f"first run {annotate} and {label}"
+        if name != CRDS_RELEASE:
+            render = f"helmfile --selector name={name} template --show-only templates/queues.yaml"
+            hint += f"; Helm 3 leaves a Queue as it finds it, so after the sync run `{render} | kubectl replace -f -`"
+        yield Hazard("hand-over", f"{name} takes objects that have another owner", hint)
 
 
 def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Hazard]:
