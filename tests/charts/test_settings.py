@@ -194,6 +194,12 @@ def test_crds_and_queues_are_kept_and_queues_name_their_owner(objects_of):
     ]
 
 
+def test_an_upgrade_leaves_queues_as_they_are(objects_of):
+    keys = {"type": "scheduler-only", "schedulers": [scheduler("spark", "etl")]}
+    old, new = objects_of(version="1.14.4", **keys), objects_of(initialChartVersion="2.0.0", **keys)
+    assert named(old, "Queue", "etl") == named(new, "Queue", "etl")
+
+
 def test_a_kube_scheduler_has_its_own_lease_its_pool_and_kubernetes_own_roles(objects_of):
     objects = objects_of(type="scheduler-only", volcano=None, schedulers=[kube_scheduler("pack", nodePool=pool("a"))])
     settings = config(objects, "pack-scheduler")

@@ -1,7 +1,8 @@
 """One release's chart, as files."""
 
+import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
@@ -18,11 +19,16 @@ def chart_files(release: Release) -> dict[str, bytes]:
         "README.md": render_text("chart/README.md.j2", release=release, values=release.values),
         "values.yaml": values_file(release),
         "values.schema.json": values_schema(type(release.values)),
-        **{f"specs/{crd['metadata']['name']}.yaml": dump_yaml(crd["spec"]) for crd in release.crds},
+        **{f"specs/{crd['metadata']['name']}.yaml": _spec_file(json.dumps(crd["spec"])) for crd in release.crds},
     }
     return dict(
         sorted((_static_files(release.kind) | {name: text.encode() for name, text in generated.items()}).items())
     )
+
+
+@lru_cache(maxsize=64)  # many clusters' charts hold the same CRDs
+def _spec_file(spec_json: str) -> str:
+    return dump_yaml(json.loads(spec_json))
 
 
 @cache

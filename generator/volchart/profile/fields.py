@@ -1,7 +1,11 @@
 """The base model and the constrained types that a profile's fields share."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from functools import cache
+from importlib.util import find_spec
+from runpy import run_path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
@@ -119,15 +123,20 @@ def _version(text: str) -> str:
 VersionText = Annotated[str, AfterValidator(_version)]
 
 
+@cache
+def _quantity_parser() -> Callable[[str], Decimal]:
+    """The client library's own. Its file stands alone, and importing the package would double the time of a render."""
+    (package,) = getattr(find_spec("kubernetes"), "submodule_search_locations", ())
+    parser: Callable[[str], Decimal] = run_path(f"{package}/utils/quantity.py")["parse_quantity"]
+    return parser
+
+
 def amount(quantity: object) -> Decimal:
     """A Kubernetes quantity as a number. Raises ValueError for anything else."""
-    from kubernetes.utils.quantity import parse_quantity  # slow to import, and many profiles hold no quantity
-
     try:
-        number: Decimal = parse_quantity(str(quantity))  # type: ignore[no-untyped-call]
+        return _quantity_parser()(str(quantity))
     except ArithmeticError:
         raise ValueError(f"{quantity} is out of range") from None
-    return number
 
 
 def check_quantity(text: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from semver import Version
@@ -28,12 +29,12 @@ def read_crds(path: Path) -> list[Manifest]:
         if len(files) > MAX_SOURCE_FILES or sum(file.lstat().st_size for file in files) > MAX_SOURCE_BYTES:
             limit = f"{MAX_SOURCE_FILES} files or {MAX_SOURCE_BYTES // MIB} MiB"
             raise refusal(str(path), 0, f"holds more than the limit of {limit}", "name the folder with the CRDs alone")
-    return [
-        manifest
-        for file in files
-        for manifest in load_manifests(read_bytes(file, MAX_SOURCE_BYTES), str(file))
-        if manifest.get("kind") == "CustomResourceDefinition"
-    ]
+    return [crd for file in files for crd in _crds_in(read_bytes(file, MAX_SOURCE_BYTES), str(file))]
+
+
+@lru_cache(maxsize=8)  # many clusters' profiles name the same few files
+def _crds_in(data: bytes, file: str) -> tuple[Manifest, ...]:
+    return tuple(each for each in load_manifests(data, file) if each.get("kind") == "CustomResourceDefinition")
 
 
 def select_crds(

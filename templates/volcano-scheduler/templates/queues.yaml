@@ -6,7 +6,9 @@ kind: Queue
 metadata:
   name: {{ .name | quote }}
   labels:
-    {{- include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) | nindent 4 }}
+    {{- /* Without versions, so that an upgrade need not take every Queue through admission. */}}
+    {{- $labels := include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) }}
+    {{- omit (fromYaml $labels) "app.kubernetes.io/version" "helm.sh/chart" | toYaml | nindent 4 }}
     {{- include "volchart.ownerLabels" $ | nindent 4 }}
   annotations:
     {{- include "volchart.keep" . | nindent 4 }}
