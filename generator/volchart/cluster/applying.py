@@ -100,7 +100,8 @@ class _Run:
             return
         if self.wait and any(each.volcano for each in schedulers_in(release.manifests)):
             self.waiter.admission()
-        if not self.wait and any(is_webhook(each.ref) and each.action == "create" for each in release.objects):
+        created = [each.ref for each in release.objects if each.action == "create"]
+        if not self.wait and any(is_webhook(ref) and "-queues-" in ref.name for ref in created):
             self._write_queues_early()
         self._write_queues(release)
         self.check_lock()

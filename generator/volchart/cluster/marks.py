@@ -17,7 +17,7 @@ REVISION_LABEL = "volchart.io/revision"
 # On a Queue that a profile has stopped declaring. Any profile may claim it.
 RELEASED_BY = "volchart.io/released-by"
 
-_CHART_LABELS = ("volchart.io/", CHART_LABEL, MANAGED_BY, "app.kubernetes.io/instance")
+_CHART_LABELS = ("volchart.io/", "app.kubernetes.io/", CHART_LABEL)
 _USER_DATA = {("apiextensions.k8s.io", "CustomResourceDefinition"), ("scheduling.volcano.sh", "Queue")}
 
 

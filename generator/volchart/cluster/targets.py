@@ -1,6 +1,7 @@
 """What a release should become: a chart, and the objects that it renders to."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,6 +20,7 @@ from volchart.releases.model import ObjectRef, Release
 
 # Compared as data, or without effect on any object.
 _DESCRIPTIVE_FILES = frozenset({"Chart.yaml", "values.yaml", "values.schema.json", "README.md", ".helmignore"})
+_PROBE = re.compile(rb'APIVersions\.Has "([^"]+)/([A-Z]\w+)"')
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) 
         record.chart_metadata.get("appVersion", "") == release.app_version
         and _templates(record.chart_files) == _templates(files)
         and (record.chart.get("values") or {}) == json.loads(json.dumps(values_data(release)))
+        # After a cluster upgrade, the same chart may choose a newer API version.
+        and {kind for _, kind in _probes(files)}.isdisjoint(ref.kind for ref in live.objects)
     )
 
 
@@ -74,5 +78,12 @@ def _templates(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _render(session: Session, key: ReleaseKey, files: Mapping[str, bytes], values: Mapping[str, Any]) -> list[Manifest]:
+    served = [f"{version}/{kind}" for version, kind in _probes(files) if kind in session.kube.kinds(version)]
     with chart_folder(files) as chart:
-        return session.helm.template(key.name, chart, key.namespace, values=values)
+        flags = [f"--api-versions={each}" for each in served]
+        return session.helm.template(key.name, chart, key.namespace, *flags, values=values)
+
+
+def _probes(files: Mapping[str, bytes]) -> set[tuple[str, str]]:
+    """The API versions and kinds that a chart asks the cluster about."""
+    return {(version.decode(), kind.decode()) for text in files.values() for version, kind in _PROBE.findall(text)}
