@@ -126,7 +126,7 @@ def test_any_style_of_yaml_gets_the_same_repair(fixed, style, others, listed):
 
     before = whole(deployment(template(annotations=dict(others)), annotations={**others, QUEUE: "adhoc"}))
     after = whole(deployment(template("spark", "adhoc", annotations=others), annotations=others))
-    assert yaml.safe_load(fixed(yaml.safe_dump(before, **style))) == after
+    assert yaml.safe_load(fixed(yaml.dump(before, Dumper=yaml.CSafeDumper, **style))) == after
 
 
 def test_fixed_stdin_goes_to_stdout(lint, volchart):

@@ -94,6 +94,9 @@ def _unexplained(case: Case) -> Finding:
     subject = counted(len(case.pending), "pod") if case.pending else f"its PodGroup {case.group_name}"
     said = f"the scheduler says: {case.reports[0][:600]}" if case.reports else "the scheduler has said nothing"
     message = f'scheduler "{case.scheduler_name}" has not placed {subject}, and {said}'
+    if case.uses_volcano and case.reports and case.pool is None:
+        hint = f'it names no node, so the limit of queue "{case.queue_name}" is the likely cause; ask an administrator'
+        return case.cause(Rule.UNEXPLAINED, message, hint)
     return case.cause(Rule.UNEXPLAINED, message, "run `volchart doctor`, and read the scheduler's log")
 
 
@@ -114,7 +117,10 @@ _CAUSES: tuple[Callable[[Case], Finding | None], ...] = (
     volumes.unbindable_claim,
     quota.queue_full,
     fit.nodes_full,
+    # From here on, the figures were missing or showed nothing.
     quota.reported_shortage,
+    fit.reported_misfit,
+    volumes.suspected_claim,
     quota.shared_by_weight,
     _unexplained,
 )

@@ -78,7 +78,8 @@ def _neglect(install: Install, lease: Lease, program: Program) -> str:
         return f"was last renewed {int(age.total_seconds()) // 60:,} minutes ago" if age > allowed else ""
     since = condition(program.workload, "Available").get("lastTransitionTime")
     settled = since and ready_replicas(program) and install.now - datetime.fromisoformat(since) > LEASE_GRACE
-    return "has never been taken" if held is not None and settled else ""
+    # Volcano's default is volcano-system wherever it runs, and that namespace may not exist.
+    return "has never been taken" if held is not None and settled and lease.namespace != program.namespace else ""
 
 
 def podgroup_controllers(install: Install) -> list[Program]:

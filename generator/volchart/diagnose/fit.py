@@ -1,5 +1,6 @@
 """Causes that lie in the nodes: none that a pod may use, none large enough, none with room."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -42,7 +43,10 @@ def pod_too_large(case: Case) -> Finding | None:
         for name, need in sorted(footprint(pod).items()):
             most = max((node.allocatable.get(name, ZERO) for node in nodes), default=need)
             if need > most:
-                message = f"one pod needs {measure(name, need)}, but the largest it may use of {_nodes(case)} has {figure(name, most)}"
+                message = (
+                    f"one pod needs {measure(name, need)}, but the most that it can get on any of {_nodes(case)} "
+                    f"is {figure(name, most)}"
+                )
                 return case.cause(Rule.POD_TOO_LARGE, message, "ask for less in each pod, or add a larger node")
     return None
 
@@ -71,6 +75,19 @@ def nodes_full(case: Case) -> Finding | None:
             )
             return case.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
     return None
+
+
+def reported_misfit(case: Case) -> Finding | None:
+    """For want of the nodes, or for a rule that is not worked out here, the scheduler's own verdict on them."""
+    verdict = next((line for line in case.reports if re.search(r"0/\d+ nodes are (un)?available", line)), "")
+    if not verdict or not case.pending:
+        return None
+    message = f"the scheduler found no node for it: {verdict[:600].rstrip('.')}"
+    if "Insufficient" in verdict:
+        return case.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+    if "PersistentVolumeClaim" in verdict or "volume" in verdict:
+        return case.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
+    return case.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
 
 
 def _shapes(case: Case) -> list[Manifest]:

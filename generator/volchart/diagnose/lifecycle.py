@@ -82,7 +82,8 @@ def waiting_container(family: Family) -> Finding | None:
             stuck += [
                 each["message"] for each in events if each.get("reason") not in ("FailedScheduling", "Unschedulable")
             ]
-            message = f"pod {name_of(pod)} has the node {pod['spec']['nodeName']}, but {[*stuck, 'it has not started yet'][0]}"
+            reason = stuck[0] if stuck else "it has not started yet"
+            message = f"pod {name_of(pod)} has the node {pod['spec']['nodeName']}, but {reason}"
             describe = kubectl("describe", "pod", name_of(pod), namespace=pod["metadata"]["namespace"])
             remedy = Remedy("scheduling is done; look at the image, the volumes and the node", (describe,))
             return Finding(Rule.CONTAINER_WAITING, title_of(family.top), message, remedy)

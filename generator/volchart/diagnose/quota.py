@@ -87,11 +87,12 @@ def shared_by_weight(case: Case) -> Finding | None:
     size, used = total(node.allocatable for node in case.pool), amounts(map_at(case.queue, "status", "allocated"))
     for name, need in sorted(_needs(case).items()):
         share = size.get(name, ZERO) * weights[case.queue_name] / sum(weights.values())
-        if len(weights) > 1 and used.get(name, ZERO) + need > share:
+        taken = used.get(name, ZERO)
+        if len(weights) > 1 and taken + need > share:
             message = (
-                f'it needs {measure(name, need)}, but queue "{case.queue_name}" uses {figure(name, used.get(name, ZERO))} '
+                f'it needs {measure(name, need)}, but queue "{case.queue_name}" uses {figure(name, taken)} '
                 f"and `proportion` assures it only {figure(name, share)} of {figure(name, size.get(name, ZERO))}, "
-                f"by weight against {quoted(weights.keys() - {case.queue_name})}"
+                f"by weight against {quoted(sorted(weights.keys() - {case.queue_name}))}"
             )
             return case.cause(Rule.QUEUE_FULL, message, "raise its weight, or use the plugin `capacity` instead")
     return None
@@ -147,7 +148,8 @@ def _pool_limits(case: Case, queue: QueueFacts) -> Iterator[_Limit]:
         holders = [holder for holder, reserved in guarantees.items() if reserved.get(name)]
         reserved = sum((guarantees[holder][name] for holder in holders), ZERO)
         source = "" if name in queue.capability else f"it has no capability for {name}, and "
-        source += f'scheduler "{scheduler.name}" has {measure(name, size.get(name, ZERO))} on {counted(len(nodes), "ready node")}'
+        source += f'scheduler "{scheduler.name}" has {measure(name, size.get(name, ZERO))}'
+        source += f" on {counted(len(nodes), 'ready node')}"
         way_out = f"add nodes with {name} to the scheduler's pool"
         if holders:
             source += f", of which {figure(name, reserved)} is guaranteed to {quoted(holders)}"

@@ -34,8 +34,6 @@ def counts(scheduler: LiveScheduler | None, driver: str) -> bool:
 
 def ignore_provisioner(driver: str, schedulers: list[LiveScheduler], advisor: Advisor) -> Remedy:
     remedies = [_ignore_in(scheduler, driver, advisor) for scheduler in schedulers]
-    if not remedies:
-        return Remedy(f"ask an administrator to add {driver} to `defaults.ignoredProvisioners` in the profile")
     hint = "; ".join(dict.fromkeys(remedy.hint for remedy in remedies))
     commands = tuple(dict.fromkeys(command for remedy in remedies for command in remedy.commands))
     return Remedy(hint, commands, next((remedy.location for remedy in remedies if remedy.location), None))

@@ -1,6 +1,6 @@
 """Causes that lie in the pods' volume claims."""
 
-import re
+from collections.abc import Iterator
 
 from volchart.diagnose.case import ADVISOR, Case
 from volchart.diagnose.findings import Finding, kubectl
@@ -27,32 +27,47 @@ def missing_claim(case: Case) -> Finding | None:
     return None
 
 
-def driverless_claim(case: Case) -> Finding | None:
-    classes, drivers = case.surroundings.classes, case.surroundings.drivers
+def _suspects(case: Case) -> Iterator[tuple[str, str, str]]:
+    """Claim, class and driver, for each claim not known to be harmless. The driver is empty if it is unknown."""
+    classes, drivers = case.surroundings.classes, case.surroundings.drivers or {}
     facts = case.install.layout.schedulers.get(case.scheduler_name)
     if not case.uses_volcano or (facts and not facts.has_quotas):
-        return None
-    nodes = list(drivers or ()) if case.pool is None else [node.name for node in case.pool]
+        return
+    nodes = list(drivers) if case.pool is None else [node.name for node in case.pool]
     for name, claim in _unbound(case).items():
         class_name = text_at(claim, "spec", "storageClassName")
         driver = driver_of((classes or {}).get(class_name, {}))
-        if drivers is None or not driver:
-            driver = _reported_driver(case)
-        elif not counts(case.scheduler, driver) or any(driver in drivers.get(node, ()) for node in nodes):
-            continue
-        if driver:
-            message = (
-                f'its claim "{name}" (StorageClass {class_name}) comes from {driver}, for which no node has a CSI '
-                f"driver, so Volcano counts 1 attachable-volumes-csi-{driver} against a queue limit of 0"
-            )
-            remedy = ignore_provisioner(driver, [case.scheduler] if case.scheduler else [], ADVISOR)
-            return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, remedy.hint, *remedy.commands)
+        offered = any(driver in drivers.get(node, ()) for node in nodes)
+        if class_name and (driver or classes is None) and counts(case.scheduler, driver) and not offered:
+            yield name, class_name, driver
+
+
+def driverless_claim(case: Case) -> Finding | None:
+    if not case.scheduler or case.surroundings.drivers is None:
+        return None
+    for name, class_name, driver in (suspect for suspect in _suspects(case) if suspect[2]):
+        message = (
+            f'its claim "{name}" (StorageClass {class_name}) comes from {driver}, for which no node has a CSI '
+            f'driver, so Volcano counts 1 volume of that kind against a limit of 0 in queue "{case.queue_name}"'
+        )
+        remedy = ignore_provisioner(driver, [case.scheduler], ADVISOR)
+        return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, remedy.hint, *remedy.commands)
     return None
 
 
-def _reported_driver(case: Case) -> str:
-    found = (re.search(r"attachable-volumes-csi-([\w./-]*\w)", line) for line in case.reports)
-    return next((match[1] for match in found if match), "")
+def suspected_claim(case: Case) -> Finding | None:
+    """For a tenant. The scheduler never names this cause: it only leaves the pods pending without trying a node."""
+    for name, class_name, driver in _suspects(case) if case.reports else ():
+        provisioner = driver or "its provisioner"
+        message = (
+            f'the scheduler has tried no node, and its claim "{name}" (StorageClass {class_name}) is unbound, so '
+            f"probably {provisioner} has no CSI driver and Volcano counts the volume against a queue limit of 0"
+        )
+        hint = (
+            f"ask an administrator to run `volchart doctor`, and to add {provisioner} to `defaults.ignoredProvisioners`"
+        )
+        return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, hint)
+    return None
 
 
 def unbindable_claim(case: Case) -> Finding | None:

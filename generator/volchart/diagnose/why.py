@@ -13,6 +13,7 @@ from volchart.diagnose.findings import Finding
 from volchart.diagnose.install import Install, observe_install
 from volchart.diagnose.live_workloads import workload_findings
 from volchart.diagnose.surroundings import Surroundings, observe_surroundings
+from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.workloads.admission import is_finished
 from volchart.workloads.fields import text_at
@@ -22,6 +23,7 @@ from volchart.workloads.rules import Rule
 
 State = Literal["pending", "running", "finished", "idle"]
 
+_SAME_FAULT = {Rule.HIDDEN_QUEUE: Rule.FOREIGN_QUEUE}
 _WAITS_FOR_A_TRIGGER = ("CronJob", "ScheduledSparkApplication", "JobTemplate")
 
 
@@ -60,8 +62,10 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
     case = None
     if not is_finished(top) and (gang := next(waiting_gangs(family), None)):
         case = Case(family, install, Surroundings(), gang[1], gang[0])
-        case = replace(case, surroundings=observe_surroundings(reader, namespace, case.templates))
+        surroundings = observe_surroundings(reader, namespace, case.templates)
+        case = replace(case, install=_with_queue(reader, install, case.queue_name), surroundings=surroundings)
     state, cause = _verdict(family, install, case)
+    told = {cause.rule, _SAME_FAULT.get(cause.rule)} if cause else set()
     groups = family.groups or {}
     queues = {text_at(group, "spec", "queue") for group in groups.values()} | {case.queue_name if case else ""}
     schedulers = {text_at(pod, "spec", "schedulerName") for pod in family.pods} | {case.scheduler_name if case else ""}
@@ -69,7 +73,7 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
         title_of(top),
         state,
         cause,
-        [each for each in _other_faults(family, install) if not cause or each.rule is not cause.rule],
+        [each for each in _other_faults(family, install) if each.rule not in told],
         dict(Counter(text_at(pod, "status", "phase") for pod in family.pods)),
         sorted(groups or filter(None, family.members)),
         sorted(queues - {""}),
@@ -77,6 +81,12 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
         case.reports[:3] if case else [],
         reader.unread,
     )
+
+
+def _with_queue(reader: Reader, install: Install, name: str) -> Install:
+    """A tenant who may not list queues may still be allowed to read their own."""
+    queue = reader.get(kinds.QUEUE, name) if name and install.queues is None else None
+    return install if queue is None else replace(install, queues={name: queue} if queue else {})
 
 
 def _verdict(family: Family, install: Install, case: Case | None) -> tuple[State, Finding | None]:
