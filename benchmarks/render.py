@@ -1,4 +1,4 @@
-"""`volchart render` against `helmfile template` on the charts that it made, and against itself at ten times the size."""
+"""`volchart render` against `helmfile template` on the charts that it made, and against itself on a larger profile."""
 
 import shutil
 import tempfile

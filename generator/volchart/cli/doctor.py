@@ -18,7 +18,7 @@ def command(
     profile: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PROFILE]", help="With it, advice names the line to change.", autocompletion=complete_profile
+            metavar="PROFILE", help="With it, advice names the line to change.", autocompletion=complete_profile
         ),
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")] = None,

@@ -1,3 +1,4 @@
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,7 +28,7 @@ def command(
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write, in a Git checkout or not.")],
     profiles: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PROFILE]...", help="The profiles of one cluster.", autocompletion=complete_profile),
+        typer.Argument(metavar="PROFILE", help="The profiles of one cluster.", autocompletion=complete_profile),
     ] = None,
     clusters: Annotated[
         list[str] | None, _text("--cluster", "NAME=PROFILE[,PROFILE]", "A cluster of several. Repeat it for each.")
@@ -103,7 +104,8 @@ def _profiles_by_cluster(profiles: list[str], clusters: list[str]) -> dict[str |
     found: dict[str | None, list[str]] = {None: profiles} if profiles else {}
     for entry in clusters:
         name, _, listed = (part.strip() for part in entry.partition("="))
-        references = [listed] if Path(listed).is_file() else [part.strip() for part in listed.split(",")]
+        is_one_file = os.path.isfile(listed)  # noqa: PTH113 (never raises)
+        references = [listed] if is_one_file else [part.strip() for part in listed.split(",")]
         if not all(references):
             raise typer.BadParameter(f'"{entry}" is not NAME=PROFILE[,PROFILE]', param_hint="--cluster")
         if name in found:

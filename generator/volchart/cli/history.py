@@ -10,7 +10,7 @@ from volchart.cli.options import ContextOption, Format, KubeconfigOption, Output
 
 def command(
     profile: ProfileArgument,
-    release: Annotated[str | None, typer.Argument(metavar="[RELEASE]", help="Only this release.")] = None,
+    release: Annotated[str | None, typer.Argument(metavar="RELEASE", help="Only this release.")] = None,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,

@@ -16,7 +16,7 @@ def command(
     template: Annotated[
         str,
         typer.Argument(
-            metavar="[TYPE]",
+            metavar="TYPE",
             help="crds-only, control-plane, scheduler-only, full-stack, or another bundled profile.",
             autocompletion=_complete,
         ),

@@ -23,7 +23,7 @@ class LintFormat(StrEnum):
 
 def command(
     profile: ProfileArgument,
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders, or - for stdin.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders, or - for stdin.")],
     fix: Annotated[
         bool, typer.Option("--fix", help="Make the repairs that are certain. Stdin's go to stdout.")
     ] = False,

@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -12,12 +11,12 @@ from volchart.cli import console
 from volchart.errors import InputError, VolchartError
 
 # Each name is a module beside this one, whose `command` is a function or a group.
-_PANELS = {
-    "Profiles and charts": ("init", "validate", "show", "render", "crds", "images", "schema"),
-    "Releases in a cluster": ("plan", "apply", "status", "history", "rollback", "uninstall", "adopt"),
-    "Troubleshooting": ("lint", "doctor", "why"),
-    "Publishing and GitOps": ("bump", "package", "publish", "gitops"),
-}
+_COMMANDS = (
+    *("init", "validate", "show", "render", "crds", "images", "schema"),
+    *("plan", "apply", "status", "history", "rollback", "uninstall", "adopt"),
+    *("lint", "doctor", "why"),
+    *("bump", "package", "publish", "gitops"),
+)
 
 app = typer.Typer(
     name="volchart",
@@ -49,15 +48,12 @@ def _root(
     """
 
 
-for _names in _PANELS.values():
-    for _name in _names:
-        if not find_spec(f"volchart.cli.{_name}"):
-            continue
-        _command = import_module(f"volchart.cli.{_name}").command
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
-        else:
-            app.command(_name)(_command)
+for _name in _COMMANDS:
+    _command = import_module(f"volchart.cli.{_name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name, short_help=str(_command.__doc__).partition("\n")[0])(_command)
 
 
 def run(args: list[str]) -> int:

@@ -24,7 +24,7 @@ _PROFILE_HELP = "A profile file, or the name of a bundled profile such as full-s
 
 ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)]
 ProfilesArgument = Annotated[
-    list[str], typer.Argument(metavar="PROFILE...", help=_PROFILE_HELP, autocompletion=complete_profile)
+    list[str], typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)
 ]
 OutputOption = Annotated[Format, typer.Option("--output", "-o", help="The format of what is printed.")]
 KubeconfigOption = Annotated[

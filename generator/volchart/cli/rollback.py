@@ -13,7 +13,7 @@ def command(
     profile: ProfileArgument,
     release: Annotated[str, typer.Argument(metavar="RELEASE", help="A release, such as volcano-scheduler.")],
     revision: Annotated[
-        int | None, typer.Argument(metavar="[REVISION]", min=1, help="Default: the last one that came up before this.")
+        int | None, typer.Argument(metavar="REVISION", min=1, help="Default: the last one that came up before this.")
     ] = None,
     yes: YesOption = False,
     no_wait: NoWaitOption = False,

@@ -1,0 +1,21 @@
+{{- range .Values.queues }}
+{{- if eq .name "root" }}{{ fail "queues: root belongs to Volcano; declare a parent queue instead" }}{{ end }}
+---
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata:
+  name: {{ .name | quote }}
+  labels:
+    {{- /* Without versions, so that an upgrade need not take every Queue through admission. */}}
+    {{- $labels := include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) }}
+    {{- omit (fromYaml $labels) "app.kubernetes.io/version" "helm.sh/chart" | toYaml | nindent 4 }}
+    {{- include "volchart.ownerLabels" $ | nindent 4 }}
+  annotations:
+    {{- include "volchart.keep" . | nindent 4 }}
+    argocd.argoproj.io/sync-wave: {{ int .depth | quote }}
+    {{- range $key, $value := .annotations }}
+    {{ toJson $key }}: {{ toJson $value }}
+    {{- end }}
+spec:
+  {{- include "volchart.data" .spec | nindent 2 }}
+{{- end }}

@@ -1,0 +1,136 @@
+group: flow.volcano.sh
+names:
+  kind: JobFlow
+  listKind: JobFlowList
+  plural: jobflows
+  singular: jobflow
+  shortNames:
+  - jf
+scope: Namespaced
+versions:
+- name: v1alpha1
+  served: true
+  storage: true
+  subresources:
+    status: {}
+  additionalPrinterColumns:
+  - name: Status
+    type: string
+    jsonPath: ".status.state.phase"
+  - name: Age
+    type: date
+    jsonPath: ".metadata.creationTimestamp"
+  schema:
+    openAPIV3Schema:
+      type: object
+      x-kubernetes-preserve-unknown-fields: true
+      properties:
+        spec:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            jobRetainPolicy:
+              type: string
+            flows:
+              type: array
+              items:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  name:
+                    type: string
+                  dependsOn:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  patch:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      jobSpec:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          schedulerName:
+                            type: string
+                          queue:
+                            type: string
+                            default: default
+                          minAvailable:
+                            type: integer
+                            format: int32
+                          minSuccess:
+                            type: integer
+                            format: int32
+                          maxRetry:
+                            type: integer
+                            format: int32
+                            default: 3
+                          priorityClassName:
+                            type: string
+                          ttlSecondsAfterFinished:
+                            type: integer
+                            format: int32
+                          plugins:
+                            type: object
+                            additionalProperties:
+                              type: array
+                              items:
+                                type: string
+                          policies:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          volumes:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          networkTopology:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              mode:
+                                type: string
+                                default: hard
+                              highestTierAllowed:
+                                type: integer
+                                format: int32
+                          tasks:
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name:
+                                  type: string
+                                replicas:
+                                  type: integer
+                                  format: int32
+                                minAvailable:
+                                  type: integer
+                                  format: int32
+                                template:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                partitionPolicy:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    minPartitions:
+                                      type: integer
+                                      format: int32
+                                      default: 0
+                                    networkTopology:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      properties:
+                                        mode:
+                                          type: string
+                                          default: hard
+                                        highestTierAllowed:
+                                          type: integer
+                                          format: int32
+        status:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true

@@ -1,0 +1,36 @@
+{{/*
+As toYaml, for values that may hold free text. Where a string needs an escape this writes JSON,
+because Helm trims line ends and drops the words "<no value>" from what it renders.
+*/}}
+{{- define "volchart.data" -}}
+{{- $json := toJson . -}}
+{{- if contains "\\" $json }}{{ $json }}{{ else }}{{ toYaml . }}{{ end -}}
+{{- end }}
+
+{{/*
+The labels of an object. Takes a dict with "root" (the chart's context), "values", "component"
+and, optionally, more "labels".
+*/}}
+{{- define "volchart.labels" -}}
+{{- $root := .root -}}
+{{- $labels := dict
+  "app.kubernetes.io/name" $root.Chart.Name
+  "app.kubernetes.io/instance" $root.Release.Name
+  "app.kubernetes.io/component" .component
+  "app.kubernetes.io/version" (include "volchart.labelValue" $root.Chart.AppVersion)
+  "app.kubernetes.io/managed-by" $root.Release.Service
+  "helm.sh/chart" (include "volchart.labelValue" (printf "%s-%s" $root.Chart.Name $root.Chart.Version))
+  "volchart.io/profile" $root.Values.profile
+-}}
+{{- toYaml (merge $labels (.labels | default dict) .values.commonLabels) -}}
+{{- end }}
+
+{{- define "volchart.labelValue" -}}
+{{- . | replace "+" "_" | trunc 63 | trimAll "-_." -}}
+{{- end }}
+
+{{/* Annotations with which Helm, Flux and Argo CD leave an object in place when its release goes. */}}
+{{- define "volchart.keep" -}}
+helm.sh/resource-policy: keep
+argocd.argoproj.io/sync-options: Prune=false,Delete=false
+{{- end }}
