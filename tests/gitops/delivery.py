@@ -3,7 +3,7 @@
 import contextlib
 
 from tests import bed
-from tests.publish.profiles import full_stack, installable
+from tests.publish.profiles import PRIMARY, SPARK, full_stack, installable
 from tests.publish.registries import PASSWORD, USER, path_with
 
 JOB = {
@@ -27,7 +27,12 @@ def empty_cluster(*, real_volcano=False):
 
 
 def stack_profile(path, *, real_volcano=False):
-    return full_stack(path, exact_crds=True) if real_volcano else installable(path)
+    """For real Volcano it has a tree of queues, whose child the webhook may refuse until the parent is there."""
+    if not real_volcano:
+        return installable(path)
+    tree = [{"name": "research"}, {"name": "vision", "parent": "research"}]
+    schedulers = [PRIMARY | {"queues": tree}, SPARK]
+    return full_stack(path, exact_crds=True, ownership={"view": "private"}, schedulers=schedulers)
 
 
 def publish(volchart, profile, url, *flags):

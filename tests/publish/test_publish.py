@@ -1,11 +1,14 @@
 import base64
 import json
+import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests import bed
+from tests.bed.cli import PROGRAM
 from tests.publish.profiles import BINPACK, SPARK, STACK_CHARTS, edit, installable, lock_of, locked, scheduler_only
 from tests.publish.registries import PASSWORD, USER, Registry, faulty, make_keys, no_way_out, path_with
 
@@ -155,6 +158,36 @@ def test_dockers_login_is_used(publish, helm, private_registry, path, team, home
     assert field(publish(team, private_registry.url(path), helm=helm)) == {"spark-scheduler": "pushed"}
 
 
+def test_dockers_credential_helper_serves_helm_and_cosign(publish, private_registry, path, team, tmp_path, home):
+    (home / ".docker").mkdir()
+    (home / ".docker/config.json").write_text(json.dumps({"credHelpers": {private_registry.host: "test"}}))
+    helper = tmp_path / "docker-credential-test"
+    helper.write_text(f"#!/bin/sh\necho {shlex.quote(json.dumps({'Username': USER, 'Secret': PASSWORD}))}\n")
+    helper.chmod(0o755)
+    key, _ = make_keys(tmp_path, "team")
+    with no_way_out() as (env, _):
+        env |= {"PATH": f"{tmp_path}:{path_with(bed.Helm(4), 'cosign')}"}
+        done = publish(team, private_registry.url(path), "--sign-key", key, env=env)
+    assert field(done, "signature") == {"spark-scheduler": "signed"}
+
+
+def test_a_cancelled_run_leaves_no_login_behind(registry, path, team, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    logins = []
+
+    def cancel_at_the_first_upload(method, url):
+        if method == "POST" and not logins:
+            logins.extend(scratch.rglob("config.json"))
+            child.terminate()
+
+    with faulty(registry, cancel_at_the_first_upload) as host:
+        env = os.environ | {"PATH": path_with(bed.Helm(4)), "TMPDIR": str(scratch)}
+        command = [PROGRAM, "publish", team, f"oci://{host}/{path}", "--plain-http", *LOGIN]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as child:
+            child.communicate(PASSWORD.encode())
+    assert (child.returncode, len(logins), list(scratch.iterdir())) == (143, 1, [])
+
+
 def test_the_password_reaches_no_command_line_and_stays_in_no_file(
     publish, private_registry, path, team, tmp_path, home
 ):
@@ -261,6 +294,12 @@ def test_a_signature_verifies_with_the_right_key_only_offline(publish, private_r
 def test_a_bad_address_is_explained(publish, team, url, message):
     refusal = publish(team, url, code=1).err
     assert message in refusal
+    assert "hunter2" not in refusal
+
+
+def test_a_key_in_place_of_its_path_is_not_shown(publish, registry, path, team):
+    refusal = publish(team, registry.url(path), "--sign-key=-----BEGIN KEY-----\nhunter2", code=1).err
+    assert "env://NAME" in refusal
     assert "hunter2" not in refusal
 
 

@@ -47,6 +47,7 @@ def command(
 
     from pydantic.alias_generators import to_camel
 
+    from volchart.cli.changing import interruptible
     from volchart.helm.registry import Access
     from volchart.publish.destination import Destination
     from volchart.publish.push import publish_stack
@@ -64,7 +65,8 @@ def command(
     stack = console.load(profile)
     access = Access(plain_http, ca_file, cert_file, key_file, username, _password() if password_stdin else "")
     keys = Keys(sign_key, verify_key)
-    charts = publish_stack(stack, destination, access, keys, dry_run=dry_run, progress=console.progress)
+    with interruptible():  # so that a cancelled job leaves no login in the temporary folder
+        charts = publish_stack(stack, destination, access, keys, dry_run=dry_run, progress=console.progress)
     if output is Format.json:
         rows = [{to_camel(key): value for key, value in asdict(chart).items()} for chart in charts]
         console.print_json({"profile": stack.profile.name, "charts": rows})

@@ -49,6 +49,7 @@ def _kustomization(cluster: Cluster, settings: Settings) -> Manifest:
         "prune": True,
         "deletionPolicy": "Orphan",
         "wait": True,
+        "timeout": "3m",  # a commit that mends a failing release waits this long at most
     }
     return manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", settings.name, settings.namespace, spec=spec)
 
@@ -91,14 +92,13 @@ def _oci_spec(release: Release, registry: Destination, settings: Settings) -> di
 
 def _release_spec(release: Release, chart: dict[str, Any]) -> dict[str, Any]:
     action = {
-        # Flux's other strategy uninstalls or rolls back between tries.
-        "strategy": {"name": "RetryOnFailure", "retryInterval": "1m"},
+        # Flux's other strategy uninstalls or rolls back between tries. A new tree of Queues needs a try per level.
+        "strategy": {"name": "RetryOnFailure", "retryInterval": "20s"},
         # Flux would take any object from its owner. Only a Queue may need that, when it moves between schedulers.
         "disableTakeOwnership": not release.claims.queues,
     }
     return {
         "interval": "10m",
-        "timeout": "10m",
         "releaseName": release.name,
         "targetNamespace": release.namespace,
         "storageNamespace": release.namespace,

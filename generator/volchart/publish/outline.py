@@ -37,10 +37,11 @@ def selectors_of(release: Release) -> dict[str, str]:
 
 
 def outline_of(release: Release) -> Outline:
-    immutable = {"the namespace": release.namespace, "the kind of chart": release.kind}
-    immutable |= {f"the selector of {name}": selector for name, selector in selectors_of(release).items()}
+    """Locks store these keys and names, so rewording one would read as a change to every chart."""
+    immutable = {"namespace": release.namespace, "kind": release.kind}
+    immutable |= {f"selector of {name}": selector for name, selector in selectors_of(release).items()}
     provides = {f"{ref.kind} {ref.name}" for ref in release.claims.objects}
-    provides |= {f"the scheduler name {name}" for name in release.claims.scheduler_names}
+    provides |= {f"schedulerName {name}" for name in release.claims.scheduler_names}
     provides |= {
         f"{crd['metadata']['name']}/{version['name']}"
         for crd in release.crds
@@ -64,7 +65,7 @@ def judge_change(old: Outline, new: Outline) -> tuple[Level, tuple[str, ...]]:
 def _findings(old: Outline, new: Outline) -> Iterator[tuple[Level, str]]:
     for what, before in old.immutable.items():
         if (after := new.immutable.get(what, before)) != before:
-            yield "major", f"{what} changes from {before} to {after}, which no upgrade can do in place"
+            yield "major", f"the {what} changes from {before} to {after}, which no upgrade can do in place"
     if removed := set(old.provides) - set(new.provides):
         yield "major", f"removes {_some(removed)}"
     if old.app_version != new.app_version:

@@ -1,5 +1,6 @@
 """Publishing: look at every chart in the registry, refuse or go on, then push what is missing."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Literal
 from semver import Version
 
 from volchart.errors import VolchartError
-from volchart.helm.registry import Access, Registry, Stored, open_registry
+from volchart.helm.registry import Access, Registry, RegistryError, Stored, open_registry
 from volchart.publish.bump import next_version
 from volchart.publish.destination import Destination
 from volchart.publish.locking import bump_command, current_lock, lock_entry
@@ -129,7 +130,9 @@ def _conflict(stack: Stack, registry: Registry, conflicts: Sequence[_Sighting], 
 
 def _free_version(registry: Registry, sighting: _Sighting) -> str:
     """Above all that is published: after a lost lock, the next version is often taken too."""
-    versions = [sighting.package.version, registry.highest_version(sighting.repository)]
+    versions = [sighting.package.version]
+    with contextlib.suppress(RegistryError):  # a login that may not list tags must still hear of the conflict
+        versions.append(registry.highest_version(sighting.repository))
     return next_version(max(filter(Version.is_valid, versions), key=Version.parse), "patch")
 
 

@@ -53,10 +53,9 @@ class Signer:
         self._signing_config.write_text(json.dumps(_SIGNING_CONFIG))
         (scratch / "trusted-root.json").write_text(json.dumps(_TRUSTED_ROOT))
         self._flags.append(f"--trusted-root={scratch / 'trusted-root.json'}")
-        self._public_key = keys.verify
+        self._public_key = keys.verify or scratch / "public.pem"
         if keys.sign:
-            self._public_key = str(scratch / "public.pem")
-            Path(self._public_key).write_text(self._public_half(keys.sign))
+            (scratch / "public.pem").write_text(self._public_half(keys.sign))
 
     def settle(self, reference: str, *, dry_run: bool = False) -> Signature:
         """Signs `repository@digest` unless it already has this key's signature; with no signing key, demands one."""
@@ -84,11 +83,9 @@ class Signer:
         except CosignError as error:
             hint = "give cosign's private key, with its password in COSIGN_PASSWORD"
             raise VolchartError(f"cannot use the signing key {private}: {error.message}", hint) from None
-        if verify := self.keys.verify:
-            is_file = "://" not in verify
-            given = Path(verify).read_text(errors="replace") if is_file else self._cosign("public-key", "--key", verify)
-            if given.split() != public.split():
-                raise VolchartError(f"{verify} is not the public half of {private}", "check both keys")
+        verify = self.keys.verify
+        if verify and "://" not in verify and Path(verify).read_bytes().split() != public.encode().split():
+            raise VolchartError(f"{verify} is not the public half of {private}", "check both keys")
         return public
 
     def _cosign(self, *args: str) -> str:
@@ -120,7 +117,9 @@ def open_signer(keys: Keys, registry: Registry) -> Iterator[Signer | None]:
     if not shutil.which("cosign"):
         raise VolchartError("there is no `cosign` on PATH", "install cosign 3, or leave out the keys")
     for key in (keys.sign, keys.verify):
-        if key and "://" not in key and not Path(key).is_file():
+        if key and "-----BEGIN" in key:  # not quoted back
+            raise VolchartError("a key was given in place of its path", "for a key in a variable, write env://NAME")
+        if key and "://" not in key and not os.path.isfile(key):  # noqa: PTH113 (never raises)
             raise VolchartError(f"the key {key} is not a file", "check the path; `cosign generate-key-pair` makes one")
     with tempfile.TemporaryDirectory(prefix="volchart-") as scratch:
         yield Signer(keys, registry, Path(scratch))
