@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import requests
 
+from tests.bed import wait_for
+
 
 class Request(NamedTuple):
     method: str
@@ -30,7 +32,7 @@ class Relay:
     """`before(request)` may return a Fault to answer with. `after(request)` runs before the client hears back."""
 
     def __init__(self, cluster):
-        self.cluster, self.requests = cluster, []
+        self.cluster, self.requests, self.connections = cluster, [], set()
         self.before = self.after = lambda request: None
 
     def __enter__(self):
@@ -49,6 +51,10 @@ class Relay:
         self._server.shutdown()
         self._server.server_close()
 
+    def settle(self):
+        """Waits until the requests of clients that have died are through."""
+        wait_for(lambda: not self.connections, "the relay to fall idle", interval=0.01)
+
     @property
     def writes(self):
         return [f"{each.method} {each.path}" for each in self.requests if each.writes]
@@ -65,7 +71,9 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         with requests.Session() as self.upstream, contextlib.suppress(ConnectionError):
             self.upstream.trust_env = False
+            self.server.relay.connections.add(self)
             super().handle()
+        self.server.relay.connections.discard(self)
 
     def forward(self):
         relay = self.server.relay

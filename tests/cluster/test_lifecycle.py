@@ -1,5 +1,6 @@
 """One profile's life in a cluster, with Volcano's real CRDs, under each Helm."""
 
+from tests import bed
 from tests.cluster.relay import Relay
 from tests.cluster.site import actions, full_stack, job, messages, queue, scheduler
 
@@ -16,8 +17,12 @@ def profile(version, *, volcano=("ci",), spark=("etl", "adhoc"), **spark_setting
 def test_install_upgrade_roll_back_move_a_queue_uninstall_and_install_again(fresh_site):
     site, cluster = fresh_site, fresh_site.cluster
     old = profile("1.13.3")
-    site.apply(old)
+    bed.install_crds(cluster, "1.13.3")
     cluster.create(job("nightly", "spark", "etl"))
+    before = site.uids()
+    assert "belong to no Helm release" in site.apply(old, code=1).err
+    site.apply(old, "--take-over", "volcano-crds")
+    assert site.uids().items() > before.items()
     cluster.patch(*WEBHOOK, [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": CA_BUNDLE}])
     kept, running = site.uids(), site.uids("Deployment")
 

@@ -197,3 +197,13 @@ def test_an_existing_default_queue_is_taken_over_unasked_and_no_other(site):
     assert (spec["weight"], spec["capability"]) == (1, {"nvidia.com/gpu": "0"})
     site.apply(PROD)
     assert site.uids() == before
+
+
+def test_a_crd_that_the_profile_stops_listing_stays_even_without_its_annotation(site):
+    name = "commands.bus.volcano.sh"
+    site.cluster.patch("CustomResourceDefinition", name, {"metadata": {"annotations": {KEEP: None}}})
+    before = site.uids()
+    skipping = PROD | {"crds": {"source": "builtin", "skip": [name]}}
+    assert f"= CustomResourceDefinition {name} stays" in site.apply(skipping).out
+    site.rollback(PROD, "volcano-crds")
+    assert site.uids() == before

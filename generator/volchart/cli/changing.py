@@ -49,6 +49,7 @@ def interruptible() -> Iterator[None]:
             signal.signal(number, handler)
 
 
+@interruptible()
 def carry_out(
     session: "Session", command: str, planner: Callable[[], "Plan"], *, yes: bool, wait: bool, timeout: int
 ) -> "Plan":
@@ -62,7 +63,7 @@ def carry_out(
     if not plan.changed:
         apply_plan(session, plan, None, wait=wait, timeout=timeout, progress=console.progress)
         return plan
-    with interruptible(), cluster_lock(session.kube, command, console.progress) as lock:
+    with cluster_lock(session.kube, command, console.progress) as lock:
         # The cluster may have moved on while the question stood, or while another run held the lock.
         if time.monotonic() - planned > _FRESH_SECONDS or not is_current(session.kube, plan):
             shown, plan = plan, planner()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from volchart.cluster.inventory import stage
 from volchart.cluster.live_schedulers import schedulers_in
 from volchart.cluster.lock import Lock
-from volchart.cluster.marks import REVISION_LABEL, is_queue, is_webhook
+from volchart.cluster.marks import REVISION_LABEL, ROLLBACK_LABEL, is_queue, is_webhook
 from volchart.cluster.plan import Plan, ReleasePlan
 from volchart.cluster.queue_writing import release_queues, write_queues
 from volchart.cluster.session import Progress, Session
@@ -151,14 +151,19 @@ class _Run:
             known = {ObjectRef.of(each) for each in live.base.manifests}
             deleted = [each for each in release.objects if each.action == "delete"]
             delete_objects(kube, (each for each in deleted if is_webhook(each.ref) or each.ref not in known))
-        labels = {PROFILE_LABEL: self.plan.profile, REVISION_LABEL: str((release.revision or 0) + 1)}
+        labels = {
+            PROFILE_LABEL: self.plan.profile,
+            REVISION_LABEL: str((release.revision or 0) + 1),
+            ROLLBACK_LABEL: str(target.rollback_to),
+        }
+        description = f"Rollback to {target.rollback_to}" if target.rollback_to else f"Apply {self.plan.profile}"
         with chart_folder(target.files) as chart:
             revision = self.session.helm.upgrade(
                 release.name,
                 chart,
                 release.namespace,
                 labels=labels,
-                description=target.description,
+                description=description,
                 values=target.values,
             )
         self.progress(f"  revision {revision}")

@@ -78,8 +78,8 @@ def _plan_target(
     if live:
         objects += _leaving(live, [ref for ref in installed if ref not in target.objects], seen, wanted)
     action, reason = _action(intent, target, live, bool(objects))
-    if intent.command == "rollback" and action == "upgrade":
-        reason = target.description.lower()
+    if target.rollback_to and action == "upgrade":
+        reason = f"back to revision {target.rollback_to}"
     return ReleasePlan(target.key, action, tuple(objects), reason, target, live)
 
 

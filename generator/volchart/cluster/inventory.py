@@ -11,7 +11,7 @@ from volchart.files.manifests import Manifest
 from volchart.helm.records import Record
 from volchart.kube import kinds
 from volchart.kube.client import Kube, in_parallel
-from volchart.kube.objects import labels_of
+from volchart.kube.objects import dig, labels_of
 from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, PROFILE_LABEL, ObjectRef
 
 
@@ -52,7 +52,7 @@ class LiveRelease:
     def objects(self) -> dict[ObjectRef, Manifest]:
         """What the standing revisions list."""
         listed = (each for record in self.standing for each in record.manifests)
-        return {ObjectRef.of(each): each for each in listed if each.keys() >= {"apiVersion", "kind", "metadata"}}
+        return {ObjectRef.of(each): each for each in listed if "kind" in each and dig(each, "metadata", "name")}
 
     def lists(self, ref: ObjectRef) -> bool:
         return ref in self.objects or ref._replace(namespace="") in self.objects

@@ -14,6 +14,8 @@ RESOURCE_POLICY = "helm.sh/resource-policy"
 
 # On a release record. A plain `helm upgrade` copies labels, so it equals the revision only where volchart made it.
 REVISION_LABEL = "volchart.io/revision"
+# On the same: the revision that a rollback goes back to, or 0.
+ROLLBACK_LABEL = "volchart.io/rollback-to"
 # On a Queue that a profile has stopped declaring. Any profile may claim it.
 RELEASED_BY = "volchart.io/released-by"
 

@@ -46,6 +46,7 @@ def observe(kube: Kube, intent: Intent, inventory: Inventory) -> Observation:
     names = {target.key.name for target in intent.targets}
     related = [each for each in inventory.values() if each.profile == intent.profile or each.key.name in names]
     installed = {ref: each for release in related for ref, each in release.objects.items()}
+    serves_queues = kube.serves(kinds.QUEUE)  # first, because this also renews what is known of that API group
     objects = live_objects(kube, installed | wanted, intent.profile)
     owners = {key for each in objects.values() if (key := release_of(each)) and key in inventory}
     programs = live_programs(kube)
@@ -56,7 +57,7 @@ def observe(kube: Kube, intent: Intent, inventory: Inventory) -> Observation:
         releases=inventory | loaded(kube, (inventory[key] for key in owners - {each.key for each in related})),
         objects=objects,
         unserved=frozenset(ref for ref, each in wanted.items() if not is_queue(ref) and not kube.kind_of(each)),
-        serves_queues=kube.serves(kinds.QUEUE),
+        serves_queues=serves_queues,
         queues={name_of(queue): queue for queue in kube.list(kinds.QUEUE)},
         namespaces={name_of(each): each for each in kube.list(kinds.NAMESPACE, metadata_only=True)},
         nodes=tuple(map(_node, kube.list(kinds.NODE))) if intent.targets else (),

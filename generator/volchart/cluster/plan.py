@@ -24,6 +24,7 @@ class PlanOptions:
     take_over: frozenset[str] = frozenset()  # names of releases and queues
     force_queues: frozenset[str] = frozenset()  # may move or be dropped although they have live work
     adopting: frozenset[ObjectRef] = frozenset()  # objects of an install that is being adopted
+    forgetting: ReleaseKey | None = None  # its release, whose records will be gone before the plan is carried out
 
 
 @dataclass(frozen=True)

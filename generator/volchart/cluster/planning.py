@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from volchart.cluster.compare import dropped_queues, plan_releases
 from volchart.cluster.crd_checks import crd_concerns
 from volchart.cluster.inventory import Inventory, loaded, read_inventory, revisions_of
+from volchart.cluster.marks import ReleaseKey
 from volchart.cluster.neighbour_checks import neighbour_concerns
 from volchart.cluster.observe import observe
 from volchart.cluster.offenders import offender_concerns
@@ -32,7 +33,14 @@ def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
     def intend(inventory: Inventory) -> Intent:
         return Intent("apply", stack.profile.name, tuple(profile_targets(session, stack.releases, inventory)), options)
 
-    return _plan(session.kube, stack.profile.name, {each.name for each in stack.releases}, intend, stack.profile)
+    return _plan(
+        session.kube,
+        stack.profile.name,
+        {each.name for each in stack.releases},
+        intend,
+        stack.profile,
+        options.forgetting,
+    )
 
 
 def plan_rollback(session: Session, profile: str, release: str, revision: int | None, options: PlanOptions) -> Plan:
@@ -59,13 +67,15 @@ def _plan(
     names: Collection[str],
     intend: Callable[[Inventory], Intent],
     declared: Profile | None = None,
+    forgetting: ReleaseKey | None = None,
 ) -> Plan:
     try:
-        inventory = read_inventory(kube)
+        found = read_inventory(kube)
+        inventory = {key: each for key, each in found.items() if key != forgetting or each.profile}
         inventory |= loaded(
             kube, (each for each in inventory.values() if each.profile == profile or each.key.name in names)
         )
-        return _decide(kube, intend(inventory), inventory, declared)
+        return replace(_decide(kube, intend(inventory), inventory, declared), basis=revisions_of(found))
     except ForbiddenError as denied:
         lacking = [*missing_rights(kube, READING)] or [Obstacle("missing-rights", denied.message, denied.hint)]
         return Plan(profile, kube.context, kube.server, concerns=tuple(lacking))
@@ -96,7 +106,6 @@ def _decide(kube: Kube, intent: Intent, inventory: Inventory, declared: Profile 
         namespaces=tuple(sorted(homes - {"", *seen.namespaces})),
         released_queues=outcome.dropped_queues,
         has_controller=any(program.runs_jobs for program in outcome.programs),
-        basis=revisions_of(inventory),
     )
     return replace(plan, concerns=tuple(dict.fromkeys([*concerns, *missing_rights(kube, rights_for(kube, plan))])))
 

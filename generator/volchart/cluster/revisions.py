@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from volchart.cluster.inventory import Inventory, LiveRelease, load_record, loaded, of_profile, read_inventory
+from volchart.cluster.marks import ROLLBACK_LABEL
 from volchart.errors import VolchartError, suggest
 from volchart.helm.records import Record
 from volchart.kube.client import Kube
@@ -48,6 +49,8 @@ def rollback_record(kube: Kube, inventory: Inventory, profile: str, release: str
     """By default, the last revision before the present one that was installed whole."""
     live = _find(inventory, profile, release)
     sound = {each.revision: each for each in live.records if each.status in ("deployed", "superseded")}
+    if revision is None and live.begun_by_volchart and live.latest.revision not in sound:
+        revision = int(live.latest.labels.get(ROLLBACK_LABEL, 0)) or None  # a rollback that was cut off goes on
     if revision is None:
         revision = max((number for number in sound if number < live.latest.revision), default=None)
         if revision is None:

@@ -28,10 +28,10 @@ class Target:
     key: ReleaseKey
     version: str
     app_version: str
-    description: str
     files: Mapping[str, bytes] = field(repr=False)
     manifests: list[Manifest] = field(repr=False)
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    rollback_to: int = 0
 
     @cached_property
     def objects(self) -> dict[ObjectRef, Manifest]:
@@ -48,7 +48,7 @@ def profile_targets(session: Session, releases: tuple[Release, ...], inventory: 
             manifests = live.latest.manifests
         else:
             manifests = _render(session, key, files, {})
-        return Target(key, release.version, release.app_version, f"Apply {release.profile}", files, manifests)
+        return Target(key, release.version, release.app_version, files, manifests)
 
     return in_parallel(target, releases)
 
@@ -56,8 +56,7 @@ def profile_targets(session: Session, releases: tuple[Release, ...], inventory: 
 def revision_target(session: Session, record: Record) -> Target:
     key, about, files = ReleaseKey(record.namespace, record.name), record.chart_metadata, record.chart_files
     manifests = _render(session, key, files, record.values)
-    description = f"Rollback to {record.revision}"
-    return Target(key, about["version"], about.get("appVersion", ""), description, files, manifests, record.values)
+    return Target(key, about["version"], about.get("appVersion", ""), files, manifests, record.values, record.revision)
 
 
 def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) -> bool:

@@ -1,0 +1,171 @@
+"""Reaching a cluster: kubeconfigs, credentials, paging, and faults on the way."""
+
+import json
+import os
+import socket
+import sys
+
+import pytest
+
+from tests import bed
+from tests.cluster.relay import Fault
+from tests.cluster.site import Site, scheduler_only
+from volchart.cluster.writing import restore
+from volchart.kube import client, kinds
+from volchart.kube.client import connect
+from volchart.kube.errors import ForbiddenError, KubeError
+
+PROFILE = scheduler_only({"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"})
+
+
+@pytest.fixture(scope="module")
+def site(cluster, tmp_path_factory):
+    return Site.of(cluster, 4, tmp_path_factory.mktemp("profiles"))
+
+
+def kubeconfig(site, path, *, cluster=(), user=None, name="test"):
+    config = json.loads(
+        site.cluster.kubeconfig.read_text().replace('"test"', f'"{name}"').replace('"admin"', f'"{name}"')
+    )
+    config["clusters"][0]["cluster"].update(cluster)
+    if user:
+        config["users"][0]["user"] = user
+    path.write_text(json.dumps(config))
+    return path
+
+
+def only_error(site, *flags, command="plan", env=None):
+    result = site.volchart(command, site.write(PROFILE), *flags, code=1, env=env)
+    [line] = result.text.splitlines()
+    return line
+
+
+def plugin(folder, code):
+    (folder / "plugin.py").write_text(code)
+    return {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": sys.executable, "args": ["plugin.py"]}}
+
+
+@pytest.mark.parametrize("command", ["plan", "apply", "status", "history", "uninstall"])
+def test_a_cluster_that_is_down_is_one_line(site, tmp_path, command):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = f"https://127.0.0.1:{closed.getsockname()[1]}"
+        path = kubeconfig(site, tmp_path / "config", cluster={"server": server})
+        line = only_error(site, "--kubeconfig", path, command=command)
+    assert f'cannot reach {server} (context "test"): connection refused' in line
+
+
+def test_a_server_that_never_answers_is_given_up_on(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(client, "_FIRST_ANSWER_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        path = kubeconfig(site, tmp_path / "config", cluster={"server": f"http://127.0.0.1:{silent.getsockname()[1]}"})
+        assert "did not answer in time" in only_error(site, "--kubeconfig", path)
+
+
+def test_an_expired_token_a_wrong_context_and_a_missing_helm_are_one_line_each(site, tmp_path):
+    expired = kubeconfig(site, tmp_path / "config", user={"token": "hunter2"})
+    assert "rejected the credentials; they may have expired" in only_error(site, "--kubeconfig", expired)
+    assert 'did you mean "test"?' in only_error(site, "--context", "tests")
+    assert "there is no kubeconfig at" in only_error(site, "--kubeconfig", tmp_path / "absent")
+    assert "there is no `helm` on PATH" in only_error(site, env={"PATH": str(tmp_path)})
+    assert 'HELM_DRIVER is "configmap"' in only_error(site, env={"HELM_DRIVER": "configmap"})
+
+
+@pytest.mark.parametrize("text", ["users: [{token: hunter2", "hunter2", "[hunter2]", "contexts: [hunter2]", "{}", ""])
+def test_a_broken_kubeconfig_is_named_and_never_quoted(site, tmp_path, text):
+    (tmp_path / "config").write_text(text)
+    line = only_error(site, "--kubeconfig", tmp_path / "config")
+    assert str(tmp_path / "config") in line
+    assert "hunter2" not in line
+
+
+def test_a_kubeconfig_saved_on_windows_in_a_folder_with_spaces_works(site, tmp_path):
+    path = tmp_path / "mes clés" / "config"
+    path.parent.mkdir()
+    text = json.dumps(json.loads(site.cluster.kubeconfig.read_text()), indent=2)
+    path.write_bytes(f"\ufeff# é\n{text}\n".replace("\n", "\r\n").encode())
+    assert connect(path).server == site.cluster.server
+
+
+def test_volchart_and_helm_follow_the_first_file_of_kubeconfig_as_kubectl_does(site, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        elsewhere = f"https://127.0.0.1:{closed.getsockname()[1]}"
+        (tmp_path / "empty").touch()
+        other = kubeconfig(site, tmp_path / "other", cluster={"server": elsewhere}, name="other")
+        files = [tmp_path / "absent", tmp_path / "empty", site.cluster.kubeconfig, other]
+        env = {"KUBECONFIG": os.pathsep.join(map(str, files)), "HELM_KUBEAPISERVER": elsewhere}
+        site.volchart("apply", site.write(PROFILE), "--yes", "--no-wait", env=env)
+        env = {"KUBECONFIG": os.pathsep.join(map(str, reversed(files)))}
+        site.volchart(
+            "apply",
+            site.write(PROFILE | {"defaults": {"logLevel": 5}}),
+            "-y",
+            "--no-wait",
+            "--context",
+            "test",
+            env=env,
+        )
+    assert site.revisions() == {"binpack-scheduler": 2}
+
+
+def test_a_credential_plugin_is_run_again_when_its_token_stops_working(site, tmp_path):
+    def issue(name):
+        site.cluster.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}})
+        (tmp_path / "token").write_text(site.cluster.as_service_account(name, "default").token)
+
+    issue("first")
+    answer = "{'apiVersion': 'client.authentication.k8s.io/v1', 'kind': 'ExecCredential', 'status': {'token': token}}"
+    user = plugin(tmp_path, f"import json\ntoken = open('token').read()\nprint(json.dumps({answer}))")
+    kube = connect(kubeconfig(site, tmp_path / "config", user=user))
+    issue("second")
+    site.cluster.delete("ServiceAccount", "first")
+
+    def whoami():
+        return kube.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {})["status"]["userInfo"]
+
+    bed.wait_for(lambda: whoami()["username"].endswith(":second"), "the server to forget the first token")
+
+
+def test_a_credential_plugin_that_fails_is_named(site, tmp_path):
+    user = plugin(tmp_path, "raise SystemExit('your session has ended')")
+    line = only_error(site, "--kubeconfig", kubeconfig(site, tmp_path / "config", user=user))
+    assert "the credential plugin" in line
+    assert "your session has ended" in line
+
+
+def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
+    kube = connect(kubeconfig(site, tmp_path / "config", user={"token": site.cluster.token, "as": "viewer"}))
+    with pytest.raises(ForbiddenError, match='User "viewer" cannot list'):
+        list(kube.list(kinds.SECRET))
+
+
+def test_a_list_goes_on_through_throttling_an_outage_and_an_expired_snapshot(site, relay):
+    resume = site.cluster.request("GET", kinds.CLUSTER_ROLE.path(), limit=10).json()["metadata"]["continue"]
+    site.cluster.add_namespace("later")  # so that the list below begins at another snapshot
+    faults = [Fault(429, {}, (("Retry-After", "0"),)), Fault(503, {}), Fault(410, {"metadata": {"continue": resume}})]
+    relay.before = lambda request: faults.pop(0) if "continue=" in request.path and faults else None
+    listed = [each["metadata"]["name"] for each in connect(relay.kubeconfig).list(kinds.CLUSTER_ROLE, page_size=10)]
+    assert not faults
+    assert listed == [each["metadata"]["name"] for each in site.cluster.list("ClusterRole")]
+
+
+def test_endless_throttling_ends_in_an_error(relay):
+    kube = connect(relay.kubeconfig)
+    relay.before = lambda request: Fault(429, {"message": "too many requests"}, (("Retry-After", "0"),))
+    with pytest.raises(KubeError, match="is not serving: too many requests; try again later"):
+        kube.get(kinds.NAMESPACE, "default")
+
+
+def test_a_write_that_loses_a_race_is_made_again_and_keeps_the_other_writers_label(site, relay):
+    desired = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "raced", "namespace": "default"}}
+    site.cluster.create(desired)
+
+    def race(request):
+        if request.method == "PUT":
+            site.cluster.patch("ConfigMap", "raced", {"metadata": {"labels": {"other": "writer"}}})
+
+    relay.before = race
+    restore(connect(relay.kubeconfig), desired | {"data": {"a": "b"}})
+    live = site.cluster.get("ConfigMap", "raced")
+    assert (live["data"], live["metadata"]["labels"], len(relay.writes)) == ({"a": "b"}, {"other": "writer"}, 2)

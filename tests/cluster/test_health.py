@@ -1,0 +1,97 @@
+"""Waiting and `status`, with pods that are only marked as running."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests import bed
+from tests.cluster.site import QUEUE_ANNOTATION, Site, codes, full_stack, messages, pod_spec, scheduler, scheduler_only
+
+QUEUES = ({"name": "org", "capability": {"cpu": 8}}, {"name": "ci", "parent": "org"})
+PROD = full_stack(scheduler("volcano", *QUEUES))
+BINPACK = scheduler_only({"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"}, name="extra")
+
+
+@pytest.fixture(scope="module")
+def site(cluster, tmp_path_factory):
+    with bed.Kubelet(cluster, pretend=True, hold=lambda pod: pod["metadata"]["name"].startswith("stuck-")):
+        yield Site.of(cluster, 4, tmp_path_factory.mktemp("profiles"))
+
+
+def test_schedulers_wait_for_admission_and_the_stage_that_fails_is_named(site):
+    assert codes(site.plan(scheduler_only(scheduler("spark")), code=1)) == {"no-crds"}
+    silent = full_stack()
+    site.apply(silent)
+    bed.wait_for(
+        lambda: all(each["health"] == "healthy" for each in site.run("status", silent, "-o", "json").json()["releases"])
+    )
+
+    failure = site.run("apply", PROD, "--yes", "--timeout", "3", code=1).err
+    assert "volcano-control-plane: waited 3 seconds for admission to answer" in failure
+    assert "failed calling webhook" in failure
+    assert "volcano-scheduler" not in site.revisions()
+    assert 'the queue "org" cannot be written while admission does not answer' in site.apply(PROD, code=1).err
+    site.uninstall(silent)
+
+
+def test_status_gives_health_leaders_and_the_use_of_queues_summed_from_pods(site):
+    cluster = site.cluster
+    site.apply(PROD)
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    held = {"holderIdentity": "volcano-scheduler-abc_1234", "leaseDurationSeconds": 600, "renewTime": now}
+    lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "volcano-scheduler"}}
+    cluster.create(lease | {"spec": held}, "volcano-system")
+    for name, fields in (("a", {"nodeName": "one"}), ("b", {"nodeName": "one"}), ("waiting", {})):
+        metadata = {"name": name, "annotations": {QUEUE_ANNOTATION: "ci"}}
+        cluster.create(
+            {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod_spec("volcano", "1500m", **fields)}
+        )
+
+    bed.wait_for(lambda: site.run("status", PROD, "-o", "json").json()["healthy"], "every Deployment to be ready")
+    rows = [line.split() for line in site.run("status", PROD).out.splitlines()]
+    assert ["volcano-control-plane", "volcano-system", "healthy", "2/2", "1", "0.1.0", "volchart"] in rows
+    assert ["volcano", "volcano", "primary", "shared", "volcano-scheduler-abc"] in rows
+    assert ["ci", "volcano", "prod", "-", "2", "1", "cpu=3"] in rows
+    assert ["org", "volcano", "prod", "-", "2", "1", "cpu=3/8"] in rows
+
+
+def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(site):
+    [release] = site.run("status", BINPACK, "-o", "json").json()["releases"]
+    assert release["health"] == "missing"
+    site.cluster.add_namespace("binpack-system")
+    chart = site.render(BINPACK) / "charts/binpack-scheduler"
+    for manifest in site.helm.template("binpack-scheduler", chart, "binpack-system"):
+        manifest["metadata"].setdefault("annotations", {})["argocd.argoproj.io/tracking-id"] = "binpack-scheduler"
+        site.cluster.apply(manifest, manager="argocd-controller")
+
+    def healthy():
+        [release] = site.run("status", BINPACK, "-o", "json").json()["releases"]
+        return release["health"] == "healthy" and release
+
+    release = bed.wait_for(healthy, "the Deployment to be ready")
+    assert (release["managedBy"], release["revision"], release["version"]) == ("Argo CD", None, "0.1.0")
+    assert "belong to Argo CD; stop Argo CD managing it" in messages(site.plan(BINPACK, code=1), "foreign-object")[0]
+
+
+def test_a_pod_that_does_not_start_is_reported_with_its_reason(site):
+    stuck = scheduler_only(BINPACK["schedulers"][0] | {"name": "stuck"}, name="stuck")
+    site.apply(stuck)
+    [pod] = bed.wait_for(lambda: site.cluster.list("Pod", "stuck-system"), "the pod")
+    state = {"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}}
+    status = {
+        "name": pod["spec"]["containers"][0]["name"],
+        "state": state,
+        "ready": False,
+        "restartCount": 0,
+        "image": "",
+        "imageID": "",
+    }
+    site.cluster.patch(
+        "Pod",
+        pod["metadata"]["name"],
+        {"status": {"containerStatuses": [status]}},
+        "stuck-system",
+        subresource="status",
+    )
+    assert "is in ImagePullBackOff: no such image" in site.run("apply", stuck, "--timeout", "1", code=1).err
+    assert "is in ImagePullBackOff: no such image" in site.run("status", stuck).err
