@@ -79,7 +79,7 @@ CAUSES = [
 ]
 
 
-@pytest.mark.parametrize(("number", "case"), enumerate(CAUSES), ids=[case[0] for case in CAUSES])
+@pytest.mark.parametrize(("number", "case"), list(enumerate(CAUSES)), ids=[case[0] for case in CAUSES])
 def test_the_first_cause_is_named_with_its_figures(clinic, number, case):
     rule, words, settings = case
     cause = clinic.why(waiting(clinic, f"case-{number}", **settings))["cause"]
@@ -150,7 +150,7 @@ def test_a_tenant_gets_what_can_be_known_and_a_list_of_the_rest(clinic):
         ("deplyment/web", 1, 'did you mean "deployment"?'),
         ("pod/residnt", 1, 'did you mean "resident"?'),
         ("rayjob/a b", 1, 'there is no RayJob "a b" in the namespace default'),
-        ("pod/..", 1, 'there is no Pod ".."'),
+        ("pod/..", 2, "is not KIND/NAME"),
     ],
 )
 def test_a_wrong_argument_gets_the_way_out(clinic, workload, code, words):

@@ -1,5 +1,6 @@
 """volchart why"""
 
+import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,8 +37,10 @@ def command(
     from volchart.kube.client import connect
 
     kind, _, name = workload.partition("/")
-    if not kind or not name or "/" in name:
+    if not kind or not re.fullmatch(r"\w[^/]*", name):
         raise typer.BadParameter(f'"{workload}" is not KIND/NAME; write it as in pod/web-0 or vcjob/train')
+    if not re.fullmatch(r"[a-z0-9-]*", namespace):
+        raise typer.BadParameter(f'"{namespace}" is not a namespace name; use lower-case letters, digits and hyphens')
     candidates = kinds_named(kind)
     kube = connect(kubeconfig, context)
     answer = explain(kube, candidates, name, namespace or kube.namespace)

@@ -131,11 +131,18 @@ class Case:
     def reports(self) -> list[str]:
         """What the scheduler and the controllers have said, the most telling first."""
         said = [text_at(condition(pod, "PodScheduled"), "message") for pod in self.pending[:20]]
-        said += [text_at(event, "message") for event in self.family.warnings]
+        said += [text_at(event, "message") for event in self.family.warnings if not self._is_neighbours(event)]
         unschedulable = condition(self.group, "Unschedulable")
         said += [text_at(unschedulable, "message")] if unschedulable.get("status") == "True" else []
         lines = dict.fromkeys(" ".join(each.split()) for each in said if each)
         return sorted(lines, key=lambda line: "tasks in gang unschedulable" in line or "pod group is not ready" in line)
+
+    def _is_neighbours(self, event: Manifest) -> bool:
+        """Every scheduler that can see a PodGroup comments on it, by the measure of its own nodes."""
+        source = text_at(event, "source", "component")
+        names = self.scheduler.names if self.scheduler else (self.scheduler_name,)
+        about_group = text_at(event, "involvedObject", "kind") == "PodGroup"
+        return about_group and bool(source and self.scheduler_name) and source not in names
 
     def cause(self, rule: Rule, message: str, hint: str, *commands: str) -> Finding:
         return Finding(rule, title_of(self.family.top), message, Remedy(hint, commands))

@@ -1,5 +1,6 @@
 """Causes outside scheduling: pods that are never made, and pods that have a node but do not start."""
 
+import re
 from dataclasses import replace
 
 from volchart.diagnose import components
@@ -39,7 +40,10 @@ def refused_pods(family: Family) -> Finding | None:
         if not said and _lacks_pods(maker, family):
             said = next((each["message"] for each in events if each.get("reason", "").startswith("FailedCreate")), "")
         if said:
-            message = f"its pods are refused: {' '.join(said.split())[:600]}"
+            # Volcano's controller prints the whole Go value of the error.
+            inner = re.search(r'Message:"((?:[^"\\]|\\.)+)"', said)
+            reason = inner[1].replace('\\"', '"') if inner else said
+            message = f"its pods are refused: {' '.join(reason.split())[:600]}"
             hint = "mend what the refusal names; the controller then tries again"
             return Finding(Rule.PODS_NOT_CREATED, title_of(family.top), message, Remedy(hint))
     return None

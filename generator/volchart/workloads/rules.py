@@ -23,8 +23,8 @@ class Rule(Enum):
     NAMESPACE_NOT_ALLOWED = _ALL, "The namespace may not submit to the queue"
     GANG_TOO_LARGE = _ALL, "The gang needs more than its queue can ever give"
     GANG_INCOMPLETE = _ALL, "The gang needs more pods than there are"
-    IGNORED_GANG_ANNOTATION = "lint doctor", "A gang annotation is where Volcano does not look", "warning"
-    SPLIT_WORKLOAD = "lint doctor", "Some pod roles use Volcano and others do not", "warning"
+    IGNORED_GANG_ANNOTATION = _ALL, "A gang annotation is where Volcano does not look", "warning"
+    SPLIT_WORKLOAD = _ALL, "Some pod roles use Volcano and others do not", "warning"
 
     CRD_AT_RISK = "doctor", "Uninstalling a Helm release would delete Volcano's CRDs"
     CRD_MISSING = "doctor", "A CRD that the scheduler waits for is not installed"
