@@ -13,8 +13,8 @@ POLICIES = ("ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy")
 RBAC = ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")
 KINDS = (*WEBHOOKS, *POLICIES, *RBAC, "Deployment", "DaemonSet", "Service", "ServiceAccount", "ConfigMap")
 KINDS += ("ResourceQuota", "PodDisruptionBudget", "Job.batch")
-# Every combination and every write, which takes about half an hour.
-EXHAUSTIVE = bool(os.environ.get("VOLCHART_TEST_EXHAUSTIVE"))
+# Every combination, and a kill after every write, which takes many times as long.
+EXHAUSTIVE = os.environ.get("VOLCHART_TEST_EVERY_WRITE") == "1"
 VCJOB = "Job.batch.volcano.sh"
 
 
@@ -39,8 +39,9 @@ def install(cluster, version, *, edit=None, **options):
             edit(objects)
 
     bed.install_upstream(cluster, version, edit=edited, **options)
-    cluster.apply(queue("etl", weight=3))
-    cluster.apply(yaml.safe_load(bed.shared("workloads", "job.yaml").read_text()))
+    for each in (queue("etl", weight=3), yaml.safe_load(bed.shared("workloads", "job.yaml").read_text())):
+        bed.wait_for(lambda each=each: not cluster.refusal(each), "the CRDs to be served again")
+        cluster.create(each)
     for kind in WEBHOOKS:  # as admission does when it starts
         for each in cluster.list(kind):
             registered = [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "Y2E="}]

@@ -42,6 +42,11 @@ def test_a_running_job_goes_through_adoption_and_an_upgrade_untouched(volchart, 
         cluster, kubelet = stack.cluster, stack.kubelet
         volchart = volchart.using(stack.helm, cluster)
         stack.add_pool("general")
+        cluster.add_namespace(NAMESPACE)
+        service = f"{release or 'volcano'}-admission-service"
+        cluster.create(
+            bed.certificate_secret("volcano-admission-secret", NAMESPACE, service, days=3650)
+        )  # as upstream's
         bed.install_upstream(cluster, "1.13.3", **({"helm": stack.helm, "release": release} if release else {}))
         stack.submit(queue("etl"))
         stack.submit(vcjob("long", "volcano", "etl"))

@@ -7,6 +7,7 @@ from volchart.adopt.install import Install, Loss, selector_of
 from volchart.adopt.leftovers import core_refs
 from volchart.adopt.observe import free_to_take
 from volchart.adopt.survey import Survey
+from volchart.cluster.marks import ReleaseKey
 from volchart.cluster.plan import Caution, Concern, ObjectChange, Obstacle, Plan, PlanOptions
 from volchart.cluster.planning import make_plan
 from volchart.cluster.session import Session
@@ -50,7 +51,8 @@ def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Con
     unclaimed = core_refs(install) - claimed - _still_read(install, stack)
     superseded = [each for each in install.objects if ObjectRef.of(each) in unclaimed]
     adopting = frozenset(map(ObjectRef.of, (*taken, *superseded)))
-    plan = make_plan(session, stack, PlanOptions(adopting=adopting))
+    forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
+    plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
     obstacles = (*_replaced_programs(install, stack, claimed), *_missing_rights(kube, found, superseded))
     plan = replace(plan, concerns=(*concerns, *obstacles, *plan.concerns))
     return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
