@@ -1,13 +1,12 @@
 """How the time and memory of lint and doctor grow with their input."""
 
 import json
-import os
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.measure import measure, medians, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
 from tests.diagnose.clinic import Clinic, queue
@@ -17,47 +16,31 @@ WORKLOADS = (500, 2000)
 PODS = (1250, 5000)
 PODS_PER_GROUP = 5
 PODS_PER_MISTAKE = 250
-RUNS = 3
+MEBIBYTES = 300
 
 
-class Cost(NamedTuple):
-    seconds: float  # of CPU, which other work on the machine disturbs less than the clock
-    mebibytes: float
+def run(folder, *args):
+    """One run, which exits with 1 for its findings. Its report stays in the folder."""
+    return measure("sh", "-c", '"$@" -o json >report.json; test $? -le 1', "sh", PROGRAM, *args, cwd=folder)
 
 
-def measure(*args, cwd, prepare=lambda: None):
-    """The cheapest of a few runs of the installed program, and the JSON that it printed."""
-    costs = []
-    for _ in range(RUNS):
-        prepare()
-        with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen([PROGRAM, *args, "-o", "json"], cwd=cwd, stdout=output)
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-            output.seek(0)
-            report = json.load(output)
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(costs), report
+def last_report(folder):
+    return json.loads((folder / "report.json").read_text())
 
 
-def show(name, unit, costs):
-    (few, small), (many, large) = costs.items()
-    for size, cost in costs.items():
-        print(f"{name:<18}{size:>6,} {unit:<10}{cost.seconds:6.2f} s of CPU{cost.mebibytes:6.0f} MiB")
-    print(f"{'':<18}{many / few:.0f} times the input takes {large.seconds / small.seconds:.1f} times as long")
+def show(name, unit, sizes, costs):
+    (few, many), (small, large) = sizes, costs
+    print_ratio(f"{name}, {many:,} {unit} against {few:,}, time", large.seconds, small.seconds, "s", many / few)
+    print_ratio(f"{name}, {many:,} {unit}, memory against its limit", large.mebibytes, MEBIBYTES, "MiB", 1)
 
 
-def lint(folder):
+def lint(folder, count, *flags):
+    text = "---\n".join(DEPLOYMENT.replace("web", f"web-{number}") for number in range(count))
+    (folder / "work.yaml").write_text(text)
     (folder / "volchart.yaml").write_text(PROFILE)
-    for flags, key in (((), "findings"), (("--fix",), "fixed")):
-        costs = {}
-        for count in WORKLOADS:
-            text = "---\n".join(DEPLOYMENT.replace("web", f"web-{number}") for number in range(count))
-            command = ("lint", "volchart.yaml", "work.yaml", *flags)
-            costs[count], report = measure(
-                *command, cwd=folder, prepare=lambda text=text: (folder / "work.yaml").write_text(text)
-            )
-            assert len(report[key]) == 2 * count, "every workload has two faults"
-        show(" ".join(["lint", *flags]), "workloads", costs)
+    cost = run(folder, "lint", "volchart.yaml", "work.yaml", *flags)
+    assert len(last_report(folder)["fixed" if flags else "findings"]) == 2 * count, "every workload has two faults"
+    return cost
 
 
 def add_pod(cluster, number):
@@ -77,20 +60,18 @@ def doctor(folder):
         for name in ("default", "q1"):
             cluster.create(queue(name))
         Clinic(cluster, bed.Volchart()).start_pods()
-        costs = {}
+        costs = []
         for made, count in zip((0, *PODS), PODS, strict=False):
-            list(pool.map(lambda number: add_pod(cluster, number), range(made, count)))
-            costs[count], report = measure("doctor", "--kubeconfig", cluster.kubeconfig, cwd=folder)
-            stuck = [each for each in report["findings"] if each["object"].startswith("Pod ")]
+            list(pool.map(partial(add_pod, cluster), range(made, count)))
+            costs += medians(partial(run, folder, "doctor", "--kubeconfig", cluster.kubeconfig), repeats=3)
+            stuck = [each for each in last_report(folder)["findings"] if each["object"].startswith("Pod ")]
             assert len(stuck) == count // PODS_PER_MISTAKE * PODS_PER_GROUP, "doctor must have read every page"
-        show("doctor", "pods", costs)
+        show("doctor", "pods", PODS, costs)
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, bed.isolated(Path(folder)):
-        lint(Path(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        for flags in ((), ("--fix",)):
+            costs = medians(*(partial(lint, Path(folder), count, *flags) for count in WORKLOADS), repeats=3)
+            show(" ".join(["lint", *flags]), "workloads", WORKLOADS, costs)
         doctor(Path(folder))
-
-
-if __name__ == "__main__":
-    main()

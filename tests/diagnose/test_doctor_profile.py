@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 from tests import bed
-from tests.diagnose.clinic import Clinic, queue, storage_class
+from tests.diagnose.clinic import Clinic, owned_by, queue, storage_class
+from tests.manual import run_page
 from tests.workloads.samples import (
     GROUP,
     QUEUE_LABEL,
@@ -40,7 +41,7 @@ schedulers:
     nodePool: {label: pool, values: [spark]}
     ownership: {view: private}
     route: {namespaces: [data]}
-    queues: [{name: etl, namespaces: [data]}, {name: adhoc}]
+    queues: [{name: etl, namespaces: [data], capability: {cpu: 64}}, {name: adhoc}]
 """
 
 
@@ -130,8 +131,13 @@ def test_a_podgroup_moved_to_a_queue_that_its_namespace_may_not_use(clinic):
     clinic.cluster.delete("PodGroup", "moved")
 
 
-def test_a_driverless_class_is_mended_at_the_profile_line(clinic):
-    clinic.cluster.create(storage_class("nfs", "example.com/nfs"))
+def test_the_manuals_examples_are_real_output_and_their_advice_works(clinic):
+    cluster = clinic.cluster
+    cluster.create(storage_class("nfs", "example.com/nfs"))
+    owners = owned_by(cluster.create(vcjob("spark", "etl", "train"), "data"))
+    cluster.create(pod_group("etl", "train-1", cpu=2, members=2, ownerReferences=owners), "data")
+    cluster.patch("Queue", "etl", {"status": {"state": "Open", "allocated": {"cpu": "63"}}}, subresource="status")
+    run_page("docs/troubleshoot.md", clinic.volchart.cwd, env={"KUBECONFIG": cluster.kubeconfig})
     finding = clinic.finding("volume-without-driver", "StorageClass nfs")
     edit_line(clinic, finding, "ignoredProvisioners: []", "ignoredProvisioners: [example.com/nfs]")
     clinic.follow(finding)

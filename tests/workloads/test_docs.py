@@ -1,12 +1,9 @@
 import re
 
 from tests.bed import ROOT
+from tests.manual import blocks, run_page
 from volchart.cluster.wording import listed
 from volchart.workloads.rules import Rule
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def test_every_rule_has_a_current_entry():
@@ -17,12 +14,11 @@ def test_every_rule_has_a_current_entry():
 
 
 def test_the_recipes_name_their_queues_and_pass_lint(volchart):
-    recipes = "---\n".join(blocks("recipes.md", "yaml"))
+    recipes = "---\n".join(
+        body for language, body in blocks((ROOT / "docs/recipes.md").read_text()) if language == "yaml"
+    )
     assert volchart("lint", "spark-flink", "-", "--strict", stdin=recipes).err == "5 workloads in 1 file: 0 findings\n"
 
 
-def test_the_lint_example_is_real_output(volchart, tmp_path):
-    (tmp_path / "web.yaml").write_text(blocks("troubleshoot.md", "yaml")[0])
-    first, *shown, second = blocks("troubleshoot.md", "console")[0].splitlines()
-    assert volchart(*first.split()[2:], code=1).text.splitlines() == shown
-    volchart(*second.split()[2:])
+def test_the_recipes_commands_run(tmp_path):
+    run_page("docs/recipes.md", tmp_path)

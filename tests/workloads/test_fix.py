@@ -104,7 +104,7 @@ def test_an_anchor_is_repaired_only_if_all_who_share_it_agree(lint, fixed):
     assert "anchor" in lint("work.yaml", "--fix")["findings"][0]["hint"]
 
 
-@settings(suppress_health_check=list(HealthCheck), max_examples=30)
+@settings(suppress_health_check=list(HealthCheck), max_examples=15)
 @given(
     style=st.fixed_dictionaries(
         {

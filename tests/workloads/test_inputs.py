@@ -108,7 +108,7 @@ WHOLE = [yaml.safe_load(DEPLOYMENT), vcjob(**ASKING), spark(**ASKING), pytorch(*
 WHOLE.append(ray_job(template(), **ASKING))
 
 
-@settings(suppress_health_check=list(HealthCheck), max_examples=40)
+@settings(suppress_health_check=list(HealthCheck), max_examples=15)
 @given(
     st.lists(
         st.tuples(

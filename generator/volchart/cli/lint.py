@@ -46,6 +46,7 @@ def command(
       volchart lint volchart.yaml deploy/ --fix
       helm template web ./chart | volchart lint volchart.yaml - -n data
     """
+    from volchart import __version__
     from volchart.files.writing import write_file
     from volchart.profile.load import load_profile
     from volchart.workloads.inputs import find_inputs
@@ -71,7 +72,7 @@ def command(
     for name in report.empty:
         console.note(f"{name} is empty")
     if output is LintFormat.sarif:
-        console.print_json(sarif_log(report.findings))
+        console.print_json(sarif_log(report.findings, __version__))
     elif output is LintFormat.json:
         findings, fixed = ([each.to_json() for each in group] for group in (report.findings, report.fixed))
         counts = {"files": len(inputs.files), "workloads": report.workloads}

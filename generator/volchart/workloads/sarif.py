@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from volchart import __version__
 from volchart.workloads.lint import Finding
 from volchart.workloads.rules import Rule
 
 
-def sarif_log(findings: Sequence[Finding]) -> dict[str, Any]:
+def sarif_log(findings: Sequence[Finding], version: str) -> dict[str, Any]:
     rules = [rule for rule in Rule if "lint" in rule.commands]
     described = [
         {"id": str(rule), "shortDescription": {"text": rule.summary}, "defaultConfiguration": {"level": rule.severity}}
@@ -32,7 +31,7 @@ def sarif_log(findings: Sequence[Finding]) -> dict[str, Any]:
         }
         for finding in findings
     ]
-    driver = {"name": "volchart", "version": __version__, "rules": described}
+    driver = {"name": "volchart", "version": version, "rules": described}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

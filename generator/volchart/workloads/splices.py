@@ -10,6 +10,7 @@ from volchart.files.manifests import dump_yaml
 from volchart.workloads.source import SourceMap, Span
 
 _LINE_END = re.compile(r"\r\n?|\n|\Z")
+_COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
 class Splice(NamedTuple):
@@ -48,8 +49,8 @@ class Text:
         return "".join([*pieces, self.text[position:]])
 
     def scalar_at(self, span: Span, value: str) -> Scalar:
-        rest = self._rest_of_line(span.value_end)
-        return Scalar(value, self._quote(span.value), rest if re.match(r"[ \t]+#", rest) else "")
+        comment = _COMMENT.match(self.text, span.value_end)
+        return Scalar(value, self._quote(span.value), comment[0] if comment else "")
 
     def rename(self, span: Span, key: str) -> Splice:
         return Splice(span.key, span.key_end, Scalar(key).spelt(self._quote(span.key)))
