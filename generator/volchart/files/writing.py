@@ -54,7 +54,7 @@ def folder_changes(
     folder: Path, files: Mapping[str, str | bytes], purpose: str, parts: Collection[str] = ()
 ) -> FolderChanges:
     """What `write_folder` would do. Refuses a path that leaves the folder, or a file that volchart did not write."""
-    if folder.exists() and not folder.is_dir():
+    if os.path.isfile(folder):  # noqa: PTH113 (never raises)
         raise VolchartError(f"{folder} is a file, not a folder", "choose another place for the output")
     ours = recorded_files(folder, purpose, parts)
     with _explained(folder):
