@@ -219,5 +219,11 @@ def test_bad_arguments_are_explained_and_no_credential_is_shown(gitops, profile,
     assert not out.exists()
 
 
+@pytest.mark.parametrize("place", ["prod.yaml", "prod.yaml/below", "x" * 300], ids=["file", "below-a-file", "too-long"])
+def test_a_place_that_cannot_be_written_is_explained(volchart, profile, place):
+    for command in (["gitops", "--engine=flux"], ["package"]):
+        assert place in volchart(*command, profile, "--out", place, code=1).err
+
+
 def test_argo_cd_needs_a_source(volchart, profile):
     assert "--repo-url" in volchart("gitops", profile, "--engine", "argocd", "--out", "repo", code=1).err

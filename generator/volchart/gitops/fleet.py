@@ -43,7 +43,7 @@ def load_fleet(
     profiles_by_cluster: Mapping[str | None, Sequence[str]], registry: Destination | None
 ) -> tuple[list[Cluster], list[Problem]]:
     """The clusters by name, and the warnings. Each cluster is checked for collisions by itself."""
-    clusters, warnings = [], set()
+    clusters, warnings = [], set[Problem]()
     loaded: dict[tuple[str, ...], Cluster] = {}
     files_by_profile: dict[str, Path | None] = {}
     for name, references in sorted(profiles_by_cluster.items(), key=lambda item: item[0] or ""):

@@ -1,5 +1,6 @@
 """The whole repository: its files, how they differ from what is on disk, and what that difference will cause."""
 
+import glob
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +31,8 @@ class Outcome:
 def update_repository(out: Path, clusters: Sequence[Cluster], settings: Settings, *, check: bool = False) -> Outcome:
     """Makes `out` hold the repository. With `check`, only finds what would change."""
     settings = _with_defaults(settings, clusters)
-    earlier = {record.parent.name for record in out.glob(f"{CLUSTERS_FOLDER}/*/.volchart-{_PURPOSE}")}
+    records = glob.glob(f"*/.volchart-{_PURPOSE}", root_dir=out / CLUSTERS_FOLDER)  # noqa: PTH207 (never raises)
+    earlier = {Path(record).parent.name for record in records}
     parts = [f"{CLUSTERS_FOLDER}/{name}" for name in earlier | {cluster.name for cluster in clusters if cluster.name}]
     ours = recorded_files(out, _PURPOSE, parts)
     has_own_readme = "VOLCHART.md" in ours or ("README.md" not in ours and os.path.lexists(out / "README.md"))

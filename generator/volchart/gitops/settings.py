@@ -1,5 +1,6 @@
 """What the user says about the repository and its engine, checked before any of it reaches a file."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -82,8 +83,8 @@ def with_scheme(url: str) -> str:
 
 def path_in_checkout(folder: Path) -> str:
     """Where `folder` is in the Git checkout around it. Without one, it will be the repository's top."""
-    folder = folder.resolve()
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    folder = Path(os.path.realpath(folder))  # os.path raises nothing; a bad path is explained when it is written
+    top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
     return folder.relative_to(top).as_posix()
 
 
