@@ -14,19 +14,29 @@ from pathlib import Path
 
 import yaml
 
-from tests.bed import VOLCANO_VERSIONS, Missing, Volchart, isolated, need_volcano, official_objects
+from tests.bed import VOLCANO_VERSIONS, Volchart, need_volcano, official_objects
 from tests.bed.images import is_system_pod
-from tests.volcano.stack import full_stack, pool, render, reserving, running_stack, scheduler, scheduler_only
+from tests.volcano.stack import (
+    full_stack,
+    pool,
+    render,
+    reserving,
+    running_stack,
+    scheduler,
+    scheduler_only,
+    write_profile,
+)
 from tests.volcano.workloads import GROUP, pod, pod_group
 
 VERSIONS = (VOLCANO_VERSIONS[0], VOLCANO_VERSIONS[-1])
 POOL_CPUS = 100
 BURST_PODS = 500
-BURSTS_PER_START = 4
-STARTS_PER_VIEW = 3
+BURSTS_PER_START = 5
+STARTS_PER_VIEW = 2
 
 # The CPUs that the neighbour asks for, and those that it reserves.
 SITUATIONS = {"runs 100": (100, 0), "reserves 100": (0, 100), "runs 100, 120 wait": (220, 0)}
+RESERVATION = ("guarantee", "deserved")
 
 
 def upstream_tiers(version):
@@ -59,23 +69,46 @@ def declared(name, reserved=0, *, autoscaled=False, tree=False, **options):
     return scheduler(name, *queues, nodePool=pool(name, autoscaled=autoscaled), leaderElection=False, **options)
 
 
-def cpus_beside_neighbour(stack, version, options, asked, reserved):
-    """The CPUs that `spark` gets of its own idle pool, and whether `validate` accepts the two profiles together."""
-    neighbour, measured = declared("flink", reserved, primary=True, **options), declared("spark", **options)
-    # Each is valid alone, which is how a refused pair can be installed.
-    stack.install(render(stack.folder, "neighbour", **full_stack(version, neighbour)), ["flink-scheduler"])
-    stack.install(render(stack.folder, "measured", **scheduler_only(version, measured)))
-    accepted = Volchart(cwd=stack.folder)("validate", "neighbour.yaml", "measured.yaml", code=None).code == 0
+def profiles(version, options, reserved=0):
+    """The neighbour's and the measured scheduler's. Each is valid alone, which is how a refused pair is installed."""
+    return {
+        "neighbour": full_stack(version, declared("flink", reserved, primary=True, **options)),
+        "measured": scheduler_only(version, declared("spark", **options)),
+    }
 
-    # The neighbour fills its pool before the other's queue has any work, so it loses nothing itself.
-    stack.demand("neighbour", "flink", neighbour["queues"][-1]["name"], asked)
-    if (held := stack.settled_cpus("flink", "neighbour")) != [min(asked, POOL_CPUS)]:
-        raise AssertionError(f"the neighbour runs {held} CPUs\n{stack.kubelet.report()}")
+
+def accepted(folder, pair):
+    paths = [write_profile(folder, name, **profile) for name, profile in pair.items()]
+    result = Volchart(cwd=folder)("validate", *paths, code=None)
+    if result.code and "ownership.view" not in result.text:
+        raise AssertionError(f"refused for something other than isolation:\n{result.text}")
+    return result.code == 0
+
+
+def cpus_beside_neighbour(stack, pair, asked):
+    """The CPUs that `spark` gets of its own idle pool."""
+    theirs, ours = (profile["schedulers"][0]["queues"] for profile in pair.values())
+    for queue in theirs if "guarantee" in theirs[0] else reversed(theirs):  # A child never has more than its parent.
+        stack.cluster.patch("Queue", queue["name"], {"spec": {key: queue.get(key) for key in RESERVATION}})
+        stack.wait_cycles(stack.only_replica("flink"), 1)
+    stack.demand("neighbour", "flink", theirs[-1]["name"], asked)
+    stack.kubelet.wait_for(lambda: stack.cpus("neighbour") == min(asked, POOL_CPUS), "the neighbour to fill its pool")
     stack.wait_cycles(stack.only_replica("spark"), 2)
-    stack.demand("measured", "spark", measured["queues"][-1]["name"], POOL_CPUS)
+    stack.demand("measured", "spark", ours[-1]["name"], POOL_CPUS)
     (cpus,) = stack.settled_cpus("spark", "measured")
     stack.clear()
-    return cpus, accepted
+    return cpus
+
+
+def measure_setting(stack, version, options):
+    """For each situation, the CPUs and whether `validate` accepts the two profiles together."""
+    for name, profile in profiles(version, options).items():
+        stack.install(render(stack.folder, name, **profile), ["flink-scheduler", "spark-scheduler"])
+    cells = {}
+    for situation, (asked, reserved) in SITUATIONS.items():
+        pair = profiles(version, options, reserved)
+        cells[situation] = cpus_beside_neighbour(stack, pair, asked), accepted(stack.folder, pair)
+    return cells
 
 
 def print_isolation(stack, version):
@@ -84,10 +117,10 @@ def print_isolation(stack, version):
     print("| Setting | " + " | ".join(SITUATIONS) + " |\n" + "|---" * (len(SITUATIONS) + 1) + "|")
     losses = []
     for name, options in settings(version).items():
-        cells = {key: cpus_beside_neighbour(stack, version, options, *load) for key, load in SITUATIONS.items()}
-        texts = [f"{cpus}" if accepted else f"{cpus}, refused" for cpus, accepted in cells.values()]
+        cells = measure_setting(stack, version, options)
+        texts = [f"{cpus}" if valid else f"{cpus}, refused" for cpus, valid in cells.values()]
         print(f"| {name} | " + " | ".join(texts) + " |", flush=True)
-        losses += [(version, name, key) for key, (cpus, accepted) in cells.items() if accepted and cpus < POOL_CPUS]
+        losses += [(version, name, key) for key, (cpus, valid) in cells.items() if valid and cpus < POOL_CPUS]
     return losses
 
 
@@ -142,16 +175,11 @@ def print_cost(stack, version):
 
 
 def main():
-    try:
-        need_volcano(*VERSIONS)
-    except Missing as missing:
-        print(f"Skipped: {missing}")
-        return
+    need_volcano(*VERSIONS)
     losses = []
     for version in VERSIONS:
         with (
             tempfile.TemporaryDirectory() as folder,
-            isolated(folder),
             running_stack(Path(folder), hold=lambda pod: not is_system_pod(pod)) as stack,
         ):
             for name in ("flink", "spark"):
@@ -161,7 +189,3 @@ def main():
             print_cost(stack, version)
     if losses:
         raise SystemExit(f"Settings that validate accepts lost CPUs: {losses}")
-
-
-if __name__ == "__main__":
-    main()

@@ -137,7 +137,8 @@ class Stack:
         """Asks for that many CPUs in small jobs, each a PodGroup with one pod."""
         for number in range(cpus // JOB_CPUS):
             name = f"{app}-{number}"
-            self.submit(pod_group(name, queue, JOB_CPUS))
+            create = self.cluster.create if number else self.submit
+            create(pod_group(name, queue, JOB_CPUS))
             fields = {"cpu": JOB_CPUS, "schedulerName": scheduler, **pod_fields}
             self.cluster.create(pod(name, app=app, annotations={GROUP: name}, **fields))
 
@@ -146,16 +147,17 @@ class Stack:
         return JOB_CPUS * sum("nodeName" in each["spec"] for each in self.pods(app))
 
     def settled_cpus(self, scheduler, *apps):
-        """How much of each demand is bound, once some scheduling cycles have changed nothing."""
-        replica, before = self.only_replica(scheduler), None
-        while (now := [self.cpus(app) for app in apps]) != before:
-            before = now
-            self.wait_cycles(replica)
+        """How much of each demand is bound, once that is all of it or some scheduling cycles have changed nothing."""
+        replica, history = self.only_replica(scheduler), []
+        everything = [JOB_CPUS * len(self.pods(app)) for app in apps]
+        while (now := [self.cpus(app) for app in apps]) != everything and history.count(now) < QUIET_CYCLES:
+            history.append(now)
+            self.wait_cycles(replica, 1)
         return now
 
-    def wait_cycles(self, replica, count=QUIET_CYCLES):
+    def wait_cycles(self, replica, count):
         target = _cycles(replica) + count
-        self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=0.5)
+        self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=0.3)
 
     def clear(self):
         """Removes every workload of the default namespace."""
