@@ -1,4 +1,4 @@
-"""volchart as pip installs it, away from the checkout. Its dependencies are this environment's, so no index is asked."""
+"""volchart as pip installs it, away from the checkout. It borrows our dependencies, so no index is asked."""
 
 import shutil
 import sys

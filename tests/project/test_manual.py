@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.bed import ROOT, Helm, Kubelet, fail_open, install_upstream, official_manifest, run
+from tests.bed import ROOT, Helm, Kubelet, fail_open, install_upstream, need_volcano, official_manifest, run
 from tests.manual import blocks, run_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,21 +23,29 @@ def test_the_readme(tmp_path):
 
 
 def test_the_first_install(fresh_cluster, tmp_path):
+    need_volcano("1.15.1")
+    fresh_cluster.add_node("node", {"pool": "spark"})
+    with Kubelet(fresh_cluster) as kubelet:
+        run_page("docs/install.md", tmp_path, env={"KUBECONFIG": fresh_cluster.kubeconfig}, replace=offline())
+        kubelet.wait_for(lambda: len(fresh_cluster.list("Pod", "default", fields="spec.nodeName=node")) == 2, "the job")
+
+
+def test_the_first_install_without_volcanos_programs(fresh_cluster, tmp_path):
     def before(command):
-        if PULL in command:  # no admission program runs here
+        if PULL in command:
             with (tmp_path / "volchart.yaml").open("a") as profile:
                 profile.write("admission: {enabled: false}\n")
 
     with Kubelet(fresh_cluster, pretend=True):
-        env = {"KUBECONFIG": fresh_cluster.kubeconfig}
-        run_page("docs/install.md", tmp_path, env=env, replace=offline(), before=before)
+        env, replace = {"KUBECONFIG": fresh_cluster.kubeconfig}, offline() | {"--yes": "--yes --no-wait"}
+        run_page("docs/install.md", tmp_path, env=env, replace=replace, before=before)
     assert len(Helm().on(fresh_cluster).releases()) == 4
 
 
 def test_adding_a_scheduler(fresh_cluster, tmp_path):
     install_upstream(fresh_cluster, "1.15.1", edit=fail_open)
-    with Kubelet(fresh_cluster, pretend=True):
-        run_page("docs/add-scheduler.md", tmp_path, env={"KUBECONFIG": fresh_cluster.kubeconfig})
+    replace = {"flink.yaml --yes": "flink.yaml --yes --no-wait"}
+    run_page("docs/add-scheduler.md", tmp_path, env={"KUBECONFIG": fresh_cluster.kubeconfig}, replace=replace)
     assert list(Helm().on(fresh_cluster).releases()) == ["binpack-scheduler", "flink-scheduler"]
 
 
