@@ -83,8 +83,9 @@ def test_size_and_count_have_limits(lint, tmp_path, monkeypatch):
     write(tmp_path, {"huge.yaml": huge})
     found = lint("huge.yaml", "-", stdin=huge)["findings"]
     assert [each["message"] for each in found] == ["is larger than the limit of 32 MiB"] * 2
-    monkeypatch.setattr(source, "MAX_VALUES", 20)
-    assert "limit of 20 keys and values" in lint("-", stdin=DEPLOYMENT)["findings"][0]["message"]
+    for limit, what in {"COLLECTIONS": "maps and lists", "VALUES": "keys and values", "LINES": "lines"}.items():
+        monkeypatch.setattr(source, f"MAX_{limit}", 5)
+        assert f"limit of 5 {what}" in lint("-", stdin=DEPLOYMENT)["findings"][0]["message"]
 
 
 def test_a_missing_path_or_rule_stops_before_any_repair(lint, volchart, tmp_path):

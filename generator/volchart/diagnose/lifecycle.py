@@ -56,7 +56,7 @@ def _lacks_pods(maker: Manifest, family: Family) -> bool:
         or count_at(maker, "spec", "parallelism", default=count_at(maker, "spec", "replicas", default=1))
     )
     uid = maker["metadata"]["uid"]
-    return sum(text_at(controller_of(pod), "uid") == uid for pod in family.pods) < wanted
+    return not is_finished(maker) and sum(text_at(controller_of(pod), "uid") == uid for pod in family.pods) < wanted
 
 
 def nothing_made(family: Family, install: Install) -> Finding:

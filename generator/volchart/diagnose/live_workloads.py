@@ -23,7 +23,9 @@ def workload_findings(workload: Workload, install: Install, layout: Layout) -> l
     findings = []
     for fault in faults:
         again = (
-            "; it cannot change in place, so mend the manifest and create it again" if workload.kind in _FIXED else ""
+            "; it cannot change in place, so run `volchart lint --fix` on its manifest and create it again"
+            if workload.kind in _FIXED
+            else ""
         )
         remedy = Remedy(fault.hint + (again if fault.edits else ""), (command,) if command and fault.edits else ())
         findings.append(Finding(fault.rule, title_of(workload.manifest), fault.message, remedy))

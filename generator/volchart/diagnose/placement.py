@@ -11,6 +11,7 @@ from volchart.errors import suggest
 from volchart.files.manifests import Manifest
 from volchart.kube.kinds import POD_GROUP
 from volchart.kube.objects import annotations_of, condition, namespace_of
+from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.workloads.admission import breaches
 from volchart.workloads.fields import text_at
 from volchart.workloads.kinds import kind_of
@@ -110,6 +111,7 @@ def foreign_queue(pods: Placement, install: Install) -> Finding | None:
 
 def _rehome(pods: Placement, install: Install) -> Remedy:
     own = install.layout.open_to(pods.scheduler, pods.namespace)
+    own += [DEFAULT_QUEUE] if pods.scheduler == install.layout.primary else []
     server = install.layout.owner_of(pods.queue) or install.layout.primary
     hint = f'use a queue of "{pods.scheduler}"' + (f" ({listed(own)})" if own else "")
     if server and server != pods.scheduler:

@@ -14,6 +14,8 @@ from volchart.workloads.rules import Rule
 
 POLICED_KINDS = tuple(kind for kind in KINDS if kind.policed)
 
+# Those of a Pod or PodGroup, a Volcano Job, a SparkApplication and a RayJob. Other jobs have conditions.
+_STATE_FIELDS = (("phase",), ("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
 _FINISHED = ("Succeeded", "Failed", "Complete", "Completed", "Terminated", "Aborted")
 
 
@@ -80,8 +82,7 @@ def has_policed_owner(manifest: Manifest) -> bool:
 
 
 def is_finished(manifest: Manifest) -> bool:
-    states = [text_at(manifest, "status", "phase"), text_at(manifest, "status", "state", "phase")]
-    states.append(text_at(manifest, "status", "applicationState", "state").capitalize())
+    states = [text_at(manifest, "status", *path).capitalize() for path in _STATE_FIELDS]
     conditions = list_at(manifest, "status", "conditions")
     states += [text_at(each, "type") for each in conditions if text_at(each, "status") == "True"]
     return any(state in _FINISHED for state in states)

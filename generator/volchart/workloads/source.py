@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from volchart.errors import InputError
 from volchart.files.reading import MAX_DEPTH, MIB, check_structure, refusal, syntax_refusal
 from volchart.workloads.fields import FieldPath, text_at
 
 MAX_FILE_BYTES = 32 * MIB
+MAX_LINES = 1_000_000
 MAX_VALUES = 2_000_000
+MAX_COLLECTIONS = 400_000
 
 _MARKED_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -114,6 +117,8 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 def parse_source(text: str, file: str, *, check: bool = True) -> Source:
     """`check=False` skips the search for duplicate keys and alias bombs, for text that has passed it."""
+    if check and text.count("\n") > MAX_LINES:
+        raise _too_many(file, MAX_LINES, "lines")
     # JSON writes an emoji as two escapes that libyaml refuses, and `cat` leaves byte order marks between files.
     # Both are masked by text of the same length, so offsets hold.
     data = _SURROGATE_ESCAPE.sub(r"\\ufffd", text).replace("\n\ufeff---", "\n--- ").replace("\n\ufeff", "\n\n").encode()
@@ -124,6 +129,10 @@ def parse_source(text: str, file: str, *, check: bool = True) -> Source:
     if check:
         check_structure(data, file)
     return Source(file, text, documents)
+
+
+def _too_many(file: str, limit: int, what: str) -> InputError:
+    return refusal(file, 0, f"has more than the limit of {limit:,} {what}", "split it")
 
 
 @dataclass(slots=True)
@@ -160,7 +169,7 @@ class _Open:
 def _build(data: bytes, file: str) -> list[Any]:
     stack = [_Open([], 0)]
     anchors: dict[str | None, Any] = {}
-    values = 0
+    values = collections = 0
     event: Any
     for event in yaml.parse(data, Loader=yaml.CSafeLoader):
         kind, start, end = type(event), event.start_mark.index, event.end_mark.index
@@ -174,6 +183,9 @@ def _build(data: bytes, file: str) -> list[Any]:
                 raise refusal(file, event.start_mark.line + 1, f"is nested deeper than the limit of {MAX_DEPTH} levels")
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            collections += 1
+            if collections > MAX_COLLECTIONS:
+                raise _too_many(file, MAX_COLLECTIONS, "maps and lists")
             closed = stack.pop()
             values += closed.merge() if closed.merges else 0
             value, start = closed.node, closed.start
@@ -186,6 +198,6 @@ def _build(data: bytes, file: str) -> list[Any]:
             continue
         values += 1
         if values > MAX_VALUES:
-            raise refusal(file, 0, f"has more than the limit of {MAX_VALUES:,} keys and values", "split it")
+            raise _too_many(file, MAX_VALUES, "keys and values")
         stack[-1].add(value, start, end)
     return list(stack[0].node)
