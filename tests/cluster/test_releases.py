@@ -207,3 +207,12 @@ def test_a_crd_that_the_profile_stops_listing_stays_even_without_its_annotation(
     assert f"= CustomResourceDefinition {name} stays" in site.apply(skipping).out
     site.rollback(PROD, "volcano-crds")
     assert site.uids() == before
+
+
+def test_an_upgrade_sends_no_unchanged_queue_to_a_webhook_that_may_be_down(site, relay):
+    site.apply(TEAM)
+    site.through(relay.kubeconfig).apply(TEAM | {"defaults": {"logLevel": 5}})
+    assert [write for write in relay.writes if "/deployments/" in write]
+    assert [write for write in relay.writes if "/queues" in write] == []
+    site.helm("rollback", "spark-scheduler", "1", "--namespace", "spark-system")
+    assert not site.plan(TEAM)["changed"]

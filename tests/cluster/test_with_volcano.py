@@ -22,7 +22,10 @@ def test_a_first_apply_succeeds_unaided_and_a_running_job_goes_through_an_upgrad
 
     def profile(version, volcano, spark=()):
         return full_stack(
-            scheduler("volcano", *volcano), scheduler("spark", "etl", *spark), version=version, exact=True
+            scheduler("volcano", *volcano, ownership={"view": "private"}),
+            scheduler("spark", "etl", *spark),
+            version=version,
+            exact=True,
         )
 
     def apply(wanted):

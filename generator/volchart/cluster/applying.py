@@ -13,7 +13,7 @@ from volchart.cluster.queue_writing import release_queues, write_queues
 from volchart.cluster.session import Progress, Session
 from volchart.cluster.waiting import Waiter
 from volchart.cluster.wording import quoted
-from volchart.cluster.writing import delete_objects, forget, mark_failed, protect, restore
+from volchart.cluster.writing import delete_objects, forget, prepare_records, protect, restore
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.helm.adapter import chart_folder
@@ -141,9 +141,9 @@ class _Run:
         kube, target, live = self.session.kube, release.target, release.live
         assert target
         if live and live.installed:
-            if live.latest.status not in ("deployed", "failed", "superseded"):
+            if live.interrupted:
                 self.progress(f"  revision {live.latest.revision} was left {live.latest.status}; marking it as failed")
-                mark_failed(kube, live)
+            prepare_records(kube, live)
             for change in release.objects:
                 if change.action == "keep":
                     protect(kube, change.manifest)

@@ -34,6 +34,10 @@ class LiveRelease:
         return self.latest.status != "uninstalled"
 
     @property
+    def interrupted(self) -> bool:
+        return self.latest.pending or self.latest.status in ("uninstalling", "unknown")
+
+    @property
     def begun_by_volchart(self) -> bool:
         return self.latest.labels.get(REVISION_LABEL) == str(self.latest.revision)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from volchart.cluster.diff import changes, restored
 from volchart.cluster.inventory import LiveRelease
-from volchart.cluster.marks import RESOURCE_POLICY, is_kept, is_webhook
+from volchart.cluster.marks import RESOURCE_POLICY, is_kept, is_webhook, marked
 from volchart.cluster.plan import ObjectChange
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
@@ -63,6 +63,15 @@ def forget(kube: Kube, release: LiveRelease) -> None:
         kube.delete(kinds.SECRET, record.secret_name, record.namespace)
 
 
-def mark_failed(kube: Kube, release: LiveRelease) -> None:
-    """Helm refuses to touch a release that a dead run left pending. Raises if the record has changed since the plan."""
-    kube.replace(release.latest.changed(status="failed", description="Interrupted"), manager=HELM_MANAGER)
+def prepare_records(kube: Kube, release: LiveRelease) -> None:
+    """Readies a release for an upgrade. Raises if a record that it must change has changed since the plan."""
+    for record in release.standing:
+        ready = record
+        if record is release.base:
+            # Helm sends objects with ownership marks, but records them without. It would take those for a change, and
+            # send every Queue to a webhook that may be down, and that refuses any update of a Closing one.
+            ready = ready.with_objects(kinds.QUEUE.name, lambda queue: marked(queue, release.key))
+        if record is release.latest and release.interrupted:
+            ready = ready.with_status("failed", "Interrupted")  # Helm refuses to touch it otherwise
+        if ready is not record:
+            kube.replace(ready.secret, manager=HELM_MANAGER)

@@ -3,13 +3,17 @@
 import base64
 import gzip
 import json
+import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from volchart.files.manifests import Manifest, parse_manifests
+from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
 from volchart.helm.program import HelmError
+
+_DOCUMENT = re.compile(r"^(---\n# Source: [^\n]*\n)(.*?)(?=^---$|\Z)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -93,9 +97,23 @@ class Record:
         message = f"Helm's record in the Secret {self.namespace}/{self.secret_name} is damaged"
         return HelmError(message, "delete that Secret; the release's objects stay")
 
-    def changed(self, *, status: str, description: str) -> Manifest:
-        """The Secret, rewritten as Helm would on a change of status."""
-        content = self.content | {"info": self.info | {"status": status, "description": description}}
-        packed = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(content).encode()))).decode()
-        metadata = self.secret["metadata"] | {"labels": self.labels | {"status": status}}
-        return self.secret | {"metadata": metadata, "data": {"release": packed}}
+    def with_status(self, status: str, description: str) -> "Record":
+        return self._with({"info": self.info | {"status": status, "description": description}}, {"status": status})
+
+    def with_objects(self, kind: str, edit: Callable[[Manifest], Manifest]) -> "Record":
+        """The same, with every listed object of one kind edited. It is this very record if nothing changes."""
+
+        def edited(document: re.Match[str]) -> str:
+            if f"\nkind: {kind}\n" not in document[0]:
+                return document[0]
+            [before] = parse_manifests(document[2], self.secret_name)
+            return document[0] if edit(before) == before else document[1] + dump_yaml(edit(before))
+
+        manifest = self.content.get("manifest") or ""
+        changed = _DOCUMENT.sub(edited, manifest)
+        return self if changed == manifest else self._with({"manifest": changed}, {})
+
+    def _with(self, content: dict[str, Any], labels: dict[str, str]) -> "Record":
+        packed = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(self.content | content).encode())))
+        metadata = self.secret["metadata"] | {"labels": self.labels | labels}
+        return Record(self.secret | {"metadata": metadata, "data": {"release": packed.decode()}})
