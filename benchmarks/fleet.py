@@ -1,20 +1,17 @@
 """`volchart gitops` for fifty clusters against five: each may take ten times the time and memory at most."""
 
-import os
-import statistics
-import subprocess
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import yaml
 
+from benchmarks.measure import Cost, measure, medians, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
 
-SIZES = (5, 50)
+FEW, MANY = 5, 50
 VERSIONS = ("1.14.4", "1.15.1")
-REPEATS = 3
 LIMIT = 10
 
 
@@ -33,30 +30,15 @@ def write_profiles(folder: Path, count: int) -> list[str]:
     return [f"--cluster=c{number}=c{number}.yaml" for number in range(count)]
 
 
-def measure(engine: str, count: int) -> tuple[float, float]:
-    """Seconds, and peak memory in MiB, of writing a new repository."""
+def generate(engine: str, count: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        command = [PROGRAM, "gitops", f"--engine={engine}", "--out=repo", "--repo-url=https://git.example.com/a.git"]
-        command += write_profiles(Path(folder), count)
-        start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise SystemExit(f"volchart gitops exited {child.returncode}")
-    return seconds, usage.ru_maxrss / 1024
+        flags = (f"--engine={engine}", "--out=repo", "--repo-url=https://git.example.com/deploy.git")
+        return measure(PROGRAM, "gitops", *flags, *write_profiles(Path(folder), count), cwd=folder)
 
 
 def main() -> None:
     for engine in ("argocd", "flux", "helmfile"):
-        runs = [[measure(engine, count) for count in SIZES] for _ in range(REPEATS)]
-        for index, (what, unit) in enumerate((("time", "s"), ("memory", "MiB"))):
-            few, many = (statistics.median(run[size][index] for run in runs) for size in range(len(SIZES)))
-            figures = f"{many:.1f} {unit} against {few:.1f} {unit}"
-            print(f"gitops {engine}, {SIZES[1]} clusters against {SIZES[0]}, {what}: {many / few:.1f}x", end=" ")
-            print(f"({figures}; at most {LIMIT}x)")
-
-
-if __name__ == "__main__":
-    main()
+        few, many = medians(partial(generate, engine, FEW), partial(generate, engine, MANY), repeats=3)
+        what = f"gitops --engine {engine}, {MANY} clusters against {FEW}"
+        print_ratio(f"{what}, time", many.seconds, few.seconds, "s", LIMIT)
+        print_ratio(f"{what}, memory", many.mebibytes, few.mebibytes, "MiB", LIMIT)
