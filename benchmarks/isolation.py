@@ -14,6 +14,7 @@ from pathlib import Path
 
 import yaml
 
+from benchmarks.measure import print_ratio
 from tests.bed import VOLCANO_VERSIONS, Volchart, need_volcano, official_objects
 from tests.bed.images import is_system_pod
 from tests.volcano.stack import (
@@ -169,7 +170,7 @@ def print_cost(stack, version):
     print(f"\nVolcano {version}: binding a gang of {BURST_PODS} pods, {len(times['shared'])} times under each view\n")
     for view, seconds in times.items():
         print(f"{view}: median {statistics.median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
-    print(f"private / shared: {statistics.median(times['private']) / statistics.median(times['shared']):.2f}")
+    print_ratio("private / shared", statistics.median(times["private"]), statistics.median(times["shared"]), "s", 1.1)
     peak, heap = map(max, zip(*memory, strict=True))
     print(f"sidecar: {peak:.0f} MiB resident at its peak; {heap:.0f} MiB without the program's file", flush=True)
 
@@ -186,6 +187,7 @@ def main():
                 stack.add_pool(name, cpu=POOL_CPUS)
             stack.install(render(folder, "neighbour", **full_stack(version, declared("flink", primary=True))))
             losses += print_isolation(stack, version)
-            print_cost(stack, version)
+            if version == VOLCANO_VERSIONS[0]:
+                print_cost(stack, version)
     if losses:
         raise SystemExit(f"Settings that validate accepts lost CPUs: {losses}")
