@@ -19,6 +19,7 @@ WITHOUT = ("--without", "agent", "--without", "scheduler.hostAliases")
 
 def customise(objects):
     pod_of(find(objects, "Deployment", "batch-scheduler"))["hostAliases"] = [{"ip": "127.0.0.1", "hostnames": ["a"]}]
+    container_of(find(objects, "Deployment", "batch-controllers"))["env"].append({"name": "TOKEN", "value": "hunter2"})
     agent = deployment("batch-agent", "default-scheduler", "default") | {"kind": "DaemonSet"}
     del agent["spec"]["replicas"]
     container_of(agent)["image"] = "volcanosh/vc-agent:v1.12.4"
@@ -67,6 +68,8 @@ def test_a_dry_run_shows_the_profile_and_writes_nothing(adopt, tmp_path):
     report = adopt(*PLACE, *WITHOUT, "--dry-run", "-o", "json", code=0).json()
 
     assert yaml.safe_load(report["draft"])["schedulers"][0]["fullnameOverride"] == "batch-scheduler"
+    assert "hunter2" not in str(report)
+    assert "looks like a credential" in str(report["notes"])
     assert [each["action"] for each in report["releases"]] == ["install"] * 3
     assert [each["code"] for each in report["warnings"]].count("not-carried-over") == 2
     assert list(tmp_path.iterdir()) == []
@@ -77,6 +80,7 @@ def test_without_a_terminal_it_shows_the_changes_and_needs_yes(adopt, tmp_path):
 
     assert "pass --yes" in result.err
     assert "hostAliases" in result.out
+    assert "hunter2" not in result.text
     assert "- queues.scheduling.volcano.sh: delete" in result.out
     assert "meta.helm.sh" not in result.out
     assert list(tmp_path.iterdir()) == []
@@ -153,6 +157,7 @@ def test_settings_that_volcano_ignores_are_named_and_can_be_mended(adopt, instal
     assert 'did you mean "binpack"?' in refused
     assert "write it with --profile-only" in refused
     lines = (volchart.cwd / "prod.yaml").read_text().splitlines()
+    assert "    value: hunter2" in lines
     assert f"prod.yaml:{lines.index('    - name: binpak') + 1}:" in written
 
 

@@ -60,6 +60,8 @@ class LiveComponent:
         if found is None:
             self.lose("config", f"does not get --{flag} from a ConfigMap", otherwise)
             return None
+        if found[0]["name"] != f"{self.name}-configmap":
+            self.remarks.note(f"the ConfigMap {found[0]['name']} stays, but its config moves into the profile")
         return self.config(found[0]["name"], found[1], otherwise)
 
     def config(self, config_map: str, key: str, otherwise: str) -> Section | None:

@@ -7,7 +7,7 @@ from volchart.adopt.install import Install, Loss, selector_of
 from volchart.adopt.leftovers import core_refs
 from volchart.adopt.observe import free_to_take
 from volchart.adopt.survey import Survey
-from volchart.cluster.marks import ReleaseKey
+from volchart.cluster.marks import ReleaseKey, gitops_owner
 from volchart.cluster.plan import Caution, Concern, ObjectChange, Obstacle, Plan, PlanOptions
 from volchart.cluster.planning import make_plan
 from volchart.cluster.session import Session
@@ -17,6 +17,13 @@ from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack
+
+_HAND_MADE = (
+    kinds.QUEUE,
+    kinds.Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+    kinds.Kind("v1", "ResourceQuota", "resourcequotas"),
+    kinds.Kind("monitoring.coreos.com/v1", "ServiceMonitor", "servicemonitors"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,21 +52,34 @@ def loss_concerns(losses: tuple[Loss, ...], without: list[str]) -> Iterator[Conc
 def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Concern]) -> Adoption:
     kube, install = session.kube, found.install
     claimed = {ref for release in stack.releases for ref in release.claims.objects}
-    custom = [each for each in (*found.crds, *kube.list(kinds.QUEUE)) if ObjectRef.of(each) in claimed]
     taken = [each for each in install.objects if ObjectRef.of(each) in claimed]
-    taken += free_to_take(kube, custom, install.namespace, install.release)
+    taken += free_to_take(kube, _also_claimed(kube, found, claimed), install.namespace, install.release)
     unclaimed = core_refs(install) - claimed - _still_read(install, stack)
     superseded = [each for each in install.objects if ObjectRef.of(each) in unclaimed]
     adopting = frozenset(map(ObjectRef.of, (*taken, *superseded)))
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
     plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
     obstacles = (*_replaced_programs(install, stack, claimed), *_missing_rights(kube, found, superseded))
-    plan = replace(plan, concerns=(*concerns, *obstacles, *plan.concerns))
+    plan = replace(plan, concerns=(*concerns, *obstacles, *map(_for_adopt, plan.concerns)))
     return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
 
 
 def deletions(manifests: Iterable[Manifest]) -> list[ObjectChange]:
     return [ObjectChange(ObjectRef.of(each), "delete", manifest=each) for each in manifests]
+
+
+def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Manifest]:
+    """The CRDs, and what users make by hand under names that the charts have too."""
+    listed = (each for kind in _HAND_MADE for each in kube.list(kind, found.install.namespace))
+    hand_made = [each for each in listed if not gitops_owner(each) and ObjectRef.of(each) not in found.install.refs]
+    return [each for each in (*found.crds, *hand_made) if ObjectRef.of(each) in claimed]
+
+
+def _for_adopt(concern: Concern) -> Concern:
+    """Taking from another owner is left to `apply`, so that an undo has only the old install to bring back."""
+    if "--take-over" not in concern.hint:
+        return concern
+    return replace(concern, hint=f"adopt without it in the profile; then add it, and for `apply`, {concern.hint}")
 
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:

@@ -52,7 +52,7 @@ def _rights(field: FieldChange) -> FieldChange:
 
 
 def _grants(rules: Iterable[Manifest]) -> set[tuple[str, str]]:
-    grants = set()
+    grants: set[tuple[str, str]] = set()
     for rule in rules:
         pairs = product(rule.get("resources", []), rule.get("apiGroups", []), rule.get("resourceNames", [""]))
         targets = [f"{f'{resource}.{group}'.rstrip('.')} {name}".rstrip() for resource, group, name in pairs]

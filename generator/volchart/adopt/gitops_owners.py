@@ -1,12 +1,14 @@
 """Installs that Argo CD or Flux manages, either of which would take an adopted object back or delete it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from volchart.adopt.marks import INSTANCE
 from volchart.cluster.marks import release_of
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
+from volchart.kube.errors import ForbiddenError
 from volchart.kube.kinds import Kind
 from volchart.kube.objects import annotations_of, dig, labels_of, name_of, namespace_of
 
@@ -53,10 +55,11 @@ def gitops_owners(kube: Kube, manifests: Iterable[Manifest]) -> list[Owner]:
 def _located(kube: Kube, owner: Owner) -> Owner:
     # Older releases of Flux serve other versions.
     served = [each for each in kube.api_versions() if each.startswith(f"{owner.kind.group}/")]
-    for api_version in served:
-        for item in kube.list(owner.kind._replace(api_version=api_version), owner.namespace, metadata_only=True):
-            if name_of(item) == owner.name:
-                return owner._replace(namespace=namespace_of(item), present=True)
+    with suppress(ForbiddenError):  # it then takes --detached, as for an owner in another cluster
+        for api_version in served:
+            for item in kube.list(owner.kind._replace(api_version=api_version), owner.namespace, metadata_only=True):
+                if name_of(item) == owner.name:
+                    return owner._replace(namespace=namespace_of(item), present=True)
     return owner
 
 

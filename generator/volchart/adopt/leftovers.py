@@ -8,19 +8,22 @@ from volchart.adopt.install import WEBHOOK_KINDS, Install, Loss
 from volchart.cluster.programs import Program
 from volchart.cluster.wording import listed
 from volchart.kube import kinds
+from volchart.kube.kinds import Kind
 from volchart.releases.model import ObjectRef
 
-COMPANION_KINDS = (
-    kinds.SERVICE_ACCOUNT,
-    kinds.CONFIG_MAP,
-    kinds.SERVICE,
-    kinds.JOB,
-    kinds.ROLE,
-    kinds.ROLE_BINDING,
-    kinds.CLUSTER_ROLE,
-    kinds.CLUSTER_ROLE_BINDING,
+# What upstream calls the objects that serve a Deployment, after the Deployment's name.
+_COMPANIONS = (
+    (kinds.SERVICE_ACCOUNT, ""),
+    (kinds.CLUSTER_ROLE, ""),
+    (kinds.CLUSTER_ROLE_BINDING, "-role"),
+    (kinds.SERVICE, "-service"),
 )
-_SUFFIXES = ("", "-role", "-service", "-configmap", "-init", "-init-role")
+_CERTIFICATE_JOB = (
+    (kinds.JOB, "-init"),
+    (kinds.SERVICE_ACCOUNT, "-init"),
+    (kinds.ROLE, "-init"),
+    (kinds.ROLE_BINDING, "-init-role"),
+)
 _BY_WORD_IN_NAME = {
     "-agent-scheduler": "agent-scheduler",
     "-agent": "agent",
@@ -30,28 +33,38 @@ _BY_WORD_IN_NAME = {
 }
 
 
-def companion_names(programs: Iterable[Program]) -> set[str]:
-    """What upstream calls the objects that serve these programs."""
-    names = {*USER_ROLES}
+def companions(programs: Iterable[Program]) -> set[tuple[Kind, str]]:
+    """The objects that upstream makes for these programs alone."""
+    found = {(kinds.CLUSTER_ROLE, name) for name in USER_ROLES}
     for program in programs:
-        names.update(program.name + suffix for suffix in _SUFFIXES)
+        suffixes = _COMPANIONS + (_CERTIFICATE_JOB if program.role == "admission" else ())
+        found |= {(kind, program.name + suffix) for kind, suffix in suffixes}
+        config_maps = [f"{program.name}-configmap"]
         if program.role == "controller":
-            names |= {controller_config_map(program.container), program.flag("sharding-configmap")}
-    return names - {""}
+            config_maps = [controller_config_map(program.container), program.flag("sharding-configmap")]
+        found |= {(kinds.CONFIG_MAP, name) for name in config_maps if name}
+    return found
+
+
+def mounted_configs(programs: Iterable[Program]) -> set[str]:
+    """The ConfigMaps that hold their config files, which a user may have swapped for others."""
+    sources = (each.mounted_key(each.flag(flag)) for each in programs for flag in ("scheduler-conf", "admission-conf"))
+    return {source[0] for source in sources if source}
 
 
 def core_refs(install: Install) -> set[ObjectRef]:
     """The three programs, and the objects that exist only for them."""
-    names = companion_names(install.programs.values())
-    of_kinds = {kind.name for kind in COMPANION_KINDS}
-    companions = {ref for ref in install.refs if ref.kind in of_kinds and ref.name in names}
+    stock = {(kind.group, kind.name, name) for kind, name in companions(install.programs.values())}
     main = [*(program.workload for program in install.programs.values()), *install.of_kind(*WEBHOOK_KINDS)]
-    return companions | set(map(ObjectRef.of, main))
+    return {ref for ref in install.refs if (ref.group, ref.kind, ref.name) in stock} | set(map(ObjectRef.of, main))
 
 
 def leftovers(install: Install) -> Iterator[Loss]:
     groups = defaultdict(list)
-    for ref in sorted(install.refs - core_refs(install), key=lambda ref: (ref.group != "apps", ref)):
+    carried = {
+        ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
+    }
+    for ref in sorted(install.refs - core_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)):
         groups[_group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
         yield Loss(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")

@@ -1,10 +1,10 @@
 """Finding an upstream install in a cluster. It only reads."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from volchart.adopt.install import Install, image_name, main_programs, volume_of
-from volchart.adopt.leftovers import COMPANION_KINDS, companion_names
+from volchart.adopt.leftovers import companions, mounted_configs
 from volchart.cluster.marks import RELEASE_NAME, ReleaseKey, profile_of, release_of
 from volchart.cluster.programs import Program, live_programs, programs_in
 from volchart.errors import VolchartError
@@ -49,7 +49,7 @@ def observe(kube: Kube, namespace: str, release: str | None, records: list[Recor
     programs = main_programs(deployments, release)
     if "controller" not in programs:
         raise _not_found(kube, namespace, release)
-    addresses = listed | _companions(kube, namespace, programs.values()) | _agents(kube, namespace)
+    addresses = listed | _belonging(kube, namespace, programs.values()) | _agents(kube, namespace)
     objects = in_parallel(lambda each: kube.get(*each), sorted(addresses))
     return Install(
         namespace,
@@ -120,21 +120,17 @@ def _listed_by_helm(kube: Kube, namespace: str, records: list[Record]) -> set[Ad
     }
 
 
-def _companions(kube: Kube, namespace: str, programs: Iterable[Program]) -> set[Address]:
-    programs = list(programs)
-    names = companion_names(programs)
-    found = {(kinds.DEPLOYMENT, program.name, namespace) for program in programs}
-    for kind in COMPANION_KINDS:
-        present = kube.list(kind, namespace, metadata_only=True)
-        found |= {(kind, name_of(each), namespace_of(each)) for each in present if name_of(each) in names}
+def _belonging(kube: Kube, namespace: str, programs: Collection[Program]) -> set[Address]:
+    named = companions(programs) | {(kinds.DEPLOYMENT, program.name) for program in programs}
+    named |= {(kinds.CONFIG_MAP, name) for name in mounted_configs(programs)}
     for kind in (kinds.MUTATING_WEBHOOK, kinds.VALIDATING_WEBHOOK):
-        found |= {(kind, name_of(each), "") for each in kube.list(kind) if _calls(each, namespace, names)}
-    return found
+        named |= {(kind, name_of(each)) for each in kube.list(kind) if _calls(each, namespace, named)}
+    return {(kind, name, namespace if kind.namespaced else "") for kind, name in named}
 
 
-def _calls(configuration: Manifest, namespace: str, names: set[str]) -> bool:
+def _calls(configuration: Manifest, namespace: str, named: set[tuple[Kind, str]]) -> bool:
     services = [dig(hook, "clientConfig", "service") or {} for hook in configuration.get("webhooks", [])]
-    return any(each.get("namespace") == namespace and each.get("name") in names for each in services)
+    return any(each.get("namespace") == namespace and (kinds.SERVICE, each["name"]) in named for each in services)
 
 
 def _agents(kube: Kube, namespace: str) -> set[Address]:

@@ -11,6 +11,8 @@ from volchart.adopt.install import Loss
 from volchart.adopt.survey import Adopted, Survey
 from volchart.adopt.translate import live_version, translate
 from volchart.catalog.versions import SERIES, supported
+from volchart.cluster.diff import FieldChange
+from volchart.cluster.masking import MASK, masked
 from volchart.crds.pointer import point_at
 from volchart.crds.pull import crd_file, exact_crds, holds, save_crds, source_name
 from volchart.errors import VolchartError
@@ -23,6 +25,7 @@ from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile, load_profile, parse_profile
 from volchart.profile.model import Profile
 from volchart.releases.crd_source import select_crds
+from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack, build_stack
 
 
@@ -43,6 +46,7 @@ class Target:
 
     path: Path
     text: str | None  # None if the user's file is the target
+    shown: str | None  # the same, fit for a log
     crds: LiveCrds | None  # None if the profile names exact CRDs already, or the live ones will not do
     crd_fault: str
     losses: tuple[Loss, ...]
@@ -100,11 +104,23 @@ def choose_target(found: Survey, path: Path) -> Target:
     if given is None or not isinstance(given.crd_source, Path):
         crds, fault = _live_crds(found, path, name, given.profile.volcano_version if given else version, given)
     translation = translate(found.install, name, version, crds.source if crds else None)
-    text = None
-    if given is None:
-        sections = {key: dump_yaml({key: value}) for key, value in translation.profile.items()}
-        text = render_text("adopt/profile.yaml.j2", origin=found.install.title, sections=sections)
-    return Target(path, text, crds, fault, translation.losses, () if given else translation.notes)
+    if given:
+        return Target(path, None, None, crds, fault, translation.losses, ())
+    text, shown = _as_text(translation.profile, found), _as_text(_without_credentials(translation.profile), found)
+    notes = translation.notes
+    if shown != text:
+        notes += (f"{path} gets what looks like a credential, shown as {MASK}; move it to a Secret before you commit",)
+    return Target(path, text, shown, crds, fault, translation.losses, notes)
+
+
+def _as_text(profile: Manifest, found: Survey) -> str:
+    sections = {key: dump_yaml({key: value}) for key, value in profile.items()}
+    return render_text("adopt/profile.yaml.j2", origin=found.install.title, sections=sections)
+
+
+def _without_credentials(profile: Manifest) -> Manifest:
+    hidden: Manifest = masked(ObjectRef("", "Profile", "", ""), FieldChange(("profile",), None, profile)).after
+    return hidden
 
 
 def _name_for(path: Path) -> str:

@@ -67,7 +67,9 @@ def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, t
     adoption = decide(session, found, _load(target), concerns)
     if as_json:
         superseded = [ObjectRef.of(each)._asdict() for each in adoption.superseded]
-        console.print_json(adoption.plan.to_json() | {"adopted": False, "draft": target.text, "superseded": superseded})
+        console.print_json(
+            adoption.plan.to_json() | {"adopted": False, "draft": target.shown, "superseded": superseded}
+        )
     else:
         _print_adoption(adoption, target)
     adoption.plan.raise_obstacles()
@@ -147,9 +149,9 @@ def _load(target: Target) -> Stack:
 
 def _print_adoption(adoption: Adoption, target: Target) -> None:
     found = adoption.found
-    if target.text is not None:
+    if target.shown is not None:
         console.out(f"{target.path} will be:\n")
-        console.out("".join(f"    {line}".rstrip() + "\n" for line in target.text.splitlines()))
+        console.out("".join(f"    {line}".rstrip() + "\n" for line in target.shown.splitlines()))
     if found.journal:
         console.out("An earlier run was cut off. This is what remains.\n")
     print_plan(digest(adoption.plan))
