@@ -173,5 +173,6 @@ def test_missing_rights_are_named_together(site, create):
 def test_apply_needs_a_yes_and_a_chosen_source_of_crds(site, relay):
     watched = site.through(relay.kubeconfig)
     assert "pass --yes" in watched.run("apply", TEAM, code=1).err
+    assert "no-crd-source" in codes(watched.plan(full_stack() | {"crds": {}}, code=1), "warnings")
     assert "crds pull" in watched.apply(full_stack() | {"crds": {}}, code=1).err
     assert relay.writes == []

@@ -33,14 +33,12 @@ def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
     def intend(inventory: Inventory) -> Intent:
         return Intent("apply", stack.profile.name, tuple(profile_targets(session, stack.releases, inventory)), options)
 
-    return _plan(
-        session.kube,
-        stack.profile.name,
-        {each.name for each in stack.releases},
-        intend,
-        stack.profile,
-        options.forgetting,
-    )
+    names = {release.name for release in stack.releases}
+    plan = _plan(session.kube, stack.profile.name, names, intend, stack.profile, options.forgetting)
+    if stack.lacks_crd_source:
+        message = "`crds.source` is unset, so this plan uses builtin CRDs, and `apply` would refuse it"
+        return replace(plan, concerns=(*plan.concerns, Caution("no-crd-source", message, "run `volchart crds pull`")))
+    return plan
 
 
 def plan_rollback(session: Session, profile: str, release: str, revision: int | None, options: PlanOptions) -> Plan:
