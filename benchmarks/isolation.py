@@ -34,6 +34,7 @@ POOL_CPUS = 100
 BURST_PODS = 500
 BURSTS_PER_START = 5
 STARTS_PER_VIEW = 2
+PODS = "/api/v1/namespaces/default/pods"
 
 # The CPUs that the neighbour asks for, and those that it reserves.
 SITUATIONS = {"runs 100": (100, 0), "reserves 100": (0, 100), "runs 100, 120 wait": (220, 0)}
@@ -125,6 +126,19 @@ def print_isolation(stack, version):
     return losses
 
 
+def wait_for_bindings(cluster, revision):
+    bound = set()
+    while True:  # The API server ends a watch that falls behind.
+        options = {"watch": 1, "resourceVersion": revision, "fieldSelector": "spec.nodeName!="}
+        with cluster.request("GET", PODS, stream=True, **options) as events:
+            for line in events.iter_lines(chunk_size=None):
+                about = json.loads(line)["object"]["metadata"]
+                bound.add(about["name"])
+                revision = about["resourceVersion"]
+                if len(bound) == BURST_PODS:
+                    return
+
+
 def seconds_to_bind(stack, replica):
     """From the creation of a gang's PodGroup to the binding of its last pod. The pods exist beforehand."""
     cluster = stack.cluster
@@ -134,21 +148,11 @@ def seconds_to_bind(stack, replica):
     stack.wait_cycles(replica, 2)
     group = pod_group("burst", "spark-work")
     group["spec"]["minMember"] = BURST_PODS
-    path = cluster.resource("Pod").path("default")
-    now = cluster.request("GET", path, limit=1).json()["metadata"]["resourceVersion"]
-    bound = set()
-    with cluster.request(
-        "GET", path, stream=True, watch=1, resourceVersion=now, fieldSelector="spec.nodeName!="
-    ) as events:
-        start = time.perf_counter()
-        cluster.create(group)
-        for line in events.iter_lines(chunk_size=None):
-            bound.add(json.loads(line)["object"]["metadata"]["name"])
-            if len(bound) == BURST_PODS:
-                break
-        seconds = time.perf_counter() - start
-    if len(bound) < BURST_PODS:
-        raise AssertionError(f"the watch ended with {len(bound)} pods bound")
+    revision = cluster.request("GET", PODS, limit=1).json()["metadata"]["resourceVersion"]
+    start = time.perf_counter()
+    cluster.create(group)
+    wait_for_bindings(cluster, revision)
+    seconds = time.perf_counter() - start
     stack.clear()
     return seconds
 
