@@ -23,6 +23,7 @@ from volchart.cluster.lock import cluster_lock
 from volchart.errors import VolchartError
 from volchart.kube.client import connect
 
+QUEUE_WEBHOOKS = {"webhooks": ["/queues/mutate", "/queues/validate"]}  # they fail closed, and nothing answers
 LOCK = ("Lease", "volchart-lock")
 TEAM = scheduler_only(scheduler("spark", "etl"))
 # Every single write is then a step of its own, which takes several times as long.
@@ -86,7 +87,7 @@ def step_of(request):
 
 def test_a_run_that_is_killed_at_each_step_in_turn_finishes_and_loses_nothing(fresh_site):
     site, cluster = fresh_site, fresh_site.cluster
-    first = full_stack(scheduler("volcano", "ci"), scheduler("spark", "etl", "adhoc"), admission=NO_ADMISSION)
+    first = full_stack(scheduler("volcano", "ci"), scheduler("spark", "etl", "adhoc"), admission=QUEUE_WEBHOOKS)
     second = full_stack(scheduler("volcano", "ci", "adhoc", logLevel=5), admission=NO_ADMISSION)
     with Relay(cluster) as relay:
         killer = Killer(site, relay, step_of)
