@@ -7,6 +7,7 @@ import pytest
 
 from tests.gitops.repos import REGISTRY, REPO_URL
 from tests.publish.profiles import (
+    BINPACK,
     PRIMARY,
     SPARK,
     differing,
@@ -147,6 +148,7 @@ MOVED_QUEUE = [PRIMARY | {"queues": [{"name": "etl"}]}, SPARK | {"queues": [{"na
         ("helmfile", {"schedulers": [PRIMARY]}, "left-behind", "helm uninstall spark-scheduler --namespace spark-sys"),
         ("flux", {"schedulers": [PRIMARY, SPARK | {"namespace": "b"}]}, "uninstall", "from the namespace spark-system"),
         ("flux", {"volcano": {"version": "1.15.1", "namespace": "b"}}, "hand-over", "release-namespace=b"),
+        ("flux", {"schedulers": [PRIMARY, SPARK | {"queues": []}]}, "left-behind", "no chart holds Queue etl"),
         ("helmfile", {"schedulers": MOVED_QUEUE}, "hand-over", "kubectl annotate queue.scheduling.volcano.sh/etl"),
         ("flux", {"controller": {"selectorLabels": {"app": "b"}}}, "immutable", "deployment.apps/volcano-controllers"),
     ],
@@ -157,7 +159,7 @@ def test_a_change_that_uninstalls_or_needs_a_hand_is_warned_of(gitops, profile, 
     found = warnings(gitops(engine, profile, "--check", "-o", "json", code=1))
     assert any(words in text for each, text in found if each == code), found
     assert warnings(gitops(engine, profile, "-o", "json")) == found
-    assert not any("kubectl delete" in text and ("queue.s" in text or "customres" in text) for _, text in found)
+    assert not any("kubectl delete" in text and "customresourcedefinition" in text for _, text in found)
 
 
 def test_another_engine_or_engine_namespace_is_warned_of(gitops, profile, out):
@@ -165,6 +167,21 @@ def test_another_engine_or_engine_namespace_is_warned_of(gitops, profile, out):
     assert "will uninstall every release" in gitops("flux", profile, "--namespace", "delivery").err
     assert "Flux files are removed" in gitops("argocd", profile).err
     assert not (out / "flux").exists()
+
+
+def test_the_engines_objects_keep_their_name_until_another_is_given(gitops, profile, tmp_path):
+    team = scheduler_only(tmp_path / "team.yaml", BINPACK)
+    gitops("flux", profile, team)
+    gitops("flux", team, profile, "--check")
+    renamed = gitops("flux", profile, team, "--name=batch").err
+    assert "kubectl delete kustomization.kustomize.toolkit.fluxcd.io/volchart-prod" in renamed
+    gitops("flux", profile, team, "--check")
+
+
+def test_a_flag_that_does_nothing_is_named(gitops, profile):
+    assert (
+        "--ca-secret, --repo-url, --branch: no effect" in gitops("helmfile", profile, "--branch=b", "--ca-secret=a").err
+    )
 
 
 def test_a_spoilt_inventory_is_reported_and_written_anew(gitops, profile, out):

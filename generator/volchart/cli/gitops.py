@@ -43,7 +43,7 @@ def command(
     ] = None,
     plain_http: Annotated[bool, typer.Option("--plain-http", help="The registry serves HTTP, not HTTPS.")] = False,
     name: Annotated[
-        str, _text("--name", "NAME", "Names the engine's objects. Default: volchart-<first profile>, or volchart.")
+        str, _text("--name", "NAME", "Names the engine's objects. Default: the last run's, or volchart-<profile>.")
     ] = "",
     namespace: Annotated[str, _text("--namespace", "NAME", "The engine's. Default: argocd or flux-system.")] = "",
     git_secret: Annotated[str | None, _text("--git-secret", "NAME", "Flux: the Secret with the Git login.")] = None,

@@ -13,6 +13,11 @@ from volchart.releases.model import CRDS_RELEASE, ObjectRef
 Code = Literal["uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap"]
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
+# What `bootstrap/` makes under the repository's name.
+_FOLLOWERS = {
+    "argocd": (("argoproj.io", "ApplicationSet"), ("argoproj.io", "Application")),
+    "flux": (("kustomize.toolkit.fluxcd.io", "Kustomization"), ("source.toolkit.fluxcd.io", "GitRepository")),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ def find_hazards(old: Inventory, new: Inventory | None) -> Iterator[Hazard]:
     if new.engine_namespace != old.engine_namespace:
         message = f"{title}'s objects move from {old.engine_namespace} to {new.engine_namespace}, so it will uninstall"
         yield Hazard("uninstall", f"{message} every release but the CRDs", f"keep --namespace {old.engine_namespace}")
+    if new.name != old.name and new.engine in _FOLLOWERS:
+        yield _renaming(old, new)
     for name, before in old.releases.items():
         after = new.releases.get(name)
         if after is None:
@@ -45,7 +52,22 @@ def find_hazards(old: Inventory, new: Inventory | None) -> Iterator[Hazard]:
             yield _move(new.engine, name, before, after)
         else:
             yield from _changed_selectors(name, before, after)
+    yield from _dropped_queues(old, new)
     yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
+
+
+def _renaming(old: Inventory, new: Inventory) -> Hazard:
+    refs = [ObjectRef(group, kind, old.engine_namespace, old.name) for group, kind in _FOLLOWERS[new.engine]]
+    message = f"the name changes from {old.name} to {new.name}, so two of {_TITLES[new.engine]}'s objects will follow"
+    command = _kubectl("delete", refs, "--ignore-not-found")
+    return Hazard("left-behind", f"{message} this folder", f"run {command}, which uninstalls nothing")
+
+
+def _dropped_queues(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+    before, after = ({ref for release in each.releases.values() for ref in release.kept} for each in (old, new))
+    if dropped := sorted(ref for ref in before - after if ref.kind == "Queue" and ref.name != DEFAULT_QUEUE):
+        message = f"no chart holds {', '.join(map(str, dropped))} any more; a Queue stays, with its owner and guarantee"
+        yield Hazard("left-behind", message, f"once it has no work, run {_kubectl('delete', dropped)}")
 
 
 def _uninstall_command(name: str, release: Delivered) -> str:

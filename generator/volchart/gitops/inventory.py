@@ -41,6 +41,7 @@ class Inventory(Model):
     inventory_version: int = Field(ge=INVENTORY_VERSION, le=INVENTORY_VERSION)
     engine: str
     engine_namespace: str
+    name: str  # of the engine's own objects
     releases: dict[str, Delivered]
 
     def text(self) -> str:
@@ -53,6 +54,7 @@ def inventory_of(cluster: Cluster, settings: Settings) -> Inventory:
             "inventoryVersion": INVENTORY_VERSION,
             "engine": settings.engine,
             "engineNamespace": settings.namespace,
+            "name": settings.name,
             "releases": {release.name: _delivered(release) for release in cluster.releases},
         }
     )

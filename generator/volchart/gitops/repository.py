@@ -12,13 +12,15 @@ from volchart.files.writing import FolderChanges, folder_changes, recorded_files
 from volchart.gitops import argocd, flux, helmfile
 from volchart.gitops.fleet import CLUSTERS_FOLDER, Cluster
 from volchart.gitops.hazards import Hazard, find_hazards
-from volchart.gitops.inventory import INVENTORY_FILE, inventory_of, read_inventory
+from volchart.gitops.inventory import INVENTORY_FILE, Inventory, inventory_of, read_inventory
 from volchart.gitops.objects import BOOTSTRAP_FOLDER
 from volchart.gitops.settings import Settings
 
 _PURPOSE = "gitops"
 _ENGINES = {"argocd": argocd, "flux": flux, "helmfile": helmfile}
 _USUAL_NAMESPACES = {"argocd": "argocd", "flux": "flux-system"}
+
+Inventories = Mapping[PurePosixPath, Inventory | None]
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,18 @@ class Outcome:
 
 def update_repository(out: Path, clusters: Sequence[Cluster], settings: Settings, *, check: bool = False) -> Outcome:
     """Makes `out` hold the repository. With `check`, only finds what would change."""
-    settings = _with_defaults(settings, clusters)
     records = glob.glob(f"*/.volchart-{_PURPOSE}", root_dir=out / CLUSTERS_FOLDER)  # noqa: PTH207 (never raises)
-    earlier = {Path(record).parent.name for record in records}
-    parts = [f"{CLUSTERS_FOLDER}/{name}" for name in earlier | {cluster.name for cluster in clusters if cluster.name}]
+    names = {Path(record).parent.name for record in records}
+    parts = [f"{CLUSTERS_FOLDER}/{name}" for name in names | {cluster.name for cluster in clusters if cluster.name}]
     ours = recorded_files(out, _PURPOSE, parts)
+    earlier = {
+        PurePosixPath(name): read_inventory(out / name) for name in sorted(ours) if name.endswith(INVENTORY_FILE)
+    }
+    settings = _with_defaults(settings, clusters, earlier)
     has_own_readme = "VOLCHART.md" in ours or ("README.md" not in ours and os.path.lexists(out / "README.md"))
     readme = "VOLCHART.md" if has_own_readme else "README.md"
     files = _files(clusters, settings) | {readme: _readme(clusters, settings)}
-    hazards = list(_hazards(out, ours, clusters, settings))
+    hazards = list(_hazards(earlier, clusters, settings))
     changes = (folder_changes if check else write_folder)(out, files, _PURPOSE, parts)
     touched = {name.rpartition("/")[0] for name in ours.intersection(changes.written)}
     if by_hand := sorted(folder for folder in touched if f"/{folder}".endswith(f"/{BOOTSTRAP_FOLDER}")):
@@ -49,20 +54,26 @@ def update_repository(out: Path, clusters: Sequence[Cluster], settings: Settings
 
 def unused_flags(settings: Settings) -> list[str]:
     """Flags that were given, but that change nothing for this engine and source."""
-    is_flux, has_registry = settings.engine == "flux", settings.registry is not None
-    unused = [
-        flag
-        for flag in settings.secrets
-        if not (is_flux and (settings.repo_url if flag == "--git-secret" else has_registry))
-    ]
-    return unused + ["--plain-http"] * (settings.plain_http and not has_registry)
+    is_flux, in_cluster = settings.engine == "flux", settings.engine != "helmfile"
+    has_git, has_registry = in_cluster and bool(settings.repo_url), settings.registry is not None
+    is_used = {flag: is_flux and (has_git if flag == "--git-secret" else has_registry) for flag in settings.secrets}
+    is_used |= {
+        "--plain-http": has_registry or not settings.plain_http,
+        "--repo-url": in_cluster or not settings.repo_url,
+        "--branch": has_git or settings.branch == Settings.branch,
+        "--name": in_cluster or not settings.name,
+        "--namespace": in_cluster or not settings.namespace,
+    }
+    return [flag for flag, used in is_used.items() if not used]
 
 
-def _with_defaults(settings: Settings, clusters: Sequence[Cluster]) -> Settings:
+def _with_defaults(settings: Settings, clusters: Sequence[Cluster], earlier: Inventories) -> Settings:
+    if settings.engine not in _USUAL_NAMESPACES:
+        return replace(settings, name="", namespace="")
     # Named after a profile, so that two teams' repositories for one cluster do not take each other's objects.
-    name = "volchart" if clusters[0].name else f"volchart-{clusters[0].profiles[0]}"[:63].rstrip("-")
-    usual = _USUAL_NAMESPACES.get(settings.engine)
-    return replace(settings, name=settings.name or name, namespace=(settings.namespace or usual) if usual else "")
+    fresh = "volchart" if clusters[0].name else f"volchart-{clusters[0].profiles[0]}"[:63].rstrip("-")
+    name = settings.name or next((each.name for each in earlier.values() if each and each.name), fresh)
+    return replace(settings, name=name, namespace=settings.namespace or _USUAL_NAMESPACES[settings.engine])
 
 
 def _files(clusters: Sequence[Cluster], settings: Settings) -> dict[str, str | bytes]:
@@ -86,11 +97,11 @@ def _readme(clusters: Sequence[Cluster], settings: Settings) -> str:
     return render_text(f"gitops/{settings.engine}.md.j2", s=settings, clusters=names, here=here, quote=shlex.quote)
 
 
-def _hazards(out: Path, ours: set[str], clusters: Sequence[Cluster], settings: Settings) -> Iterator[Hazard]:
+def _hazards(earlier: Inventories, clusters: Sequence[Cluster], settings: Settings) -> Iterator[Hazard]:
     by_folder = {PurePosixPath(cluster.folder): cluster for cluster in clusters}
-    for path in sorted(PurePosixPath(name) for name in ours if name.endswith(INVENTORY_FILE)):
+    for path, old in earlier.items():
         cluster = by_folder.get(path.parent)
-        if old := read_inventory(out / path):
+        if old:
             found = list(find_hazards(old, inventory_of(cluster, settings) if cluster else None))
         else:
             message = f"{path} cannot be read, so a removed or moved release would go unnoticed"
