@@ -63,6 +63,13 @@ def test_a_running_job_goes_through_adoption_and_an_upgrade_untouched(volchart, 
         kubelet.wait_for(lambda: len(kubelet.pods()) == 3, "the old pods to go")
         assert stack.placements(vcjob("adopted", "volcano", "etl")) == {("general", "etl")}
 
+        if release:
+            volchart(*command, "--undo", "--yes")
+            cluster.kubectl("rollout", "status", "deployment", "--namespace", NAMESPACE, "--timeout=300s")
+            kubelet.wait_for(lambda: len(kubelet.pods()) == 3, "volchart's pods to go")
+            assert stack.placements(vcjob("undone", "volcano", "etl")) == {("general", "etl")}
+            volchart(*command, "--yes")
+
         profile = tmp_path / "prod.yaml"
         profile.write_text(profile.read_text().replace('version: "1.13.3"', "version: 1.15.1"))
         volchart("crds", "pull", profile, "--from", bed.official_manifest("1.15.1"))

@@ -46,7 +46,7 @@ def observe(kube: Kube, namespace: str, release: str | None, records: list[Recor
     listed = _listed_by_helm(kube, namespace, records)
     if release:
         deployments = [each for each in deployments if (kinds.DEPLOYMENT, name_of(each), namespace) in listed]
-    programs = main_programs(deployments, release)
+    programs = main_programs(free_to_take(kube, deployments, namespace, release), release)
     if "controller" not in programs:
         raise _not_found(kube, namespace, release)
     addresses = listed | _belonging(kube, namespace, programs.values()) | _agents(kube, namespace)
