@@ -1,4 +1,4 @@
-# Volcano with no internet. `volchart images` lists what to copy to the mirror, and
+# Volcano with no internet. `volchart images PROFILE --sources` lists what to copy to the mirror, and
 # `volchart crds pull PROFILE --from FILE` takes the CRDs from a manifest that you carried in.
 apiVersion: volchart/v1
 name: air-gap

@@ -95,7 +95,7 @@ def test_a_wrong_override_fails_and_names_the_value(helm, tmp_path, override, me
 
 def test_objects_follow_the_release_name_and_overrides(tmp_path):
     chart = rendered(load_stack("scheduler-only"), tmp_path) / "charts/volcano-spark-scheduler"
-    objects = Helm().template("other", chart, "elsewhere", "--set", "replicas=2,global.team=a")
+    objects = Helm().template("other", chart, "elsewhere", "--set", "replicas=2,global.team=a,resources=null")
     assert {each["metadata"]["name"].split("-")[0] for each in objects if each["kind"] != "Queue"} == {"other"}
     assert {each["metadata"].get("namespace") for each in objects} == {"elsewhere", None}
     assert [each["spec"]["selector"] for each in of_kind(objects, "PodDisruptionBudget")] == [

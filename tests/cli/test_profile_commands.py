@@ -9,6 +9,7 @@ import volchart as api
 from tests.bed import releases_in, run
 from tests.charts.switches import SWITCHES
 from tests.profiles import scheduler, write_profile
+from volchart.catalog.images import KUBE_SCHEDULER
 from volchart.profile.bundled import bundled_names, bundled_text
 
 
@@ -72,7 +73,8 @@ def test_two_renders_are_the_same_bytes_whatever_the_environment(volchart, tmp_p
 def test_a_removed_scheduler_takes_its_chart_along_but_not_a_users_file(volchart, tmp_path):
     volchart("render", "full-stack", "--out", "out")
     (tmp_path / "out/notes.txt").write_text("mine")
-    volchart("render", write_profile(tmp_path), "--out", "out")
+    result = volchart("render", write_profile(tmp_path), "--out", "out")
+    assert 'replaced the charts of the profile "full-stack"' in result.err
     assert sorted(each.name for each in (tmp_path / "out/charts").iterdir()) == [
         "volcano-control-plane",
         "volcano-crds",
@@ -103,6 +105,12 @@ def test_images_lists_every_image_with_a_fixed_tag(volchart, tmp_path):
             "mirror.example.com/volcanosh/vc-webhook-manager:v1.15.1",
         ]
     )
+
+
+def test_images_can_pair_each_mirrored_image_with_its_source(volchart, tmp_path):
+    profile = write_profile(tmp_path, extends="kube-scheduler", type=None, defaults={"imageRegistry": "mirror/k8s"})
+    source, mirrored = volchart("images", profile, "--sources").out.split()
+    assert (source, mirrored) == (f"{KUBE_SCHEDULER}:v1.34.3", "mirror/k8s/kube-scheduler:v1.34.3")
 
 
 def test_show_draws_a_queue_under_its_parent(volchart, tmp_path):

@@ -6,7 +6,7 @@ from tests.profiles import kube_scheduler, problems_of, scheduler, stack_of, wri
 from volchart.charts.output import output_files
 from volchart.errors import InputError
 from volchart.releases.components import image_reference
-from volchart.releases.stack import load_stack
+from volchart.releases.stack import load_stack, load_stacks
 
 CRDS, CONTROL_PLANE = "volcano-crds", "volcano-control-plane"
 
@@ -46,6 +46,7 @@ def test_which_scheduler_is_the_primary(tmp_path, keys, primary):
         ("docker.io/volcanosh/vc-scheduler", "", "docker.io/volcanosh/vc-scheduler:v1"),
         ("docker.io/volcanosh/vc-scheduler", "mirror:5000/all", "mirror:5000/all/volcanosh/vc-scheduler:v1"),
         ("localhost:5000/mine", "mirror", "mirror/mine:v1"),
+        ("mirror/proxy/mine:7", "mirror/proxy", "mirror/proxy/mine:7"),
         ("team/mine:7", "mirror", "mirror/team/mine:7"),
         ("example.com/mine@sha256:ab", "mirror", "mirror/mine@sha256:ab"),
     ],
@@ -85,3 +86,31 @@ def test_builtin_crds_leave_the_machine_only_when_asked_for(tmp_path):
     assert stack_of(tmp_path).lacks_crd_source
     assert not stack_of(tmp_path, crds={"source": "builtin"}).lacks_crd_source
     assert not load_stack("scheduler-only").lacks_crd_source
+
+
+def test_secondaries_wait_for_a_primary_that_declares_the_default_queue(tmp_path):
+    stack = stack_of(tmp_path, schedulers=[scheduler("a", "q"), scheduler("volcano", "default")])
+    assert [each.needs[2:] for each in stack.releases[2:]] == [(), ("volcano-scheduler",)]
+
+
+def test_a_restricted_default_gives_way_to_a_setting_that_contradicts_it(tmp_path):
+    own = {"securityContext": {"runAsUser": 0}, "containerSecurityContext": {"privileged": True}}
+    values = stack_of(tmp_path, type="control-plane", controller=own).releases[0].values
+    assert [
+        (each.security_context["runAsNonRoot"], each.container_security_context["allowPrivilegeEscalation"])
+        for each in (values.controller, values.admission)
+    ] == [(False, True), (True, False)]
+
+
+def test_the_parts_of_one_volcano_must_fit_together(tmp_path):
+    def cluster(crds_version):
+        added = {"name": "added", "type": "scheduler-only", "schedulers": [scheduler("batch", primary=True)]}
+        crds = write_profile(tmp_path, crds_version, name="crds", type="crds-only")
+        return load_stacks([crds, "control-plane", write_profile(tmp_path, **added)])[-1].warnings
+
+    with pytest.raises(InputError, match=r"waits for ever without .*nodeshards"):
+        cluster("1.13.3")
+    assert (
+        sorted(each.hint for each in cluster("1.14.4"))
+        == ["put batch first in this list"] + ["use one minor version"] * 2
+    )

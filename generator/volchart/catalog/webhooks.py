@@ -6,6 +6,7 @@ from semver import Version
 
 from volchart.catalog.versions import ALWAYS, SINCE_1_13, Span
 
+JOB_MUTATION = "/jobs/mutate"
 POD_MUTATION = "/pods/mutate"
 POD_VALIDATION = "/pods/validate"
 PODGROUP_MUTATION = "/podgroups/mutate"
@@ -40,7 +41,7 @@ _CREATE = ("CREATE",)
 _WRITE = ("CREATE", "UPDATE")
 
 WEBHOOKS = (
-    Webhook("/jobs/mutate", "mutatejob.volcano.sh", *_BATCH, _CREATE, True),
+    Webhook(JOB_MUTATION, "mutatejob.volcano.sh", *_BATCH, _CREATE, True),
     Webhook("/jobs/validate", "validatejob.volcano.sh", *_BATCH, _WRITE, True),
     Webhook("/cronjobs/validate", "validatecronjob.volcano.sh", *_BATCH, _WRITE, True, SINCE_1_13),
     Webhook("/queues/mutate", "mutatequeue.volcano.sh", *_SCHEDULING, _CREATE, True),

@@ -1,11 +1,13 @@
 """The output folder of `render`: every chart, and the order in which to install them."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from volchart.charts.chart import chart_files
 from volchart.files.manifests import dump_yaml
-from volchart.files.writing import FolderChanges, write_folder
+from volchart.files.reading import MIB, read_bytes
+from volchart.files.writing import FolderChanges, recorded_files, write_folder
 from volchart.releases.stack import Stack
 
 
@@ -32,6 +34,14 @@ def output_files(stack: Stack) -> dict[str, bytes]:
 
 def default_folder(stack: Stack) -> Path:
     return Path("output", stack.profile.name)
+
+
+def profile_rendered_in(folder: Path) -> str | None:
+    """The name of the profile whose charts a render there would replace."""
+    if "releases.yaml" not in recorded_files(folder, "render") or not (index := folder / "releases.yaml").is_file():
+        return None
+    found = re.search(rb'(?m)^profile: "?([-a-z0-9]+)', read_bytes(index, 8 * MIB))
+    return found[1].decode() if found else None
 
 
 def render(stack: Stack, out: Path) -> FolderChanges:

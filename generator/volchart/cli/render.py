@@ -22,11 +22,16 @@ def command(
     """
     import shlex
 
-    from volchart.charts.output import default_folder, release_entries, render
+    from volchart.charts.output import default_folder, profile_rendered_in, release_entries, render
 
     stack = console.load(profile)
     folder = out or default_folder(stack)
+    earlier = profile_rendered_in(folder)
     changes = render(stack, folder)
+    if earlier not in (None, stack.profile.name):
+        console.warn(
+            f'this replaced the charts of the profile "{earlier}" in {folder}; give each profile its own --out'
+        )
     if stack.lacks_crd_source:
         console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
     entries = release_entries(stack)

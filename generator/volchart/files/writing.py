@@ -25,7 +25,7 @@ class FolderChanges:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """Replaces one file in a single step, keeping its permissions and any link to it."""
+    """Replaces one file in a single step, keeping its owner, its permissions and any link to it."""
     target = path.resolve()
     staged = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     with _explained(path):
@@ -34,6 +34,8 @@ def write_file(path: Path, content: str | bytes) -> None:
             staged.write_bytes(_bytes(content))
             if target.exists():
                 shutil.copymode(target, staged)
+                with contextlib.suppress(PermissionError):  # only root can give a file away, and only root needs to
+                    os.chown(staged, target.stat().st_uid, target.stat().st_gid)
             staged.replace(target)
         finally:
             staged.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic.alias_generators import to_camel
 from semver import Version
@@ -10,7 +10,8 @@ from semver import Version
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
 from volchart.errors import closest
-from volchart.profile.fields import shown
+from volchart.files.reading import MIB
+from volchart.profile.fields import amount, shown
 from volchart.profile.findings import Finding, KeyPath, warning
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, PodSettings
@@ -37,6 +38,12 @@ def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
     for key in labels:
         if key in _CHART_LABELS or key.startswith("volchart.io/"):
             yield Finding((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
+
+
+def tiny_memory(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
+    if 0 < amount(memory := amounts.get("memory") or 0) < MIB:
+        meant = re.sub(r"[^\d.].*", "", str(memory))
+        yield warning((*at, "memory"), f"{shown(memory)} is less than one mebibyte", f'did you mean "{meant}Mi"?')
 
 
 def check_defaults(profile: Profile) -> Iterator[Finding]:
@@ -66,6 +73,10 @@ def check_component(
 def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
     yield from reserved_labels(settings.pod_labels, (*at, "podLabels"))
     yield from reserved_labels(settings.common_labels, (*at, "commonLabels"))
+    yield from _resources(settings.resources, (*at, "resources"))
+    for index, toleration in enumerate(settings.tolerations):
+        if toleration.get("operator") == "Exists" and toleration.get("value"):
+            yield Finding((*at, "tolerations", index, "value"), "cannot be used with `Exists`", "remove one of them")
     if "checksum/config" in settings.pod_annotations:
         yield Finding((*at, "podAnnotations", "checksum/config"), "the chart sets this annotation", "use another key")
     for field, key, reserved in (
@@ -79,6 +90,16 @@ def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
                 user = "the chart" if item[key] in reserved else "an earlier item"
                 yield Finding((*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another")
             taken.add(item[key])
+
+
+def _resources(resources: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
+    requests, limits = resources.get("requests", {}), resources.get("limits", {})
+    yield from tiny_memory(requests, (*at, "requests"))
+    yield from tiny_memory(limits, (*at, "limits"))
+    for name, limit in limits.items():
+        if limit and amount(requests.get(name) or 0) > amount(limit):
+            message = f"{shown(requests[name])} is above the limit of {limit}"
+            yield Finding((*at, "requests", name), message, "lower it, or raise the limit")
 
 
 def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Finding]:

@@ -13,11 +13,13 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticCustomError
 from semver import Version
 
+from volchart.errors import closest
 from volchart.files.document import typed
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
 _LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_RESOURCES = ("cpu", "memory", "ephemeral-storage", "pods")
 _IMAGE_PATH = r"[A-Za-z0-9][-A-Za-z0-9._]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*"
 
 
@@ -151,5 +153,15 @@ def check_quantity(text: str) -> str:
     raise refuse(f"{shown(text)} is not a Kubernetes quantity of zero or more", "write it as in 64, 0.5, 500m or 256Gi")
 
 
+def check_resource_name(name: str) -> str:
+    # Volcano drops a name that it does not know, and the queue is then without a limit.
+    bare = re.sub(r"^(requests|limits)\.", "", name)
+    if name == bare and (name in _RESOURCES or "/" in name or name.startswith(("hugepages-", "attachable-volumes-"))):
+        return name
+    match = bare if "/" in bare else "nvidia.com/gpu" if "gpu" in bare.lower() else closest(bare, _RESOURCES)
+    hint = f'did you mean "{match}"?' if match else f"use {', '.join(_RESOURCES)}, or a name such as nvidia.com/gpu"
+    raise refuse(f"{shown(name)} is not the name of a resource", hint)
+
+
 Quantity = Annotated[str, AfterValidator(check_quantity), WithJsonSchema({"type": ["string", "number"]})]
-Resources = dict[LabelKey, Quantity]
+Resources = dict[Annotated[LabelKey, AfterValidator(check_resource_name)], Quantity]

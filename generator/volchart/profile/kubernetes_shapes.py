@@ -10,7 +10,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from volchart.errors import suggest
 from volchart.files.document import Unquoted, typed
-from volchart.profile.fields import check_quantity, refuse, shown
+from volchart.profile.fields import check_quantity, check_resource_name, refuse, shown
 
 Path = tuple[str | int, ...]
 
@@ -86,6 +86,7 @@ class _Walk:
             self.fail(path, value, refuse(f"{shown(value)} is not accepted", suggest(value, _CHOICES[field])))
         for resource, quantity in value.items() if field in _QUANTITY_MAPS else ():
             try:
+                check_resource_name(resource)
                 check_quantity(quantity or "0")
             except PydanticCustomError as error:
                 self.fail((*path, resource), quantity, error)

@@ -57,6 +57,10 @@ def flatten(top: Layer) -> tuple[LocatedMap, list[Problem]]:
         if len(layers) > MAX_EXTENDS:
             raise InputError([Problem(at, f"the chain of profiles is longer than the limit of {MAX_EXTENDS}")])
         layers.append(layer)
+    if base is not None:
+        place = layers[-1].data.places["extends"]
+        message, hint = f"expected one profile, not {shown(base)}", "to layer several, let each extend the next"
+        raise InputError([Problem(Location(place.file, place.line, "extends"), message, hint)])
     problems: list[Problem] = []
     merged = LocatedMap()
     for layer in reversed(layers):

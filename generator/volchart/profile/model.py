@@ -9,6 +9,7 @@ from semver import Version
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
 from volchart.profile.pods import Component, Defaults, Platform, shorthand
+from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
@@ -82,7 +83,7 @@ class Admission(Component):
     webhooks: list[str] | None = Field(
         default=None,
         min_length=1,
-        description="Paths such as `/jobs/validate`. Default: Volcano's own, none of them for pods.",
+        description="Replaces the default paths, such as `/jobs/validate`: those of Volcano's chart, none for pods.",
     )
     config: FreeForm = Field(default={}, description="The admission config file: `resourceGroups`.")
     namespace_selector: shapes.LabelSelector = Field(
@@ -158,6 +159,10 @@ class Profile(Model):
         if not chosen and self.type == "full-stack" and len(self.volcano_schedulers) == 1:
             chosen = candidates
         return chosen[0].name if chosen else None
+
+    @cached_property
+    def declares_default_queue(self) -> bool:
+        return any(queue.name == DEFAULT_QUEUE for each in self.volcano_schedulers for queue in each.queues)
 
     def namespace_of(self, scheduler: SchedulerBase) -> str:
         default = self.volcano_namespace if scheduler.name == self.primary_name else f"{scheduler.name}-system"

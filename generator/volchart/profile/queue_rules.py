@@ -10,7 +10,7 @@ from semver import Version
 from volchart.catalog.flags import flag_name
 from volchart.catalog.versions import SINCE_1_13, SINCE_1_14, SINCE_1_14_2
 from volchart.errors import closest
-from volchart.profile.component_rules import reserved_labels
+from volchart.profile.component_rules import reserved_labels, tiny_memory
 from volchart.profile.fields import amount
 from volchart.profile.findings import Finding, KeyPath, warning
 from volchart.profile.model import Profile
@@ -138,6 +138,7 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
         yield from (
             Finding((*where, *each.key), each.message, each.hint) for each in spec_faults(queue.spec(), version)
         )
+        yield from _doubtful_amounts(queue, where)
         yield from _idle_settings(queue, scheduler, plugins, where)
         if queue.namespaces and profile.ownership_of(scheduler).enforce == "none":
             yield warning((*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn")
@@ -169,6 +170,16 @@ def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
     for key in queue.annotations:
         if key.startswith(_CHART_ANNOTATIONS):
             yield Finding((*at, "annotations", key), f'the chart manages the annotation "{key}"', "remove it")
+
+
+def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:
+    yield from tiny_memory(queue.capability, (*at, "capability"))
+    yield from tiny_memory(queue.deserved, (*at, "deserved"))
+    yield from tiny_memory(queue.guaranteed, (*at, "guarantee", "resource"))
+    for resource in ("cpu", "memory"):
+        if amount(queue.capability.get(resource, 1)) == 0:
+            message, hint = f"Volcano reads 0 {resource} as no limit", "to shut the queue, write `cpu: 1m`"
+            yield warning((*at, "capability", resource), message, hint)
 
 
 def _idle_settings(

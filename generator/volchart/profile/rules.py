@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import LATEST, MANIFEST_SHA256, SERIES, supported
-from volchart.catalog.webhooks import POD_MUTATION, webhooks
+from volchart.catalog.webhooks import JOB_MUTATION, POD_MUTATION, webhooks
 from volchart.errors import suggest
 from volchart.profile.component_rules import check_component, check_defaults
 from volchart.profile.fields import shown
@@ -68,7 +68,9 @@ def _primary(profile: Profile) -> Iterator[Finding]:
             message = f'"{scheduler.name}" and "{profile.primary_name}" are both primary, and a cluster has one at most'
             yield Finding(("schedulers", index, "primary"), message, "remove `primary` from one of them")
     if profile.type == "full-stack" and profile.volcano_schedulers and profile.primary_name is None:
-        message = "no scheduler is the primary, so work in the queue `default` has nobody to serve it"
+        message = (
+            "no scheduler is the primary, so none runs in `volcano.namespace` or takes work in the queue `default`"
+        )
         yield warning(("schedulers",), message, "set `primary: true` on one, unless another profile has it")
 
 
@@ -79,6 +81,11 @@ def _admission(profile: Profile) -> Iterator[Finding]:
         if path not in known:
             message = f"Volcano {profile.volcano_version} has no webhook {shown(path)}"
             yield Finding(("admission", "webhooks", index), message, suggest(path, known))
+    usual = [path for path, webhook in known.items() if webhook.default]
+    if admission.webhooks and admission.enabled and JOB_MUTATION not in admission.webhooks:
+        message = f"replaces the default list, and without {JOB_MUTATION} jobs do not get their defaults"
+        missing = [path for path in usual if path not in admission.webhooks]
+        yield warning(("admission", "webhooks"), message, f"add {', '.join(missing)}")
     for key, groups in admission.config.items():
         at = ("admission", "config", key)
         if key != "resourceGroups":
@@ -86,7 +93,8 @@ def _admission(profile: Profile) -> Iterator[Finding]:
         elif groups is not None and not isinstance(groups, list):
             yield Finding(at, f"expected a list, not {shown(groups)}")
         elif groups and POD_MUTATION not in (admission.webhooks or []):
-            yield warning(at, "does nothing without the pod webhook", f"add {POD_MUTATION} to `admission.webhooks`")
+            wanted = ", ".join([*(admission.webhooks or usual), POD_MUTATION])
+            yield warning(at, "does nothing without the pod webhook", f"set `admission.webhooks: [{wanted}]`")
     if certificate.mode == "existing-secret" and not certificate.secret_name:
         hint = "name a Secret that holds tls.crt, tls.key and ca.crt"
         yield Finding(("admission", "certificate", "secretName"), "is required with `mode: existing-secret`", hint)

@@ -14,7 +14,8 @@ from volchart.profile.fields import shown
 from volchart.profile.findings import Finding, KeyPath
 from volchart.profile.model import API_VERSION, Profile
 from volchart.profile.pods import Defaults
-from volchart.profile.schedulers import ENGINES, KubeScheduler, VolcanoScheduler
+from volchart.profile.queues import Guarantee
+from volchart.profile.schedulers import ENGINES, KubeScheduler, NodePool, VolcanoScheduler
 
 _ENGINE_MODELS: dict[str | int, type[BaseModel]] = {"volcano": VolcanoScheduler, "kube-scheduler": KubeScheduler}
 _EXPECTED = {
@@ -29,6 +30,10 @@ _REQUIRED_HINTS = {
     "apiVersion": f"add `apiVersion: {API_VERSION}`",
     "type": "add `type:` with crds-only, control-plane, scheduler-only or full-stack",
     "name": "add `name:` (it is never inherited)",
+}
+_FORMS: dict[type[BaseModel] | None, str] = {
+    Guarantee: "guarantee: {resource: {cpu: 8}}",
+    NodePool: "nodePool: {label: pool, values: [general]}",
 }
 _SALVAGE_ROUNDS = 6
 
@@ -125,6 +130,8 @@ def _key_hint(location: KeyPath) -> str:
         return "set it per component"
     if model is Profile and key in ("queues", "nodePool"):
         return "put it under a scheduler, in `schedulers`"
+    if model in _FORMS and not closest(key, _keys(model)):
+        return f"write it as `{_FORMS[model]}`"
     return suggest(key, _keys(model))
 
 

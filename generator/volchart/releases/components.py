@@ -44,7 +44,7 @@ def image_reference(image: str, tag: str, registry: str) -> str:
     """The image in `registry`, if there is one, and with `tag` unless it has a tag or digest of its own."""
     if ":" not in image.rpartition("/")[2]:
         image = f"{image}:{tag}"
-    if not registry:
+    if not registry or image.startswith(f"{registry}/"):
         return image
     host, slash, path = image.partition("/")
     has_host = slash and (host == "localhost" or "." in host or ":" in host)
@@ -66,17 +66,27 @@ def pod_settings(profile: Profile, *components: Component, image: str, tag: str,
         settings["node_selector"] = {CONTROL_PLANE_NODE: "", **settings["node_selector"]}
         more = [each for each in _CONTROL_PLANE_TOLERATIONS if each not in settings["tolerations"]]
         settings["tolerations"] = [*more, *settings["tolerations"]]
-    ids = {} if setting("platform") == "openshift" else _FIXED_IDS
+    pod, container = _security(setting("platform"), setting("security_context"), setting("container_security_context"))
     return settings | {
         "fullname_override": own.fullname_override or "",
         "selector_labels": own.selector_labels,
         "image": image_reference(own.image or image, tag, setting("image_registry")),
         "image_pull_secrets": [{"name": secret.name} for secret in setting("image_pull_secrets")],
         "extra_args": own.extra_args,
-        "security_context": _RESTRICTED_POD | ids | setting("security_context"),
-        "container_security_context": _RESTRICTED_CONTAINER | setting("container_security_context"),
+        "security_context": pod,
+        "container_security_context": container,
         "rules": [*rules, *own.extra_rules],
     }
+
+
+def _security(platform: str, pod: Map, container: Map) -> tuple[Map, Map]:
+    """The user's security contexts over the restricted ones, of which any that they contradict give way."""
+    as_root = {"runAsNonRoot": False} if (pod | container).get("runAsUser") == 0 else {}
+    escalates = container.get("privileged") or "CAP_SYS_ADMIN" in container.get("capabilities", {}).get("add", [])
+    return (
+        _RESTRICTED_POD | ({} if platform == "openshift" else _FIXED_IDS) | as_root | pod,
+        _RESTRICTED_CONTAINER | ({"allowPrivilegeEscalation": True} if escalates else {}) | container,
+    )
 
 
 def election_settings(profile: Profile, *components: Component) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from volchart.releases.crd_source import read_crds, select_crds
 from volchart.releases.crds import crds_release
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
 from volchart.releases.lock import locked_versions
+from volchart.releases.mismatches import mismatches
 from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, Release, scheduler_release
 from volchart.releases.neighbours import disturbances
 from volchart.releases.volcano_scheduler import volcano_scheduler_claims, volcano_scheduler_values
@@ -83,6 +84,7 @@ def check_cluster(stacks: Sequence[Stack]) -> tuple[Problem, ...]:
 def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, ...]:
     profiles = [stack.loaded for stack in stacks]
     found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *disturbances(profiles)]
+    found += mismatches(profiles)
     if any(problem.severity == "error" for problem in earlier):
         # Faulty keys were dropped, and a warning might be about their absence.
         raise InputError([*earlier, *(problem for problem in found if problem.severity == "error")])
@@ -140,10 +142,14 @@ def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: VolcanoSche
         claims, version = kube_scheduler_claims(kube, namespace), kube_scheduler_version(scheduler)
         return release(kind="kube-scheduler", app_version=version, needs=(), values=kube, claims=claims)
     values = volcano_scheduler_values(profile, scheduler)
+    needs = [CRDS_RELEASE, CONTROL_PLANE_RELEASE] if profile.type == "full-stack" else []
+    # Any scheduler makes `default` when it starts, and Helm then refuses to install the primary's.
+    if not values.primary and profile.declares_default_queue:
+        needs.append(scheduler_release(str(profile.primary_name)))
     return release(
         kind="volcano-scheduler",
         app_version=str(profile.volcano_version),
-        needs=(CRDS_RELEASE, CONTROL_PLANE_RELEASE) if profile.type == "full-stack" else (),
+        needs=tuple(needs),
         values=values,
         claims=volcano_scheduler_claims(values, namespace),
     )

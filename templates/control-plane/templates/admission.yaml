@@ -80,12 +80,12 @@ spec:
           # Admission reads its certificate once. These restart it when the Secret is renewed.
           startupProbe:
             exec:
-              command: [cp, /etc/volcano/tls/tls.crt, /tmp/served.crt]
+              command: [sh, -c, "cat /etc/volcano/tls/ca.crt /etc/volcano/tls/tls.crt >/tmp/served.crt"]
             periodSeconds: 2
             timeoutSeconds: 5
           livenessProbe:
             exec:
-              command: [cmp, /etc/volcano/tls/tls.crt, /tmp/served.crt]
+              command: [sh, -c, "cat /etc/volcano/tls/ca.crt /etc/volcano/tls/tls.crt | cmp - /tmp/served.crt"]
             periodSeconds: 30
             timeoutSeconds: 5
           {{- end }}
