@@ -9,6 +9,7 @@ from tests import bed
 from tests.diagnose.clinic import Clinic, let_user_read, owned_by, queue, storage_class
 from tests.workloads.samples import GROUP, QUEUE, deployment, manifest, pod, pod_group, spark, template
 
+VERSION = "1.12.4"  # the smallest manifest, and so the quickest to install
 SYSTEM = "volcano-system"
 SCHEDULER = f"Deployment {SYSTEM}/volcano-scheduler"
 ARGS = "/spec/template/spec/containers/0/args"
@@ -16,7 +17,7 @@ ARGS = "/spec/template/spec/containers/0/args"
 
 @pytest.fixture(scope="module")
 def clinic(cluster, tmp_path_factory):
-    bed.install_upstream(cluster, "1.15.1", edit=bed.fail_open)
+    bed.install_upstream(cluster, VERSION, edit=bed.fail_open)
     for name in ("root", "default", "q1"):
         cluster.create(queue(name))
     for pool in ("a", "b"):
@@ -177,7 +178,7 @@ def test_a_missing_crd(clinic):
     name = "hypernodes.topology.volcano.sh"
     clinic.cluster.kubectl("delete", "crd", name)
     assert name in clinic.finding("crd-missing", "CRDs")["message"]
-    clinic.cluster.apply(next(each for each in bed.official_objects("1.15.1") if each["metadata"]["name"] == name))
+    clinic.cluster.apply(next(each for each in bed.official_objects(VERSION) if each["metadata"]["name"] == name))
     assert clinic.findings() == []
 
 
@@ -201,9 +202,9 @@ def test_crds_that_an_uninstall_would_delete(fresh_cluster, volchart):
     helm = bed.Helm(4)
     clinic = Clinic(fresh_cluster, volchart.using(helm, fresh_cluster))
     assert "has no Volcano" in clinic.volchart("doctor", code=1).err
-    bed.install_upstream(fresh_cluster, "1.12.4", helm=helm, edit=bed.fail_open)
+    bed.install_upstream(fresh_cluster, VERSION, helm=helm, edit=bed.fail_open)
     clinic.start_pods()
-    names = [crd["metadata"]["name"] for crd in bed.official_objects("1.12.4", "CustomResourceDefinition")]
+    names = [crd["metadata"]["name"] for crd in bed.official_objects(VERSION, "CustomResourceDefinition")]
     # Helm reads that annotation from its own record, so this protects nothing.
     fresh_cluster.kubectl("annotate", "crd", *names, "helm.sh/resource-policy=keep")
     finding = clinic.finding("crd-at-risk", f"Helm release {SYSTEM}/volcano")
