@@ -37,6 +37,9 @@ def test_what_the_server_fills_in_or_rewrites_is_no_difference(desired, live):
     [
         ({"weight": 1}, {"weight": 1, "dequeueStrategy": "fifo"}, ("spec.dequeueStrategy", "fifo", None)),
         ({"capability": {"nvidia.com/gpu": "0"}}, {}, ('spec.capability["nvidia.com/gpu"]', None, "0")),
+        ({}, {"strategy": {"type": "Recreate"}}, ("spec.strategy.type", "Recreate", None)),
+        ({}, {"seccompProfile": {"type": "Unconfined"}}, ("spec.seccompProfile.type", "Unconfined", None)),
+        ({"port": 80}, {"port": 80, "hostPort": 80}, ("spec.hostPort", 80, None)),
         ({"allowPrivilegeEscalation": False}, {}, ("spec.allowPrivilegeEscalation", None, False)),
         ({"nodeSelector": {"control-plane": ""}}, {}, ("spec.nodeSelector.control-plane", None, "")),
         ({}, {"nodeSelector": {"type": "gpu"}}, ("spec.nodeSelector.type", "gpu", None)),
@@ -76,6 +79,12 @@ def test_a_webhook_keeps_its_ca_bundle_when_it_is_put_back():
         ("Deployment", ("env", "[UFM_PASSWORD]", "value"), "hunter2"),
         ("Deployment", ("env", "[AWS_SECRET_ACCESS_KEY]"), {"name": "AWS_SECRET_ACCESS_KEY", "value": "hunter2"}),
         ("Deployment", ("containers", "[new]"), {"name": "new", "env": [{"name": "API_TOKEN", "value": "hunter2"}]}),
+        ("Deployment", ("env", "[SECRET_KEY_BASE]", "value"), "hunter2"),
+        ("Deployment", ("env", "[DB_PASS]", "value"), "hunter2"),
+        ("Deployment", ("args",), ["--token", "hunter2"]),
+        ("Deployment", ("args",), ["--header=Authorization=Bearer hunter2"]),
+        ("Thing", ("spec",), {"credentials": {"login": "hunter2"}}),
+        ("Thing", ("spec", "password"), 123456),
         ("Deployment", ("args",), ["-v=3", "--token=hunter2"]),
         ("ConfigMap", ("data", "scheduler.conf"), "metrics:\n  elasticsearch.password: hunter2\n"),
         ("ConfigMap", ("data", "scheduler.conf"), "address: https://reader:hunter2@metrics.example.com\n"),
@@ -85,6 +94,14 @@ def test_credentials_never_reach_a_plan(kind, path, value):
     shown = masked(ObjectRef("", kind, "a", "a"), FieldChange(path, value, value))
     assert "hunter2" not in str(shown)
     assert "(hidden)" in str(shown.after)
+
+
+def test_where_a_credential_is_kept_is_still_shown():
+    pod = {
+        "volumes": [{"name": "tls", "secret": {"secretName": "mine"}}],
+        "args": ["--tls-private-key-file=/tls.key", "--bypass=1"],
+    }
+    assert masked(ObjectRef("apps", "Deployment", "a", "a"), FieldChange(("spec",), None, pod)).after == pod
 
 
 def test_flags_are_read_as_volcanos_programs_read_them():

@@ -5,11 +5,25 @@ from datetime import UTC, datetime
 import pytest
 
 from tests import bed
-from tests.cluster.site import QUEUE_ANNOTATION, Site, codes, full_stack, messages, pod_spec, scheduler, scheduler_only
+from tests.cluster.site import (
+    QUEUE_ANNOTATION,
+    Site,
+    codes,
+    full_stack,
+    job,
+    messages,
+    pod_spec,
+    queue,
+    scheduler,
+    scheduler_only,
+)
+from tests.volcano.workloads import pod_group
 
 QUEUES = ({"name": "org", "capability": {"cpu": 8}}, {"name": "ci", "parent": "org"})
 PROD = full_stack(scheduler("volcano", *QUEUES))
-BINPACK = scheduler_only({"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"}, name="extra")
+BINPACK = scheduler_only(
+    {"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3", "leaderElection": False}, name="extra"
+)
 
 
 @pytest.fixture(scope="module")
@@ -46,13 +60,20 @@ def test_status_gives_health_leaders_and_the_use_of_queues_summed_from_pods(site
         cluster.create(
             {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod_spec("volcano", "1500m", **fields)}
         )
+    lenient = [{"op": "replace", "path": "/webhooks/0/failurePolicy", "value": "Ignore"}]
+    cluster.patch("ValidatingWebhookConfiguration", "volcano-admission-service-podgroups-validate", lenient)
+    bed.wait_for(lambda: not cluster.refusal(pod_group("backlog", "ci", 5)), "the webhook to fail open")
+    cluster.create(pod_group("backlog", "ci", 5))
 
     bed.wait_for(lambda: site.run("status", PROD, "-o", "json").json()["healthy"], "every Deployment to be ready")
     rows = [line.split() for line in site.run("status", PROD).out.splitlines()]
     assert ["volcano-control-plane", "volcano-system", "healthy", "2/2", "1", "0.1.0", "volchart"] in rows
     assert ["volcano", "volcano", "primary", "shared", "volcano-scheduler-abc"] in rows
-    assert ["ci", "volcano", "prod", "-", "2", "1", "cpu=3"] in rows
-    assert ["org", "volcano", "prod", "-", "2", "1", "cpu=3/8"] in rows
+    assert ["ci", "volcano", "prod", "-", "2", "1", "1", "cpu=3"] in rows
+    assert ["org", "volcano", "prod", "-", "2", "1", "1", "cpu=3/8"] in rows
+
+    cluster.delete("ValidatingAdmissionPolicyBinding", "volcano-scheduler-ownership")
+    assert "ValidatingAdmissionPolicyBinding volcano-scheduler-ownership is missing" in site.run("status", PROD).err
 
 
 def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(site):
@@ -65,12 +86,21 @@ def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(sit
         site.cluster.apply(manifest, manager="argocd-controller")
 
     def healthy():
-        [release] = site.run("status", BINPACK, "-o", "json").json()["releases"]
-        return release["health"] == "healthy" and release
+        status = site.run("status", BINPACK, "-o", "json").json()
+        return status["healthy"] and status["releases"][0]
 
     release = bed.wait_for(healthy, "the Deployment to be ready")
     assert (release["managedBy"], release["revision"], release["version"]) == ("Argo CD", None, "0.1.0")
     assert "belong to Argo CD; stop Argo CD managing it" in messages(site.plan(BINPACK, code=1), "foreign-object")[0]
+
+    # As Flux leaves them when it keeps Helm's records in a namespace of its own.
+    helms = {"meta.helm.sh/release-name": "binpack-scheduler", "meta.helm.sh/release-namespace": "binpack-system"}
+    marks = {
+        "annotations": helms | {"argocd.argoproj.io/tracking-id": None},
+        "labels": {"helm.toolkit.fluxcd.io/name": "binpack"},
+    }
+    site.cluster.patch("Deployment", "binpack-scheduler", {"metadata": marks}, "binpack-system")
+    assert "binpack-scheduler belongs to Flux" in messages(site.plan(BINPACK, code=1), "foreign-object")[1]
 
 
 def test_a_pod_that_does_not_start_is_reported_with_its_reason(site):
@@ -95,3 +125,17 @@ def test_a_pod_that_does_not_start_is_reported_with_its_reason(site):
     )
     assert "is in ImagePullBackOff: no such image" in site.run("apply", stuck, "--timeout", "1", code=1).err
     assert "is in ImagePullBackOff: no such image" in site.run("status", stuck).err
+
+
+def test_work_in_undeclared_queues_counts_when_the_primary_changes_or_goes(site):
+    site.apply(PROD)
+    for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
+        for each in site.cluster.list(kind):
+            site.cluster.delete(kind, each["metadata"]["name"])
+    bed.wait_for(lambda: not site.cluster.refusal(queue("default")), "the webhooks to be gone")
+    site.cluster.create(queue("default"))
+    site.cluster.create(job("nightly"))
+    renamed = site.plan(full_stack(scheduler("batch", primary=True)), "--prune", code=1)
+    moving = 'the queue "default" would move from "volcano" to "batch" while it has live work: Job default/nightly'
+    assert moving in str(messages(renamed, "live-work"))
+    assert 'the queue "default" would lose its scheduler' in site.run("uninstall", PROD, code=1).err

@@ -7,7 +7,7 @@ from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
 
 if TYPE_CHECKING:
-    from volchart.cluster.status import QueueStatus, Status
+    from volchart.cluster.status import QueueStatus, SchedulerStatus, Status
 
 
 def command(
@@ -56,14 +56,21 @@ def _print(status: "Status") -> None:
     )
     _table(
         ("SCHEDULER", "ENGINE", "ROLE", "VIEW", "LEADER"),
-        (
-            (s.name, s.engine, "primary" if s.primary else "secondary", s.view, s.leader or "none")
-            for s in status.schedulers
-        ),
+        ((s.name, s.engine, "primary" if s.primary else "secondary", s.view, _leader(s)) for s in status.schedulers),
     )
     _table(
-        ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING", "PENDING", "USED/CAPABILITY"),
-        ((q.name, q.owner, q.profile, q.state, str(q.running), str(q.pending), _use(q)) for q in status.queues),
+        ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING-PODS", "PENDING-PODS", "WAITING-GROUPS", "USED/CAPABILITY"),
+        (
+            (
+                q.name,
+                q.owner,
+                q.profile,
+                q.state,
+                *map(str, (q.running_pods, q.pending_pods, q.waiting_groups)),
+                _use(q),
+            )
+            for q in status.queues
+        ),
     )
     for release in status.releases:
         for problem in release.problems:
@@ -76,6 +83,10 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if filled := [[cell or "-" for cell in row] for row in rows]:
         console.out()
         console.print_table(header, filled)
+
+
+def _leader(scheduler: "SchedulerStatus") -> str:
+    return scheduler.leader or ("none" if scheduler.leader_election else "no-election")
 
 
 def _use(queue: "QueueStatus") -> str:

@@ -9,6 +9,7 @@ from volchart.cluster.live_schedulers import schedulers_in
 from volchart.cluster.lock import Lock
 from volchart.cluster.marks import REVISION_LABEL, ROLLBACK_LABEL, is_queue, is_webhook
 from volchart.cluster.plan import Plan, ReleasePlan
+from volchart.cluster.programs import programs_in
 from volchart.cluster.queue_writing import release_queues, write_queues
 from volchart.cluster.session import Progress, Session
 from volchart.cluster.waiting import Waiter
@@ -181,10 +182,11 @@ class _Run:
         assert release.live
         deleted = [each for each in release.objects if each.action == "delete"]
         delete_objects(kube, deleted)
-        for scheduler in schedulers_in(release.live.objects.values()):
-            if scheduler.lease and any(each.ref == ObjectRef.of(scheduler.program.workload) for each in deleted):
-                with suppress(ForbiddenError):  # it runs out by itself
-                    kube.delete(kinds.LEASE, scheduler.lease.name, scheduler.lease.namespace)
+        gone = [each.manifest for each in deleted]
+        leases = {each.lease for each in programs_in(gone)} | {each.lease for each in schedulers_in(gone)}
+        for lease in filter(None, leases):
+            with suppress(ForbiddenError):  # it runs out by itself
+                kube.delete(kinds.LEASE, lease.name, lease.namespace)
         forget(kube, release.live)
 
 

@@ -13,6 +13,7 @@ Path = tuple[str, ...]
 # Filled in by the API server or by a running program, and lost if an update leaves them out.
 _ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
 _ANY = object()
+# By field name. A tuple holds the defaults of several fields of that name.
 _DEFAULTS: dict[str, object] = {
     "apiGroup": _ANY,
     "apiVersion": "v1",
@@ -24,8 +25,7 @@ _DEFAULTS: dict[str, object] = {
     "expirationSeconds": 3600,
     "failurePolicy": "Fail",
     "failureThreshold": 3,
-    "hostPort": _ANY,
-    "imagePullPolicy": _ANY,
+    "imagePullPolicy": ("IfNotPresent", "Always"),
     "internalTrafficPolicy": "Cluster",
     "listKind": _ANY,
     "matchPolicy": "Equivalent",
@@ -48,8 +48,8 @@ _DEFAULTS: dict[str, object] = {
     "terminationGracePeriodSeconds": 30,
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
-    "timeoutSeconds": _ANY,
-    "type": _ANY,
+    "timeoutSeconds": (1, 10),
+    "type": ("ClusterIP", "RollingUpdate", "Opaque"),
 }
 _DROPPED_WHEN_ZERO = frozenset({"hostNetwork", "initialDelaySeconds", "priority", "readOnly", "preserveUnknownFields"})
 _AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "hard", "emptyDir"})
@@ -171,7 +171,8 @@ def _equivalent(path: Path, before: Any, after: Any) -> bool:
         return key in _DROPPED_WHEN_ZERO and not after
     if after is None:
         free_form = {"labels", "annotations", "data", "nodeSelector", "openAPIV3Schema"} & set(path[:-1])
-        return not free_form and key in _DEFAULTS and _DEFAULTS[key] in (_ANY, before)
+        default = _DEFAULTS.get(key, ())
+        return not free_form and (default is _ANY or before in (default if isinstance(default, tuple) else [default]))
     if _AMOUNTS & set(path[-2:-1]):
         return quantity(before) is not None and quantity(before) == quantity(after)
     return False

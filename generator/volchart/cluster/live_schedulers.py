@@ -93,15 +93,11 @@ class LiveScheduler:
     @property
     def lease(self) -> Lease | None:
         """None with leader election off."""
-        flag = self.program.flag
         if not self.volcano:
             election = dig(self.config, "leaderElection") or {}
             lease = Lease(election.get("resourceNamespace", "kube-system"), election.get("resourceName", ""))
             return lease if lease.name and election.get("leaderElect", True) else None
-        if flag("leader-elect", "true").lower() in ("false", "f", "0"):
-            return None
-        namespace = flag("lock-object-namespace") or flag("leader-elect-resource-namespace", "volcano-system")
-        return Lease(namespace, flag("leader-elect-resource-name", "volcano"))
+        return self.program.lease
 
     def sees_node(self, node: Manifest) -> bool:
         return self.in_pool(labels_of(node))

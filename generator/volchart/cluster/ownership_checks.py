@@ -101,7 +101,9 @@ def _verdict(outcome: Outcome, release: ReleasePlan, ref: ObjectRef, live: Manif
     intent, owner, profile = outcome.intent, release_of(live), profile_of(live)
     holder = outcome.seen.releases.get(owner) if owner else None
     listed_here = release.live is not None and ref in release.live.objects
-    if owner == release.key and (holder or profile == intent.profile):
+    # Flux can keep a release's records in another namespace, so that its objects look like leftovers.
+    left_behind = owner is not None and not holder and not gitops_owner(live)
+    if owner == release.key and (holder or (left_behind and profile == intent.profile)):
         return None
     if listed_here and not owner and profile in ("", intent.profile):
         return None
@@ -110,9 +112,9 @@ def _verdict(outcome: Outcome, release: ReleasePlan, ref: ObjectRef, live: Manif
         adopt = f"volchart adopt PROFILE --namespace {holder.key.namespace} --release {holder.key.name}"
         other = "list the CRD under `crds.skip`" if ref.kind == "CustomResourceDefinition" else "remove it there"
         return f"the Helm release {owner}", f"if that is Volcano, run `{adopt}`; else {other}"
-    if profile == intent.profile and owner:
+    if profile == intent.profile and (holder or left_behind):
         return _within_profile(outcome, ref, holder)
-    if _is_free(ref, live, orphan=bool(owner and not holder)):
+    if _is_free(ref, live, left_behind):
         return None
     if {release.name, ref.name if is_queue(ref) else ""} & intent.options.take_over:
         return None
@@ -139,11 +141,11 @@ def _within_profile(outcome: Outcome, ref: ObjectRef, holder: LiveRelease | None
     return f"the release {holder.key}, which is no longer in the profile", "pass --prune to uninstall that"
 
 
-def _is_free(ref: ObjectRef, live: Manifest, orphan: bool) -> bool:
+def _is_free(ref: ObjectRef, live: Manifest, left_behind: bool) -> bool:
     if is_queue(ref):
         unclaimed = not profile_of(live) and not release_of(live) and not gitops_owner(live)
         return unclaimed and (ref.name == DEFAULT_QUEUE or RELEASED_BY in annotations_of(live))
-    return orphan and bool(profile_of(live))  # what an uninstall kept
+    return left_behind and bool(profile_of(live))  # what an uninstall kept
 
 
 def _rival_schedulers(outcome: Outcome, own: LiveScheduler, now: datetime) -> Iterator[Concern]:

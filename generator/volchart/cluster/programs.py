@@ -13,7 +13,7 @@ from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.kube.objects import dig, labels_of, name_of, namespace_of
-from volchart.releases.model import PROFILE_LABEL, SCHEDULER_LABEL, VIEW_LABEL
+from volchart.releases.model import PROFILE_LABEL, SCHEDULER_LABEL, VIEW_LABEL, Lease
 
 Role = Literal["scheduler", "controller", "admission", "kube-scheduler"]
 
@@ -30,6 +30,7 @@ _TELLING_FLAGS: dict[str, Role] = {
     "enabled-admission": "admission",
 }
 _OWN_COMPONENTS: dict[str, Role] = {"controller": "controller", "podgroup-controller": "controller"}
+_LEASES = {"scheduler": "volcano", "controller": "vc-controller-manager"}
 _FLAG = re.compile(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", re.DOTALL)
 _SWITCH = re.compile(r"(enable|disable)-.*|leader-elect|(also)?logtostderr|priority-class|csi-storage|cache-dumper")
 
@@ -76,6 +77,14 @@ class Program:
         return self.role == "controller" and (
             not chosen or bool({"*", "job-controller", "+job-controller"} & {*chosen})
         )
+
+    @property
+    def lease(self) -> Lease | None:
+        """That of Volcano's scheduler or controller; None with leader election off."""
+        if self.role not in _LEASES or self.flag("leader-elect", "true").lower() in ("false", "f", "0"):
+            return None
+        namespace = self.flag("lock-object-namespace") or self.flag("leader-elect-resource-namespace", "volcano-system")
+        return Lease(namespace, self.flag("leader-elect-resource-name", _LEASES[self.role]))
 
     def flag(self, name: str, default: str = "") -> str:
         return self.flags.get(name, [default])[-1]

@@ -19,19 +19,26 @@ from volchart.workloads.resources import amounts, figure, total
 
 def disturbed_queues(outcome: Outcome) -> dict[str, str]:
     """The queues that should have no live work, each with what would happen to it."""
-    seen, found = outcome.seen, {}
-    if outcome.intent.command == "uninstall":
-        return {each.ref.name: "lose its scheduler" for _, each in outcome.changes("keep") if is_queue(each.ref)}
-    parents = {_parent(queue) for queue in outcome.queues.values()} - {_parent(each) for each in seen.queues.values()}
-    primary = next((each.name for each in outcome.schedulers if each.primary), "")
+    seen, found, adopting = outcome.seen, {}, outcome.intent.options.adopting
+    kept = {each.ref.name for _, each in outcome.changes("keep") if is_queue(each.ref)}
+    parents = set(map(_parent, outcome.queues.values())) - set(map(_parent, seen.queues.values()))
+    new_primary = next((each.name for each in outcome.schedulers if each.primary), "")
+    running = (each.name for each in seen.schedulers if each.primary and each.program.replicas)
+    old_primary = next(running, new_primary)
     for name, live in seen.queues.items():
-        before, after = _scheduler(live) or primary, _scheduler(outcome.queues[name]) or primary
-        if name in outcome.dropped_queues:
-            if release_of(live) in seen.releases and name != DEFAULT_QUEUE:
+        before, after = _scheduler(live) or old_primary, _scheduler(outcome.queues[name]) or new_primary
+        if name == ROOT_QUEUE:
+            continue
+        if outcome.intent.command == "uninstall":
+            if name in kept or before != after:
+                found[name] = "lose its scheduler"
+        elif name in outcome.dropped_queues and name != DEFAULT_QUEUE:
+            if release_of(live) in seen.releases:
                 found[name] = "be dropped"
-        elif before != after and ObjectRef.of(live) not in outcome.intent.options.adopting:
-            found[name] = f'move from "{before}" to "{after}"' if before else f'move to "{after}"'
-        elif name in parents and name != ROOT_QUEUE:
+        elif before != after and ObjectRef.of(live) not in adopting:
+            source = f' from "{before}"' if before else ""
+            found[name] = f'move{source} to "{after}"' if after else "lose its scheduler"
+        elif name in parents:
             found[name] = "become a parent, in which work stops all scheduling,"
     return found
 

@@ -1,6 +1,6 @@
 """The live health of a profile. It is read from the objects, so it needs no Helm record."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -28,7 +28,22 @@ Health = Literal["healthy", "degraded", "missing"]
 
 _WATCHED = {
     (kind.group, kind.name): kind
-    for kind in (kinds.CRD, kinds.DEPLOYMENT, kinds.QUEUE, kinds.CONFIG_MAP, kinds.SERVICE, kinds.SERVICE_ACCOUNT)
+    for kind in (
+        kinds.CRD,
+        kinds.DEPLOYMENT,
+        kinds.QUEUE,
+        kinds.CONFIG_MAP,
+        kinds.SERVICE,
+        kinds.SERVICE_ACCOUNT,
+        kinds.CLUSTER_ROLE,
+        kinds.CLUSTER_ROLE_BINDING,
+        kinds.ROLE,
+        kinds.ROLE_BINDING,
+        kinds.MUTATING_WEBHOOK,
+        kinds.VALIDATING_WEBHOOK,
+        kinds.VALIDATING_POLICY,
+        kinds.VALIDATING_POLICY_BINDING,
+    )
 }
 
 
@@ -53,6 +68,7 @@ class SchedulerStatus:
     engine: str
     primary: bool
     view: str
+    leader_election: bool
     leader: str  # empty while nobody holds its lease
 
 
@@ -62,8 +78,9 @@ class QueueStatus:
     owner: str  # a scheduler's name
     profile: str  # empty for an undeclared queue
     state: str
-    running: int
-    pending: int
+    running_pods: int
+    pending_pods: int
+    waiting_groups: int  # PodGroups not yet let into the queue, which may have no pods
     used: dict[str, str]
     capability: dict[str, str]
 
@@ -97,15 +114,16 @@ def read_status(kube: Kube, stack: Stack) -> Status:
             "use is summed from pods; with several Volcano schedulers a Queue's `status.allocated` is unreliable"
         )
     schedulers = [_scheduler(kube, each) for each in everyone if each.profile == profile]
-    healthy = all(each.health == "healthy" for each in releases) and all(each.leader for each in schedulers)
+    healthy = all(each.health == "healthy" for each in releases) and not any(
+        each.leader_election and not each.leader for each in schedulers
+    )
     queues = _queues(kube, everyone) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
     return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, notes)
 
 
 def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatus:
-    refs = [ref for ref in release.claims.objects if (ref.group, ref.kind) in _WATCHED]
-    found = in_parallel(lambda ref: kube.get(_WATCHED[ref.group, ref.kind], ref.name, ref.namespace), refs)
-    present = {ref: live for ref, live in zip(refs, found, strict=True) if live}
+    found = _read(kube, [ref for ref in release.claims.objects if (ref.group, ref.kind) in _WATCHED])
+    refs, present = list(found), {ref: live for ref, live in found.items() if live}
     own = {ref: live for ref, live in present.items() if profile_of(live) == release.profile}
     helms = inventory.get(ReleaseKey(release.namespace, release.name))
     if helms and helms.profile not in ("", release.profile):
@@ -139,6 +157,17 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
     )
 
 
+def _read(kube: Kube, refs: list[ObjectRef]) -> dict[ObjectRef, Manifest | None]:
+    """Leaves out what this user may not read, such as RBAC."""
+
+    def read(ref: ObjectRef) -> dict[ObjectRef, Manifest | None]:
+        with suppress(ForbiddenError):
+            return {ref: kube.get(_WATCHED[ref.group, ref.kind], ref.name, ref.namespace)}
+        return {}
+
+    return {ref: live for answer in in_parallel(read, refs) for ref, live in answer.items()}
+
+
 def _trouble(kube: Kube, ref: ObjectRef, live: Manifest) -> str:
     if ref.kind == kinds.CRD.name:
         return crd_trouble(live)
@@ -159,6 +188,7 @@ def _scheduler(kube: Kube, scheduler: LiveScheduler) -> SchedulerStatus:
         "volcano" if scheduler.volcano else "kube-scheduler",
         scheduler.primary,
         ("private" if scheduler.private else "shared") if scheduler.volcano else "",
+        scheduler.lease is not None,
         holder.partition("_")[0],  # the pod's name; the rest is random
     )
 
@@ -166,13 +196,17 @@ def _scheduler(kube: Kube, scheduler: LiveScheduler) -> SchedulerStatus:
 def _queues(kube: Kube, schedulers: list[LiveScheduler]) -> list[QueueStatus]:
     """Every queue of the cluster. A parent's use includes its children's."""
     queues = {name_of(queue): queue for queue in kube.list(kinds.QUEUE) if name_of(queue) != ROOT_QUEUE}
-    groups = {(namespace_of(each), name_of(each)): dig(each, "spec", "queue") for each in kube.list(kinds.POD_GROUP)}
+    groups, waiting = {}, Counter[str]()
+    for each in kube.list(kinds.POD_GROUP):
+        groups[namespace_of(each), name_of(each)] = queue = dig(each, "spec", "queue") or DEFAULT_QUEUE
+        if dig(each, "status", "phase") in (None, "Pending"):
+            waiting.update(_lineage(queue, queues))
     used: dict[str, Amounts] = defaultdict(dict)
     pods: dict[tuple[str, bool], int] = defaultdict(int)
     for pod in kube.list(kinds.POD, fields=f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}"):
         annotations, bound = annotations_of(pod), bool(pod["spec"].get("nodeName"))
         group = (namespace_of(pod), annotations.get(GROUP_ANNOTATION, ""))
-        queue = (groups[group] or DEFAULT_QUEUE) if group in groups else annotations.get(QUEUE_ANNOTATION)
+        queue = groups.get(group) or annotations.get(QUEUE_ANNOTATION)
         for name in _lineage(queue, queues):
             pods[name, bound] += 1
             if bound:
@@ -186,6 +220,7 @@ def _queues(kube: Kube, schedulers: list[LiveScheduler]) -> list[QueueStatus]:
             dig(queue, "status", "state") or "",
             pods[name, True],
             pods[name, False],
+            waiting[name],
             {resource: figure(resource, number) for resource, number in sorted(used[name].items())},
             {resource: str(limit) for resource, limit in (dig(queue, "spec", "capability") or {}).items()},
         )
