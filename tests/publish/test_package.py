@@ -62,6 +62,12 @@ def test_only_this_profiles_older_archives_are_removed(volchart, tmp_path):
     assert names == {"mine.tgz", "spark-scheduler-0.1.1.tgz", "volcano-crds-0.1.0.tgz"}
 
 
+def test_another_profiles_archive_of_the_same_name_is_not_replaced(volchart, tmp_path):
+    volchart("package", scheduler_only(tmp_path / "prod.yaml"), "--out", "dist")
+    refusal = volchart("package", scheduler_only(tmp_path / "eu.yaml"), "--out", "dist", code=1).err
+    assert 'is an archive of the profile "prod"' in refusal
+
+
 @given(st.lists(st.sampled_from(["..", ".", "", "a", "é b", "..\\a", "x" * 99]), min_size=1, max_size=4).map("/".join))
 def test_no_entry_can_unpack_outside_its_chart(name):
     if set(name.split("/")) <= {"a", "é b", "x" * 99}:
