@@ -1,0 +1,5 @@
+from tests.manual import run_page
+
+
+def test_the_ownership_page_runs(tmp_path):
+    run_page("docs/ownership.md", tmp_path)
