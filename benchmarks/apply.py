@@ -4,9 +4,10 @@ Neither waits for pods, since none run. helmfile gets its quickest form: no depe
 that `needs` allows.
 """
 
-import json
 import tempfile
 from pathlib import Path
+
+import yaml
 
 from benchmarks.measure import measure, medians, print_ratio
 from tests import bed
@@ -30,7 +31,7 @@ def write_helmfile(output):
         for release in releases
     ]
     path = output / "helmfile.yaml"
-    path.write_text(json.dumps({"helmDefaults": {"skipDeps": True}, "releases": entries}))
+    path.write_text(yaml.safe_dump({"helmDefaults": {"skipDeps": True}, "releases": entries}))
     return path
 
 
