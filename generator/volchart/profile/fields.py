@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from runpy import run_path
 from typing import Annotated, Any
 
@@ -128,8 +129,11 @@ VersionText = Annotated[str, AfterValidator(_version)]
 @cache
 def _quantity_parser() -> Callable[[str], Decimal]:
     """The client library's own. Its file stands alone, and importing the package would double the time of a render."""
-    (package,) = getattr(find_spec("kubernetes"), "submodule_search_locations", ())
-    parser: Callable[[str], Decimal] = run_path(f"{package}/utils/quantity.py")["parse_quantity"]
+    package = find_spec("kubernetes")
+    assert package and package.origin
+    parser: Callable[[str], Decimal] = run_path(str(Path(package.origin).parent / "utils/quantity.py"))[
+        "parse_quantity"
+    ]
     return parser
 
 
