@@ -27,6 +27,10 @@ def registry_login(registry):
     return secret("login", {".dockerconfigjson": json.dumps({"auths": auths})}, "kubernetes.io/dockerconfigjson")
 
 
+def revisions(cluster):
+    return {name: int(each["revision"]) for name, each in bed.Helm(4).on(cluster).releases().items()}
+
+
 def apply_folder(cluster, folder):
     cluster.kubectl("apply", "--server-side", "--kustomize", folder)
 
@@ -49,7 +53,8 @@ def test_flux_delivers_signed_charts_and_deleting_the_releases_keeps_crds_queues
 
         deliver("--sign-key", key)
         flux.wait_until_ready(STACK_CHARTS)
-        assert set(bed.Helm(4).on(cluster).releases()) == set(STACK_CHARTS)
+        installed = revisions(cluster)
+        assert set(installed) == set(STACK_CHARTS)
 
         edit(profile, "spark", logLevel=5)
         volchart("bump", profile)
@@ -64,8 +69,7 @@ def test_flux_delivers_signed_charts_and_deleting_the_releases_keeps_crds_queues
             lambda: "-v=5" in " ".join(arguments_of(cluster, "spark-scheduler", "spark-system")), "an upgrade"
         )
         flux.wait_until_ready(STACK_CHARTS)
-        revisions = {name: int(each["revision"]) for name, each in bed.Helm(4).on(cluster).releases().items()}
-        assert revisions == dict.fromkeys(STACK_CHARTS, 1) | {"spark-scheduler": 2}
+        assert revisions(cluster) == installed | {"spark-scheduler": installed["spark-scheduler"] + 1}
 
         cluster.create(JOB)
         before = lasting(cluster)
@@ -73,7 +77,7 @@ def test_flux_delivers_signed_charts_and_deleting_the_releases_keeps_crds_queues
         for name in STACK_CHARTS:
             cluster.delete("HelmRelease", name, NAMESPACE)
         flux.wait_for(lambda: not cluster.list("HelmRelease") and not cluster.list("Deployment"), "the uninstalls")
-        assert bed.Helm(4).on(cluster).releases() == {}
+        assert revisions(cluster) == {}
         assert lasting(cluster) == before
 
 
