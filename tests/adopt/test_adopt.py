@@ -19,6 +19,7 @@ CASES = [
     ("1.14.4", 3, "volcano", 4),
     ("1.15.1", 4, "volcano", 4),
 ]
+UNDONE = ("1.14.1", "1.15.1")  # under Helm 3, other tests undo
 if EXHAUSTIVE:
     WAYS = [(None, None, 3), (None, None, 4), (3, "volcano", 3), (4, "batch", 4)]
     CASES = [(version, *way) for version, *_ in CASES for way in WAYS]
@@ -77,6 +78,8 @@ def test_adoption_keeps_every_uid_and_undo_brings_all_back(empty_cluster, volcha
     for live in cluster.list("Deployment", NAMESPACE):
         assert outline(pod_of(live)) == outline(pod_of(wanted[key_of(live)]))
         assert {entry["manager"] for entry in live["metadata"]["managedFields"]} == {"helm"}
+    if not EXHAUSTIVE and version not in UNDONE:
+        return
     unchanged = versions(cluster)
     assert "already" in volchart(*command, "--yes", "--no-wait").out
     assert versions(cluster) == unchanged
