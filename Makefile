@@ -9,6 +9,7 @@ demo: .venv/.runtime ## Render the full-stack profile and show the result
 	@printf '\nTo make a profile of your own:\n  . .venv/bin/activate && volchart init\n'
 
 test: .venv/.dev tools ## Run the tests against real Helm, etcd and Kubernetes programs
+	@$(BIN)/python -m compileall -q generator
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: .venv/.dev

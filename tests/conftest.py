@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 
 import pytest
@@ -48,11 +49,12 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def real_environment(tmp_path_factory):
-    """Isolates fixtures of wider scopes. Its value is the user's own environment, which pip needs."""
-    before = dict(os.environ)
+def suite_environment(tmp_path_factory):
+    """Isolates fixtures of wider scopes. Collecting garbage less often saves much of the suite's time."""
+    gc.set_threshold(50_000)
     with bed.isolated(tmp_path_factory.mktemp("home")):
-        yield before
+        os.environ.update(GOGC="400", GOMEMLIMIT="1500MiB")
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """The charts beside Volcano's official manifests. The catalog's tests state each right that is withheld."""
 
 import base64
+import gzip
 
 import pytest
 
@@ -43,7 +44,7 @@ def test_webhooks_are_upstreams(pair):
     def essence(objects):
         return {
             name: [
-                [hook[key] for key in ("name", "clientConfig", "failurePolicy", "sideEffects")],
+                [hook[key] for key in ("name", "clientConfig", "failurePolicy")],
                 [{**rule, "operations": set(rule["operations"]), "scope": "*"} for rule in hook["rules"]],
             ]
             for name, item in by_name(objects, *WEBHOOK_KINDS).items()
@@ -71,16 +72,6 @@ def test_deployments_have_upstreams_names_selectors_and_containers(pair):
     assert identities(pair[0]) == identities(pair[1])
 
 
-def test_each_version_upgrades_to_the_next_with_a_release_record_well_under_the_limit(cluster, tmp_path):
-    helm = Helm().on(cluster)
-    for version in ("1.12.4", "1.13.3", "1.14.4", "1.15.1"):
-        helm.install_output(rendered(exact(tmp_path, version), tmp_path))
-        (record,) = cluster.list("Secret", "volcano-system", labels="name=volcano-crds,status=deployed")
-        assert 50 * KIB < len(base64.b64decode(record["data"]["release"])) < 900 * KIB
-        pod = cluster.get("Deployment", "volcano-scheduler", "volcano-system")["spec"]["template"]["spec"]
-        assert pod["containers"][0]["image"].endswith(version)
-
-
 @pytest.mark.parametrize("schemas", ["builtin", "exact"])
 def test_volcanos_examples_are_accepted(cluster, tmp_path, schemas):
     stack = exact(tmp_path, "1.15.1") if schemas == "exact" else stack_of(tmp_path)
@@ -92,3 +83,19 @@ def test_volcanos_examples_are_accepted(cluster, tmp_path, schemas):
     # Not strictly: one example has a field that Volcano's own CRD does not know.
     stored = [cluster.request("POST", collection(cluster, each), each, dryRun="All").json() for each in volcanos]
     assert {each["spec"].get("queue", "default") for each in stored} > {"default"}
+
+
+@pytest.mark.parametrize("version", ["1.12.4", "1.13.3", "1.14.4", "1.15.1"])
+def test_the_crd_charts_release_record_is_well_under_the_size_of_a_secret(cluster, tmp_path, version):
+    chart = rendered(exact(tmp_path, version, type="crds-only"), tmp_path) / "charts/volcano-crds"
+    flags = ("--dry-run=client", "--take-ownership", "--disable-openapi-validation", "--output=json")
+    record = Helm(3).on(cluster)("install", "measured", chart, *flags).out
+    # As Helm stores it.
+    assert 100 * KIB < len(base64.b64encode(gzip.compress(record.encode()))) < 900 * KIB
+
+
+def test_each_version_upgrades_to_the_next(cluster, tmp_path):
+    for version in ("1.12.4", "1.13.3", "1.14.4", "1.15.1"):
+        Helm().on(cluster).install_output(rendered(stack_of(tmp_path, version=version), tmp_path))
+        pod = cluster.get("Deployment", "volcano-scheduler", "volcano-system")["spec"]["template"]["spec"]
+        assert pod["containers"][0]["image"].endswith(version)

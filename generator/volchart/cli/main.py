@@ -1,5 +1,6 @@
 """The `volchart` program: its commands, and the one place that turns errors into exit codes."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -72,4 +73,5 @@ def run(args: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, the collector walks each large manifest many times while it is read
     sys.exit(run(sys.argv[1:]))
