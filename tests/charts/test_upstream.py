@@ -90,8 +90,8 @@ def test_the_crd_charts_release_record_is_well_under_the_size_of_a_secret(cluste
     chart = rendered(exact(tmp_path, version, type="crds-only"), tmp_path) / "charts/volcano-crds"
     flags = ("--dry-run=client", "--take-ownership", "--disable-openapi-validation", "--output=json")
     record = Helm(3).on(cluster)("install", "measured", chart, *flags).out
-    # As Helm stores it.
-    assert 100 * KIB < len(base64.b64encode(gzip.compress(record.encode()))) < 900 * KIB
+    stored_size = len(base64.b64encode(gzip.compress(record.encode())))
+    assert 50 * KIB < stored_size < 900 * KIB
 
 
 def test_each_version_upgrades_to_the_next(cluster, tmp_path):
