@@ -34,6 +34,10 @@ CASES = {
         [("error", "schedulers[1].queues[0].guarantee", 'set `ownership.view: private` on "volcano"')],
     ),
     "a guarantee that no neighbour sees": ({"schedulers": [PRIMARY | PRIVATE, scheduler("b", RESERVED)]}, []),
+    "a mistyped view, and no leak that only follows from it": (
+        {"ownership": {"view": "Private"}, "schedulers": [PRIMARY, scheduler("b", RESERVED)]},
+        [("error", "ownership.view", 'did you mean "private"?')],
+    ),
     "a tree before 1.14.2": (
         {"version": "1.14.1", "schedulers": [PRIMARY, scheduler("b", *TREE)]},
         [("error", "schedulers[1].queues", "use Volcano 1.14.2 or later")],

@@ -83,8 +83,10 @@ def check_cluster(stacks: Sequence[Stack]) -> tuple[Problem, ...]:
 
 def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, ...]:
     profiles = [stack.loaded for stack in stacks]
-    found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *disturbances(profiles)]
-    found += mismatches(profiles)
+    found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *mismatches(profiles)]
+    # A mistyped `view: private` was dropped, and would seem to let everything leak.
+    if not any("ownership" in problem.location.key for problem in earlier if problem.severity == "error"):
+        found += disturbances(profiles)
     if any(problem.severity == "error" for problem in earlier):
         # Faulty keys were dropped, and a warning might be about their absence.
         raise InputError([*earlier, *(problem for problem in found if problem.severity == "error")])
