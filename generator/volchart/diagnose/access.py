@@ -9,8 +9,6 @@ from volchart.kube.errors import ForbiddenError
 from volchart.kube.kinds import Kind
 from volchart.workloads import kinds as workload_kinds
 
-UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
-
 
 class Reader:
     def __init__(self, kube: Kube) -> None:

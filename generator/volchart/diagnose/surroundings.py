@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from volchart.diagnose.access import UNFINISHED, Reader
+from volchart.cluster.work import UNFINISHED_PODS
+from volchart.diagnose.access import Reader
 from volchart.diagnose.storage import drivers_by_node
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
@@ -29,7 +30,7 @@ class Surroundings:
 def observe_surroundings(reader: Reader, namespace: str, pods: list[Manifest]) -> Surroundings:
     has_claims = any(claim_names(pod) for pod in pods)
     csi_nodes = reader.stream(kinds.CSI_NODE) if has_claims else None
-    bound = reader.stream(kinds.POD, fields=f"{UNFINISHED},spec.nodeName!=")
+    bound = reader.stream(kinds.POD, fields=f"{UNFINISHED_PODS},spec.nodeName!=")
     return Surroundings(
         reader.named(kinds.PVC, namespace) if has_claims else {},
         reader.named(kinds.STORAGE_CLASS) if has_claims else {},

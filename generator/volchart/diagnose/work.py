@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import NamedTuple
 
+from volchart.cluster.work import UNFINISHED_PODS
 from volchart.diagnose import placement
-from volchart.diagnose.access import UNFINISHED, Reader, api_kind
+from volchart.diagnose.access import Reader, api_kind
 from volchart.diagnose.findings import Finding
 from volchart.diagnose.install import Install
 from volchart.diagnose.live_workloads import workload_findings
@@ -85,7 +86,7 @@ def work_findings(reader: Reader, install: Install) -> list[Finding]:
     for kind in {(each.group, each.kind): each for each in KINDS if _is_listed(reader, each)}.values():
         for manifest in reader.stream(api_kind(kind)) or ():
             survey.note(manifest)
-    found = list(_pod_findings(reader.stream(kinds.POD, fields=UNFINISHED) or (), survey))
+    found = list(_pod_findings(reader.stream(kinds.POD, fields=UNFINISHED_PODS) or (), survey))
     # The pods of a faulty template would say the same again.
     judged = {finding.subject for finding in survey.findings if finding.rule in _PLACEMENT_RULES}
     return survey.findings + [finding for finding in found if finding.subject not in judged]

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from kubernetes.utils.quantity import parse_quantity
-
 from volchart.files.manifests import Manifest
+from volchart.profile.fields import amount
 
 
 def dig(data: Any, *keys: str) -> Any:
@@ -38,7 +37,7 @@ def condition(manifest: Manifest | None, name: str) -> dict[str, Any]:
 def quantity(value: object) -> Decimal | None:
     """None for what is not a Kubernetes quantity."""
     try:
-        amount: Decimal = parse_quantity(str(value))  # type: ignore[no-untyped-call]
-    except (ValueError, ArithmeticError):
+        number = amount(value)
+    except ValueError:
         return None
-    return amount if amount.is_finite() else None
+    return number if number.is_finite() else None
