@@ -2,26 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 from semver import Version
 
 from volchart.cluster.inventory import Inventory, loaded
 from volchart.cluster.live_schedulers import LiveScheduler, live_schedulers, schedulers_in
 from volchart.cluster.marks import is_queue, release_of
+from volchart.cluster.nodes import Node
 from volchart.cluster.plan import Intent
 from volchart.cluster.programs import Program, live_programs
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import Kube, in_parallel
-from volchart.kube.objects import dig, labels_of, name_of
+from volchart.kube.objects import name_of
 from volchart.releases.model import PROFILE_LABEL, Lease, ObjectRef
-
-
-class Node(NamedTuple):
-    labels: dict[str, str]
-    taints: list[dict[str, Any]]
-    allocatable: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +54,7 @@ def observe(kube: Kube, intent: Intent, inventory: Inventory) -> Observation:
         serves_queues=serves_queues,
         queues={name_of(queue): queue for queue in kube.list(kinds.QUEUE)},
         namespaces={name_of(each): each for each in kube.list(kinds.NAMESPACE, metadata_only=True)},
-        nodes=tuple(map(_node, kube.list(kinds.NODE))) if intent.targets else (),
+        nodes=tuple(map(Node.of, kube.list(kinds.NODE))) if intent.targets else (),
         programs=tuple(programs),
         schedulers=tuple(live_schedulers(kube, programs)),
         leases={lease: found for lease, found in live_leases if found},
@@ -80,7 +74,3 @@ def live_objects(kube: Kube, manifests: Mapping[ObjectRef, Manifest], profile: s
 
 def _by_ref(manifests: Iterable[Manifest | None]) -> dict[ObjectRef, Manifest]:
     return {ObjectRef.of(each): each for each in manifests if each}
-
-
-def _node(node: Manifest) -> Node:
-    return Node(labels_of(node), dig(node, "spec", "taints") or [], dig(node, "status", "allocatable") or {})

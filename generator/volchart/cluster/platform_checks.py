@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from volchart.catalog.versions import kubernetes_range, supported
-from volchart.cluster.observe import Node
 from volchart.cluster.outcome import Outcome
 from volchart.cluster.plan import Caution, Concern, Obstacle
 from volchart.cluster.programs import Program
@@ -98,7 +97,7 @@ def _placement(outcome: Outcome) -> Iterator[Concern]:
         matching = [node for node in outcome.seen.nodes if selector.items() <= node.labels.items()]
         if selector and not matching:
             stranded[f"no node has {listed(f'{key}={value}' for key, value in selector.items())}"].append(program)
-        elif matching and not any(_tolerates(_pod(program), node) for node in matching):
+        elif matching and all(node.barring_taint(_pod(program).get("tolerations") or ()) for node in matching):
             stranded["every node that fits has a taint that is not tolerated"].append(program)
     for cause, programs in stranded.items():
         hint = "change `placement`, `nodeSelector` or `tolerations`; managed clusters have no control-plane nodes"
@@ -109,12 +108,3 @@ def _placement(outcome: Outcome) -> Iterator[Concern]:
             pool = " or ".join(f"{label}={value}" for label, value in sorted(scheduler.pool))
             message = f'no node has {pool}, so "{scheduler.name}" has nowhere to place pods'
             yield Caution("empty-pool", message, "label the nodes, or set `nodePool.autoscaled: true`")
-
-
-def _tolerates(pod: dict[str, Any], node: Node) -> bool:
-    def covers(toleration: dict[str, Any], taint: dict[str, Any]) -> bool:
-        same_value = toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", "")
-        return same_value and all(toleration.get(key) in (None, "", taint[key]) for key in ("key", "effect"))
-
-    taints = [taint for taint in node.taints if taint["effect"] != "PreferNoSchedule"]
-    return all(any(covers(each, taint) for each in pod.get("tolerations") or ()) for taint in taints)

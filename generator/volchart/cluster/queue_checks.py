@@ -122,7 +122,7 @@ def _headroom(outcome: Outcome) -> Iterator[Concern]:
         version = scheduler.program.version
         if not scheduler.traits().hierarchical or version is None or SINCE_1_14.has(version):
             continue
-        pool = [amounts(node.allocatable) for node in outcome.seen.nodes if scheduler.in_pool(node.labels)]
+        pool = [node.allocatable for node in outcome.seen.nodes if scheduler.in_pool(node.labels)]
         size = total(pool)
         for name, queue in outcome.queues.items():
             if name == ROOT_QUEUE or _parent(queue) != ROOT_QUEUE or not scheduler.sees_queue(queue):
