@@ -1,5 +1,6 @@
 """The Volcano releases that volchart knows."""
 
+from functools import cache
 from typing import NamedTuple
 
 from semver import Version
@@ -49,7 +50,12 @@ class Span(NamedTuple):
     until: str = "2.0.0"
 
     def has(self, version: Version) -> bool:
-        return self.first <= version.finalize_version() < self.until
+        return _numbers(self.first) <= (version.major, version.minor, version.patch) < _numbers(self.until)
+
+
+@cache
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 ALWAYS = Span()

@@ -1,48 +1,20 @@
 """Kubernetes manifests in bulk, and YAML that every reader of it takes the same way."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import yaml
 
-from volchart.files.reading import check_structure, syntax_refusal
+from volchart.files.plain_data import documents_from, events_of
+from volchart.files.reading import checked_events, syntax_refusal
 
 Manifest = dict[str, Any]
-
-_YAML_1_1_WORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
-_STARTS_AS_TEXT = re.compile(r"[A-Za-z/]|--[a-z]")
-
-
-class _Loader(yaml.CSafeLoader):
-    """Reads as Kubernetes does, where a date or a lone `=` is text."""
-
-
-for _tag in ("timestamp", "value", "binary"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: node.value)
-
-
-class _Dumper(yaml.CSafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    # Helm's parser reads more words as numbers and booleans than PyYAML does: y, 1e3, 0o17.
-    if "\n" in text:
-        style = '"' if text.endswith("\n\n") or not text.strip() else "|"
-    else:
-        style = "" if _STARTS_AS_TEXT.match(text) and text.lower() not in _YAML_1_1_WORDS else '"'
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
-
-
-_Dumper.add_representer(str, _represent_text)
-_Dumper.add_representer(tuple, _Dumper.represent_list)
 
 
 def dump_yaml(data: object) -> str:
     """Block YAML in the order given, in which every string reads back as that string under YAML 1.1 and 1.2."""
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+    text: str = yaml.emit(events_of(data), Dumper=yaml.CSafeDumper, allow_unicode=True, width=2**30)
+    return text
 
 
 def dump_manifests(manifests: Iterable[Manifest]) -> str:
@@ -51,10 +23,12 @@ def dump_manifests(manifests: Iterable[Manifest]) -> str:
 
 def parse_yaml(data: bytes | str, source: str) -> list[Any]:
     """Each document of YAML that a program wrote, such as Helm's output."""
-    try:
-        return list(yaml.load_all(data, Loader=_Loader))
-    except yaml.YAMLError as error:
-        raise syntax_refusal(error, data if isinstance(data, bytes) else data.encode(), source) from None
+    return _documents(yaml.parse(data, Loader=yaml.CSafeLoader), data, source)
+
+
+def load_yaml(data: bytes, source: str) -> list[Any]:
+    """Each document of YAML or JSON from a user, within the limits on nesting and aliases."""
+    return _documents(checked_events(data, source), data, source)
 
 
 def parse_manifests(data: bytes | str, source: str) -> list[Manifest]:
@@ -63,9 +37,15 @@ def parse_manifests(data: bytes | str, source: str) -> list[Manifest]:
 
 
 def load_manifests(data: bytes, source: str) -> list[Manifest]:
-    """The objects in YAML or JSON from a user, within the limits on nesting and aliases."""
-    check_structure(data, source)
-    return parse_manifests(data, source)
+    """The same from a user."""
+    return list(_objects(load_yaml(data, source)))
+
+
+def _documents(events: Iterable[yaml.Event], data: bytes | str, source: str) -> list[Any]:
+    try:
+        return documents_from(events, source)
+    except yaml.YAMLError as error:
+        raise syntax_refusal(error, data if isinstance(data, bytes) else data.encode(), source) from None
 
 
 def _objects(documents: Iterable[Any]) -> Iterator[Manifest]:

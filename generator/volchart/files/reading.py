@@ -1,5 +1,7 @@
 """Reading a user's file, and the limits that keep a huge or recursive one from taking the machine."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,7 +47,7 @@ def syntax_refusal(error: Exception, data: bytes, file: str) -> InputError:
     return refusal(file, mark.line + 1, f"is not valid YAML: {problem}", hint)
 
 
-@dataclass
+@dataclass(slots=True)
 class _Collection:
     anchor: str | None
     is_mapping: bool
@@ -56,63 +58,82 @@ class _Collection:
 
 
 def check_structure(data: bytes, file: str) -> None:
-    """Refuses deep nesting, alias bombs and duplicate keys, from parser events, before anything is built.
+    """Refuses what `checked_events` does. Syntax errors are left to the loader that follows."""
+    with contextlib.suppress(yaml.YAMLError):
+        for _ in checked_events(data, file):
+            pass
 
-    Syntax errors are left to the loader that follows.
-    """
-    open_collections = [_Collection(None, is_mapping=False)]
-    anchors: dict[str | None, tuple[int, int]] = {}
-    aliased_values = aliased_characters = 0
-    duplicates = []
+
+def checked_events(data: bytes, file: str) -> Iterator[yaml.Event]:
+    """The parser's events, refusing deep nesting and alias bombs as they come, and duplicate keys at the end."""
+    tally = _Tally(file)
     try:
         for event in yaml.parse(data, Loader=yaml.CSafeLoader):
-            parent = open_collections[-1]
-            if isinstance(event, yaml.ScalarEvent):
-                anchor, size = event.anchor, (1, len(event.value))
-                if parent.is_mapping and parent.children % 2 == 0 and event.value != "<<":
-                    duplicates += _note_key(parent, event.value, file, _line(event))
-            elif isinstance(event, yaml.CollectionStartEvent):
-                if len(open_collections) > MAX_DEPTH:
-                    raise _too_deep(file, _line(event))
-                open_collections.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent)))
-                continue
-            elif isinstance(event, yaml.CollectionEndEvent):
-                closed = open_collections.pop()
-                parent, anchor, size = open_collections[-1], closed.anchor, (closed.values, closed.characters)
-            elif isinstance(event, yaml.AliasEvent):
-                if any(collection.anchor == event.anchor for collection in open_collections):
-                    raise refusal(file, _line(event), f"the alias *{event.anchor} is inside its own anchor")
-                anchor, size = None, anchors.get(event.anchor, (1, 0))
-                aliased_values += size[0]
-                aliased_characters += size[1]
-                if aliased_values > MAX_ALIAS_EXPANSION or aliased_characters > MAX_ALIAS_CHARACTERS:
-                    limit = f"{MAX_ALIAS_EXPANSION:,} values or {MAX_ALIAS_CHARACTERS // MIB} MiB"
-                    raise refusal(file, _line(event), f"its aliases expand past the limit of {limit}")
-            else:
-                continue
-            anchors[anchor] = size
-            parent.values += size[0]
-            parent.characters += size[1]
-            parent.children += 1
+            tally.add(event)
+            yield event
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):  # the parser looks ahead, and can meet its own limit before we meet ours
             raise _too_deep(file, 0) from None
-        return
-    if duplicates:
-        raise InputError(duplicates)
+        raise
+    if tally.duplicates:
+        raise InputError(tally.duplicates)
+
+
+class _Tally:
+    """How large each collection would be with its aliases written out."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.open = [_Collection(None, is_mapping=False)]
+        self.sizes: dict[str | None, tuple[int, int]] = {}  # values and characters, by anchor
+        self.aliased_values = self.aliased_characters = 0
+        self.duplicates: list[Problem] = []
+
+    def add(self, event: yaml.Event) -> None:
+        if isinstance(event, yaml.ScalarEvent):
+            parent = self.open[-1]
+            if parent.is_mapping and parent.children % 2 == 0 and event.value != "<<":
+                self._key(parent, event.value, line_of(event))
+            self._child(event.anchor, 1, len(event.value))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(self.open) > MAX_DEPTH:
+                raise _too_deep(self.file, line_of(event))
+            self.open.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent)))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            closed = self.open.pop()
+            self._child(closed.anchor, closed.values, closed.characters)
+        elif isinstance(event, yaml.AliasEvent):
+            self._alias(event.anchor, line_of(event))
+
+    def _child(self, anchor: str | None, values: int, characters: int) -> None:
+        self.sizes[anchor] = values, characters
+        parent = self.open[-1]
+        parent.values += values
+        parent.characters += characters
+        parent.children += 1
+
+    def _key(self, mapping: _Collection, key: str, line: int) -> None:
+        if key in mapping.key_lines:
+            message = f'duplicate key "{key}", first given on line {mapping.key_lines[key]}'
+            self.duplicates.append(Problem(Location(self.file, line), message, "keep one of them"))
+        else:
+            mapping.key_lines[key] = line
+
+    def _alias(self, anchor: str | None, line: int) -> None:
+        if any(collection.anchor == anchor for collection in self.open):
+            raise refusal(self.file, line, f"the alias *{anchor} is inside its own anchor")
+        values, characters = self.sizes.get(anchor, (1, 0))
+        self.aliased_values += values
+        self.aliased_characters += characters
+        if self.aliased_values > MAX_ALIAS_EXPANSION or self.aliased_characters > MAX_ALIAS_CHARACTERS:
+            limit = f"{MAX_ALIAS_EXPANSION:,} values or {MAX_ALIAS_CHARACTERS // MIB} MiB"
+            raise refusal(self.file, line, f"its aliases expand past the limit of {limit}")
+        self._child(None, values, characters)
+
+
+def line_of(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 0
 
 
 def _too_deep(file: str, line: int) -> InputError:
     return refusal(file, line, f"is nested deeper than the limit of {MAX_DEPTH} levels")
-
-
-def _line(event: yaml.Event) -> int:
-    return event.start_mark.line + 1 if event.start_mark else 0
-
-
-def _note_key(mapping: _Collection, key: str, file: str, line: int) -> list[Problem]:
-    if key not in mapping.key_lines:
-        mapping.key_lines[key] = line
-        return []
-    message = f'duplicate key "{key}", first given on line {mapping.key_lines[key]}'
-    return [Problem(Location(file, line), message, "keep one of them")]

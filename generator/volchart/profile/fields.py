@@ -1,12 +1,7 @@
 """The base model and the constrained types that a profile's fields share."""
 
 import re
-from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
-from runpy import run_path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
@@ -16,6 +11,7 @@ from semver import Version
 
 from volchart.errors import closest
 from volchart.files.document import typed
+from volchart.profile.kubernetes_library import quantity_parser
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
@@ -126,21 +122,10 @@ def _version(text: str) -> str:
 VersionText = Annotated[str, AfterValidator(_version)]
 
 
-@cache
-def _quantity_parser() -> Callable[[str], Decimal]:
-    """The client library's own. Its file stands alone, and importing the package would double the time of a render."""
-    package = find_spec("kubernetes")
-    assert package and package.origin
-    parser: Callable[[str], Decimal] = run_path(str(Path(package.origin).parent / "utils/quantity.py"))[
-        "parse_quantity"
-    ]
-    return parser
-
-
 def amount(quantity: object) -> Decimal:
     """A Kubernetes quantity as a number. Raises ValueError for anything else."""
     try:
-        return _quantity_parser()(str(quantity))
+        return quantity_parser()(str(quantity))
     except ArithmeticError:
         raise ValueError(f"{quantity} is out of range") from None
 

@@ -11,6 +11,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from volchart.errors import suggest
 from volchart.files.document import Unquoted, typed
 from volchart.profile.fields import check_quantity, check_resource_name, refuse, shown
+from volchart.profile.kubernetes_library import kubernetes_model
 
 Path = tuple[str | int, ...]
 
@@ -99,10 +100,8 @@ def _adapter(annotation: type) -> TypeAdapter[Any]:
 
 def _shape(model_name: str) -> BeforeValidator:
     def convert(data: Any) -> Any:
-        from kubernetes import client  # slow to import, and many profiles need none of it
-
         walk = _Walk()
-        result = walk.value(getattr(client, model_name), data, ())
+        result = walk.value(kubernetes_model(model_name), data, ())
         if walk.errors:
             raise ValidationError.from_exception_data(model_name, walk.errors)
         return result

@@ -7,8 +7,8 @@ from pydantic import Field, ValidationError
 
 from volchart.errors import InputError, Problem
 from volchart.files.document import locate, parse_document
-from volchart.files.manifests import dump_yaml, parse_yaml
-from volchart.files.reading import MIB, check_structure, read_bytes, refusal
+from volchart.files.manifests import dump_yaml, load_yaml
+from volchart.files.reading import MIB, read_bytes, refusal
 from volchart.files.writing import write_file
 from volchart.profile.fields import Model, VersionText
 
@@ -78,8 +78,7 @@ def _content(data: bytes, file: str) -> dict[str, Any]:
         if line.startswith(b"<<<<<<< "):
             hint = "keep the side with the higher versions, then run `volchart bump`"
             raise refusal(file, number, "has an unresolved merge conflict", hint)
-    check_structure(data, file)
-    documents = [document for document in parse_yaml(data, file) if document is not None]
+    documents = [document for document in load_yaml(data, file) if document is not None]
     if len(documents) != 1 or not isinstance(documents[0], dict) or "lockVersion" not in documents[0]:
         raise refusal(file, 0, "is not a volchart lock file: it must be one map, with lockVersion", _WAY_OUT)
     if (found := documents[0]["lockVersion"]) not in (LOCK_VERSION, str(LOCK_VERSION)):
