@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-import requests
+import urllib3
 
 from tests.bed import wait_for
 
@@ -16,6 +16,7 @@ class Request(NamedTuple):
     path: str
     agent: str
     body: bytes
+    authorization: str
 
     @property
     def writes(self):
@@ -36,6 +37,7 @@ class Relay:
         self.before = self.after = lambda request: None
 
     def __enter__(self):
+        self.upstream = urllib3.PoolManager(ca_certs=self.cluster.ca_file, maxsize=32, retries=False, timeout=120)
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.relay = self
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
@@ -50,6 +52,7 @@ class Relay:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+        self.upstream.clear()
 
     def settle(self):
         """Waits until the requests of clients that have died are through."""
@@ -69,8 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with requests.Session() as self.upstream, contextlib.suppress(ConnectionError):
-            self.upstream.trust_env = False
+        with contextlib.suppress(ConnectionError):
             self.server.relay.connections.add(self)
             super().handle()
         self.server.relay.connections.discard(self)
@@ -78,22 +80,22 @@ class _Handler(BaseHTTPRequestHandler):
     def forward(self):
         relay = self.server.relay
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers.get("User-Agent", ""), body)
+        request = Request(
+            self.command, self.path, self.headers.get("User-Agent", ""), body, self.headers.get("Authorization", "")
+        )
         relay.requests.append(request)
         if fault := relay.before(request):
             self.answer(fault.status, json.dumps(fault.body).encode(), dict(fault.headers))
             return
         headers = {name: self.headers[name] for name in ("Accept", "Content-Type") if name in self.headers}
-        response = self.upstream.request(
+        response = relay.upstream.request(
             self.command,
             relay.cluster.server + self.path,
-            data=body,
+            body=body,
             headers=headers | {"Authorization": f"Bearer {relay.cluster.token}"},
-            verify=str(relay.cluster.ca_file),
-            timeout=120,
         )
         relay.after(request)
-        self.answer(response.status_code, response.content, {"Content-Type": response.headers.get("Content-Type", "")})
+        self.answer(response.status, response.data, {"Content-Type": response.headers.get("Content-Type", "")})
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 

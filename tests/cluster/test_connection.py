@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +39,10 @@ def only_error(site, *flags, command="plan", env=None):
     result = site.volchart(command, site.write(PROFILE), *flags, code=1, env=env)
     [line] = result.text.splitlines()
     return line
+
+
+def whoami(kube):
+    return kube.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {})["status"]["userInfo"]
 
 
 def plugin(folder, code):
@@ -120,11 +125,42 @@ def test_a_credential_plugin_is_run_again_when_its_token_stops_working(site, tmp
     kube = connect(kubeconfig(site, tmp_path / "config", user=user))
     issue("second")
     site.cluster.delete("ServiceAccount", "first")
+    bed.wait_for(lambda: whoami(kube)["username"].endswith(":second"), "the server to forget the first token")
 
-    def whoami():
-        return kube.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {})["status"]["userInfo"]
 
-    bed.wait_for(lambda: whoami()["username"].endswith(":second"), "the server to forget the first token")
+@pytest.mark.parametrize(("year", "runs_again"), [(2000, True), (2999, False)])
+def test_a_credential_plugin_is_run_again_once_its_token_has_expired(site, tmp_path, year, runs_again):
+    status = {"token": site.cluster.token, "expirationTimestamp": f"{year}-01-01T00:00:00Z"}
+    answer = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status}
+    user = plugin(tmp_path, f"open('ran', 'w').close()\nprint({json.dumps(answer)!r})")
+    kube = connect(kubeconfig(site, tmp_path / "config", user=user))
+    (tmp_path / "ran").unlink()
+    assert kube.get(kinds.NAMESPACE, "default")
+    assert (tmp_path / "ran").exists() == runs_again
+
+
+def test_a_credential_plugin_that_fails_on_a_terminal_speaks_for_itself(site, tmp_path, monkeypatch, capfd):
+    path = kubeconfig(site, tmp_path / "config", user=plugin(tmp_path, "raise SystemExit('your session has ended')"))
+    with Path(os.devnull).open() as nothing:
+        monkeypatch.setattr(sys, "stdin", nothing)
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+        with pytest.raises(KubeError, match="failed: see what it printed;"):
+            connect(path)
+    assert "your session has ended" in capfd.readouterr().err
+
+
+def test_a_token_is_neither_sent_in_the_clear_nor_quoted(site, tmp_path, relay):
+    connect(relay.kubeconfig)
+    assert {each.authorization for each in relay.requests} == {""}
+    broken = kubeconfig(site, tmp_path / "config", user={"token": "hunter2\nmore"})
+    assert only_error(site, "--kubeconfig", broken).startswith(f"error: {broken} is not a valid kubeconfig")
+
+
+def test_a_socks_proxy_without_its_package_is_one_line(site, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "urllib3.contrib.socks", None)
+    proxy = {"proxy-url": f"socks5://127.0.0.1:{site.cluster.port}"}
+    path = kubeconfig(site, tmp_path / "config", cluster=proxy)
+    assert "needs the package PySocks" in only_error(site, "--kubeconfig", path, env={"NO_PROXY": "", "no_proxy": ""})
 
 
 def test_a_credential_plugin_that_fails_is_named(site, tmp_path):
@@ -135,7 +171,14 @@ def test_a_credential_plugin_that_fails_is_named(site, tmp_path):
 
 
 def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
-    kube = connect(kubeconfig(site, tmp_path / "config", user={"token": site.cluster.token, "as": "viewer"}))
+    person = {"as": "viewer", "as-uid": "7", "as-groups": ["a", "b"], "as-user-extra": {"example.com/team": ["data"]}}
+    kube = connect(kubeconfig(site, tmp_path / "config", user={"token": site.cluster.token, **person}))
+    assert whoami(kube) == {
+        "username": "viewer",
+        "uid": "7",
+        "groups": ["a", "b", "system:authenticated"],
+        "extra": {"example.com/team": ["data"]},
+    }
     with pytest.raises(ForbiddenError, match='User "viewer" cannot list'):
         list(kube.list(kinds.SECRET))
 
@@ -148,6 +191,15 @@ def test_a_list_goes_on_through_throttling_an_outage_and_an_expired_snapshot(sit
     listed = [each["metadata"]["name"] for each in connect(relay.kubeconfig).list(kinds.CLUSTER_ROLE, page_size=10)]
     assert not faults
     assert listed == [each["metadata"]["name"] for each in site.cluster.list("ClusterRole")]
+
+
+def test_a_write_is_sent_again_only_if_the_server_asks_for_that(relay):
+    kube = connect(relay.kubeconfig)
+    faults = [Fault(504, {}, (("Retry-After", "0"),)), Fault(504, {"message": "it may have landed"})]
+    relay.before = lambda request: faults.pop(0)
+    with pytest.raises(KubeError, match="it may have landed"):
+        kube.delete(kinds.CONFIG_MAP, "absent", "default")
+    assert len(relay.writes) == 2
 
 
 def test_endless_throttling_ends_in_an_error(relay):

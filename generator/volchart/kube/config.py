@@ -3,10 +3,13 @@
 import logging
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import urllib3
 import yaml
@@ -29,6 +32,11 @@ class Connection:
     namespace: str
     pool: urllib3.PoolManager
     headers: urllib3.HTTPHeaderDict = field(repr=False)
+    expiry: datetime | None = None  # of a plugin's credential
+
+    @property
+    def expired(self) -> bool:
+        return self.expiry is not None and self.expiry <= datetime.now(UTC)
 
 
 def open_connection(kubeconfig: Path | None, context: str | None) -> Connection:
@@ -85,25 +93,42 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         logging.getLogger().removeHandler(logged)
     if logged.buffer and "exec" in user:
         cause = logged.buffer[0].getMessage().removeprefix("exec: ")
+        if cause.startswith("'NoneType'"):  # on a terminal the library trips over the stderr that it did not capture
+            cause = "see what it printed"
         message = f'the credential plugin `{user["exec"].get("command")}` of context "{context}" failed: {cause}'
         raise UnauthorizedError(message, "check that it is installed, and log in again")
     if not hasattr(loader, "host"):
         raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
-    return _connection(settings, context, loader.current_context["context"].get("namespace") or "default", user)
+    connection = _connection(settings, context, loader.current_context["context"].get("namespace") or "default", user)
+    return replace(connection, expiry=getattr(loader, "expiry", None))
 
 
 def _connection(settings: Any, context: str, namespace: str, user: dict[str, Any]) -> Connection:
-    headers = urllib3.HTTPHeaderDict({"Accept-Encoding": "gzip", "User-Agent": "volchart"})
-    for token in settings.api_key.values():
-        headers["Authorization"] = token.strip()
-    if user.get("as"):
-        headers["Impersonate-User"] = user["as"]
-        for group in user.get("as-groups") or []:
-            headers.add("Impersonate-Group", group)
     if not settings.verify_ssl:
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
     settings.connection_pool_maxsize = CONNECTIONS
+    settings.keep_alive = True  # a load balancer would drop the connections in silence while a question stands
     server = settings.host if "://" in settings.host else f"https://{settings.host}"
     if settings._proxy_from_env and _LOOPBACK.fullmatch(urllib3.util.parse_url(server).host or ""):
         settings.proxy = None  # as kubectl does, which keeps tunnels and local clusters working behind a proxy
-    return Connection(server, context, namespace, RESTClientObject(settings).pool_manager, headers)
+    try:
+        pool = RESTClientObject(settings).pool_manager
+    except ImportError:
+        raise KubeError("a SOCKS proxy needs the package PySocks", "install it beside volchart") from None
+    # As kubectl and Helm, it sends no credential in the clear.
+    tokens = settings.api_key.values() if server.startswith("https://") else ()
+    return Connection(server, context, namespace, pool, _headers(tokens, user))
+
+
+def _headers(tokens: Iterable[str], user: dict[str, Any]) -> urllib3.HTTPHeaderDict:
+    pairs = [("Accept-Encoding", "gzip"), ("User-Agent", "volchart")]
+    pairs += [("Authorization", token.strip()) for token in tokens]
+    if user.get("as"):
+        pairs += [("Impersonate-User", user["as"]), ("Impersonate-Uid", user.get("as-uid") or "")]
+        pairs += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
+        for key, values in (user.get("as-user-extra") or {}).items():
+            pairs += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    # Left to the first request, this would fail with the token in its message.
+    if not all(value.isprintable() for _, value in pairs):
+        raise ValueError
+    return urllib3.HTTPHeaderDict([pair for pair in pairs if pair[1]])

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
-from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError, SSLError
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, NewConnectionError, ProtocolError, ProxyError, SSLError
 
 from volchart.kube.config import Connection
 from volchart.kube.errors import (
@@ -25,6 +25,7 @@ _CONNECT_SECONDS = 5
 _READ_SECONDS = 65  # the server gives up after 60, and says why
 _ATTEMPTS = 6
 _LONGEST_PAUSE = 10
+_NOT_SENT = (NewConnectionError, ConnectTimeoutError)
 
 
 class ExpiredListError(KubeError):
@@ -63,13 +64,15 @@ class Transport:
         data = None if body is None else json.dumps(body).encode()
         headers = {"Accept": accept, "Content-Type": content_type}
         renewed = False
+        if (connection := self.connection).expired:
+            self._renew(connection)
         for attempt in range(1, _ATTEMPTS + 1):
             connection, last, pause = self.connection, attempt == _ATTEMPTS, 0.1 * 2**attempt
             try:
                 response = _send(connection, method, url, data, headers, timeout)
             except HTTPError as error:
                 # A server that answered before is probably restarting. A write may have landed, so it is not resent.
-                resend = isinstance(error, NewConnectionError) or (method == "GET" and isinstance(error, ProtocolError))
+                resend = isinstance(error, _NOT_SENT) or (method == "GET" and isinstance(error, ProtocolError))
                 if last or not (self._answered and resend):
                     raise self._unreachable(error) from None
             else:
@@ -77,11 +80,11 @@ class Transport:
                     renewed = True
                     self._renew(connection)
                     continue
-                busy = response.status == 429 or (method == "GET" and self._answered and response.status >= 500)
-                if last or not busy:
-                    return self._read(response)
                 wanted = response.headers.get("Retry-After", "")
-                pause = min(int(wanted), _LONGEST_PAUSE) if wanted.isdigit() else pause
+                repeatable = wanted.isdecimal() or (method == "GET" and self._answered)
+                if last or not (response.status == 429 or (response.status >= 500 and repeatable)):
+                    return self._read(response)
+                pause = min(int(wanted), _LONGEST_PAUSE) if wanted.isdecimal() else pause
             time.sleep(pause)
         raise AssertionError("the last attempt returns or raises")
 
