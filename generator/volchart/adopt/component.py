@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from volchart.adopt.install import Install, Remarks, volume_of
+from volchart.adopt.install import Install, Remarks
 from volchart.catalog.flags import Program as Role
 from volchart.errors import InputError
 from volchart.files.manifests import Manifest, parse_yaml
@@ -39,7 +39,7 @@ class LiveComponent:
         self.install, self.role, self.remarks = install, role, remarks
         self.program = install.programs[role]
         self.name, self.deployment, self.container = self.program.name, self.program.workload, self.program.container
-        self.pod: Manifest = self.deployment["spec"]["template"]["spec"]
+        self.pod = self.program.pod
         self.arguments = Arguments(self.program.flags)
         self.chart_volumes = {"klog-sock"}  # those for which the chart has its own
 
@@ -48,7 +48,7 @@ class LiveComponent:
 
     def take_volume(self, flag: str, source: str) -> tuple[Manifest, str] | None:
         """The `configMap` or `secret` behind the file that a flag names, and the file's key in it."""
-        found = volume_of(self.program, self.arguments.take(flag))
+        found = self.program.mounted_volume(self.arguments.take(flag))
         if found is None or source not in found[0]:
             return None
         self.chart_volumes.add(found[0]["name"])

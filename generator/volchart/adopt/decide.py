@@ -3,18 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from volchart.adopt.install import Install, Loss, selector_of
+from volchart.adopt.install import Install, Loss
 from volchart.adopt.leftovers import core_refs
 from volchart.adopt.observe import free_to_take
 from volchart.adopt.survey import Survey
-from volchart.cluster.marks import ReleaseKey, gitops_owner
-from volchart.cluster.plan import Caution, Concern, ObjectChange, Obstacle, Plan, PlanOptions
+from volchart.cluster.gitops_marks import gitops_engine
+from volchart.cluster.marks import ReleaseKey
+from volchart.cluster.plan import Caution, Concern, Obstacle, Plan, PlanOptions
 from volchart.cluster.planning import make_plan
+from volchart.cluster.rights import Right, missing_rights
 from volchart.cluster.session import Session
 from volchart.errors import VolchartError, suggest
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import Kube
+from volchart.kube.objects import namespace_of, selector_of
 from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack
 
@@ -59,19 +62,15 @@ def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Con
     adopting = frozenset(map(ObjectRef.of, (*taken, *superseded)))
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
     plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
-    obstacles = (*_replaced_programs(install, stack, claimed), *_missing_rights(kube, found, superseded))
+    obstacles = (*_replaced_programs(install, stack, claimed), *missing_rights(kube, _rights(kube, found, superseded)))
     plan = replace(plan, concerns=(*concerns, *obstacles, *map(_for_adopt, plan.concerns)))
     return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
 
 
-def deletions(manifests: Iterable[Manifest]) -> list[ObjectChange]:
-    return [ObjectChange(ObjectRef.of(each), "delete", manifest=each) for each in manifests]
-
-
 def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Manifest]:
     """The CRDs, and what users make by hand under names that the charts have too."""
-    listed = (each for kind in _HAND_MADE for each in kube.list(kind, found.install.namespace))
-    hand_made = [each for each in listed if not gitops_owner(each) and ObjectRef.of(each) not in found.install.refs]
+    listed = (each for kind in _HAND_MADE for each in kube.list(kind, found.install.namespace, managed_fields=True))
+    hand_made = [each for each in listed if not gitops_engine(each) and ObjectRef.of(each) not in found.install.refs]
     return [each for each in (*found.crds, *hand_made) if ObjectRef.of(each) in claimed]
 
 
@@ -103,12 +102,8 @@ def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) 
         yield Obstacle("not-in-profile", f"{stack.loaded.label} has no place for {program}", hint)
 
 
-def _missing_rights(kube: Kube, found: Survey, superseded: list[Manifest]) -> Iterator[Obstacle]:
-    namespace = found.install.namespace
-    needs = {("create", kinds.SECRET, namespace), ("delete", kinds.SECRET, namespace)}
-    needs |= {("delete", kinds.SECRET, record.namespace) for record in found.records}
-    needs |= {("delete", kind, namespace) for each in superseded if (kind := kube.kind_of(each))}
-    for verb, kind, place in sorted(needs):
-        if not kube.can(verb, kind, place):
-            where = f" in {place}" if kind.namespaced else ""
-            yield Obstacle("missing-rights", f"you may not {verb} {kind.resource}{where}", "ask for that right")
+def _rights(kube: Kube, found: Survey, superseded: list[Manifest]) -> Iterator[Right]:
+    """For the journal, the old release's records and what is superseded, none of which is in the plan."""
+    yield from (Right(verb, kinds.SECRET, found.install.namespace) for verb in ("create", "delete"))
+    yield from (Right("delete", kinds.SECRET, record.namespace) for record in found.records)
+    yield from (Right("delete", kind, namespace_of(each)) for each in superseded if (kind := kube.kind_of(each)))

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from volchart.adopt.backup import backup_folder, write_backup
-from volchart.adopt.decide import Adoption, deletions
+from volchart.adopt.decide import Adoption
 from volchart.adopt.journal import Journal, close_journal, write_journal
 from volchart.adopt.marks import users_own
 from volchart.cluster.applying import apply_plan
@@ -14,7 +14,7 @@ from volchart.cluster.marks import is_queue, is_webhook, profile_of
 from volchart.cluster.plan import ReleasePlan
 from volchart.cluster.session import Progress, Session
 from volchart.cluster.wording import listed
-from volchart.cluster.writing import HELM_MANAGER, delete_objects, rewrite
+from volchart.cluster.writing import HELM_MANAGER, delete_objects, forget, rewrite
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import Kube
@@ -44,16 +44,15 @@ def hand_over(
     if found.records:
         # First, because while it has a record, an uninstall or upgrade of the old release deletes adopted objects.
         progress(f"forgetting {found.install.title}; its objects stay")
-        for record in found.records:
-            kube.delete(kinds.SECRET, record.secret_name, record.namespace)
+        forget(kube, found.records)
     # The new admission pods would not answer these.
-    delete_objects(kube, deletions(each for each in adoption.superseded if is_webhook(ObjectRef.of(each))))
+    delete_objects(kube, (each for each in adoption.superseded if is_webhook(ObjectRef.of(each))))
     take = partial(_take, kube)
     apply_plan(session, adoption.plan, lock, wait=wait, timeout=timeout, progress=progress, before_release=take)
     lock.check()
     if adoption.superseded:
         progress(f"deleting {listed(map(ObjectRef.of, adoption.superseded))}")
-        delete_objects(kube, deletions(adoption.superseded))
+        delete_objects(kube, adoption.superseded)
     close_journal(kube, found.install.namespace)
 
 

@@ -1,16 +1,15 @@
 """An upstream install of Volcano as plain data: its live objects, and which of them runs which program."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from volchart.catalog import images
 from volchart.catalog.flags import Program as Role
 from volchart.cluster.programs import Program, programs_in
 from volchart.files.manifests import Manifest
+from volchart.kube.objects import selector_of
 from volchart.releases.model import ObjectRef
 
 STOCK_IMAGES: dict[Role, str] = {
@@ -88,25 +87,3 @@ def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[
         if candidates:
             found[role] = (named or selected or candidates)[0]
     return found
-
-
-def selector_of(deployment: Manifest) -> dict[str, str]:
-    return deployment["spec"]["selector"].get("matchLabels") or {}
-
-
-def image_name(image: str) -> str:
-    """Without its registry, path, tag and digest."""
-    return re.split("[:@]", image.rpartition("/")[2])[0]
-
-
-def volume_of(program: Program, file: str) -> tuple[Manifest, str] | None:
-    """The volume from which the program reads a file, and the file's key in it."""
-    volumes = {volume["name"]: volume for volume in program.workload["spec"]["template"]["spec"].get("volumes", [])}
-    path = PurePosixPath(file)
-    mounts = [each for each in program.container.get("volumeMounts", []) if path.is_relative_to(each["mountPath"])]
-    if not mounts:
-        return None
-    mount = max(mounts, key=lambda each: len(each["mountPath"]))
-    volume, inner = volumes[mount["name"]], str(mount.get("subPath", "") / path.relative_to(mount["mountPath"]))
-    items = (volume.get("configMap") or volume.get("secret") or {}).get("items", [])
-    return volume, next((item["key"] for item in items if item["path"] == inner), inner)

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-from volchart.cluster.marks import MANAGED_BY
-
-INSTANCE = "app.kubernetes.io/instance"
+from volchart.cluster.marks import INSTANCE, MANAGED_BY
 
 _TOOLS = (
     MANAGED_BY,

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from functools import cache
 
-from volchart.adopt.install import Install, image_name, main_programs, volume_of
+from volchart.adopt.install import Install, main_programs
 from volchart.adopt.leftovers import companions, mounted_configs
 from volchart.cluster.marks import RELEASE_NAME, ReleaseKey, profile_of, release_of
-from volchart.cluster.programs import Program, live_programs, programs_in
+from volchart.cluster.programs import Program, image_name, live_programs, programs_in
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.helm.records import Record
@@ -146,7 +146,7 @@ def _agents(kube: Kube, namespace: str) -> set[Address]:
 
 
 def _from_cert_manager(kube: Kube, admission: Program) -> bool:
-    volume = volume_of(admission, admission.flag("tls-cert-file"))
+    volume = admission.mounted_volume(admission.flag("tls-cert-file"))
     name = volume and dig(volume[0], "secret", "secretName")
     secrets = kube.list(kinds.SECRET, admission.namespace, fields=f"metadata.name={name}", metadata_only=True)
     return any("cert-manager.io/certificate-name" in annotations_of(secret) for secret in secrets)

@@ -3,12 +3,13 @@
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
-from volchart.adopt.install import STOCK_IMAGES, image_name, selector_of
+from volchart.adopt.install import STOCK_IMAGES
 from volchart.adopt.marks import users_own
 from volchart.adopt.rights import added_rules
 from volchart.catalog.flags import MANAGED_FLAGS
+from volchart.cluster.programs import image_name
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import annotations_of, labels_of
+from volchart.kube.objects import annotations_of, labels_of, selector_of
 from volchart.profile.component_rules import reserved_labels
 
 _POD_SETTINGS = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets")
@@ -120,7 +121,8 @@ def _flags(live: LiveComponent) -> Section:
     level = arguments.take("v", "0")
     section: Section = {"logLevel": int(level) if level.isdecimal() else level}
     if live.role != "admission":
-        section["leaderElection"] = arguments.take("leader-elect").lower() not in ("false", "f", "0")
+        arguments.take("leader-elect")
+        section["leaderElection"] = live.program.lease is not None
     if live.program.flag("logtostderr") == "true":  # the default
         arguments.take("logtostderr")
     for name in _REPLACED_FLAGS.split():

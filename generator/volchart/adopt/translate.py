@@ -8,20 +8,13 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
-from volchart.adopt.install import (
-    STOCK_IMAGES,
-    STOCK_NAMES,
-    STOCK_SELECTORS,
-    Install,
-    Loss,
-    Remarks,
-    selector_of,
-)
+from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Loss, Remarks
 from volchart.adopt.leftovers import leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
 from volchart.catalog.versions import supported
+from volchart.kube.objects import selector_of
 from volchart.profile.fields import Model
 from volchart.profile.model import API_VERSION, Admission, Controller
 from volchart.profile.pods import PodSettings

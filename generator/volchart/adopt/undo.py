@@ -1,6 +1,5 @@
 """Putting an adopted install back as its backup has it."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from pathlib import Path
 
 from volchart.adopt import journal
 from volchart.adopt.backup import Backup, backup_folder, read_backup
-from volchart.adopt.decide import deletions
 from volchart.adopt.observe import adopted_by, release_records
 from volchart.cluster.marks import holds_user_data, profile_of
 from volchart.cluster.session import Progress
-from volchart.cluster.writing import delete_objects, rewrite
+from volchart.cluster.writing import delete_objects, forget, rewrite
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.helm.records import Record
@@ -66,20 +64,15 @@ def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
     for saved in sorted(undo.restored, key=lambda each: each["kind"] == kinds.DEPLOYMENT.name):
         _restore(kube, saved)
     progress(f"deleting {len(undo.deleted)} objects that the adoption added")
-    delete_objects(kube, deletions(undo.deleted))
+    delete_objects(kube, undo.deleted)
     progress("switching Helm's records")
     old_names = {Record(secret).name for secret in undo.backup.records}
-    _forget(kube, (record for record in undo.forgotten if record.name in old_names))
+    forget(kube, (record for record in undo.forgotten if record.name in old_names))
     for secret in undo.backup.records:
         with suppress(ConflictError):
             kube.create(_as_new(secret))
-    _forget(kube, (record for record in undo.forgotten if record.name not in old_names))
+    forget(kube, (record for record in undo.forgotten if record.name not in old_names))
     journal.close_journal(kube, undo.namespace)
-
-
-def _forget(kube: Kube, records: Iterable[Record]) -> None:
-    for record in records:
-        kube.delete(kinds.SECRET, record.secret_name, record.namespace)
 
 
 def _find_backup(kube: Kube, profile: Path, namespace: str) -> Backup:

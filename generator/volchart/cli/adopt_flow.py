@@ -7,7 +7,7 @@ from pathlib import Path
 from volchart.adopt.backup import undo_command
 from volchart.adopt.decide import Adoption, decide, loss_concerns
 from volchart.adopt.digest import digest
-from volchart.adopt.gitops_owners import Owner, detach_steps, gitops_owners
+from volchart.adopt.gitops_owners import detach_steps, gitops_owners
 from volchart.adopt.hand_over import begin, hand_over
 from volchart.adopt.survey import Adopted, check_unchanged, survey
 from volchart.adopt.target import Target, check_adopted, choose_target, profile_path
@@ -15,6 +15,7 @@ from volchart.adopt.undo import carry_out_undo, plan_undo
 from volchart.cli import console
 from volchart.cli.changing import interruptible
 from volchart.cli.plan_view import print_plan
+from volchart.cluster.gitops_marks import Owner
 from volchart.cluster.lock import cluster_lock
 from volchart.cluster.plan import Note, Obstacle
 from volchart.cluster.session import open_session

@@ -4,13 +4,11 @@ import difflib
 import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from volchart.cli import console
-
-if TYPE_CHECKING:
-    from volchart.cluster.diff import FieldChange
-    from volchart.cluster.plan import ObjectChange, Plan, ReleasePlan
+from volchart.cluster.diff import FieldChange
+from volchart.cluster.plan import ObjectChange, Plan, ReleasePlan
 
 _MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
@@ -20,7 +18,7 @@ _COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninsta
 _LINE_COLORS = {"+": "green", "-": "red"}
 
 
-def print_plan(plan: "Plan", *, notes: bool = True) -> None:
+def print_plan(plan: Plan, *, notes: bool = True) -> None:
     place = f"{plan.context} ({plan.server})" if plan.context else plan.server
     console.out(f"Profile {plan.profile} in {place}")
     for namespace in plan.namespaces:
@@ -45,7 +43,7 @@ def print_plan(plan: "Plan", *, notes: bool = True) -> None:
         console.error(str(obstacle))
 
 
-def _summary(plan: "Plan") -> str:
+def _summary(plan: Plan) -> str:
     counts = Counter(release.action for release in plan.releases)
     parts = [
         f"{counts[action]} to {action}" for action in ("install", "upgrade", "repair", "uninstall") if counts[action]
@@ -54,7 +52,7 @@ def _summary(plan: "Plan") -> str:
     return f"Releases: {', '.join(parts)}." if plan.changed else "No changes."
 
 
-def _print_release(release: "ReleasePlan") -> None:
+def _print_release(release: ReleasePlan) -> None:
     if release.action == "none":
         console.out(f"{release.name} in {release.namespace}: unchanged")
         return
@@ -64,7 +62,7 @@ def _print_release(release: "ReleasePlan") -> None:
         _print_object(change)
 
 
-def _print_object(change: "ObjectChange") -> None:
+def _print_object(change: ObjectChange) -> None:
     mark, color = _MARKS[change.action]
     remark = " stays" if change.action == "keep" else " (drift: it was deleted)" * (change.drift and not change.fields)
     console.out(f"  {mark} {change.ref}{remark}", color)
@@ -79,7 +77,7 @@ def _print_object(change: "ObjectChange") -> None:
         console.out(f"      and {len(change.fields) - len(fields)} more fields, which -o json lists")
 
 
-def _lines(field: "FieldChange") -> Iterator[str]:
+def _lines(field: FieldChange) -> Iterator[str]:
     before, after = _as_lines(field.before), _as_lines(field.after)
     if before == after:
         yield "~ (hidden)"

@@ -7,7 +7,8 @@ from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
 
 if TYPE_CHECKING:
-    from volchart.cluster.status import QueueStatus, SchedulerStatus, Status
+    from volchart.cluster.queue_status import QueueStatus
+    from volchart.cluster.status import ReleaseStatus, SchedulerStatus, Status
 
 
 def command(
@@ -41,36 +42,15 @@ def _print(status: "Status") -> None:
     console.out(f"Profile {status.profile} in {status.context or status.server}")
     _table(
         ("RELEASE", "NAMESPACE", "HEALTH", "READY", "REVISION", "CHART", "MANAGED-BY"),
-        (
-            (
-                r.name,
-                r.namespace,
-                r.health,
-                r.replicas and f"{r.ready}/{r.replicas}",
-                r.revision,
-                r.version,
-                r.managed_by,
-            )
-            for r in status.releases
-        ),
+        map(_release_row, status.releases),
     )
     _table(
         ("SCHEDULER", "ENGINE", "ROLE", "VIEW", "LEADER"),
-        ((s.name, s.engine, "primary" if s.primary else "secondary", s.view, _leader(s)) for s in status.schedulers),
+        map(_scheduler_row, status.schedulers),
     )
     _table(
         ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING-PODS", "PENDING-PODS", "WAITING-GROUPS", "USED/CAPABILITY"),
-        (
-            (
-                q.name,
-                q.owner,
-                q.profile,
-                q.state,
-                *map(str, (q.running_pods, q.pending_pods, q.waiting_groups)),
-                _use(q),
-            )
-            for q in status.queues
-        ),
+        map(_queue_row, status.queues),
     )
     for release in status.releases:
         for problem in release.problems:
@@ -85,12 +65,20 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         console.print_table(header, filled)
 
 
-def _leader(scheduler: "SchedulerStatus") -> str:
-    return scheduler.leader or ("none" if scheduler.leader_election else "no-election")
+def _release_row(release: "ReleaseStatus") -> Sequence[object]:
+    ready = release.replicas and f"{release.ready}/{release.replicas}"
+    return release.name, release.namespace, release.health, ready, release.revision, release.version, release.managed_by
 
 
-def _use(queue: "QueueStatus") -> str:
-    return ",".join(
+def _scheduler_row(scheduler: "SchedulerStatus") -> Sequence[object]:
+    leader = scheduler.leader or ("none" if scheduler.leader_election else "no-election")
+    return scheduler.name, scheduler.engine, "primary" if scheduler.primary else "secondary", scheduler.view, leader
+
+
+def _queue_row(queue: "QueueStatus") -> Sequence[object]:
+    counts = map(str, (queue.running_pods, queue.pending_pods, queue.waiting_groups))
+    use = ",".join(
         f"{name}={queue.used.get(name, '0')}" + (f"/{queue.capability[name]}" if name in queue.capability else "")
         for name in sorted({*queue.used, *queue.capability})
     )
+    return queue.name, queue.owner, queue.profile, queue.state, *counts, use

@@ -151,7 +151,7 @@ class _Run:
             # Helm removes only what the revision that it upgrades from lists, and a webhook must go before its pod.
             known = {ObjectRef.of(each) for each in live.base.manifests}
             deleted = [each for each in release.objects if each.action == "delete"]
-            delete_objects(kube, (each for each in deleted if is_webhook(each.ref) or each.ref not in known))
+            delete_objects(kube, (each.manifest for each in deleted if is_webhook(each.ref) or each.ref not in known))
         labels = {
             PROFILE_LABEL: self.plan.profile,
             REVISION_LABEL: str((release.revision or 0) + 1),
@@ -180,14 +180,13 @@ class _Run:
         """Not `helm uninstall`, which deletes all that its record lists, whoever owns it by now."""
         kube = self.session.kube
         assert release.live
-        deleted = [each for each in release.objects if each.action == "delete"]
-        delete_objects(kube, deleted)
-        gone = [each.manifest for each in deleted]
+        gone = [each.manifest for each in release.objects if each.action == "delete"]
+        delete_objects(kube, gone)
         leases = {each.lease for each in programs_in(gone)} | {each.lease for each in schedulers_in(gone)}
         for lease in filter(None, leases):
             with suppress(ForbiddenError):  # it runs out by itself
                 kube.delete(kinds.LEASE, lease.name, lease.namespace)
-        forget(kube, release.live)
+        forget(kube, release.live.records)
 
 
 def _installed(release: ReleasePlan) -> dict[ObjectRef, Manifest]:

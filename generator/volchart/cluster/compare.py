@@ -5,10 +5,10 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
 from volchart.cluster.diff import changes, restored, unversioned
+from volchart.cluster.gitops_marks import gitops_engine
 from volchart.cluster.inventory import LiveRelease, of_profile, stage
 from volchart.cluster.marks import (
     ReleaseKey,
-    gitops_owner,
     holds_user_data,
     is_kept,
     is_queue,
@@ -55,7 +55,7 @@ def dropped_queues(intent: Intent, seen: Observation) -> list[str]:
     def dropped(queue: Manifest) -> bool:
         owner = release_of(queue)
         orphan = owner is not None and owner not in seen.releases and profile_of(queue) == intent.profile
-        return owner in touched or (orphan and intent.command == "apply" and not gitops_owner(queue))
+        return owner in touched or (orphan and intent.command == "apply" and not gitops_engine(queue))
 
     return sorted(name for name, queue in seen.queues.items() if name not in declared and dropped(queue))
 

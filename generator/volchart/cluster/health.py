@@ -1,20 +1,31 @@
 """Whether live objects are up, and if not, why."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import condition, dig, name_of
+from volchart.kube import kinds
+from volchart.kube.client import Kube
+from volchart.kube.objects import condition, dig, name_of, namespace_of, selector_of
 
 
 def crd_trouble(crd: Manifest) -> str:
     """Empty once it is established."""
-    established = condition(crd, "Established")
-    if established.get("status") == "True":
+    if condition(crd, "Established").get("status") == "True":
         return ""
-    return condition(crd, "NamesAccepted").get("message") or "not established"
+    names = condition(crd, "NamesAccepted")
+    return (names.get("status") == "False" and names.get("message")) or "not established"
 
 
-def rollout_trouble(deployment: Manifest) -> str:
+def deployment_trouble(kube: Kube, deployment: Manifest) -> str:
+    """Empty once it is rolled out. A pod's reason says more than the Deployment's own."""
+    if not (cause := _rollout_trouble(deployment)):
+        return ""
+    labels = ",".join(f"{key}={value}" for key, value in selector_of(deployment).items())
+    return _pod_trouble(kube.list(kinds.POD, namespace_of(deployment), labels=labels)) or cause
+
+
+def _rollout_trouble(deployment: Manifest) -> str:
     """Empty once every replica is of the present template and available, as for `kubectl rollout status`."""
     status, wanted = deployment.get("status") or {}, deployment["spec"].get("replicas", 1)
     updated, available = status.get("updatedReplicas", 0), status.get("availableReplicas", 0)
@@ -29,7 +40,7 @@ def rollout_trouble(deployment: Manifest) -> str:
     return "its new pods are not yet available" if status.get("replicas", 0) > updated else ""
 
 
-def pod_trouble(pods: Iterable[Manifest]) -> str:
+def _pod_trouble(pods: Iterable[Manifest]) -> str:
     """The first reason that one of them gives for not running."""
     for pod in pods:
         scheduled = condition(pod, "PodScheduled")
@@ -44,6 +55,9 @@ def pod_trouble(pods: Iterable[Manifest]) -> str:
     return ""
 
 
-def selector_of(deployment: Manifest) -> str:
-    labels = dig(deployment, "spec", "selector", "matchLabels") or {}
-    return ",".join(f"{key}={value}" for key, value in labels.items())
+def lease_holder(lease: Manifest | None, now: datetime) -> str:
+    """Empty if nobody has renewed it in time."""
+    renewed = dig(lease, "spec", "renewTime")
+    lasts = timedelta(seconds=dig(lease, "spec", "leaseDurationSeconds") or 15)
+    fresh = renewed and datetime.fromisoformat(renewed) + lasts > now
+    return str(dig(lease, "spec", "holderIdentity") or "") if fresh else ""

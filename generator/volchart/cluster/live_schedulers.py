@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from volchart.cluster.marks import INSTANCE, RELEASE_NAME
 from volchart.cluster.programs import DEFAULT_SCHEDULER_NAME, Program, live_programs, programs_in
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest, parse_yaml
@@ -60,8 +61,8 @@ class LiveScheduler:
     @property
     def release(self) -> str:
         workload = self.program.workload
-        helms = annotations_of(workload).get("meta.helm.sh/release-name")
-        return helms or labels_of(workload).get("app.kubernetes.io/instance", "")
+        helms = annotations_of(workload).get(RELEASE_NAME)
+        return helms or labels_of(workload).get(INSTANCE, "")
 
     @property
     def private(self) -> bool:
@@ -98,9 +99,6 @@ class LiveScheduler:
             lease = Lease(election.get("resourceNamespace", "kube-system"), election.get("resourceName", ""))
             return lease if lease.name and election.get("leaderElect", True) else None
         return self.program.lease
-
-    def sees_node(self, node: Manifest) -> bool:
-        return self.in_pool(labels_of(node))
 
     def in_pool(self, node_labels: Mapping[str, str]) -> bool:
         return not self.pool or not self.pool.isdisjoint(node_labels.items())

@@ -9,6 +9,7 @@ from volchart.releases.model import PROFILE_LABEL, ObjectRef
 RELEASE_NAME = "meta.helm.sh/release-name"
 RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 MANAGED_BY = "app.kubernetes.io/managed-by"
+INSTANCE = "app.kubernetes.io/instance"
 CHART_LABEL = "helm.sh/chart"
 RESOURCE_POLICY = "helm.sh/resource-policy"
 
@@ -39,13 +40,6 @@ def release_of(manifest: Manifest | None) -> ReleaseKey | None:
 
 def profile_of(manifest: Manifest | None) -> str:
     return labels_of(manifest).get(PROFILE_LABEL, "")
-
-
-def gitops_owner(manifest: Manifest | None) -> str:
-    marks = [*labels_of(manifest), *annotations_of(manifest)]
-    if "argocd.argoproj.io/tracking-id" in marks or "argocd.argoproj.io/instance" in marks:
-        return "Argo CD"
-    return "Flux" if any(mark.endswith(".toolkit.fluxcd.io/name") for mark in marks) else ""
 
 
 def marked(manifest: Manifest, release: ReleaseKey) -> Manifest:

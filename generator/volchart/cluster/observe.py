@@ -65,7 +65,8 @@ def observe(kube: Kube, intent: Intent, inventory: Inventory) -> Observation:
 def live_objects(kube: Kube, manifests: Mapping[ObjectRef, Manifest], profile: str) -> dict[ObjectRef, Manifest]:
     """One list for each kind finds what the profile has installed; only the rest is asked for by name."""
     kind_of = {ref: kind for ref, each in manifests.items() if (kind := kube.kind_of(each))}
-    lists = in_parallel(lambda kind: list(kube.list(kind, labels=f"{PROFILE_LABEL}={profile}")), set(kind_of.values()))
+    own = f"{PROFILE_LABEL}={profile}"
+    lists = in_parallel(lambda kind: list(kube.list(kind, labels=own, managed_fields=True)), set(kind_of.values()))
     found = _by_ref(each for items in lists for each in items)
     rest = [ref for ref in kind_of if ref not in found and (ref.namespace or not kind_of[ref].namespaced)]
     found |= _by_ref(in_parallel(lambda ref: kube.get(kind_of[ref], ref.name, ref.namespace), rest))

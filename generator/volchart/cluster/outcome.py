@@ -1,6 +1,6 @@
 """The cluster as a plan would leave it. The checks judge this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +25,12 @@ class Outcome:
     @cached_property
     def wanted(self) -> dict[ObjectRef, Manifest]:
         return {ref: each for target in self.intent.targets for ref, each in target.objects.items()}
+
+    @property
+    def namespaces(self) -> list[str]:
+        """Those that get an object, or a release's record."""
+        homes = {target.key.namespace for target in self.intent.targets}
+        return sorted(homes | {ref.namespace for ref in self.wanted if ref.namespace})
 
     def changes(self, *actions: str) -> Iterator[tuple[ReleasePlan, ObjectChange]]:
         return ((release, each) for release in self.releases for each in release.objects if each.action in actions)
@@ -61,7 +67,7 @@ class Outcome:
         return self.seen.queues | released | {ref.name: each for ref, each in self.wanted.items() if is_queue(ref)}
 
 
-def admission_version(programs: list[Program] | tuple[Program, ...]) -> Version | None:
+def admission_version(programs: Iterable[Program]) -> Version | None:
     """The Volcano version whose rules Queues are held to."""
     by_role = {program.role: program.version for program in programs if program.version}
     return by_role.get("admission") or by_role.get("controller")

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from volchart.cluster.compare import stale_releases
+from volchart.cluster.gitops_marks import gitops_engine
+from volchart.cluster.health import lease_holder
 from volchart.cluster.inventory import LiveRelease
 from volchart.cluster.live_schedulers import LiveScheduler
-from volchart.cluster.marks import RELEASED_BY, ReleaseKey, gitops_owner, is_kept, is_queue, profile_of, release_of
+from volchart.cluster.marks import RELEASED_BY, ReleaseKey, is_kept, is_queue, profile_of, release_of
 from volchart.cluster.outcome import Outcome
 from volchart.cluster.plan import Caution, Concern, Obstacle, ReleasePlan
 from volchart.cluster.wording import listed
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import annotations_of, dig
+from volchart.kube.objects import annotations_of
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.releases.model import CONTROL_PLANE_RELEASE, ObjectRef
 
@@ -71,7 +73,7 @@ def _rival_releases(outcome: Outcome, release: ReleasePlan) -> Iterator[Concern]
         if live.profile:
             yield Obstacle("foreign-release", f'the release {key} belongs to the profile "{live.profile}"', hint)
         elif key == release.key:
-            manager = next(filter(None, (gitops_owner(outcome.seen.objects.get(ref)) for ref in live.objects)), "")
+            manager = next(filter(None, (gitops_engine(outcome.seen.objects.get(ref)) for ref in live.objects)), "")
             message = f"the release {key} was installed by {manager or 'Helm'}, not by `volchart apply`"
             yield Obstacle("foreign-release", message, f"stop {manager} managing it, then {hint}" if manager else hint)
 
@@ -102,7 +104,7 @@ def _verdict(outcome: Outcome, release: ReleasePlan, ref: ObjectRef, live: Manif
     holder = outcome.seen.releases.get(owner) if owner else None
     listed_here = release.live is not None and ref in release.live.objects
     # Flux can keep a release's records in another namespace, so that its objects look like leftovers.
-    left_behind = owner is not None and not holder and not gitops_owner(live)
+    left_behind = owner is not None and not holder and not gitops_engine(live)
     if owner == release.key and (holder or (left_behind and profile == intent.profile)):
         return None
     if listed_here and not owner and profile in ("", intent.profile):
@@ -121,7 +123,7 @@ def _verdict(outcome: Outcome, release: ReleasePlan, ref: ObjectRef, live: Manif
     hint = f"pass --take-over {ref.name if is_queue(ref) else release.name} to make it this profile's"
     if intent.command == "rollback":
         hint = "choose a revision without it"
-    if manager := gitops_owner(live):
+    if manager := gitops_engine(live):
         return manager, f"stop {manager} managing it, then {hint}"
     if profile and profile != intent.profile:
         return f'the profile "{profile}"', hint
@@ -143,7 +145,7 @@ def _within_profile(outcome: Outcome, ref: ObjectRef, holder: LiveRelease | None
 
 def _is_free(ref: ObjectRef, live: Manifest, left_behind: bool) -> bool:
     if is_queue(ref):
-        unclaimed = not profile_of(live) and not release_of(live) and not gitops_owner(live)
+        unclaimed = not profile_of(live) and not release_of(live) and not gitops_engine(live)
         return unclaimed and (ref.name == DEFAULT_QUEUE or RELEASED_BY in annotations_of(live))
     return left_behind and bool(profile_of(live))  # what an uninstall kept
 
@@ -168,14 +170,6 @@ def _rival_schedulers(outcome: Outcome, own: LiveScheduler, now: datetime) -> It
         if holder and not holder.startswith(f"{own.program.name}-"):
             message = f'the lease {"/".join(own.lease)} of "{own.name}" is held by {holder}'
             yield Obstacle("foreign-lease", message, "stop that program, or give the scheduler another namespace")
-
-
-def lease_holder(lease: Manifest | None, now: datetime) -> str:
-    """Empty if nobody has renewed it in time."""
-    renewed = dig(lease, "spec", "renewTime")
-    lasts = timedelta(seconds=dig(lease, "spec", "leaseDurationSeconds") or 15)
-    fresh = renewed and datetime.fromisoformat(renewed) + lasts > now
-    return str(dig(lease, "spec", "holderIdentity") or "") if fresh else ""
 
 
 def _control_plane(outcome: Outcome) -> Iterator[Concern]:

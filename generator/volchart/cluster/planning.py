@@ -95,13 +95,12 @@ def _decide(kube: Kube, intent: Intent, inventory: Inventory, declared: Profile 
         *(offender_concerns(kube, outcome, declared) if declared else ()),
         *_idle_options(outcome),
     ]
-    homes = {target.key.namespace for target in intent.targets} | {ref.namespace for ref in outcome.wanted}
     plan = Plan(
         intent.profile,
         kube.context,
         kube.server,
         outcome.releases,
-        namespaces=tuple(sorted(homes - {"", *seen.namespaces})),
+        namespaces=tuple(name for name in outcome.namespaces if name not in seen.namespaces),
         released_queues=outcome.dropped_queues,
         has_controller=any(program.runs_jobs for program in outcome.programs),
     )

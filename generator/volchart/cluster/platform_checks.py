@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 from volchart.catalog.versions import kubernetes_range, supported
 from volchart.cluster.outcome import Outcome
 from volchart.cluster.plan import Caution, Concern, Obstacle
-from volchart.cluster.programs import Program
 from volchart.cluster.wording import listed
 from volchart.kube.objects import dig
 from volchart.releases.model import ObjectRef
@@ -32,7 +30,7 @@ def platform_concerns(outcome: Outcome) -> Iterator[Concern]:
     yield from _unserved(outcome)
     yield from _versions(outcome)
     yield from immutable_changes(outcome).values()
-    for namespace in sorted({ref.namespace for ref in outcome.wanted}):
+    for namespace in outcome.namespaces:
         if dig(outcome.seen.namespaces.get(namespace), "metadata", "deletionTimestamp"):
             yield Obstacle("being-deleted", f"the namespace {namespace} is being deleted", "wait until it is gone")
     yield from _placement(outcome)
@@ -75,7 +73,7 @@ def _versions(outcome: Outcome) -> Iterator[Concern]:
         elif minor > newest:
             yield Caution("kubernetes-untested", tested)
     for program in outcome.own_programs:
-        sidecars = [each for each in _pod(program).get("initContainers") or () if each.get("restartPolicy")]
+        sidecars = [each for each in program.pod.get("initContainers") or () if each.get("restartPolicy")]
         if sidecars and minor < _NATIVE_SIDECARS:
             message = f"the private view of {program} needs Kubernetes 1.29, and this is {cluster}"
             yield Obstacle("kubernetes-too-old", message, "upgrade the cluster, or set `ownership.view: shared`")
@@ -86,18 +84,14 @@ def _versions(outcome: Outcome) -> Iterator[Concern]:
             yield Caution("version-skew", message, f"use 1.{cluster.minor} or 1.{cluster.minor - 1}")
 
 
-def _pod(program: Program) -> dict[str, Any]:
-    return dig(program.workload, "spec", "template", "spec") or {}
-
-
 def _placement(outcome: Outcome) -> Iterator[Concern]:
     stranded = defaultdict(list)
     for program in outcome.own_programs:
-        selector = _pod(program).get("nodeSelector") or {}
+        selector = program.pod.get("nodeSelector") or {}
         matching = [node for node in outcome.seen.nodes if selector.items() <= node.labels.items()]
         if selector and not matching:
             stranded[f"no node has {listed(f'{key}={value}' for key, value in selector.items())}"].append(program)
-        elif matching and all(node.barring_taint(_pod(program).get("tolerations") or ()) for node in matching):
+        elif matching and all(node.barring_taint(program.pod.get("tolerations") or ()) for node in matching):
             stranded["every node that fits has a taint that is not tolerated"].append(program)
     for cause, programs in stranded.items():
         hint = "change `placement`, `nodeSelector` or `tolerations`; managed clusters have no control-plane nodes"

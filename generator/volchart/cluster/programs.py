@@ -55,6 +55,10 @@ class Program:
         return int(self.workload["spec"].get("replicas", 1))
 
     @property
+    def pod(self) -> dict[str, Any]:
+        return dig(self.workload, "spec", "template", "spec") or {}
+
+    @property
     def version(self) -> Version | None:
         """From the image's tag, or else the chart's label."""
         tag = self.container.get("image", "").partition("@")[0].rpartition("/")[2].partition(":")[2]
@@ -93,17 +97,23 @@ class Program:
         """A flag that can be both repeated and split at commas."""
         return [part for value in self.flags.get(name, []) for part in value.split(",") if part]
 
+    def mounted_volume(self, path: str) -> tuple[Manifest, str] | None:
+        """The volume behind a file in the container, and the file's key in it."""
+        file = PurePosixPath(path)
+        volumes = {each["name"]: each for each in self.pod.get("volumes") or ()}
+        mounts = [each for each in self.container.get("volumeMounts") or () if file.is_relative_to(each["mountPath"])]
+        if not mounts:
+            return None
+        mount = max(mounts, key=lambda each: len(each["mountPath"]))
+        volume = volumes.get(mount["name"], {"name": mount["name"]})  # a StatefulSet's claims are not listed
+        inner = str(mount.get("subPath", "") / file.relative_to(mount["mountPath"]))
+        items = (volume.get("configMap") or volume.get("secret") or {}).get("items") or ()
+        return volume, next((item["key"] for item in items if item["path"] == inner), inner)
+
     def mounted_key(self, path: str) -> tuple[str, str] | None:
         """The ConfigMap and key behind a file in the container."""
-        volumes = {each["name"]: each for each in dig(self.workload, "spec", "template", "spec", "volumes") or ()}
-        file = PurePosixPath(path)
-        for mount in self.container.get("volumeMounts") or ():
-            source = dig(volumes, mount["name"], "configMap")
-            if source and file.is_relative_to(mount["mountPath"]):
-                inner = str(mount.get("subPath", "") / file.relative_to(mount["mountPath"]))
-                keys = {item["path"]: item["key"] for item in source.get("items") or ()}
-                return source["name"], keys.get(inner, inner)
-        return None
+        volume, key = self.mounted_volume(path) or ({}, "")
+        return (volume["configMap"]["name"], key) if "configMap" in volume else None
 
     def __str__(self) -> str:
         return f"{self.workload['kind']} {self.namespace}/{self.name}"
@@ -136,6 +146,11 @@ def parse_flags(words: list[str]) -> dict[str, list[str]]:
     return flags
 
 
+def image_name(image: str) -> str:
+    """Without its registry, path, tag and digest."""
+    return re.split("[:@]", image.rpartition("/")[2])[0]
+
+
 def _words(container: dict[str, Any]) -> list[str]:
     words = [*(container.get("command") or ()), *(container.get("args") or ())]
     if len(words) > 2 and words[0].endswith("sh") and words[1].endswith("c"):
@@ -155,7 +170,7 @@ def _labelled_role(labels: dict[str, str]) -> Role | None:
 
 
 def _role(container: dict[str, Any], words: list[str], flags: dict[str, list[str]]) -> Role | None:
-    image = re.split(r"[:@]", container.get("image", "").rpartition("/")[2])[0]
+    image = image_name(container.get("image", ""))
     by_name = (_BINARIES.get(name) for name in (image, *(word.rpartition("/")[2] for word in words[:2])))
     by_flag = (role for flag, role in _TELLING_FLAGS.items() if flag in flags and "agent" not in image)
     return next(filter(None, by_name), None) or next(by_flag, None)

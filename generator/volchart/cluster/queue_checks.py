@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from semver import Version
 
 from volchart.catalog.versions import SINCE_1_14, supported
+from volchart.cluster.live_schedulers import LiveScheduler
 from volchart.cluster.marks import is_queue, profile_of, release_of
 from volchart.cluster.outcome import Outcome, admission_version
 from volchart.cluster.plan import Caution, Concern, Note, Obstacle
@@ -14,7 +15,7 @@ from volchart.kube.objects import dig, labels_of
 from volchart.profile.queue_rules import DEFAULT_MAX_DEPTH, Fault, spec_faults, tree_faults
 from volchart.profile.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.releases.model import SCHEDULER_LABEL, SECONDARY_LABEL, ObjectRef
-from volchart.workloads.resources import amounts, figure, total
+from volchart.workloads.resources import Amounts, amounts, largest, measure, total
 
 
 def disturbed_queues(outcome: Outcome) -> dict[str, str]:
@@ -117,21 +118,28 @@ def _faults(queues: Mapping[str, Manifest], version: Version, depth: int) -> Ite
 
 
 def _headroom(outcome: Outcome) -> Iterator[Concern]:
-    """Up to 1.13, one queue that is larger than the pool stops a hierarchical scheduler altogether."""
+    """Up to 1.13, top-level queues that outgrow the pool stop a hierarchical scheduler altogether."""
     for scheduler in outcome.own_schedulers:
         version = scheduler.program.version
-        if not scheduler.traits().hierarchical or version is None or SINCE_1_14.has(version):
-            continue
         pool = [node.allocatable for node in outcome.seen.nodes if scheduler.in_pool(node.labels)]
-        size = total(pool)
-        for name, queue in outcome.queues.items():
-            if name == ROOT_QUEUE or _parent(queue) != ROOT_QUEUE or not scheduler.sees_queue(queue):
-                continue
-            for resource, cap in amounts(dig(queue, "spec", "capability") or {}).items():
-                whole = size.get(resource, 0)
-                if pool and cap > whole - max(node.get(resource, 0) for node in pool):
+        if not pool or not scheduler.traits().hierarchical or version is None or SINCE_1_14.has(version):
+            continue
+        whole, biggest = total(pool), largest(*pool)
+        for field, claimant, claims in _top_level_claims(outcome, scheduler):
+            for resource, claim in claims.items():
+                if claim > whole.get(resource, 0) - biggest.get(resource, 0):
                     message = (
-                        f'the queue "{name}" may use {figure(resource, cap)} {resource}, which the pool of '
-                        f'"{scheduler.name}" lacks if one node fails; Volcano {version} then schedules nothing'
+                        f'{claimant} {measure(resource, claim)}, which the pool of "{scheduler.name}" lacks '
+                        f"if one node fails; Volcano {version} then schedules nothing"
                     )
-                    yield Caution("no-headroom", message, "lower the capability, or use Volcano 1.14.2 or later")
+                    yield Caution("no-headroom", message, f"lower `{field}`, or use Volcano 1.14.2 or later")
+
+
+def _top_level_claims(outcome: Outcome, scheduler: LiveScheduler) -> Iterator[tuple[str, str, Amounts]]:
+    """What Volcano holds against the pool: each capability, and the sum of the deserved shares."""
+    shares = []
+    for name, queue in outcome.queues.items():
+        if name != ROOT_QUEUE and _parent(queue) == ROOT_QUEUE and scheduler.sees_queue(queue):
+            yield "capability", f'the queue "{name}" may use', amounts(dig(queue, "spec", "capability") or {})
+            shares.append(amounts(dig(queue, "spec", "deserved") or {}))
+    yield "deserved", "the top-level queues together deserve", total(shares)

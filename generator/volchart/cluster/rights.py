@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from volchart.cluster.lock import LOCK_NAMESPACE
 from volchart.cluster.marks import is_queue
-from volchart.cluster.plan import Concern, Obstacle, Plan
+from volchart.cluster.plan import Concern, Obstacle, Plan, ReleasePlan
 from volchart.cluster.wording import listed
+from volchart.helm.adapter import HISTORY_LIMIT
 from volchart.kube import kinds
 from volchart.kube.client import Kube, in_parallel
 from volchart.kube.kinds import Kind
@@ -49,12 +50,18 @@ def rights_for(kube: Kube, plan: Plan) -> Iterator[Right]:
     if plan.released_queues:
         yield Right("update", kinds.QUEUE)
     for release in plan.releases:
-        if release.action in ("install", "upgrade", "uninstall"):
-            verbs = ("delete",) if release.action == "uninstall" else ("create", "update")
-            yield from (Right(verb, kinds.SECRET, release.namespace) for verb in verbs)
+        yield from (Right(verb, kinds.SECRET, release.namespace) for verb in _record_verbs(release))
         for change in release.objects:
             if kind := kinds.QUEUE if is_queue(change.ref) else kube.kind_of(change.manifest):
                 yield from (Right(verb, kind, change.ref.namespace) for verb in _VERBS[change.action])
+
+
+def _record_verbs(release: ReleasePlan) -> tuple[str, ...]:
+    if release.action not in ("install", "upgrade"):
+        return ("delete",) if release.action == "uninstall" else ()
+    # With a full history, Helm deletes the oldest record first, and fails if it may not.
+    full = release.live is not None and len(release.live.records) >= HISTORY_LIMIT
+    return ("create", "update", "delete") if full else ("create", "update")
 
 
 def missing_rights(kube: Kube, rights: Iterable[Right]) -> list[Concern]:

@@ -1,28 +1,24 @@
 """The live health of a profile. It is read from the objects, so it needs no Helm record."""
 
-from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from volchart.cluster.health import crd_trouble, pod_trouble, rollout_trouble, selector_of
+from volchart.cluster.gitops_marks import gitops_engine
+from volchart.cluster.health import crd_trouble, deployment_trouble, lease_holder
 from volchart.cluster.inventory import Inventory, of_profile, read_inventory
 from volchart.cluster.live_schedulers import LiveScheduler, live_schedulers
-from volchart.cluster.marks import CHART_LABEL, ReleaseKey, gitops_owner, is_queue, profile_of, release_of
-from volchart.cluster.ownership_checks import lease_holder
+from volchart.cluster.marks import CHART_LABEL, ReleaseKey, is_queue, profile_of, release_of
+from volchart.cluster.queue_status import QueueStatus, read_queues
 from volchart.cluster.wording import listed
-from volchart.cluster.work import UNFINISHED_PODS
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import ForbiddenError
-from volchart.kube.objects import annotations_of, dig, labels_of, name_of, namespace_of
-from volchart.profile.queues import DEFAULT_QUEUE, ROOT_QUEUE
-from volchart.releases.model import SCHEDULER_LABEL, ObjectRef, Release
+from volchart.kube.objects import dig, labels_of
+from volchart.releases.model import ObjectRef, Release
 from volchart.releases.stack import Stack
-from volchart.workloads.model import DEFAULT_SCHEDULER, GROUP_ANNOTATION, QUEUE_ANNOTATION
-from volchart.workloads.resources import Amounts, figure, pod_requests, total
 
 Health = Literal["healthy", "degraded", "missing"]
 
@@ -73,19 +69,6 @@ class SchedulerStatus:
 
 
 @dataclass(frozen=True)
-class QueueStatus:
-    name: str
-    owner: str  # a scheduler's name
-    profile: str  # empty for an undeclared queue
-    state: str
-    running_pods: int
-    pending_pods: int
-    waiting_groups: int  # PodGroups not yet let into the queue, which may have no pods
-    used: dict[str, str]
-    capability: dict[str, str]
-
-
-@dataclass(frozen=True)
 class Status:
     profile: str
     context: str
@@ -117,7 +100,7 @@ def read_status(kube: Kube, stack: Stack) -> Status:
     healthy = all(each.health == "healthy" for each in releases) and not any(
         each.leader_election and not each.leader for each in schedulers
     )
-    queues = _queues(kube, everyone) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
+    queues = read_queues(kube, everyone) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
     return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, notes)
 
 
@@ -147,7 +130,7 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         release.name,
         release.namespace,
         "degraded" if problems else "healthy",
-        managed_by=gitops_owner(sample) or by_helm,
+        managed_by=gitops_engine(sample) or by_helm,
         revision=record.revision if record else None,
         helm_status=record.status if record else "",
         version=labels_of(sample).get(CHART_LABEL, "").removeprefix(f"{release.name}-"),
@@ -173,10 +156,7 @@ def _trouble(kube: Kube, ref: ObjectRef, live: Manifest) -> str:
         return crd_trouble(live)
     if ref.kind != kinds.DEPLOYMENT.name:
         return ""
-    if live["spec"].get("replicas") == 0:
-        return "scaled to zero"
-    cause = rollout_trouble(live)
-    return cause and (pod_trouble(kube.list(kinds.POD, ref.namespace, labels=selector_of(live))) or cause)
+    return "scaled to zero" if live["spec"].get("replicas") == 0 else deployment_trouble(kube, live)
 
 
 def _scheduler(kube: Kube, scheduler: LiveScheduler) -> SchedulerStatus:
@@ -191,46 +171,3 @@ def _scheduler(kube: Kube, scheduler: LiveScheduler) -> SchedulerStatus:
         scheduler.lease is not None,
         holder.partition("_")[0],  # the pod's name; the rest is random
     )
-
-
-def _queues(kube: Kube, schedulers: list[LiveScheduler]) -> list[QueueStatus]:
-    """Every queue of the cluster. A parent's use includes its children's."""
-    queues = {name_of(queue): queue for queue in kube.list(kinds.QUEUE) if name_of(queue) != ROOT_QUEUE}
-    groups, waiting = {}, Counter[str]()
-    for each in kube.list(kinds.POD_GROUP):
-        groups[namespace_of(each), name_of(each)] = queue = dig(each, "spec", "queue") or DEFAULT_QUEUE
-        if dig(each, "status", "phase") in (None, "Pending"):
-            waiting.update(_lineage(queue, queues))
-    used: dict[str, Amounts] = defaultdict(dict)
-    pods: dict[tuple[str, bool], int] = defaultdict(int)
-    for pod in kube.list(kinds.POD, fields=f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}"):
-        annotations, bound = annotations_of(pod), bool(pod["spec"].get("nodeName"))
-        group = (namespace_of(pod), annotations.get(GROUP_ANNOTATION, ""))
-        queue = groups.get(group) or annotations.get(QUEUE_ANNOTATION)
-        for name in _lineage(queue, queues):
-            pods[name, bound] += 1
-            if bound:
-                used[name] = total([used[name], pod_requests(pod["spec"])])
-    primary = next((each.name for each in schedulers if each.primary), "")
-    return [
-        QueueStatus(
-            name,
-            labels_of(queue).get(SCHEDULER_LABEL, primary),
-            profile_of(queue),
-            dig(queue, "status", "state") or "",
-            pods[name, True],
-            pods[name, False],
-            waiting[name],
-            {resource: figure(resource, number) for resource, number in sorted(used[name].items())},
-            {resource: str(limit) for resource, limit in (dig(queue, "spec", "capability") or {}).items()},
-        )
-        for name, queue in queues.items()
-    ]
-
-
-def _lineage(name: str | None, queues: dict[str, Manifest]) -> list[str]:
-    line: list[str] = []
-    while name in queues and name not in line:
-        line.append(name)
-        name = dig(queues[name], "spec", "parent")
-    return line

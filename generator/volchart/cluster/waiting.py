@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from volchart.cluster.health import crd_trouble, pod_trouble, rollout_trouble, selector_of
+from volchart.cluster.health import crd_trouble, deployment_trouble
 from volchart.cluster.session import Progress
 from volchart.cluster.wording import quoted
 from volchart.errors import VolchartError
@@ -56,9 +56,7 @@ class Waiter:
 
         def trouble() -> str:
             live = self.kube.get(kinds.DEPLOYMENT, name, namespace)
-            if not (cause := rollout_trouble(live) if live else "it does not exist"):
-                return ""
-            return pod_trouble(self.kube.list(kinds.POD, namespace, labels=selector_of(manifest))) or cause
+            return deployment_trouble(self.kube, live) if live else "it does not exist"
 
         hint = f"see `kubectl -n {namespace} describe deployment {name}`"
         self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)

@@ -11,6 +11,7 @@ from volchart.workloads.admission import is_finished
 from volchart.workloads.model import DEFAULT_SCHEDULER, GROUP_ANNOTATION, QUEUE_ANNOTATION, title_of
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
+QUEUED_PODS = f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}"  # those that may be in a queue
 
 
 def live_work(kube: Kube, queues: Collection[str]) -> dict[str, list[str]]:
@@ -34,9 +35,7 @@ def _work(kube: Kube) -> Iterator[tuple[str, str]]:
         owner = next(iter(group["metadata"].get("ownerReferences") or ()), None)
         if not is_finished(group) and not (owner and (owner["uid"], queue) in counted):
             yield queue, title_of(group) + (f" (of {owner['kind']} {owner['name']})" if owner else "")
-    for pod in kube.list(
-        kinds.POD, fields=f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}", metadata_only=True
-    ):
+    for pod in kube.list(kinds.POD, fields=QUEUED_PODS, metadata_only=True):
         annotations = annotations_of(pod)
         if QUEUE_ANNOTATION in annotations and GROUP_ANNOTATION not in annotations:  # its PodGroup is yet to be made
             yield annotations[QUEUE_ANNOTATION], title_of(pod)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from volchart.cluster.diff import changes, restored
 from volchart.cluster.inventory import LiveRelease
 from volchart.cluster.marks import RESOURCE_POLICY, is_kept, is_webhook, marked
-from volchart.cluster.plan import ObjectChange
 from volchart.files.manifests import Manifest
+from volchart.helm.records import Record
 from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.kube.errors import ConflictError
 from volchart.kube.objects import name_of, namespace_of
+from volchart.releases.model import ObjectRef
 
 # Under Helm's name, so that a later server-side `helm upgrade` takes these fields for its own.
 HELM_MANAGER = "helm"
@@ -46,20 +47,21 @@ def protect(kube: Kube, manifest: Manifest) -> None:
         kube.patch(kube.served(manifest), name_of(manifest), keep, namespace_of(manifest))
 
 
-def delete_objects(kube: Kube, objects: Iterable[ObjectChange]) -> None:
+def delete_objects(kube: Kube, manifests: Iterable[Manifest]) -> None:
     """Whatever can block other requests goes first, then the programs, then what they use."""
 
-    def rank(change: ObjectChange) -> int:
-        gate = is_webhook(change.ref) or change.ref.kind.endswith("AdmissionPolicyBinding")
-        return 0 if gate else 1 if change.ref.kind == kinds.DEPLOYMENT.name else 2
+    def rank(manifest: Manifest) -> int:
+        ref = ObjectRef.of(manifest)
+        gate = is_webhook(ref) or ref.kind.endswith("AdmissionPolicyBinding")
+        return 0 if gate else 1 if ref.kind == kinds.DEPLOYMENT.name else 2
 
-    for change in sorted(objects, key=rank):
-        kube.delete(kube.served(change.manifest), change.ref.name, change.ref.namespace)
+    for manifest in sorted(manifests, key=rank):
+        kube.delete(kube.served(manifest), name_of(manifest), namespace_of(manifest))
 
 
-def forget(kube: Kube, release: LiveRelease) -> None:
-    """Oldest first, so that a run that is cut off leaves a release that can be uninstalled again."""
-    for record in release.records:
+def forget(kube: Kube, records: Iterable[Record]) -> None:
+    """Give them oldest first, so that a run that is cut off leaves a release that can be found again."""
+    for record in records:
         kube.delete(kinds.SECRET, record.secret_name, record.namespace)
 
 

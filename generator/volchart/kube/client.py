@@ -103,9 +103,10 @@ class Kube:
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        managed_fields: bool = False,
         page_size: int = PAGE_SIZE,
     ) -> Iterator[Manifest]:
-        """A page at a time, without managedFields. Every namespace by default; nothing if the kind does not exist."""
+        """A page at a time. Every namespace by default; nothing if the kind does not exist."""
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": page_size, "continue": ""}
         accept = _METADATA_LIST if metadata_only else JSON
         while True:
@@ -119,7 +120,8 @@ class Kube:
                 query["continue"] = expired.resume
                 continue
             for item in page.get("items") or ():
-                item["metadata"].pop("managedFields", None)
+                if not managed_fields:
+                    item["metadata"].pop("managedFields", None)
                 item["apiVersion"], item["kind"] = kind.api_version, kind.name
                 yield item
             query["continue"] = page["metadata"].get("continue", "")
@@ -133,11 +135,6 @@ class Kube:
     def replace(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         """Raises ConflictError unless the manifest's resourceVersion is still the live one."""
         return self._write("PUT", self._path(manifest), manifest, JSON, dry_run, fieldManager=manager)
-
-    def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
-        """A server-side apply that takes conflicting fields from their other managers."""
-        style = "application/apply-patch+yaml"
-        return self._write("PATCH", self._path(manifest), manifest, style, dry_run, fieldManager=manager, force="true")
 
     def patch(
         self,

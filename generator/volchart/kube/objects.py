@@ -30,6 +30,10 @@ def annotations_of(manifest: Manifest | None) -> dict[str, str]:
     return dig(manifest, "metadata", "annotations") or {}
 
 
+def selector_of(workload: Manifest) -> dict[str, str]:
+    return dig(workload, "spec", "selector", "matchLabels") or {}
+
+
 def condition(manifest: Manifest | None, name: str) -> dict[str, Any]:
     return next((each for each in dig(manifest, "status", "conditions") or () if each.get("type") == name), {})
 
