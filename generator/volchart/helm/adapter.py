@@ -73,9 +73,8 @@ class Helm:
         It takes any object that is in its way, so the caller must have checked who owns them.
         """
         flags = [f"--labels={key}={value}" for key, value in labels.items()]
-        if self.version >= (4, 0):
-            # As Helm 3 works. Server-side, it fails on any hand edit, and sends even unchanged Queues to the webhook.
-            flags.append("--server-side=false")
+        # Since Kubernetes 1.25 that validation only finds that the server does it, yet takes much of Helm's time.
+        flags.append("--disable-openapi-validation")  # pyhelm3's own option splits the flag into letters
         installing = self._command(*flags).install_or_upgrade(
             name,
             chart,
@@ -85,6 +84,8 @@ class Helm:
             create_namespace=False,
             reset_values=True,
             take_ownership=True,
+            # As Helm 3 works. Server-side, it fails on any hand edit, and sends even unchanged Queues to the webhook.
+            server_side="false" if self.version >= (4, 0) else None,
         )
         return int(_finish(installing)["version"])
 
