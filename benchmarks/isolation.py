@@ -32,8 +32,8 @@ from tests.volcano.workloads import GROUP, pod, pod_group
 VERSIONS = (VOLCANO_VERSIONS[0], VOLCANO_VERSIONS[-1])
 POOL_CPUS = 100
 BURST_PODS = 500
-BURSTS_PER_START = 5
-STARTS_PER_VIEW = 2
+# Views and their bursts, in an order in which a drift over time favours neither.
+TURNS = (("shared", 6), ("private", 12), ("shared", 12), ("private", 12), ("shared", 6))
 PODS = "/api/v1/namespaces/default/pods"
 
 # The CPUs that the neighbour asks for, and those that it reserves.
@@ -164,11 +164,12 @@ def mebibytes(pid, measure):
 def print_cost(stack, version):
     stack.helm("uninstall", "flink-scheduler", "--namespace", "volcano-system")
     times, memory = {"shared": [], "private": []}, []
-    for view in [*times] * STARTS_PER_VIEW:
+    for view, bursts in TURNS:
         measured = declared("spark", ownership={"view": view})
         stack.install(render(stack.folder, "measured", **scheduler_only(version, measured)))
         replica = stack.only_replica("spark")
-        times[view] += [seconds_to_bind(stack, replica) for _ in range(BURSTS_PER_START)]
+        seconds_to_bind(stack, replica)  # warms a new process up
+        times[view] += [seconds_to_bind(stack, replica) for _ in range(bursts)]
         if view == "private":
             memory.append([mebibytes(replica.pid("view"), measure) for measure in ("VmHWM", "RssAnon")])
     print(f"\nVolcano {version}: binding a gang of {BURST_PODS} pods, {len(times['shared'])} times under each view\n")

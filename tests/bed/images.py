@@ -66,7 +66,7 @@ def local_flags(program, args, address, kubeconfig):
         flags.append(moved("listen-address", METRICS_PORTS[program]))
     else:
         flags.append(f"--listen-address={address}")
-    if kubeconfig and not flag_value(args, "master"):
+    if kubeconfig and not flag_value(args, "kubeconfig"):
         flags.append(f"--kubeconfig={kubeconfig}")
     return flags
 

@@ -100,7 +100,6 @@ class Container:
         """The text with the container's paths and loopback address changed to ours."""
         places = {**self.paths, "127.0.0.1": self.sandbox.localhost}
         choices = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
-        # Caddy writes {file./path}, so a dot may come before a path.
         return re.sub(rf"(?<![\w-])({choices})(?![\w.-])", lambda found: str(places[found[1]]), text)
 
     def sync_volumes(self):

@@ -1,6 +1,7 @@
 """Three private schedulers of stock Volcano, each behind its own Caddy and with a pool of 100 CPUs."""
 
 import json
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.volcano.workloads import deployment, queue, vcjob
 
 pytestmark = pytest.mark.usefixtures("untroubled")
 
+TOKEN_CACHE_SECONDS = 60  # client-go's
 SCHEDULERS = (
     scheduler("volcano", "batch"),
     scheduler("spark", reserving("etl", 30), "adhoc"),
@@ -114,9 +116,11 @@ def test_scheduling_goes_on_after_the_token_is_rotated(stack):
     cluster.create({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "lifetime"}}, replica.namespace)
     old = cluster.as_service_account(*account, while_secret="lifetime")
     replica.sandbox.replace_token(old.token)
-    before = replica.pid("view")
-    replica.kill("view")
-    stack.kubelet.wait_for(lambda: replica.pid("view") != before and replica.ready, "a sidecar with the old token")
+    before = replica.pid("flink-scheduler")
+    replica.kill("flink-scheduler")
+    stack.kubelet.wait_for(
+        lambda: replica.pid("flink-scheduler") != before and replica.ready, "a start with that token"
+    )
     restarts = replica.restarts
 
     def expired():
@@ -126,6 +130,7 @@ def test_scheduling_goes_on_after_the_token_is_rotated(stack):
             return error.status == 401
 
     replica.sandbox.replace_token(cluster.as_service_account(*account).token)
+    time.sleep(TOKEN_CACHE_SECONDS)  # A kubelet rotates a token with a fifth of its life left.
     cluster.delete("Secret", "lifetime", replica.namespace)
     stack.kubelet.wait_for(expired, "the old token to expire")
 

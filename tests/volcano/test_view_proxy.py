@@ -6,12 +6,15 @@ import json
 import pytest
 import requests
 
-from tests.bed import Helm, listening, wait_for
+from tests.bed import Helm, listening, run, tool, wait_for
+from tests.bed.images import flag_value
 from tests.bed.sandbox import Sandbox
 from tests.volcano.stack import full_stack, pod_of, render, scheduler
 from tests.volcano.workloads import queue
 
-PORT = 18443
+pytestmark = pytest.mark.filterwarnings("ignore::urllib3.exceptions.InsecureRequestWarning")
+
+PORT, PROBE_PORT = 18443, 18080
 QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
 
 
@@ -35,15 +38,22 @@ def sandboxes(cluster, tmp_path_factory):
                 process = processes.enter_context(sandbox.containers[init["name"]].start())
                 if "restartPolicy" not in init:
                     assert process.wait(60) == 0, process.output()
-            wait_for(lambda place=sandbox.localhost: listening(place, PORT), "the sidecar", detail=process.output)
+            wait_for(lambda sandbox=sandbox: answers(sandbox), "the sidecar", detail=process.output)
         yield found
 
 
-def call(sandbox, path, method="GET", **options):
-    """As the scheduler calls: over plain HTTP, with no credentials."""
-    response = requests.request(method, f"http://{sandbox.localhost}:{PORT}{path}", timeout=60, **options)
+def call(sandbox, path, **options):
+    """As the scheduler calls: over TLS, with the pod's token."""
+    headers = {"Authorization": f"Bearer {sandbox.token}"}
+    url = f"https://{sandbox.localhost}:{PORT}{path}"
+    response = requests.get(url, headers=headers, verify=False, timeout=60, **options)
     response.raise_for_status()
     return response
+
+
+def answers(sandbox):
+    with contextlib.suppress(requests.ConnectionError):
+        return call(sandbox, "/version")
 
 
 @pytest.mark.parametrize(
@@ -70,16 +80,36 @@ def test_the_queues_that_a_scheduler_needs_at_start_can_be_read_by_name(sandboxe
         assert call(sandboxes["spark"], f"{QUEUES}/{name}").json()["metadata"]["name"] == name
 
 
-def test_it_listens_on_loopback_only(sandboxes):
-    assert not listening(sandboxes["spark"].address, PORT)
+@pytest.mark.parametrize("port", [PORT, PROBE_PORT])
+def test_it_listens_on_loopback_only(sandboxes, port):
+    assert listening(sandboxes["spark"].localhost, port)
+    assert not listening(sandboxes["spark"].address, port)
 
 
-def test_it_sends_the_token_that_is_mounted_now(cluster, sandboxes):
+def test_its_start_up_probe_passes(sandboxes):
+    view = sandboxes["spark"].containers["view"]
+    with view.start(view.spec["startupProbe"]["exec"]["command"]) as probe:
+        assert probe.wait(60) == 0
+
+
+def test_it_lends_nobody_the_schedulers_rights(sandboxes):
+    response = requests.get(f"https://{sandboxes['spark'].localhost}:{PORT}{QUEUES}", verify=False, timeout=60)
+    assert response.status_code == 403
+    assert "system:anonymous" in response.json()["message"]
+
+
+def test_a_client_with_the_schedulers_kubeconfig_sends_the_token_that_is_mounted_now(cluster, sandboxes):
     def identity():
-        review = call(sandbox, "/apis/authentication.k8s.io/v1/selfsubjectreviews", "POST", json={}).json()
-        return review["status"]["userInfo"]
+        whoami = run(tool("kubectl"), "--kubeconfig", kubeconfig, "auth", "whoami", "--output=json")
+        return json.loads(whoami.out)["status"]["userInfo"]
 
     sandbox = sandboxes["spark"]
+    container = sandbox.containers["spark-scheduler"]
+    container.sync_volumes()
+    kubeconfig = container.local(flag_value(container.spec["args"], "kubeconfig"))
+    assert run(tool("kubectl"), "--kubeconfig", kubeconfig, "get", "queues", "--output=name").out.split() == [
+        "queue.scheduling.volcano.sh/etl"
+    ]
     before, old_token = identity(), sandbox.token
     sandbox.replace_token(cluster.as_service_account("spark-scheduler", "spark-system").token)
     after = identity()

@@ -13,16 +13,19 @@ volchart.io/secondary: "true"
   {{- $settings := pick .Values "imagePullPolicy" "containerSecurityContext" }}
   {{- include "volchart.container" (merge $settings .Values.viewProxy) | nindent 2 }}
   # The image's own binary carries a file capability, and cannot start once all are dropped. A copy can.
+  # Its data goes first, because a start that was cut off may have left half a certificate.
   command:
     - sh
     - -c
-    - cp /usr/bin/caddy /run/view/caddy && exec /run/view/caddy run --config /etc/view/Caddyfile --adapter caddyfile
+    - >-
+      rm -rf /run/view/data && cp /usr/bin/caddy /run/view/caddy &&
+      exec /run/view/caddy run --config /etc/view/Caddyfile --adapter caddyfile
   env:
-    - {name: XDG_CONFIG_HOME, value: /run/view}
-    - {name: XDG_DATA_HOME, value: /run/view}
+    - {name: XDG_CONFIG_HOME, value: /run/view/data}
+    - {name: XDG_DATA_HOME, value: /run/view/data}
   startupProbe:
     exec:
-      command: [wget, -q, -O, /dev/null, "http://127.0.0.1:18443/version"]
+      command: [wget, -q, -O, /dev/null, "http://127.0.0.1:18080/"]
     periodSeconds: 1
     timeoutSeconds: 5
     failureThreshold: 120
@@ -36,14 +39,20 @@ volchart.io/secondary: "true"
 {{- $selector := ternary "!volchart.io/secondary" (printf "volchart.io/scheduler=%s" .Values.schedulerName) .Values.primary -}}
 {
   admin off
-  auto_https off
+  auto_https disable_redirects
+  skip_install_trust
   persist_config off
   grace_period 1s
+  # Nothing but the scheduler beside it has any business here.
+  default_bind 127.0.0.1
+  servers {
+    protocols h1 h2
+  }
 }
 
-http://127.0.0.1:18443 {
-  # Any other address would hand the scheduler's rights to the pod network.
-  bind 127.0.0.1
+# Over TLS the scheduler uses HTTP/2 and sends its own token, so the sidecar needs none.
+https://127.0.0.1:18443 {
+  tls internal
 
   @queues {
     method GET
@@ -53,12 +62,31 @@ http://127.0.0.1:18443 {
 
   # The brackets suit IPv4 and IPv6 alike, and the trust pool turns TLS on.
   reverse_proxy [{$KUBERNETES_SERVICE_HOST}]:{$KUBERNETES_SERVICE_PORT} {
-    # Read for each request, so that a rotated token is picked up.
-    header_up Authorization "Bearer {file./var/run/secrets/kubernetes.io/serviceaccount/token}"
-    flush_interval -1
     transport http {
       tls_trust_pool file /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
     }
   }
 }
+
+# For the start-up probe.
+http://127.0.0.1:18080 {
+  respond 200
+}
+{{- end }}
+
+{{/* Points the scheduler at the sidecar. */}}
+{{- define "volchart.viewKubeconfig" -}}
+apiVersion: v1
+kind: Config
+current-context: view
+contexts:
+  - name: view
+    context: {cluster: view, user: pod}
+clusters:
+  - name: view
+    # This hop never leaves the pod. The sidecar makes its own certificate, and checks the API server's.
+    cluster: {server: "https://127.0.0.1:18443", insecure-skip-tls-verify: true}
+users:
+  - name: pod
+    user: {tokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token}
 {{- end }}

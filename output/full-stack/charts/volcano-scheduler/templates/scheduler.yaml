@@ -32,7 +32,7 @@ spec:
             - {{ printf "--ignored-provisioners=%s" (join "," .) | toJson }}
             {{- end }}
             {{- if $private }}
-            - --master=http://127.0.0.1:18443
+            - --kubeconfig=/volcano.scheduler/kubeconfig
             {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
@@ -75,6 +75,8 @@ data:
   volcano-scheduler.conf: |
     {{- include "volchart.data" .Values.config | nindent 4 }}
 {{- if $private }}
+  kubeconfig: |
+    {{- include "volchart.viewKubeconfig" . | nindent 4 }}
 ---
 apiVersion: v1
 kind: ConfigMap
