@@ -1,5 +1,7 @@
 import json
+import resource
 import shlex
+import subprocess
 
 import pytest
 import yaml
@@ -7,8 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.bed import ROOT
+from tests.bed.cli import PROGRAM
 from tests.workloads.samples import DEPLOYMENT, FIXED_DEPLOYMENT, QUEUE, flink, pytorch, ray_job, spark, template, vcjob
-from volchart.workloads import inputs, source
+from volchart.files.reading import MIB
+from volchart.workloads import limits
 
 
 def write(folder, files):
@@ -79,13 +83,49 @@ def test_an_unreadable_file_names_the_cause_and_stops_no_other(lint, tmp_path, c
 
 
 def test_size_and_count_have_limits(lint, tmp_path, monkeypatch):
-    huge = b"#" * (inputs.MAX_FILE_BYTES + 1)
+    huge = b"#" * (limits.MAX_FILE_BYTES + 1)
     write(tmp_path, {"huge.yaml": huge})
     found = lint("huge.yaml", "-", stdin=huge)["findings"]
     assert [each["message"] for each in found] == ["is larger than the limit of 32 MiB"] * 2
     for limit, what in {"COLLECTIONS": "maps and lists", "VALUES": "keys and values", "LINES": "lines"}.items():
-        monkeypatch.setattr(source, f"MAX_{limit}", 5)
+        monkeypatch.setattr(limits, f"MAX_{limit}", 5)
         assert f"limit of 5 {what}" in lint("-", stdin=DEPLOYMENT)["findings"][0]["message"]
+
+
+def after_a_repairable_workload(text):
+    return f"{DEPLOYMENT}---\n{text}\n"
+
+
+KEYS = ", ".join(f"k{n}: v" for n in range(25_000))
+PAST_A_LIMIT = {
+    "size": (lambda: "#" * limits.MAX_FILE_BYTES, "larger than the limit"),
+    "lines that end in CR": (lambda: "\r" * 30_000_000, "1,000,000 lines"),
+    "brackets": (lambda: "[" * 1_000_000, "nested deeper"),
+    "nesting through aliases": (
+        lambda: "- &a x\n" + "".join(f"- &{'ba'[n % 2]} {'[' * 90}*{'ab'[n % 2]}{']' * 90}\n" for n in range(40)),
+        "nested deeper",
+    ),
+    "aliases": (lambda: BOMB, "aliases expand"),
+    "merge keys": (lambda: f"a: &a {{{KEYS}}}\nb: {{<<: [{'*a, ' * 20_000}]}}", "aliases expand"),
+    "merges within merges": (lambda: f"{'{<<: ' * 90}{{{KEYS}}}{'}' * 90}", "2,000,000 keys and values"),
+    "maps and lists": (lambda: f"[{'{},' * 10_000_000}]", "400,000 maps and lists"),
+}
+
+
+def test_files_past_a_limit_are_refused_within_a_cap_on_memory_and_processor_time(lint, tmp_path):
+    def capped():
+        resource.setrlimit(resource.RLIMIT_DATA, (300 * MIB, 300 * MIB))
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    for name, (make, _) in PAST_A_LIMIT.items():
+        write(tmp_path, {name: after_a_repairable_workload(make())})
+    command = [PROGRAM, "lint", "volchart.yaml", *PAST_A_LIMIT, "--fix", "-o", "json"]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=capped, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "")
+    report = json.loads(done.stdout)
+    assert report["fixed"] == []
+    for finding, (name, (_, words)) in zip(report["findings"], PAST_A_LIMIT.items(), strict=True):
+        assert (finding["file"], words in finding["message"]) == (name, True), finding
 
 
 def test_a_missing_path_or_rule_stops_before_any_repair(lint, volchart, tmp_path):

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from volchart.errors import VolchartError
 from volchart.files.reading import MIB, read_bytes, refusal
-from volchart.workloads.source import MAX_FILE_BYTES
+from volchart.workloads.limits import MAX_FILE_BYTES
 
 STDIN = "-"
 _SUFFIXES = (".yaml", ".yml", ".json")

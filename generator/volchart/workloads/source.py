@@ -5,25 +5,20 @@ import re
 import sys
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import yaml
 
-from volchart.errors import InputError
-from volchart.files.reading import MAX_DEPTH, MIB, check_structure, refusal, syntax_refusal
+from volchart.files.reading import checked_events, line_of, refusal, syntax_refusal
 from volchart.workloads.fields import FieldPath, text_at
-
-MAX_FILE_BYTES = 32 * MIB
-MAX_LINES = 1_000_000
-MAX_VALUES = 2_000_000
-MAX_COLLECTIONS = 400_000
+from volchart.workloads.limits import MAX_VALUES, check_limits, too_many
 
 _MARKED_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 class Span(NamedTuple):
@@ -116,23 +111,18 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def parse_source(text: str, file: str, *, check: bool = True) -> Source:
-    """`check=False` skips the search for duplicate keys and alias bombs, for text that has passed it."""
-    if check and text.count("\n") > MAX_LINES:
-        raise _too_many(file, MAX_LINES, "lines")
+    """`check=False` skips the limits and the search for duplicate keys, for text that has passed them."""
     # JSON writes an emoji as two escapes that libyaml refuses, and `cat` leaves byte order marks between files.
-    # Both are masked by text of the same length, so offsets hold.
-    data = _SURROGATE_ESCAPE.sub(r"\\ufffd", text).replace("\n\ufeff---", "\n--- ").replace("\n\ufeff", "\n\n").encode()
+    # Both are masked by as many characters, so offsets hold.
+    data, mark = _SURROGATE_ESCAPE.sub(rb"\\ufffd", text.encode()), b"\n" + codecs.BOM_UTF8
+    data = data.replace(mark + b"---", b"\n--- ").replace(mark, b"\n\n")
+    if check:
+        check_limits(data, file)
+    events = checked_events(data, file) if check else yaml.parse(data, Loader=yaml.CSafeLoader)
     try:
-        documents = _build(data, file)
+        return Source(file, text, _build(events, file))
     except yaml.YAMLError as error:
         raise syntax_refusal(error, data, file) from None
-    if check:
-        check_structure(data, file)
-    return Source(file, text, documents)
-
-
-def _too_many(file: str, limit: int, what: str) -> InputError:
-    return refusal(file, 0, f"has more than the limit of {limit:,} {what}", "split it")
 
 
 @dataclass(slots=True)
@@ -157,21 +147,19 @@ class _Open:
                 self.node[sys.intern(key)] = value
                 self.node.offsets.extend((key_start, key_end, start, end))
 
-    def merge(self) -> int:
-        """Returns how many keys it had to look at."""
+    def merge(self) -> None:
         self.node.merged = tuple(self.merges)
         for other in self.merges:
             for key, value in other.items():
                 self.node.setdefault(key, value)
-        return sum(map(len, self.merges))
 
 
-def _build(data: bytes, file: str) -> list[Any]:
+def _build(events: Iterable[yaml.Event], file: str) -> list[Any]:
     stack = [_Open([], 0)]
     anchors: dict[str | None, Any] = {}
-    values = collections = 0
+    merged_keys = 0
     event: Any
-    for event in yaml.parse(data, Loader=yaml.CSafeLoader):
+    for event in events:
         kind, start, end = type(event), event.start_mark.index, event.end_mark.index
         if kind is yaml.ScalarEvent:
             value = anchors[event.anchor] = None if not event.style and event.value in _NULLS else event.value
@@ -179,25 +167,21 @@ def _build(data: bytes, file: str) -> list[Any]:
             node = SourceMap(start, event.flow_style) if kind is yaml.MappingStartEvent else []
             anchors[event.anchor] = node
             stack.append(_Open(node, start))
-            if len(stack) > MAX_DEPTH + 1:
-                raise refusal(file, event.start_mark.line + 1, f"is nested deeper than the limit of {MAX_DEPTH} levels")
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            collections += 1
-            if collections > MAX_COLLECTIONS:
-                raise _too_many(file, MAX_COLLECTIONS, "maps and lists")
             closed = stack.pop()
-            values += closed.merge() if closed.merges else 0
+            if closed.merges:
+                merged_keys += sum(map(len, closed.merges))
+                if merged_keys > MAX_VALUES:  # merges within merges copy the same keys at each level
+                    raise too_many(file, MAX_VALUES, "keys and values")
+                closed.merge()
             value, start = closed.node, closed.start
         elif kind is yaml.AliasEvent:
             if event.anchor not in anchors:
                 hint = "define the anchor above it, or quote text that starts with *"
-                raise refusal(file, event.start_mark.line + 1, f"the alias *{event.anchor} has no anchor", hint)
+                raise refusal(file, line_of(event), f"the alias *{event.anchor} has no anchor", hint)
             value = anchors[event.anchor]
         else:
             continue
-        values += 1
-        if values > MAX_VALUES:
-            raise _too_many(file, MAX_VALUES, "keys and values")
         stack[-1].add(value, start, end)
     return list(stack[0].node)
