@@ -102,6 +102,38 @@ def test_a_deployment_is_followed_to_its_pods_and_a_misplaced_annotation_is_told
     assert [each["rule"] for each in answer["findings"]] == ["misplaced-queue"]
 
 
+def test_an_executor_without_a_podgroup_is_found_through_its_driver(clinic):
+    cluster = clinic.cluster
+    top = cluster.create(job(template(), "spark"))
+    driver = cluster.create(pod(template(cpu=0, nodeName="tainted"), "driver", ownerReferences=owned_by(top)))
+    cluster.patch("Pod", "driver", {"status": {"phase": "Running"}}, subresource="status")
+    cluster.create(pod(template(cpu=9), "executor", ownerReferences=owned_by(driver)))
+    answer = clinic.why("job/spark")
+    assert (answer["pods"], answer["cause"]["rule"]) == ({"Running": 1, "Pending": 1}, "pod-too-large")
+
+
+def test_a_warning_without_a_message_is_passed_over(clinic):
+    silent = {"apiVersion": "v1", "kind": "Event", "type": "Warning", "reason": "FailedCreate"}
+    for workload, rule in [
+        (job(template(), "silent"), "pods-not-created"),
+        (pod(template(cpu=0, nodeName="tainted"), "silent"), "container-waiting"),
+    ]:
+        made = clinic.cluster.create(workload)
+        about = {key: made["metadata"][key] for key in ("name", "namespace", "uid")}
+        clinic.cluster.create(silent | {"metadata": {"name": rule}, "involvedObject": about})
+        cause = clinic.why(f"{made['kind']}/silent")["cause"]
+        assert (cause["rule"], "None" in cause["message"]) == (rule, False)
+
+
+def test_a_rule_that_the_workload_waives_is_not_told(clinic):
+    clinic.cluster.create(pod_group("default", "astray"))
+    clinic.cluster.create(pod(template("volcano", "small", annotations={GROUP: "astray"}), "astray"))
+    assert "queue-mismatch" in [each["rule"] for each in clinic.why("pod/astray")["findings"]]
+    waived = {"volchart.io/ignore": "misplaced-queue, queue-mismatch"}
+    clinic.cluster.patch("Pod", "astray", {"metadata": {"annotations": waived}})
+    assert clinic.why("pod/astray")["findings"] == []
+
+
 def test_a_scheduler_name_that_no_controller_serves(clinic):
     container = {
         "name": "a",

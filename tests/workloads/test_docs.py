@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.bed import ROOT
 from tests.manual import blocks, run_page
 from volchart.cluster.wording import listed
@@ -18,6 +20,19 @@ def test_the_recipes_name_their_queues_and_pass_lint(volchart):
         body for language, body in blocks((ROOT / "docs/recipes.md").read_text()) if language == "yaml"
     )
     assert volchart("lint", "spark-flink", "-", "--strict", stdin=recipes).err == "5 workloads in 1 file: 0 findings\n"
+
+
+@pytest.mark.parametrize(
+    ("recipe", "switch"),
+    [
+        ("Spark operator", "controller.batchScheduler.enable=true"),
+        ("KubeRay", "batchScheduler.name=volcano"),
+        ("Kubeflow", "--gang-scheduler-name=volcano"),
+    ],
+)
+def test_a_recipe_gives_the_operators_switch(recipe, switch):
+    sections = (ROOT / "docs/recipes.md").read_text().split("\n## ")
+    assert switch in next(section for section in sections if section.startswith(recipe))
 
 
 def test_the_recipes_commands_run(tmp_path):

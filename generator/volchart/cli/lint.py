@@ -84,6 +84,8 @@ def command(
 
 
 def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> None:
+    from volchart.cluster.wording import counted
+
     for finding in report.fixed:
         show(_line(finding, typer.style("fixed", fg="green", bold=True)))
     for finding in report.findings:
@@ -91,17 +93,13 @@ def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> No
         show(_line(finding, typer.style(severity, fg="red" if severity == "error" else "yellow", bold=True)))
         if finding.hint:
             show(f"    {finding.hint}")
-    outcome = [_counted(len(report.findings), "finding")]
+    outcome = [counted(len(report.findings), "finding")]
     outcome += [f"{len(report.fixed)} fixed"] if report.fixed else []
     if fixable := sum(finding.fixable for finding in report.findings):
         outcome.append(f"{fixable} that --fix repairs")
-    console.progress(f"{_counted(report.workloads, 'workload')} in {_counted(files, 'file')}: {', '.join(outcome)}")
+    console.progress(f"{counted(report.workloads, 'workload')} in {counted(files, 'file')}: {', '.join(outcome)}")
 
 
 def _line(finding: "Finding", label: str) -> str:
     place = finding.location.file + (f":{finding.location.line}" if finding.location.line else "")
     return ": ".join(filter(None, [place, label, finding.workload, finding.message])) + f" [{finding.rule}]"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,7 @@ from volchart.workloads import kinds as workload_kinds
 class Reader:
     def __init__(self, kube: Kube) -> None:
         self.kube = kube
-        self._refused: dict[str, None] = {}
+        self._refused: set[str] = set()
 
     @property
     def unread(self) -> list[str]:
@@ -52,7 +52,7 @@ class Reader:
 
     def _refuse(self, kind: Kind, namespace: str | None) -> None:
         scope = f" in {namespace or 'all namespaces'}" if kind.namespaced else ""
-        self._refused[kind.resource + scope] = None
+        self._refused.add(kind.resource + scope)
 
 
 def api_kind(kind: workload_kinds.Kind) -> Kind:

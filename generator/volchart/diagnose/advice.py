@@ -9,7 +9,6 @@ from volchart.diagnose.findings import Remedy, kubectl, kubectl_patch
 from volchart.kube.objects import labels_of
 from volchart.profile.load import LoadedProfile
 from volchart.releases.model import SCHEDULER_LABEL
-from volchart.workloads.fields import list_at
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Advisor:
         words = [*program.container.get("command", ()), *program.container.get("args", ())]
         if words and words[0].endswith("sh"):  # the flags stand inside a script
             return Remedy(hint, (kubectl("edit", resource_of(program), namespace=program.namespace),))
-        position = list_at(program.workload, "spec", "template", "spec", "containers").index(program.container)
+        position = program.pod["containers"].index(program.container)
         path = f"/spec/template/spec/containers/{position}/args"
         patch: list[dict[str, object]] = (
             [] if "args" in program.container else [{"op": "add", "path": path, "value": []}]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from volchart.cluster.live_schedulers import LiveScheduler
-from volchart.diagnose.advice import Advisor
+from volchart.cluster.nodes import Node
 from volchart.diagnose.family import Family
 from volchart.diagnose.findings import Finding, Remedy
-from volchart.diagnose.install import Install, Node
+from volchart.diagnose.install import Install
 from volchart.diagnose.surroundings import Surroundings, footprint
 from volchart.files.manifests import Manifest
 from volchart.kube.objects import annotations_of, condition
@@ -27,8 +27,6 @@ from volchart.workloads.model import (
 from volchart.workloads.roles import controller_of
 from volchart.workloads.rules import Rule
 
-ADVISOR = Advisor()
-
 
 @dataclass(frozen=True)
 class Case:
@@ -37,6 +35,10 @@ class Case:
     surroundings: Surroundings
     pending: list[Manifest]  # pods without a node; none while a controller holds them back
     group_name: str
+
+    @property
+    def subject(self) -> str:
+        return title_of(self.family.top)
 
     @property
     def namespace(self) -> str:
@@ -95,7 +97,8 @@ class Case:
         """Empty if the pods use no queue, or if it cannot be told."""
         if not self.uses_volcano:
             return ""
-        asked = self._annotations.get(QUEUE_LABEL if self.group_name else "") or self._annotations.get(QUEUE_ANNOTATION)
+        recorded = self._annotations.get(QUEUE_LABEL) if self.group_name else ""
+        asked = recorded or self._annotations.get(QUEUE_ANNOTATION)
         return text_at(self.group, "spec", "queue") or asked or ("" if self.group_name else DEFAULT_QUEUE)
 
     @property
@@ -145,10 +148,10 @@ class Case:
         return about_group and bool(source and self.scheduler_name) and source not in names
 
     def cause(self, rule: Rule, message: str, hint: str, *commands: str) -> Finding:
-        return Finding(rule, title_of(self.family.top), message, Remedy(hint, commands))
+        return Finding(rule, self.subject, message, Remedy(hint, commands))
 
 
-def unbound_pods(family: Family) -> list[Manifest]:
+def _unbound_pods(family: Family) -> list[Manifest]:
     return [
         pod
         for pod in family.pods
@@ -159,7 +162,7 @@ def unbound_pods(family: Family) -> list[Manifest]:
 def waiting_gangs(family: Family) -> Iterator[tuple[str, list[Manifest]]]:
     """Each PodGroup's name with its pods that have no node. Pods without a PodGroup come under an empty name."""
     gangs: dict[tuple[str, str], list[Manifest]] = {}
-    for pod in unbound_pods(family):
+    for pod in _unbound_pods(family):
         key = annotations_of(pod).get(GROUP_ANNOTATION, ""), text_at(pod, "spec", "schedulerName")
         gangs.setdefault(key, []).append(pod)
     yield from ((name, pods) for (name, _), pods in gangs.items())

@@ -1,26 +1,22 @@
 """The causes of waiting, in the order in which a pod meets them on its way to a node."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 
 from volchart.cluster.wording import counted, listed
-from volchart.diagnose import components, fit, placement, quota, volumes
-from volchart.diagnose.case import ADVISOR, Case
+from volchart.diagnose import fit, placement, quota, volumes
+from volchart.diagnose.advice import Advisor
+from volchart.diagnose.case import Case
+from volchart.diagnose.components import controller_down, fault_of, unserved_names
 from volchart.diagnose.findings import Finding
-from volchart.diagnose.lifecycle import controller_down, nothing_made, refused_pods
+from volchart.diagnose.lifecycle import nothing_made, refused_pods
 from volchart.workloads.fields import list_at, text_at
-from volchart.workloads.model import DEFAULT_SCHEDULER, GROUP_ANNOTATION, title_of
+from volchart.workloads.model import DEFAULT_SCHEDULER, GROUP_ANNOTATION
 from volchart.workloads.rules import Rule
 
 
 def first_cause(case: Case) -> Finding:
-    found = next(filter(None, (cause(case) for cause in _CAUSES)))
-    # A fault of the cluster's is told from the workload's side.
-    subject = title_of(case.family.top)
-    if found.subject != subject and not found.subject.startswith("scheduler "):
-        return replace(found, subject=subject, message=f"{found.subject}: {found.message}")
-    return replace(found, subject=subject)
+    return next(filter(None, (cause(case) for cause in _CAUSES))).told_of(case.subject)
 
 
 def _gated(case: Case) -> Finding | None:
@@ -35,18 +31,16 @@ def _gated(case: Case) -> Finding | None:
 def _no_scheduler(case: Case) -> Finding | None:
     install, scheduler = case.install, case.scheduler
     if scheduler:
-        faults = (*components.components_down(install, ADVISOR), *components.lease_faults(install, ADVISOR))
-        return next((fault for fault in faults if fault.subject == str(scheduler.program)), None)
+        return fault_of(scheduler.program, install)
     if case.pending:
         absent = all(placement.is_unnoticed(pod, install, timedelta(0)) for pod in case.pending)
     else:
         absent = install.programs is not None and case.scheduler_name not in ("", DEFAULT_SCHEDULER)
-    return placement.unknown_scheduler(title_of(case.family.top), case.scheduler_name, install) if absent else None
+    return placement.unknown_scheduler(case.subject, case.scheduler_name, install) if absent else None
 
 
 def _wrong_queue(case: Case) -> Finding | None:
-    subject = title_of(case.family.top)
-    pods = placement.Placement(subject, case.namespace, case.scheduler_name, case.group_name, case.queue_name, "")
+    pods = placement.Placement(case.subject, case.namespace, case.scheduler_name, case.group_name, case.queue_name, "")
     if unreachable := placement.unreachable_queue(pods, case.install):
         return unreachable
     state = text_at(case.queue, "status", "state")
@@ -65,7 +59,7 @@ def _no_group(case: Case) -> Finding | None:
     if case.group_name:
         message = f'its pods name the PodGroup "{case.group_name}", which does not exist in {case.namespace}'
         return case.cause(Rule.MISSING_PODGROUP, message, f"create it, or remove the annotation {GROUP_ANNOTATION}")
-    unserved = components.unserved_names(case.install, ADVISOR)
+    unserved = unserved_names(case.install, Advisor())
     known = next((each for each in unserved if each.subject == f"scheduler {case.scheduler_name}"), None)
     message = f'no PodGroup has been made for its pods, and scheduler "{case.scheduler_name}" starts none without'
     hint = (

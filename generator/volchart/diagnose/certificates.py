@@ -16,7 +16,7 @@ from volchart.diagnose.findings import Finding, Remedy, kubectl
 from volchart.diagnose.webhooks import Backend
 from volchart.kube import kinds
 from volchart.kube.objects import annotations_of
-from volchart.workloads.fields import list_at, map_at, text_at
+from volchart.workloads.fields import list_at, text_at
 from volchart.workloads.rules import Rule
 
 NEAR_END = timedelta(days=30)
@@ -35,7 +35,7 @@ class Serving:
 def observe_certificates(reader: Reader, admissions: list[Program]) -> list[Serving]:
     found = []
     for program in admissions:
-        volumes = list_at(program.workload, "spec", "template", "spec", "volumes")
+        volumes = list_at(program.pod, "volumes")
         for name in filter(None, [_generated_secret(program), *(text_at(v, "secret", "secretName") for v in volumes)]):
             secret = reader.get(kinds.SECRET, name, program.namespace)
             if chain := _decode(text_at(secret, "data", "tls.crt")):
@@ -46,7 +46,7 @@ def observe_certificates(reader: Reader, admissions: list[Program]) -> list[Serv
 
 def _generated_secret(program: Program) -> str:
     """Where the init container of volchart's chart keeps the certificate that it makes."""
-    containers = list_at(program.workload, "spec", "template", "spec", "initContainers")
+    containers = list_at(program.pod, "initContainers")
     variables = [each for init in containers if init["name"] == "certificate" for each in list_at(init, "env")]
     return next((text_at(each, "value") for each in variables if each["name"] == "SECRET"), "")
 
@@ -72,7 +72,7 @@ def ending_certificates(
         if not program or str(program) in reported:
             continue
         renewed = any(each.issued_by for each in servings if each.program is program)
-        bundles = {text_at(map_at(each.hook, "clientConfig"), "caBundle") for each in backend.registrations}
+        bundles = {text_at(each.hook, "clientConfig", "caBundle") for each in backend.registrations}
         # While one authority replaces another, a bundle holds both.
         latest = [max(chain, key=lambda each: each.not_valid_after_utc) for chain in map(_decode, bundles) if chain]
         first = min(latest, key=lambda each: each.not_valid_after_utc, default=None)

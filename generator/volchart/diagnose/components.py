@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 
 from volchart.catalog.webhooks import POD_VALIDATION
 from volchart.cluster.marks import profile_of
@@ -9,7 +10,7 @@ from volchart.cluster.programs import Program
 from volchart.cluster.wording import listed, quoted
 from volchart.diagnose.advice import Advisor, resource_of, restart_command
 from volchart.diagnose.findings import Finding, Remedy, kubectl
-from volchart.diagnose.install import Install, elections, ready_replicas
+from volchart.diagnose.install import Install, elections, ready_replicas, serves
 from volchart.kube.objects import condition
 from volchart.releases.model import Lease
 from volchart.workloads.fields import count_at, text_at
@@ -82,7 +83,23 @@ def _neglect(install: Install, lease: Lease, program: Program) -> str:
     return "has never been taken" if held is not None and settled and lease.namespace != program.namespace else ""
 
 
-def podgroup_controllers(install: Install) -> list[Program]:
+def fault_of(program: Program, install: Install) -> Finding | None:
+    """What keeps a scheduler or controller from working."""
+    faults = chain(components_down(install, Advisor()), lease_faults(install, Advisor()))
+    return next((fault for fault in faults if fault.subject == str(program)), None)
+
+
+def controller_down(install: Install, serving: str = "") -> Finding | None:
+    """Unless another can do the job, which is to make the PodGroups of `serving` or, without that, to run Jobs."""
+    if serving:
+        able = [each for each in _podgroup_controllers(install) if serving in each.scheduler_names]
+    else:
+        able = [each for each in install.running("controller") if each.runs_jobs]
+    faults = [fault_of(each, install) for each in able]
+    return faults[0] if faults and all(faults) else None
+
+
+def _podgroup_controllers(install: Install) -> list[Program]:
     def makes_groups(program: Program) -> bool:
         enabled = program.list_flag("controllers") or ["*"]
         return "-pg-controller" not in enabled and not {"*", "pg-controller", "+pg-controller"}.isdisjoint(enabled)
@@ -90,15 +107,10 @@ def podgroup_controllers(install: Install) -> list[Program]:
     return list(filter(makes_groups, install.running("controller")))
 
 
-def is_shared(controller: Program) -> bool:
-    """Whether it is the cluster's controller, and not one that only makes a scheduler's PodGroups."""
-    return [name.removeprefix("+") for name in controller.list_flag("controllers")] != ["pg-controller"]
-
-
 def unserved_names(install: Install, advisor: Advisor) -> Iterator[Finding]:
-    controllers = podgroup_controllers(install)
+    controllers = _podgroup_controllers(install)
     served = {name for controller in controllers for name in controller.scheduler_names}
-    shared = next(filter(is_shared, controllers), None)
+    shared = next((each for each in controllers if each.runs_jobs), None)
     for name, scheduler in install.by_name.items():
         if scheduler.volcano and name not in served:
             message = f'no controller makes PodGroups for "{name}", so its plain pods stay Pending'
@@ -108,8 +120,7 @@ def unserved_names(install: Install, advisor: Advisor) -> Iterator[Finding]:
                 remedy = Remedy("install Volcano's control plane", ("volchart apply control-plane",))
             yield Finding(Rule.SCHEDULER_NOT_SERVED, f"scheduler {name}", message, remedy)
         for admission in install.running("admission"):
-            checks_pods = POD_VALIDATION in admission.flag("enabled-admission", POD_VALIDATION)
-            if scheduler.volcano and checks_pods and name not in admission.scheduler_names:
+            if scheduler.volcano and serves(admission, POD_VALIDATION) and name not in admission.scheduler_names:
                 message = f'its pod webhook is on, but passes over the pods of "{name}"'
                 yield Finding(Rule.SCHEDULER_NOT_SERVED, str(admission), message, _serve(admission, name, advisor))
 

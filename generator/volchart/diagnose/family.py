@@ -1,5 +1,6 @@
 """Following one workload to everything that it made: other workloads, pods, PodGroups and their events."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from volchart.diagnose.access import Reader, api_kind
@@ -10,6 +11,7 @@ from volchart.kube.objects import annotations_of, name_of
 from volchart.workloads.fields import list_at, text_at
 from volchart.workloads.kinds import KINDS, Kind
 from volchart.workloads.model import GROUP_ANNOTATION
+from volchart.workloads.roles import controller_of
 
 # What stands between a workload and its pods, from the top down.
 _BETWEEN = {
@@ -77,34 +79,46 @@ def observe_family(reader: Reader, kind: Kind, top: Manifest) -> Family:
     for inner in _BETWEEN.get((kind.group, kind.kind), ()):
         between += [each for each in reader.stream(inner, namespace) or () if _is_owned(each, uids)]
         uids.update(map(_uid, between))
-    listed = reader.stream(kinds.POD, namespace)
-    if listed is None and kind.kind != "Pod":
-        raise VolchartError(f"you may not list pods in {namespace}", "ask for the `view` role there")
-    pods, others = [top] if kind.kind == "Pod" else [], []
-    for pod in listed or ():
-        if _is_owned(pod, uids) or (kind.kind == "PodGroup" and _group_name(pod) == name_of(top)):
-            pods.append(pod)
-        elif _group_name(pod) and _uid(pod) not in uids:
-            others.append(pod)
+    pods, members = _pods_of(reader, top, uids)
     uids.update(map(_uid, pods))
-    pods += [pod for pod in others if _is_owned(pod, uids)]  # Spark's executors belong to the driver's pod
-    uids.update(map(_uid, pods))
-    members: dict[str, list[Manifest]] = {_group_name(pod): [] for pod in pods}
-    for pod in (*pods, *(each for each in others if _uid(each) not in uids)):
-        members.get(_group_name(pod), []).append(pod)
     every = reader.stream(kinds.POD_GROUP, namespace)
     ours = (each for each in every or () if name_of(each) in members or _uid(each) in uids or _is_owned(each, uids))
     groups = None if every is None else {name_of(each): each for each in ours}
     uids.update(map(_uid, (groups or {}).values()))
-    # A tenant who may not read a PodGroup may still read what the scheduler said of it.
-    events = [
+    return Family(top, between, pods, groups, members, _warnings(reader, namespace, uids, members.keys()))
+
+
+def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Manifest], dict[str, list[Manifest]]]:
+    """The pods that `makers` own, and all the members of those pods' PodGroups."""
+    namespace, is_pod = top["metadata"]["namespace"], top["kind"] == "Pod"
+    listed = reader.stream(kinds.POD, namespace)
+    if listed is None and not is_pod:
+        raise VolchartError(f"you may not list pods in {namespace}", "ask for the `view` role there")
+    pods, others = [top] if is_pod else [], []
+    for pod in listed or ():
+        if _is_owned(pod, makers) or (top["kind"] == "PodGroup" and _group_name(pod) == name_of(top)):
+            pods.append(pod)
+        elif _uid(pod) not in makers and (_group_name(pod) or controller_of(pod).get("kind") == "Pod"):
+            others.append(pod)
+    first = set(map(_uid, pods))
+    pods += [pod for pod in others if _is_owned(pod, first)]  # Spark's executors belong to the driver's pod
+    members: dict[str, list[Manifest]] = {_group_name(pod): [] for pod in pods}
+    for pod in (*pods, *(each for each in others if _group_name(each) and not _is_owned(each, first))):
+        members.get(_group_name(pod), []).append(pod)
+    return pods, members
+
+
+def _warnings(reader: Reader, namespace: str, uids: set[str], groups: Collection[str]) -> list[Manifest]:
+    """PodGroups also go by name: a tenant who may not read one may still read what the scheduler said of it."""
+    events = (
         each
         for each in reader.stream(kinds.EVENT, namespace) or ()
-        if text_at(each, "involvedObject", "uid") in uids or text_at(each, "involvedObject", "name") in members
-        if each.get("type") == "Warning" or each.get("reason") == "Unschedulable"
-    ]
-    events.sort(key=lambda each: each.get("lastTimestamp") or each["metadata"]["creationTimestamp"], reverse=True)
-    return Family(top, between, pods, groups, members, events)
+        if text_at(each, "involvedObject", "uid") in uids or text_at(each, "involvedObject", "name") in groups
+        if each.get("message") and (each.get("type") == "Warning" or each.get("reason") == "Unschedulable")
+    )
+    return sorted(
+        events, key=lambda each: each.get("lastTimestamp") or each["metadata"]["creationTimestamp"], reverse=True
+    )
 
 
 def _uid(manifest: Manifest) -> str:

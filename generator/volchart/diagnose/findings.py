@@ -24,6 +24,13 @@ class Finding:
     message: str
     remedy: Remedy
 
+    def told_of(self, workload: str) -> "Finding":
+        """A fault of the cluster's, from the side of a workload that it holds up."""
+        names_itself = self.subject == workload or self.subject.startswith("scheduler ")
+        return replace(
+            self, subject=workload, message=self.message if names_itself else f"{self.subject}: {self.message}"
+        )
+
     def aimed_at(self, kubeconfig: Path | None, context: str | None) -> "Finding":
         """The same, with commands that reach the cluster that was examined and not the current one."""
         flags = [f"--{name}={value}" for name, value in (("kubeconfig", kubeconfig), ("context", context)) if value]

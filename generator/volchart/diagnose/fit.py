@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import Any
 
+from volchart.cluster.nodes import Node, tolerated
 from volchart.cluster.wording import counted, listed
 from volchart.diagnose.case import Case
 from volchart.diagnose.findings import Finding
-from volchart.diagnose.install import Node
 from volchart.diagnose.sharing import empty_pool, pool_text
 from volchart.diagnose.surroundings import footprint
 from volchart.files.manifests import Manifest
@@ -122,21 +122,11 @@ def _objection(pod: Manifest, node: Node) -> str:
         return "outside its node affinity"
     if not node.ready:
         return "not ready"
-    if node.cordoned and not _tolerated(_CORDON, tolerations):
+    if node.cordoned and not tolerated(_CORDON, tolerations):
         return "cordoned"
-    for taint in node.taints:
-        if taint["effect"] != "PreferNoSchedule" and not _tolerated(taint, tolerations):
-            return f"with the taint {'='.join(filter(None, [taint['key'], taint.get('value')]))}:{taint['effect']}"
+    if taint := node.barring_taint(tolerations):
+        return f"with the taint {'='.join(filter(None, [taint['key'], taint.get('value')]))}:{taint['effect']}"
     return ""
-
-
-def _tolerated(taint: dict[str, str], tolerations: list[dict[str, str]]) -> bool:
-    return any(
-        each.get("key") in (None, "", taint["key"])
-        and each.get("effect") in (None, "", taint["effect"])
-        and (each.get("operator", "Equal") != "Equal" or each.get("value", "") == taint.get("value", ""))
-        for each in tolerations
-    )
 
 
 def _matches(term: dict[str, Any], node: Node) -> bool:

@@ -6,30 +6,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.cluster.live_schedulers import LiveScheduler, config_source, scheduler_of
+from volchart.cluster.nodes import Node
 from volchart.cluster.programs import Program, programs_in
 from volchart.diagnose.access import Reader
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.client import in_parallel
-from volchart.kube.objects import condition, labels_of, name_of
-from volchart.profile.scheduler_config import QUOTA_PLUGINS
+from volchart.kube.objects import name_of
 from volchart.releases.model import PROFILE_LABEL, Lease
-from volchart.workloads.fields import list_at, map_at, text_at, true_at
+from volchart.workloads.fields import count_at, list_at, text_at
 from volchart.workloads.layout import Layout, SchedulerFacts, namespace_queues, queue_facts
-from volchart.workloads.resources import Amounts, amounts
-
-
-class Node(NamedTuple):
-    name: str
-    labels: dict[str, str]
-    allocatable: Amounts
-    taints: list[dict[str, str]]
-    ready: bool
-    cordoned: bool
 
 
 @dataclass(frozen=True)
@@ -60,8 +50,7 @@ class Install:
         return {name: scheduler for scheduler in ordered for name in scheduler.names}
 
     def pool_of(self, scheduler: LiveScheduler | None) -> list[Node]:
-        pool = scheduler.pool if scheduler else frozenset()
-        return [node for node in self.nodes or () if not pool or not pool.isdisjoint(node.labels.items())]
+        return [node for node in self.nodes or () if not scheduler or scheduler.in_pool(node.labels)]
 
     @cached_property
     def layout(self) -> Layout:
@@ -81,16 +70,8 @@ class Install:
         return Layout(schedulers, queues, complete, reads_namespaces, namespace_queues(self.namespaces.values()))
 
     def _scheduler_facts(self, name: str, scheduler: LiveScheduler) -> SchedulerFacts:
-        traits = scheduler.traits()
-        return SchedulerFacts(
-            name,
-            volcano=scheduler.volcano,
-            primary=scheduler.primary,
-            private=scheduler.private,
-            routed_namespaces=frozenset(self._policy_literal(scheduler, "routed", [])),
-            has_quotas=not traits.plugins.isdisjoint(QUOTA_PLUGINS),
-            hierarchical=traits.hierarchical,
-        )
+        routed = self._policy_literal(scheduler, "routed", [])
+        return SchedulerFacts.of(replace(scheduler.traits(), name=name), primary=scheduler.primary, routed=routed)
 
     def policy_of(self, scheduler: LiveScheduler) -> Manifest:
         return self.policies.get(f"{scheduler.release}-ownership", {})
@@ -106,17 +87,18 @@ class Install:
 
 
 def ready_replicas(program: Program) -> int:
-    return int(map_at(program.workload, "status").get("readyReplicas", 0))
+    return count_at(program.workload, "status", "readyReplicas")
 
 
 def elections(schedulers: Iterable[LiveScheduler], programs: Iterable[Program]) -> Iterator[tuple[Program, Lease]]:
     """Each program that elects a leader, with its lease."""
     yield from ((each.program, each.lease) for each in schedulers if each.lease)
-    for program in programs:
-        if program.role == "controller" and program.flag("leader-elect", "true").lower() not in ("false", "f", "0"):
-            namespace = program.flag("leader-elect-resource-namespace", "volcano-system")
-            name = program.flag("leader-elect-resource-name", "vc-controller-manager")
-            yield program, Lease(program.flag("lock-object-namespace") or namespace, name)
+    yield from ((each, each.lease) for each in programs if each.role == "controller" and each.lease)
+
+
+def serves(admission: Program, path: str) -> bool:
+    """Only the flag's last use counts. Without one, the program's defaults are taken to cover the path."""
+    return path in map(str.strip, admission.flag("enabled-admission", path).split(","))
 
 
 def observe_install(reader: Reader) -> Install:
@@ -138,7 +120,7 @@ def observe_install(reader: Reader) -> Install:
         frozenset(each.name for each, text in zip(schedulers, configs, strict=True) if text is None),
         dict(zip(leases, held, strict=True)),
         reader.named(kinds.QUEUE),
-        None if nodes is None else list(map(_node, nodes)),
+        None if nodes is None else list(map(Node.of, nodes)),
         {name_of(policy): policy for policy in policies or ()},
         namespaces or {},
     )
@@ -153,16 +135,4 @@ def _config_text(reader: Reader, program: Program) -> str | None:
 
 
 def _reads_namespaces(programs: list[Program] | None) -> bool:
-    admissions = (program for program in programs or () if program.role == "admission")
-    return any(PODGROUP_MUTATION in each.flag("enabled-admission", PODGROUP_MUTATION) for each in admissions)
-
-
-def _node(node: Manifest) -> Node:
-    return Node(
-        name_of(node),
-        labels_of(node),
-        amounts(map_at(node, "status", "allocatable")),
-        list_at(node, "spec", "taints"),
-        condition(node, "Ready").get("status", "True") == "True",
-        true_at(node, "spec", "unschedulable"),
-    )
+    return any(each.role == "admission" and serves(each, PODGROUP_MUTATION) for each in programs or ())

@@ -1,10 +1,8 @@
 """Causes outside scheduling: pods that are never made, and pods that have a node but do not start."""
 
 import re
-from dataclasses import replace
 
-from volchart.diagnose import components
-from volchart.diagnose.case import ADVISOR
+from volchart.diagnose.components import controller_down
 from volchart.diagnose.family import Family
 from volchart.diagnose.findings import Finding, Remedy, kubectl
 from volchart.diagnose.install import Install
@@ -16,6 +14,7 @@ from volchart.workloads.model import title_of
 from volchart.workloads.roles import controller_of
 from volchart.workloads.rules import Rule
 
+_OF_SCHEDULING = ("FailedScheduling", "Unschedulable")
 _STARTING = ("", "ContainerCreating", "PodInitializing")
 
 
@@ -63,8 +62,8 @@ def nothing_made(family: Family, install: Install) -> Finding:
     """For a workload with no pod and no PodGroup."""
     subject = title_of(family.top)
     if family.top["apiVersion"].partition("/")[0].endswith(".volcano.sh") and (down := controller_down(install)):
-        return replace(down, subject=subject, message=f"{down.subject}: {down.message}")
-    said = f"; its last warning is: {family.warnings[0].get('message')}" if family.warnings else ""
+        return down.told_of(subject)
+    said = f"; its last warning is: {family.warnings[0]['message']}" if family.warnings else ""
     if family.groups is None:
         hint = "ask someone who may read PodGroups and Queues to run this command"
         return Finding(Rule.UNEXPLAINED, subject, f"it has no pods yet{said}", Remedy(hint))
@@ -83,24 +82,10 @@ def waiting_container(family: Family) -> Finding | None:
         ]
         if stuck or text_at(pod, "status", "phase") == "Pending":
             events = (each for each in family.warnings if text_at(each, "involvedObject", "name") == name_of(pod))
-            stuck += [
-                each["message"] for each in events if each.get("reason") not in ("FailedScheduling", "Unschedulable")
-            ]
+            stuck += [each["message"] for each in events if each.get("reason") not in _OF_SCHEDULING]
             reason = stuck[0] if stuck else "it has not started yet"
             message = f"pod {name_of(pod)} has the node {pod['spec']['nodeName']}, but {reason}"
             describe = kubectl("describe", "pod", name_of(pod), namespace=pod["metadata"]["namespace"])
             remedy = Remedy("scheduling is done; look at the image, the volumes and the node", (describe,))
             return Finding(Rule.CONTAINER_WAITING, title_of(family.top), message, remedy)
     return None
-
-
-def controller_down(install: Install, serving: str = "") -> Finding | None:
-    """Unless another controller can do the job. Without `serving`, the job is that of the shared controller."""
-    able = [
-        each
-        for each in components.podgroup_controllers(install)
-        if (serving in each.scheduler_names if serving else components.is_shared(each))
-    ]
-    faults = [*components.components_down(install, ADVISOR), *components.lease_faults(install, ADVISOR)]
-    found = [next((fault for fault in faults if fault.subject == str(each)), None) for each in able]
-    return found[0] if found and all(found) else None

@@ -11,7 +11,8 @@ from volchart.diagnose.case import Case
 from volchart.diagnose.findings import Finding
 from volchart.diagnose.surroundings import footprint
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import map_at
+from volchart.profile.queues import ROOT_QUEUE
+from volchart.workloads.fields import count_at, map_at
 from volchart.workloads.layout import QueueFacts
 from volchart.workloads.resources import ZERO, Amounts, amounts, figure, measure, total
 from volchart.workloads.rules import Rule
@@ -81,8 +82,7 @@ def shared_by_weight(case: Case) -> Finding | None:
         return None
     busy = {name: each for name, each in queues.items() if scheduler.sees_queue(each) and _is_busy(case, name, each)}
     weights = {
-        name: int(map_at(each, "spec").get("weight", 1))
-        for name, each in (busy | {case.queue_name: case.queue}).items()
+        name: count_at(each, "spec", "weight") or 1 for name, each in (busy | {case.queue_name: case.queue}).items()
     }
     size, used = total(node.allocatable for node in case.pool), amounts(map_at(case.queue, "status", "allocated"))
     for name, need in sorted(_needs(case).items()):
@@ -116,17 +116,14 @@ def _demand(case: Case, limit: _Limit) -> str:
 
 
 def _limits(case: Case) -> Iterator[_Limit]:
-    layout = case.install.layout
-    facts = layout.schedulers.get(case.scheduler_name)
-    if not case.queue or (facts and not facts.has_quotas):
-        return
-    lineage = layout.lineage(case.queue_name)
-    for queue in lineage if facts and facts.hierarchical else lineage[:1]:
+    limiting = case.install.layout.limiting(case.queue_name, case.scheduler_name)
+    for queue in limiting:
         for name, need in sorted(_needs(case).items()):
             if name in queue.capability:
                 way_out = f'raise `capability.{name}` of queue "{queue.name}"'
                 yield _Limit(queue.name, name, need, queue.capability[name], "that is its capability", way_out, True)
-    yield from _pool_limits(case, lineage[0]) if lineage else ()
+    if limiting:
+        yield from _pool_limits(case, limiting[0])
 
 
 def _pool_limits(case: Case, queue: QueueFacts) -> Iterator[_Limit]:
@@ -142,7 +139,7 @@ def _pool_limits(case: Case, queue: QueueFacts) -> Iterator[_Limit]:
         name: amounts(map_at(other, "spec", "guarantee", "resource"))
         for name, other in (case.install.queues or {}).items()
         if name not in related and reserves(other) and scheduler.sees_queue(other)
-        if not hierarchical or layout.queues[name].parent in related | {"root"}
+        if not hierarchical or layout.queues[name].parent in related | {ROOT_QUEUE}
     }
     for name, need in sorted(_needs(case).items()):
         holders = [holder for holder, reserved in guarantees.items() if reserved.get(name)]

@@ -22,9 +22,8 @@ class Surroundings:
     classes: dict[str, Manifest] | None = None
     drivers: dict[str, set[str]] | None = None  # by node
     used: dict[str, Amounts] | None = None  # by node
-    admitted: dict[str, Amounts] = field(
-        default_factory=dict
-    )  # by queue: what PodGroups that have been let in still wait for
+    # By queue: what PodGroups that have been let in still wait for.
+    admitted: dict[str, Amounts] = field(default_factory=dict)
 
 
 def observe_surroundings(reader: Reader, namespace: str, pods: list[Manifest]) -> Surroundings:
@@ -49,9 +48,10 @@ def footprint(pod: Manifest) -> Amounts:
 
 
 def claim_names(pod: Manifest) -> list[str]:
+    """A template has no name yet, and so no ephemeral claims."""
     names = (
         f"{name_of(pod)}-{volume['name']}"
-        if "ephemeral" in volume
+        if "ephemeral" in volume and name_of(pod)
         else text_at(volume, "persistentVolumeClaim", "claimName")
         for volume in list_at(pod, "spec", "volumes")
     )

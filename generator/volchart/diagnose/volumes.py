@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from volchart.diagnose.case import ADVISOR, Case
+from volchart.diagnose.advice import Advisor
+from volchart.diagnose.case import Case
 from volchart.diagnose.findings import Finding, kubectl
 from volchart.diagnose.storage import counts, driver_of, ignore_provisioner
 from volchart.diagnose.surroundings import claim_names
@@ -14,7 +15,7 @@ from volchart.workloads.rules import Rule
 def _unbound(case: Case) -> dict[str, Manifest]:
     """The pods' claims that have no volume yet. One that does not exist is empty."""
     claims = case.surroundings.claims
-    names = [name for pod in case.templates for name in claim_names(pod) if not name.startswith("-")]
+    names = [name for pod in case.templates for name in claim_names(pod)]
     found = {name: claims.get(name, {}) for name in names} if claims is not None else {}
     return {name: claim for name, claim in found.items() if not text_at(claim, "spec", "volumeName")}
 
@@ -50,7 +51,7 @@ def driverless_claim(case: Case) -> Finding | None:
             f'its claim "{name}" (StorageClass {class_name}) comes from {driver}, for which no node has a CSI '
             f'driver, so Volcano counts 1 volume of that kind against a limit of 0 in queue "{case.queue_name}"'
         )
-        remedy = ignore_provisioner(driver, [case.scheduler], ADVISOR)
+        remedy = ignore_provisioner(driver, [case.scheduler], Advisor())
         return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, remedy.hint, *remedy.commands)
     return None
 

@@ -10,7 +10,7 @@ from volchart.cluster.wording import counted, listed
 from volchart.diagnose.access import Reader
 from volchart.diagnose.advice import Advisor
 from volchart.diagnose.findings import Finding, Remedy, kubectl
-from volchart.diagnose.install import Install, ready_replicas
+from volchart.diagnose.install import Install, ready_replicas, serves
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
 from volchart.kube.objects import name_of
@@ -85,8 +85,7 @@ def unanswered_webhooks(backends: list[Backend], advisor: Advisor) -> Iterator[F
             message = f"it {cause}, and {_consequence(backend.registrations)}"
             yield Finding(Rule.WEBHOOK_WITHOUT_BACKEND, str(backend), message, _revive(backend, advisor))
             continue
-        enabled = program.list_flag("enabled-admission") if program else []
-        if idle := [each for each in backend.registrations if enabled and each.path not in enabled]:
+        if idle := [each for each in backend.registrations if program and not serves(program, each.path)]:
             message = f"it does not serve {listed(each.path for each in idle)}, and {_consequence(idle)}"
             remedy = Remedy("delete the registration, or add its path to --enabled-admission", (_delete(idle),))
             yield Finding(Rule.WEBHOOK_WITHOUT_BACKEND, str(program), message, remedy)

@@ -18,7 +18,7 @@ from volchart.kube.client import Kube
 from volchart.workloads.admission import is_finished
 from volchart.workloads.fields import text_at
 from volchart.workloads.kinds import Kind, read_workload
-from volchart.workloads.model import title_of
+from volchart.workloads.model import ignored_rules, title_of
 from volchart.workloads.rules import Rule
 
 State = Literal["pending", "running", "finished", "idle"]
@@ -112,9 +112,9 @@ def _other_faults(family: Family, install: Install) -> list[Finding]:
     assert workload  # only known kinds are looked up
     found = workload_findings(workload, install, replace(install.layout, group_queues=groups))
     asked = placement.operator_queue(workload)
-    for pods in {placement.placement_of(pod, title_of(family.top), asked, groups) for pod in family.pods}:
+    for pods in sorted({placement.placement_of(pod, title_of(family.top), asked, groups) for pod in family.pods}):
         found += filter(None, [placement.foreign_queue(pods, install) or placement.mismatch(pods)])
     first_of_each: dict[Rule, Finding] = {}
     for finding in found:
         first_of_each.setdefault(finding.rule, finding)
-    return list(first_of_each.values())
+    return [each for each in first_of_each.values() if str(each.rule) not in ignored_rules(family.top)]

@@ -14,16 +14,13 @@ from volchart.diagnose.live_workloads import workload_findings
 from volchart.diagnose.placement import Placement, is_unnoticed, operator_queue, placement_of
 from volchart.files.manifests import Manifest
 from volchart.kube import kinds
-from volchart.kube.objects import annotations_of, name_of, namespace_of
+from volchart.kube.objects import name_of, namespace_of
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.workloads.admission import is_finished
 from volchart.workloads.fields import text_at
 from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
 from volchart.workloads.layout import Layout
-from volchart.workloads.model import (
-    IGNORE_ANNOTATION,
-    title_of,
-)
+from volchart.workloads.model import ignored_rules, title_of
 from volchart.workloads.roles import controller_of
 from volchart.workloads.rules import Rule
 
@@ -46,7 +43,7 @@ class _Known(NamedTuple):
     title: str
     owner: str  # a UID
     asked: str  # the queue that an operator is to pass on
-    ignored: str
+    ignored: tuple[str, ...]
 
 
 @dataclass
@@ -64,12 +61,11 @@ class _Survey:
             self.findings += workload_findings(workload, self.install, self.layout)
         if manifest["kind"] != "Pod":
             asked = operator_queue(workload) if workload else ""
-            ignored = annotations_of(manifest).get(IGNORE_ANNOTATION, "")
+            ignored = ignored_rules(manifest)
             self.known[manifest["metadata"]["uid"]] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored)
 
     def top_of(self, pod: Manifest) -> _Known:
-        ignored = annotations_of(pod).get(IGNORE_ANNOTATION, "")
-        top = _Known(title_of(pod), text_at(controller_of(pod), "uid"), "", ignored)
+        top = _Known(title_of(pod), text_at(controller_of(pod), "uid"), "", ignored_rules(pod))
         for _ in range(_MAX_OWNERS):
             top = self.known.get(top.owner, top)
         return top

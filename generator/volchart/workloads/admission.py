@@ -72,11 +72,11 @@ def offences(manifest: Manifest, layout: Layout) -> list[Offence]:
 def live_offences(manifests: Iterable[Manifest], layout: Layout) -> Iterator[Offence]:
     """The offences among live objects of `POLICED_KINDS`, each under the object that a person has to mend."""
     for manifest in manifests:
-        if not is_finished(manifest) and not has_policed_owner(manifest):
+        if not is_finished(manifest) and not _has_policed_owner(manifest):
             yield from offences(manifest, layout)
 
 
-def has_policed_owner(manifest: Manifest) -> bool:
+def _has_policed_owner(manifest: Manifest) -> bool:
     owner = kind_of(controller_of(manifest))
     return bool(owner and owner.policed)
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from volchart.errors import suggest
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.workloads.admission import breaches
-from volchart.workloads.fields import FieldPath, dotted, text_at
+from volchart.workloads.fields import FieldPath, dotted
 from volchart.workloads.layout import Layout
 from volchart.workloads.model import (
     DEFAULT_SCHEDULER,
-    IGNORE_ANNOTATION,
     VOLCANO,
     Edit,
     Fault,
     Gang,
     PodRole,
     Workload,
+    ignored_rules,
 )
 from volchart.workloads.resources import figure, measure
 from volchart.workloads.rules import Rule
@@ -36,7 +36,7 @@ def check_workload(workload: Workload, layout: Layout, namespace: str = "", *, s
         faults += _split(placements)
         if workload.gang and placements and placements[0].uses_volcano:
             faults += _gang_faults(workload.gang, placements[0])
-    ignored = text_at(workload.manifest, "metadata", "annotations", IGNORE_ANNOTATION).replace(",", " ").split()
+    ignored = ignored_rules(workload.manifest)
     return list({(fault.rule, fault.path): fault for fault in faults if str(fault.rule) not in ignored}.values())
 
 
@@ -178,11 +178,8 @@ def _gang_faults(gang: Gang, placement: _Placement) -> Iterator[Fault]:
         message = f"the gang waits for {gang.members} pods, but the workload makes only {gang.pods}"
         yield Fault(Rule.GANG_INCOMPLETE, gang.path, message, "lower the minimum, or raise the replicas")
     layout = placement.layout
-    server = layout.schedulers.get(placement.scheduler or layout.owner_of(placement.queue) or layout.primary)
-    if server and not server.has_quotas:
-        return
-    lineage = layout.lineage(placement.queue)
-    for queue in lineage if server and server.hierarchical else lineage[:1]:
+    server = placement.scheduler or layout.owner_of(placement.queue) or layout.primary
+    for queue in layout.limiting(placement.queue, server):
         for name, need in sorted(gang.needs.items()):
             if need > queue.capability.get(name, need):
                 subject = f"the gang of {gang.members} pods" if gang.members > 1 else "one pod"

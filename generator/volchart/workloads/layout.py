@@ -6,11 +6,11 @@ from functools import cached_property
 
 from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.files.manifests import Manifest
-from volchart.profile.isolation import traits_of
+from volchart.profile.isolation import SchedulerTraits, traits_of
 from volchart.profile.model import Profile
 from volchart.profile.queues import DEFAULT_QUEUE, ROOT_QUEUE, allowed_namespaces
 from volchart.profile.scheduler_config import QUOTA_PLUGINS
-from volchart.profile.schedulers import Enforcement, VolcanoScheduler
+from volchart.profile.schedulers import Enforcement
 from volchart.releases.model import SCHEDULER_LABEL
 from volchart.workloads.fields import map_at, text_at
 from volchart.workloads.model import DEFAULT_SCHEDULER, QUEUE_ANNOTATION, VOLCANO, PodRole, name_of
@@ -22,11 +22,17 @@ class SchedulerFacts:
     name: str
     volcano: bool = True
     primary: bool = False
-    private: bool = False
     enforce: Enforcement = "none"
     routed_namespaces: frozenset[str] = frozenset()
     has_quotas: bool = True  # whether a plugin holds queues to their capability
     hierarchical: bool = False
+
+    @classmethod
+    def of(
+        cls, traits: SchedulerTraits, *, primary: bool, routed: Iterable[str], enforce: Enforcement = "none"
+    ) -> "SchedulerFacts":
+        has_quotas = not traits.plugins.isdisjoint(QUOTA_PLUGINS)
+        return cls(traits.name, traits.volcano, primary, enforce, frozenset(routed), has_quotas, traits.hierarchical)
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,12 @@ class Layout:
             name = found[name].parent
         return list(found.values())
 
+    def limiting(self, queue: str, scheduler: str) -> list[QueueFacts]:
+        """The queues whose limits this scheduler holds the queue's work to, the queue itself first."""
+        facts = self.schedulers.get(scheduler, SchedulerFacts(scheduler))
+        lineage = self.lineage(queue) if facts.has_quotas else []
+        return lineage if facts.hierarchical else lineage[:1]
+
     def scheduler_for(self, role: PodRole, namespace: str) -> str:
         """The scheduler that gets these pods once defaults and routes have applied. Empty if it cannot be known."""
         implied = (self.primary or VOLCANO) if role.implied_scheduler is None else role.implied_scheduler
@@ -117,7 +129,12 @@ def layout_of(profiles: Iterable[Profile], namespaces: Iterable[Manifest] = ()) 
         for scheduler in profile.all_schedulers:
             schedulers[scheduler.name] = SchedulerFacts(scheduler.name, volcano=False)
         for scheduler in profile.volcano_schedulers:
-            schedulers[scheduler.name] = _scheduler_facts(profile, scheduler)
+            schedulers[scheduler.name] = SchedulerFacts.of(
+                traits_of(profile, scheduler),
+                primary=scheduler.name == profile.primary_name,
+                routed=scheduler.route.namespaces if scheduler.route else (),
+                enforce=profile.ownership_of(scheduler).enforce,
+            )
             declared = {queue.name: queue for queue in scheduler.queues}
             for queue in scheduler.queues:
                 allowed = tuple(allowed_namespaces(queue, declared))
@@ -125,19 +142,6 @@ def layout_of(profiles: Iterable[Profile], namespaces: Iterable[Manifest] = ()) 
                 queues[queue.name] = QueueFacts(queue.name, scheduler.name, queue.parent, allowed, limits)
     queues.setdefault(DEFAULT_QUEUE, QueueFacts(DEFAULT_QUEUE))
     return Layout(schedulers, queues, complete, reads_namespaces, namespace_queues(namespaces))
-
-
-def _scheduler_facts(profile: Profile, scheduler: VolcanoScheduler) -> SchedulerFacts:
-    traits = traits_of(profile, scheduler)
-    return SchedulerFacts(
-        scheduler.name,
-        primary=scheduler.name == profile.primary_name,
-        private=traits.private,
-        enforce=profile.ownership_of(scheduler).enforce,
-        routed_namespaces=frozenset(scheduler.route.namespaces if scheduler.route else ()),
-        has_quotas=not traits.plugins.isdisjoint(QUOTA_PLUGINS),
-        hierarchical=traits.hierarchical,
-    )
 
 
 def queue_facts(queue: Manifest) -> QueueFacts:

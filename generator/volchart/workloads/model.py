@@ -12,7 +12,6 @@ QUEUE_ANNOTATION = "scheduling.volcano.sh/queue-name"  # on a pod: the queue of 
 QUEUE_LABEL = "volcano.sh/queue-name"  # on a pod that has a PodGroup: a record of its queue
 GROUP_ANNOTATION = "scheduling.k8s.io/group-name"
 MIN_MEMBER_ANNOTATION = "scheduling.volcano.sh/group-min-member"
-IGNORE_ANNOTATION = "volchart.io/ignore"
 DEFAULT_SCHEDULER = "default-scheduler"
 VOLCANO = "volcano"
 
@@ -96,6 +95,10 @@ def name_of(manifest: Manifest) -> str:
 
 def group_of(manifest: Manifest) -> str:
     return text_at(manifest, "apiVersion").rpartition("/")[0]
+
+
+def ignored_rules(manifest: Manifest) -> tuple[str, ...]:
+    return tuple(text_at(manifest, "metadata", "annotations", "volchart.io/ignore").replace(",", " ").split())
 
 
 def title_of(manifest: Manifest) -> str:

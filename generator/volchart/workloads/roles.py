@@ -13,7 +13,7 @@ def template_role(manifest: Manifest, template: FieldPath, name: str = "", repli
     metadata = (*template, "metadata")
     annotations = (*metadata, "annotations")
     group = text_at(manifest, *annotations, GROUP_ANNOTATION)
-    if not template and has_automatic_group(manifest):
+    if not template and _has_automatic_group(manifest):
         group = ""
     recorded = ((*annotations, QUEUE_LABEL), (*metadata, "labels", QUEUE_LABEL))
     return PodRole(
@@ -27,7 +27,7 @@ def template_role(manifest: Manifest, template: FieldPath, name: str = "", repli
     )
 
 
-def has_automatic_group(pod: Manifest) -> bool:
+def _has_automatic_group(pod: Manifest) -> bool:
     """Whether Volcano's controller tied this live pod to a PodGroup after it was admitted."""
     uids = [text_at(pod, "metadata", "uid"), text_at(controller_of(pod), "uid")]
     return text_at(pod, "metadata", "annotations", GROUP_ANNOTATION) in [f"podgroup-{uid}" for uid in uids if uid]

@@ -95,7 +95,7 @@ class Text:
         indent = self.text[start : keys[0]]
         if as_json:
             unit = "\t" if "\t" in indent else " " * step
-            pretty = json.dumps(values_of(new), indent=unit, ensure_ascii=False)
+            pretty = json.dumps(_values_of(new), indent=unit, ensure_ascii=False)
             lines = [line.removeprefix(unit) for line in pretty.split("\n")[1:-1]]
         else:
             lines = [_flow(new, as_json)[1:-1]]
@@ -160,8 +160,8 @@ class Text:
         return offset == 0 or self.text[offset - 1] in "\r\n"
 
 
-def values_of(additions: Additions) -> dict[str, Any]:
-    return {key: values_of(new) if isinstance(new, dict) else new.value for key, new in additions.items()}
+def _values_of(additions: Additions) -> dict[str, Any]:
+    return {key: _values_of(new) if isinstance(new, dict) else new.value for key, new in additions.items()}
 
 
 def _block(additions: Additions, step: int) -> list[str]:
@@ -176,6 +176,6 @@ def _block(additions: Additions, step: int) -> list[str]:
 
 def _flow(additions: Additions, as_json: bool) -> str:
     if as_json:
-        return json.dumps(values_of(additions), ensure_ascii=False)
+        return json.dumps(_values_of(additions), ensure_ascii=False)
     pairs = (f"{key}: {_flow(new, False) if isinstance(new, dict) else new.spelt()}" for key, new in additions.items())
     return "{" + ", ".join(pairs) + "}"
