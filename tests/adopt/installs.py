@@ -1,7 +1,5 @@
 """Upstream installs for tests to adopt, and ways to judge what became of them."""
 
-import os
-
 import yaml
 
 from tests import bed
@@ -13,8 +11,6 @@ POLICIES = ("ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy")
 RBAC = ("ClusterRoleBinding", "ClusterRole", "RoleBinding", "Role")
 KINDS = (*WEBHOOKS, *POLICIES, *RBAC, "Deployment", "DaemonSet", "Service", "ServiceAccount", "ConfigMap")
 KINDS += ("ResourceQuota", "PodDisruptionBudget", "Job.batch")
-# Every combination, and a kill after every write, which takes many times as long.
-EXHAUSTIVE = os.environ.get("VOLCHART_TEST_EVERY_WRITE") == "1"
 VCJOB = "Job.batch.volcano.sh"
 
 
@@ -52,15 +48,23 @@ def key_of(manifest):
     return manifest["kind"], manifest["metadata"].get("namespace", ""), manifest["metadata"]["name"]
 
 
+def _metadata(cluster, *kinds):
+    """By key. Whole CRDs and Helm records take many times as long to list."""
+    accept = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
+    return {
+        key_of(each | {"kind": resource.kind}): each["metadata"]
+        for resource in filter(None, map(cluster.resource, kinds))
+        for each in cluster.request("GET", resource.path(), headers=accept).json()["items"] or ()
+    }
+
+
 def uids(cluster):
-    found = (each for kind in ("crd", "Queue", VCJOB, "Deployment") for each in cluster.list(kind))
-    return {key_of(each): each["metadata"]["uid"] for each in found}
+    return {key: each["uid"] for key, each in _metadata(cluster, "crd", "Queue", VCJOB, "Deployment").items()}
 
 
 def versions(cluster):
     """Any write changes this."""
-    found = (each for kind in (*KINDS, "crd", "Secret", "Queue") for each in cluster.list(kind))
-    return {key_of(each): each["metadata"]["resourceVersion"] for each in found}
+    return {key: each["resourceVersion"] for key, each in _metadata(cluster, *KINDS, "crd", "Secret", "Queue").items()}
 
 
 def contents(cluster):
@@ -83,9 +87,10 @@ class Slate:
         self.own = set(versions(cluster))
 
     def wipe(self):
-        for kind in (*KINDS, "Secret", "Lease", "Queue", VCJOB, "crd"):
-            for each in self.cluster.list(kind):
-                _, namespace, name = key_of(each)
-                if key_of(each) not in self.own and namespace != "kube-system":
+        installed = ("Queue", VCJOB, "crd") if _metadata(self.cluster, "crd") else ()
+        for kind in (*KINDS, "Secret", "Lease", *installed):
+            for key in _metadata(self.cluster, kind).keys() - self.own:
+                _, namespace, name = key
+                if namespace != "kube-system":
                     self.cluster.delete(kind, name, namespace)
-        bed.wait_for(lambda: not self.cluster.list("crd"), "the CRDs to go")
+        bed.wait_for(lambda: not _metadata(self.cluster, "crd"), "the CRDs to go", interval=0.05)

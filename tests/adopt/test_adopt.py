@@ -8,20 +8,21 @@ import pytest
 import yaml
 
 from tests import bed
-from tests.adopt.installs import EXHAUSTIVE, NAMESPACE, WEBHOOKS, contents, install, key_of, pod_of, uids, versions
+from tests.adopt.installs import NAMESPACE, WEBHOOKS, contents, install, key_of, pod_of, uids, versions
 from tests.bed.upstream import chart_objects, write_chart
+from tests.cluster.site import EXHAUSTIVE, UNVALIDATED
 
 # Version, the Helm that installed it (None: kubectl), its release name, and the Helm that adopts it.
 CASES = [
     ("1.12.4", None, None, 3),
-    ("1.13.3", 3, "batch", 3),
+    ("1.13.3", 3, "volcano-scheduler", 3),  # the name of one of the new releases
     ("1.14.1", None, None, 4),
     ("1.14.4", 3, "volcano", 4),
     ("1.15.1", 4, "volcano", 4),
 ]
-UNDONE = ("1.14.1", "1.15.1")  # under Helm 3, other tests undo
+UNDONE = ("1.13.3", "1.14.1", "1.15.1")
 if EXHAUSTIVE:
-    WAYS = [(None, None, 3), (None, None, 4), (3, "volcano", 3), (4, "batch", 4)]
+    WAYS = [(None, None, 3), (None, None, 4), (3, "volcano-scheduler", 3), (4, "batch", 4)]
     CASES = [(version, *way) for version, *_ in CASES for way in WAYS]
 
 
@@ -57,8 +58,10 @@ def test_adoption_keeps_every_uid_and_undo_brings_all_back(empty_cluster, volcha
 
     after = contents(cluster)
     assert uids(cluster) == identities
-    assert "not found" in helm("uninstall", release or "volcano", "--namespace", NAMESPACE, code=1).err
-    assert set(helm.releases()) == {"volcano-crds", "volcano-control-plane", "volcano-scheduler"}
+    charts = {name: each["chart"] for name, each in helm.releases().items()}
+    assert charts == {name: f"{name}-0.1.0" for name in ("volcano-crds", "volcano-control-plane", "volcano-scheduler")}
+    if release not in charts:
+        assert "not found" in helm("uninstall", release or "volcano", "--namespace", NAMESPACE, code=1).err
     volchart("plan", "prod.yaml", "--detailed-exitcode")
     assert scheduler_config(cluster, release) == config
     for key, crd in after.items():
@@ -95,7 +98,7 @@ def test_adoption_keeps_every_uid_and_undo_brings_all_back(empty_cluster, volcha
     assert contents(cluster) == before
     assert uids(cluster) == identities
     assert set(helm.releases()) == ({release} if release else set())
-    if release:
+    if installer == 4 or (installer and EXHAUSTIVE):  # a server-side apply, which minds who manages each field
         chart = write_chart(volchart.cwd / "upstream", version, chart_objects(version, release))
-        bed.Helm(installer).on(cluster).install(release, chart, NAMESPACE)
+        bed.Helm(installer).on(cluster).install(release, chart, NAMESPACE, UNVALIDATED)
         assert uids(cluster) == identities

@@ -1,17 +1,16 @@
 """`adopt` is killed after each step in turn, together with its Helm, and run again."""
 
 import json
-import os
 import re
 import shutil
-import signal
 
 import pytest
 
 from tests import bed
-from tests.adopt.installs import EXHAUSTIVE, NAMESPACE, contents, install, uids
-from tests.bed.cli import PROGRAM
+from tests.adopt.installs import NAMESPACE, contents, install, uids
+from tests.cluster.killing import run_until
 from tests.cluster.relay import Relay
+from tests.cluster.site import EXHAUSTIVE
 
 # Each Helm takes the steps at which its kind of install is most at risk.
 STEPS_FROM_HELM = (
@@ -30,25 +29,13 @@ STEPS_FROM_KUBECTL = (
 
 def step_of(request, steps):
     line = f"{'volchart' if request.agent == 'volchart' else 'helm'} {request.method} {request.path}"
-    if not request.writes or "/leases" in line:
+    if "/leases" in line:
         return None
     if EXHAUSTIVE:
         is_json = request.method == "POST" and request.body.startswith(b"{")
         created = json.loads(request.body)["metadata"]["name"] if is_json else ""
         return re.sub(r"\.v\d+\b|\?\S*", "", f"{line} {created}")
     return next((step for step in steps if re.match(step, line)), None)
-
-
-def run_until(relay, volchart, command, stop):
-    """Kills the run once the server has taken a write for which `stop` is true. Returns its exit code."""
-    environment = os.environ | volchart.environment({"KUBECONFIG": str(relay.kubeconfig)})
-    with bed.Process([PROGRAM, *command], volchart.cwd / "log", env=environment, cwd=volchart.cwd) as process:
-        relay.after = lambda request: stop(request) and process.signal(signal.SIGKILL)
-        code = process.wait(600)
-    assert code in (0, -signal.SIGKILL), process.output()[-3000:]
-    relay.settle()
-    relay.cluster.delete("Lease", "volchart-lock")  # spares the rerun its wait for a dead run's lock
-    return code
 
 
 @pytest.mark.parametrize(
@@ -82,9 +69,7 @@ def test_a_killed_adoption_finishes_with_every_uid_and_its_first_backup(empty_cl
         volchart("plan", "prod.yaml", "--detailed-exitcode")
         assert {each["status"] for each in helm.on(cluster).releases().values()} == {"deployed"}
 
-        assert run_until(
-            relay, volchart, (*place, "--undo"), lambda request: "/deployments/" in request.path and request.writes
-        )
+        assert run_until(relay, volchart, (*place, "--undo"), lambda request: "/deployments/" in request.path)
     volchart(*place, "--undo")
     before.pop(("Job", NAMESPACE, "volcano-admission-init"), None)
     assert contents(cluster) == before

@@ -3,7 +3,7 @@
 import yaml
 
 from tests import bed
-from tests.adopt.installs import NAMESPACE, container_of, contents, find, install, pod_of, uids
+from tests.adopt.installs import NAMESPACE, container_of, find, install, pod_of, uids
 from tests.volcano.workloads import deployment
 
 SHARDING = "schedulerConfigs: []\n"
@@ -60,18 +60,3 @@ def test_an_edited_profile_is_the_target_and_offenders_are_listed_first(empty_cl
     volchart(*command, "--undo", "--yes")
     assert cluster.get("PodDisruptionBudget", "volcano-scheduler", NAMESPACE)["spec"] == {"minAvailable": 0}
     assert uids(cluster) == identities
-
-
-def test_an_old_release_may_have_the_name_of_a_new_one(empty_cluster, volchart):
-    cluster, helm = empty_cluster, bed.Helm(3).on(empty_cluster)
-    volchart = volchart.using(helm, cluster)
-    install(cluster, "1.12.4", helm=helm, release="volcano-scheduler")
-    identities, before = uids(cluster), contents(cluster)
-    command = ("adopt", "prod.yaml", "--namespace", NAMESPACE, "--release", "volcano-scheduler", "--yes")
-
-    volchart(*command, "--no-wait")
-
-    assert uids(cluster) == identities
-    assert helm.releases()["volcano-scheduler"]["chart"] == "volcano-scheduler-0.1.0"
-    volchart(*command, "--undo")
-    assert contents(cluster) == before

@@ -1,6 +1,7 @@
 """A cluster, a Helm and the command line together, with short ways to write profiles and workloads."""
 
 import json
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +9,12 @@ from tests import bed
 
 QUEUE_ANNOTATION = "scheduling.volcano.sh/queue-name"
 NO_ADMISSION = {"enabled": False}
+UNVALIDATED = "--disable-openapi-validation"  # which checks nothing here, and takes much of Helm's time
+LOCK = ("Lease", "volchart-lock")
+# Every combination, and a kill after every write, which takes many times as long.
+EXHAUSTIVE = os.environ.get("VOLCHART_TEST_EVERY_WRITE") == "1"
+_WEBHOOK = ("ValidatingWebhookConfiguration", "volcano-admission-service-jobs-validate")
+_CA_BUNDLE = "Y2VydGlmaWNhdGU="
 
 
 def scheduler(name, *queues, **settings):
@@ -112,6 +119,13 @@ class Site:
             for kind in kinds
             for each in self.cluster.list(kind)
         }
+
+    def register_ca(self):
+        """As admission does when it starts."""
+        self.cluster.patch(*_WEBHOOK, [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": _CA_BUNDLE}])
+
+    def has_ca(self):
+        return self.cluster.get(*_WEBHOOK)["webhooks"][0]["clientConfig"].get("caBundle") == _CA_BUNDLE
 
     def queue_labels(self, name):
         return self.cluster.get("Queue", name)["metadata"].get("labels", {})

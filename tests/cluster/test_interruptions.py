@@ -1,12 +1,10 @@
 """Runs that are killed, cancelled or overlap."""
 
 import json
-import multiprocessing
 import os
 import re
 import signal
 import subprocess
-import sys
 import threading
 import time
 from datetime import timedelta
@@ -15,62 +13,41 @@ import pytest
 
 from tests import bed
 from tests.bed.cli import PROGRAM
+from tests.cluster.killing import run_until
 from tests.cluster.relay import Relay
-from tests.cluster.site import NO_ADMISSION, Site, codes, full_stack, job, scheduler, scheduler_only
-from volchart.cli.main import run
+from tests.cluster.site import (
+    EXHAUSTIVE,
+    LOCK,
+    NO_ADMISSION,
+    UNVALIDATED,
+    Site,
+    codes,
+    full_stack,
+    job,
+    scheduler,
+    scheduler_only,
+)
 from volchart.cluster import lock
 from volchart.cluster.lock import cluster_lock
 from volchart.errors import VolchartError
 from volchart.kube.client import connect
 
 QUEUE_WEBHOOKS = {"webhooks": ["/queues/mutate", "/queues/validate"]}  # they fail closed, and nothing answers
-LOCK = ("Lease", "volchart-lock")
 TEAM = scheduler_only(scheduler("spark", "etl"))
-# Every single write is then a step of its own, which takes several times as long.
-EVERY_WRITE = os.environ.get("VOLCHART_TEST_EVERY_WRITE") == "1"
 
 
-def run_alone(arguments, environment, log):
-    os.setsid()
-    os.environ.clear()
-    os.environ.update(environment)
-    with log.open("w", buffering=1) as sys.stdout:
-        sys.stderr = sys.stdout
-        sys.exit(run(arguments))
+def finish_despite_kills(site, relay, step_of, command, profile, *flags):
+    """Runs a command again and again, killing it at each new step. Returns those steps."""
+    steps = []
 
+    def is_new(request):
+        if new := (step := step_of(request)) not in [None, *steps]:
+            steps.append(step)
+        return new
 
-class Killer:
-    """Runs a command again and again. Each time, it and its Helm are killed once a new step's write has landed."""
-
-    def __init__(self, site, relay, step_of):
-        self.site, self.relay, self.step_of = site, relay, step_of
-        # Forked from a process that has the imports done, which halves the time of a run.
-        self.processes = multiprocessing.get_context("forkserver")
-        self.processes.set_forkserver_preload([__name__, "volchart.cluster.planning", "pyhelm3"])
-
-    def finish(self, command, profile, *flags):
-        """Returns the steps after which a run was killed."""
-        steps, log = [], self.site.volchart.cwd / "run.log"
-        arguments = [command, str(self.site.write(profile)), "--yes", *flags]
-        environment = dict(os.environ) | self.site.through(self.relay.kubeconfig).volchart.environment()
-        environment["TMPDIR"] = str(log.parent)
-        while True:
-            process = self.processes.Process(target=run_alone, args=(arguments, environment, log))
-            alive = threading.Lock()
-
-            def kill(request, process=process, alive=alive):
-                if request.writes and (step := self.step_of(request)) not in [None, *steps] and alive.acquire(False):
-                    steps.append(step)
-                    os.killpg(process.pid, signal.SIGKILL)
-
-            self.relay.after = kill
-            process.start()
-            process.join()
-            if process.exitcode == 0:
-                return steps
-            assert process.exitcode == -signal.SIGKILL, f"after {steps}:\n{log.read_text()}"
-            self.relay.settle()
-            self.site.cluster.delete(*LOCK)  # waiting it out has a test of its own
+    while run_until(relay, site.volchart, [command, site.write(profile), "--yes", "--no-wait", *flags], is_new):
+        pass
+    return steps
 
 
 def step_of(request):
@@ -78,7 +55,7 @@ def step_of(request):
     if path.endswith("/volchart-lock"):
         return None  # a renewal, or the very end
     by_helm = request.agent != "volchart"
-    if EVERY_WRITE:
+    if EXHAUSTIVE:
         body = json.loads(request.body) if request.method == "POST" and request.body[:1] == b"{" else {}
         return by_helm, request.method, path, re.sub(r"\.v\d+$", "", body.get("metadata", {}).get("name", ""))
     what = re.search(r"/(secrets|leases|queues|customresourcedefinitions|namespaces$)|$", path)[1] or "object"
@@ -90,14 +67,13 @@ def test_a_run_that_is_killed_at_each_step_in_turn_finishes_and_loses_nothing(fr
     first = full_stack(scheduler("volcano", "ci"), scheduler("spark", "etl", "adhoc"), admission=QUEUE_WEBHOOKS)
     second = full_stack(scheduler("volcano", "ci", "adhoc", logLevel=5), admission=NO_ADMISSION)
     with Relay(cluster) as relay:
-        killer = Killer(site, relay, step_of)
-        installing = killer.finish("apply", first, "--no-wait")
+        installing = finish_despite_kills(site, relay, step_of, "apply", first)
         assert not site.plan(first)["changed"]
         cluster.create(job("nightly", "volcano", "ci"))
         kept = site.uids()
         running = site.uids("Deployment")
 
-        changing = killer.finish("apply", second, "--no-wait", "--prune")
+        changing = finish_despite_kills(site, relay, step_of, "apply", second, "--prune")
     assert len(installing) >= 8
     assert len(changing) >= 6
     assert not site.plan(second, "--prune")["changed"]
@@ -116,7 +92,8 @@ def site(start_cluster, tmp_path_factory):
     return site
 
 
-def test_a_live_run_is_never_stepped_on(site, relay):
+def test_a_live_run_is_never_stepped_on(site, relay, monkeypatch):
+    monkeypatch.setattr(lock, "RENEW_SECONDS", 0.2)
     with cluster_lock(connect(site.cluster.kubeconfig), "adopt", print) as held:
         refusal = site.through(relay.kubeconfig).uninstall(TEAM, code=1)
         held.check()
@@ -180,7 +157,7 @@ def test_a_cancelled_run_leaves_no_helm_and_no_lock(site, relay, number, level):
 
 def test_a_release_that_plain_helm_holds_pending_is_left_alone_until_it_must_be_dead(site, monkeypatch):
     chart = site.render(TEAM) / "charts/spark-scheduler"
-    arguments = [site.helm.program, "upgrade", "spark-scheduler", chart, "-n", "spark-system", "--wait"]
+    arguments = [site.helm.program, "upgrade", "spark-scheduler", chart, "-n", "spark-system", "--wait", UNVALIDATED]
     environment = os.environ | {"KUBECONFIG": str(site.cluster.kubeconfig)}
     with bed.Process(arguments, site.volchart.cwd / "helm.log", env=environment):
         bed.wait_for(lambda: site.cluster.list("Secret", labels="status=pending-upgrade"))
@@ -198,7 +175,9 @@ def test_a_killed_rollback_goes_on_to_the_same_revision(site, relay):
     site.apply(later)
     assert "does not exist; choose one of 1, 2" in site.rollback(later, "ray-scheduler", "7", code=1).err
 
-    killer = Killer(site, relay, lambda request: "pending" if "/secrets" in request.path else None)
-    assert killer.finish("rollback", later, "ray-scheduler", "--no-wait") == ["pending"]
+    def pending(request):
+        return "pending" if "/secrets" in request.path else None
+
+    assert finish_despite_kills(site, relay, pending, "rollback", later, "ray-scheduler") == ["pending"]
     assert not site.plan(earlier)["changed"]
     assert "revision 3 of ray-scheduler never came up" in site.rollback(later, "ray-scheduler", "3", code=1).err

@@ -1,11 +1,10 @@
-"""One profile's life in a cluster, with Volcano's real CRDs, under each Helm."""
+"""One profile's life in a cluster, with Volcano's real CRDs."""
+
+import pytest
 
 from tests import bed
 from tests.cluster.relay import Relay
-from tests.cluster.site import actions, full_stack, job, messages, queue, scheduler
-
-WEBHOOK = ("ValidatingWebhookConfiguration", "volcano-admission-service-jobs-validate")
-CA_BUNDLE = "Y2VydGlmaWNhdGU="
+from tests.cluster.site import EXHAUSTIVE, actions, full_stack, job, messages, queue, scheduler
 
 
 def profile(version, *, volcano=("ci",), spark=("etl", "adhoc"), **spark_settings):
@@ -14,6 +13,8 @@ def profile(version, *, volcano=("ci",), spark=("etl", "adhoc"), **spark_setting
     return full_stack(*schedulers, version=version, exact=True, admission={"failurePolicy": "Ignore"})
 
 
+# The pages of the manual take the same steps under Helm 4.
+@pytest.mark.parametrize("helm", [3, 4] if EXHAUSTIVE else [3], indirect=True)
 def test_install_upgrade_roll_back_move_a_queue_uninstall_and_install_again(fresh_site):
     site, cluster = fresh_site, fresh_site.cluster
     old = profile("1.13.3")
@@ -23,7 +24,7 @@ def test_install_upgrade_roll_back_move_a_queue_uninstall_and_install_again(fres
     assert "belong to no Helm release" in site.apply(old, code=1).err
     site.apply(old, "--take-over", "volcano-crds")
     assert site.uids().items() > before.items()
-    cluster.patch(*WEBHOOK, [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": CA_BUNDLE}])
+    site.register_ca()
     kept, running = site.uids(), site.uids("Deployment")
 
     with Relay(cluster) as relay:
@@ -42,7 +43,7 @@ def test_install_upgrade_roll_back_move_a_queue_uninstall_and_install_again(fres
     assert set(site.revisions().values()) == {2}
     assert site.container("spark-scheduler", "spark-system")["image"].endswith(":v1.15.1")
     assert len(cluster.list("CustomResourceDefinition")) == 11
-    assert cluster.get(*WEBHOOK)["webhooks"][0]["clientConfig"]["caBundle"] == CA_BUNDLE
+    assert site.has_ca()
 
     larger = profile("1.15.1", resources={"requests": {"cpu": "2000m"}})
     site.apply(larger)

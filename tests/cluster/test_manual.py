@@ -8,8 +8,11 @@ def test_the_page_on_releases_runs(fresh_cluster, tmp_path):
 
 
 def test_the_page_on_upgrading_runs_and_its_old_profile_takes_everything_back(fresh_cluster, tmp_path):
+    site = Site.of(fresh_cluster, 4, tmp_path)
+
     def before(command):
         if command.startswith("sed"):
+            site.register_ca()
             # No admission program runs here to answer for Queues.
             for kind, verb in (
                 ("MutatingWebhookConfiguration", "mutate"),
@@ -24,7 +27,7 @@ def test_the_page_on_upgrading_runs_and_its_old_profile_takes_everything_back(fr
         "docs/upgrade.md", tmp_path, env={"KUBECONFIG": fresh_cluster.kubeconfig}, replace=manifests, before=before
     )
 
-    site = Site.of(fresh_cluster, 4, tmp_path)
+    assert site.has_ca()
     kept = site.uids()
     assert "takes Volcano back from 1.15.1 to 1.13.3" in site.volchart("apply", "prod.yaml.bak", "-y", "--no-wait").err
     assert site.container("volcano-controllers", "volcano-system")["image"].endswith(":v1.13.3")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.cluster.site import (
     NO_ADMISSION,
+    UNVALIDATED,
     Site,
     actions,
     codes,
@@ -18,19 +19,21 @@ from tests.cluster.site import (
 PROD = full_stack(scheduler("volcano", "ci"), admission=NO_ADMISSION)
 TEAM = scheduler_only(scheduler("spark", {"name": "etl", "capability": {"cpu": 8}}))
 KEEP = "helm.sh/resource-policy"
+# Where volchart alone does what is tested, and Helm only sets the scene.
+one_helm = pytest.mark.parametrize("helm", [4], indirect=True, ids=["helm4"])
 
 
-@pytest.fixture(scope="module", params=[3, 4], ids=["helm3", "helm4"])
-def installed(request, start_cluster, tmp_path_factory):
-    site = Site.of(start_cluster(), request.param, tmp_path_factory.mktemp("profiles"))
+@pytest.fixture(scope="module")
+def installed(cluster, tmp_path_factory):
+    site = Site.of(cluster, 4, tmp_path_factory.mktemp("profiles"))
     site.apply(PROD)
     return site
 
 
 @pytest.fixture
-def site(installed):
+def site(installed, helm, tmp_path):
     """A cluster that has PROD, and has nothing else again after the test."""
-    yield installed
+    yield Site.of(installed.cluster, helm.major, tmp_path)
     records = installed.cluster.list("Secret", labels="owner=helm,volchart.io/profile,volchart.io/profile!=prod")
     for name in {record["metadata"]["labels"]["volchart.io/profile"] for record in records}:
         installed.uninstall(TEAM | {"name": name})
@@ -45,6 +48,7 @@ def versions(site, profile):
     return {each["metadata"]["uid"]: each["metadata"]["resourceVersion"] for each in found}
 
 
+@one_helm
 def test_neither_of_two_profiles_harms_the_other(site, relay):
     wider = PROD | {"schedulers": [*PROD["schedulers"], scheduler("flink", "streams")]}
     site.apply(wider)
@@ -91,6 +95,7 @@ def test_a_queue_or_a_release_passes_to_another_profile_only_by_name(site):
     assert site.uids("Queue", "Deployment").items() >= before.items()
 
 
+@one_helm
 def test_hand_edits_are_shown_as_drift_and_put_back_without_a_revision(site):
     cluster, place = site.cluster, ("spark-scheduler", "spark-system")
     site.apply(TEAM)
@@ -122,7 +127,7 @@ def test_hand_edits_are_shown_as_drift_and_put_back_without_a_revision(site):
 
 def test_an_upgrade_overrules_hand_edits_and_values_given_to_plain_helm(site):
     chart = site.render(TEAM) / "charts/spark-scheduler"
-    site.helm.install("spark-scheduler", chart, "spark-system", "--set", "replicas=3")
+    site.helm.install("spark-scheduler", chart, "spark-system", "--set", "replicas=3", UNVALIDATED)
     assert codes(site.plan(TEAM, code=1)) == {"foreign-release"}
     site.cluster.patch("Queue", "etl", {"spec": {"weight": 7}})
     site.cluster.patch("Deployment", "spark-scheduler", {"spec": {"replicas": 5}}, "spark-system")
@@ -159,6 +164,7 @@ def test_a_queue_with_live_work_is_neither_moved_nor_dropped_unless_forced(site)
     assert site.uids() == before
 
 
+@one_helm
 def test_a_scheduler_changes_its_namespace_only_with_prune(site):
     site.apply(TEAM)
     before = site.uids()
@@ -171,6 +177,7 @@ def test_a_scheduler_changes_its_namespace_only_with_prune(site):
     assert not site.plan(elsewhere)["changed"]
 
 
+@one_helm
 def test_uninstall_spares_an_object_that_another_release_has_taken(site):
     site.apply(TEAM)
     taken = {"metadata": {"annotations": {"meta.helm.sh/release-name": "other"}}}
