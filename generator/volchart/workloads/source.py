@@ -18,7 +18,7 @@ from volchart.workloads.limits import MAX_VALUES, check_limits, too_many
 
 _MARKED_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 class Span(NamedTuple):
@@ -114,7 +114,7 @@ def parse_source(text: str, file: str, *, check: bool = True) -> Source:
     """`check=False` skips the limits and the search for duplicate keys, for text that has passed them."""
     # JSON writes an emoji as two escapes that libyaml refuses, and `cat` leaves byte order marks between files.
     # Both are masked by as many characters, so offsets hold.
-    data, mark = _SURROGATE_ESCAPE.sub(rb"\\ufffd", text.encode()), b"\n" + codecs.BOM_UTF8
+    data, mark = _SURROGATE_ESCAPE.sub(r"\\ufffd", text).encode(), b"\n" + codecs.BOM_UTF8
     data = data.replace(mark + b"---", b"\n--- ").replace(mark, b"\n\n")
     if check:
         check_limits(data, file)
