@@ -10,6 +10,9 @@ import yaml
 
 from tests import bed
 from tests.bed.upstream import write_chart
+from tests.publish.mishaps import killed, out_of_space
+from tests.publish.profiles import snapshot
+from tests.publish.registries import helm_reporting_on_stdout
 from volchart.catalog import versions
 from volchart.crds import download
 
@@ -51,12 +54,12 @@ def expected(tmp_path_factory):
 def pull(volchart, profile):
     """Returns the saved file's text or, for `code=1`, the error, having checked that nothing was written."""
 
-    def run(*args, code=0, using=volchart):
-        before = {path: path.read_bytes() for path in profile.parent.rglob("*") if path.is_file()}
-        result = using("crds", "pull", profile, *args, code=code)
+    def run(*args, code=0, using=volchart, env=None):
+        before = snapshot(profile.parent)
+        result = using("crds", "pull", profile, *args, code=code, env=env)
         if code == 0:
             return (profile.parent / SAVED).read_text()
-        assert {path: path.read_bytes() for path in profile.parent.rglob("*") if path.is_file()} == before
+        assert snapshot(profile.parent) == before
         return result.err
 
     return run
@@ -187,7 +190,7 @@ def test_a_chart_is_read_from_a_folder_an_archive_and_a_url(pull, volchart, tmp_
 def test_a_chart_is_read_from_a_registry(pull, volchart, tmp_path, expected):
     port = bed.free_port()
     (tmp_path / "volcano.tgz").write_bytes(packaged(write_chart(tmp_path / "chart", VERSION, official_crds())))
-    chart = f"oci://127.0.0.1:{port}/charts/volcano"
+    chart = f"oci://127.0.0.1:{port}/my_charts/volcano"  # Helm remarks on an underscore
     with bed.Process([bed.tool("crane"), "registry", "serve", f"--address=127.0.0.1:{port}"], tmp_path / "log"):
         bed.wait_for(lambda: bed.listening("127.0.0.1", port))
         bed.Helm()("push", tmp_path / "volcano.tgz", chart.removesuffix("/volcano"), "--plain-http")
@@ -195,7 +198,7 @@ def test_a_chart_is_read_from_a_registry(pull, volchart, tmp_path, expected):
 
         assert "pass --plain-http" in pull("--from", chart, code=1, using=helm4)
         assert "give the chart's version" in pull("--from", f"{chart}:9.9.9", "--plain-http", code=1, using=helm4)
-        assert pull("--from", chart, "--plain-http", using=helm4) == expected
+        assert pull("--from", chart, "--plain-http", env=helm_reporting_on_stdout(tmp_path)) == expected
         assert pull("--from", f"{chart}:{VERSION}", "--plain-http", using=helm3) == expected
 
 
@@ -233,6 +236,29 @@ def test_a_new_version_refuses_the_old_file_until_it_is_pulled(volchart, profile
     volchart("validate", profile)
 
 
+def test_a_full_disk_or_a_kill_leaves_the_profile_whole_and_the_next_run_finishes(pull, profile, site, expected):
+    source, before = ("--from", bed.official_manifest(VERSION)), snapshot(profile.parent)
+    command = ("crds", "pull", profile)
+    assert "cannot write" in out_of_space((*command, *source), profile.parent).err
+    chart = site("/volcano.tgz", gzip.compress(bytes(3000), 0))
+    assert "free some space" in out_of_space((*command, "--from", chart), profile.parent).err
+    assert snapshot(profile.parent) == before
+
+    killed((*command, *source), profile.parent, after_renames=1)
+    assert profile.read_text() == PROFILE.format(VERSION)
+
+    assert pull(*source) == expected
+    assert SAVED in profile.read_text()
+
+
+def test_an_archive_entry_that_leads_out_of_the_chart_is_refused(pull, volchart, helm, tmp_path):
+    with tarfile.open(tmp_path / "volcano.tgz", "w:gz") as archive:
+        archive.add(write_chart(tmp_path / "chart", VERSION, official_crds()), "volcano")
+        archive.addfile(tarfile.TarInfo("volcano/../../outside"))
+
+    assert "cannot read the chart" in pull("--from", "volcano.tgz", code=1, using=volchart.using(helm))
+
+
 def test_a_file_that_volchart_did_not_write_is_not_replaced(pull, profile):
     (profile.parent / "crds").mkdir()
     (profile.parent / SAVED).write_text("# my notes\n")
@@ -247,6 +273,7 @@ def test_a_file_that_volchart_did_not_write_is_not_replaced(pull, profile):
         ("", "does not exist"),
         ("ftp://127.0.0.1/a", "cannot read from ftp://"),
         ("oci://me:hunter2@127.0.0.1/a", "run `helm registry login` first"),
+        ("oci://me:hunter2/x@127.0.0.1/a", "run `helm registry login` first"),
         ("http://", "no valid host"),
     ],
 )

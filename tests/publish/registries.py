@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -147,6 +148,13 @@ def no_way_out():
 
     with serving(Handler) as host:
         yield {"HTTP_PROXY": f"http://{host}", "HTTPS_PROXY": f"http://{host}"}, calls
+
+
+def helm_reporting_on_stdout(folder):
+    """An environment whose Helm reports a pull where those after 4.2.0 do."""
+    (script := Path(folder, "helm")).write_text(f'#!/bin/sh\nexec {shlex.quote(str(bed.Helm(4).program))} "$@" 2>&1\n')
+    script.chmod(0o755)
+    return {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
 def path_with(helm, *tools):

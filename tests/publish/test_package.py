@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.publish.mishaps import killed, out_of_space
 from tests.publish.profiles import STACK_CHARTS, edit, full_stack, scheduler_only, snapshot
 from volchart.errors import VolchartError
 from volchart.publish.archive import pack
@@ -66,6 +67,19 @@ def test_another_profiles_archive_of_the_same_name_is_not_replaced(volchart, tmp
     volchart("package", scheduler_only(tmp_path / "prod.yaml"), "--out", "dist")
     refusal = volchart("package", scheduler_only(tmp_path / "eu.yaml"), "--out", "dist", code=1).err
     assert 'is an archive of the profile "prod"' in refusal
+
+
+def test_a_full_disk_changes_nothing_and_a_killed_run_is_finished_by_the_next(volchart, tmp_path):
+    team, command = scheduler_only(tmp_path / "team.yaml"), ("package", "team.yaml", "--out=dist")
+    volchart(*command)
+    before = snapshot(tmp_path / "dist")
+    volchart("bump", team, "--set=spark-scheduler=minor")
+    assert "cannot write dist" in out_of_space(command, tmp_path).err
+    assert snapshot(tmp_path / "dist") == before
+    killed(command, tmp_path, after_renames=2)
+    volchart(*command)
+    volchart("package", team, "--out=fresh")
+    assert snapshot(tmp_path / "dist") == snapshot(tmp_path / "fresh")
 
 
 @given(st.lists(st.sampled_from(["..", ".", "", "a", "é b", "..\\a", "x" * 99]), min_size=1, max_size=4).map("/".join))

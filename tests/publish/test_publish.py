@@ -1,4 +1,5 @@
 import base64
+import itertools
 import json
 import os
 import shlex
@@ -10,7 +11,16 @@ import pytest
 from tests import bed
 from tests.bed.cli import PROGRAM
 from tests.publish.profiles import BINPACK, SPARK, STACK_CHARTS, edit, installable, lock_of, locked, scheduler_only
-from tests.publish.registries import PASSWORD, USER, Registry, faulty, make_keys, no_way_out, path_with
+from tests.publish.registries import (
+    PASSWORD,
+    USER,
+    Registry,
+    faulty,
+    helm_reporting_on_stdout,
+    make_keys,
+    no_way_out,
+    path_with,
+)
 
 LOGIN = ("--username", USER, "--password-stdin")
 
@@ -43,24 +53,21 @@ def helm_login(helm, registry, *flags):
     helm("registry", "login", registry.host, *LOGIN, *flags, stdin=PASSWORD)
 
 
-@pytest.mark.parametrize("private", [False, True], ids=["open", "password"])
 def test_published_charts_pull_back_byte_for_byte_and_install(
-    volchart, publish, helm, private, registry, private_registry, path, tmp_path, cluster
+    volchart, publish, helm, private_registry, path, tmp_path, cluster
 ):
-    server, login = (private_registry, LOGIN) if private else (registry, ())
     profile = installable(tmp_path / "prod.yaml", exact_crds=False)
-    first = publish(profile, server.url(path), *login, helm=helm)
+    first = publish(profile, private_registry.url(path), *LOGIN, helm=helm)
     assert field(first) == dict.fromkeys(STACK_CHARTS, "pushed")
     assert PASSWORD not in first.text + lock_of(profile).read_text()
 
     volchart("package", profile, "--out", "dist")
     volchart("render", profile, "--out", "out")
-    if private:
-        helm_login(helm, server, "--plain-http")
+    helm_login(helm, private_registry, "--plain-http")
     releases = bed.releases_in(tmp_path / "out")
     for release in releases:
         name, exactly = release["name"], ("--version=0.1.0", "--plain-http")
-        pulled = helm("pull", url := server.url(f"{path}/prod/{name}"), *exactly, cwd=tmp_path)
+        pulled = helm("pull", url := private_registry.url(f"{path}/prod/{name}"), *exactly, cwd=tmp_path)
         assert (tmp_path / f"{name}-0.1.0.tgz").read_bytes() == (tmp_path / f"dist/{name}-0.1.0.tgz").read_bytes()
         assert field(first, "digest")[name] in pulled.text
         assert locked(profile)[name]["published"] == {url.removeprefix("oci://"): field(first, "digest")[name]}
@@ -124,6 +131,13 @@ def test_other_content_under_a_version_stops_every_push_and_the_way_out_works(vo
     assert field(again, "version") == {"binpack-scheduler": "0.1.0", "spark-scheduler": "0.4.1"}
 
 
+def test_the_way_out_is_found_when_helm_remarks_on_an_underscore(publish, registry, path, team, tmp_path):
+    publish(team, url := registry.url(f"{path}/my_charts"))
+    lock_of(team).unlink()
+    edit(team, "spark", logLevel=5)
+    assert "--set spark-scheduler=0.1.1" in publish(team, url, env=helm_reporting_on_stdout(tmp_path), code=1).err
+
+
 def test_a_version_that_appears_during_the_run_is_not_overwritten(volchart, publish, registry, path, team, tmp_path):
     volchart("package", scheduler_only(tmp_path / "rival/team.yaml", SPARK | {"logLevel": 5}), "--out", "rival")
     looks = []
@@ -173,10 +187,10 @@ def test_dockers_credential_helper_serves_helm_and_cosign(publish, private_regis
 
 def test_a_cancelled_run_leaves_no_login_behind(registry, path, team, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    logins = []
+    logins, uploads = [], itertools.count()
 
     def cancel_at_the_first_upload(method, url):
-        if method == "POST" and not logins:
+        if method == "POST" and next(uploads) == 0:  # Helm starts two at once
             logins.extend(scratch.rglob("config.json"))
             child.terminate()
 
@@ -206,7 +220,7 @@ def test_the_password_reaches_no_command_line_and_stays_in_no_file(
 
 @pytest.mark.parametrize(
     ("where", "answer", "message"),
-    [("manifests", 403, "403"), ("manifests", 501, "501"), ("manifests", "drop", "EOF"), ("blobs", 404, "not found")],
+    [("manifests", 403, "403"), ("manifests", "drop", "EOF"), ("blobs", 404, "not found")],
 )
 def test_a_server_error_is_not_read_as_absent(publish, registry, path, team, where, answer, message):
     publish(team, registry.url(path))
@@ -214,6 +228,23 @@ def test_a_server_error_is_not_read_as_absent(publish, registry, path, team, whe
         refusal = publish(team, f"oci://{host}/{path}", "--dry-run", code=1).err
     assert "cannot read" in refusal
     assert message in refusal
+
+
+@pytest.mark.parametrize(
+    ("said", "hint", "tries"),
+    [
+        ("GET http://a/v2/b: response status code 501: Not Implemented", "cannot read", 1),
+        ("unexpected status from HEAD request to http://a/v2/b: 503 Service Unavailable", "run the command again", 3),
+        ("unexpected status from HEAD request to http://a/v2/b: 403 Forbidden", "may read and write", 1),
+        ("pull access denied, repository does not exist: authorization failed", "helm registry login", 1),
+    ],
+)
+def test_helms_words_decide_the_hint_and_the_retries(publish, registry, team, tmp_path, said, hint, tries):
+    """A script speaks for Helm, which sleeps for seconds on a lasting 5xx. The last three are Helm 3.17's words."""
+    (tmp_path / "helm").write_text(f'#!/bin/sh\necho >> "$0.calls"\necho "Error: {said}" >&2\nexit 1\n')
+    (tmp_path / "helm").chmod(0o755)
+    assert hint in publish(team, registry.url("charts"), env={"PATH": str(tmp_path)}, code=1).err
+    assert (tmp_path / "helm.calls").read_text() == "\n" * tries
 
 
 def test_passing_faults_are_retried(publish, helm, registry, path, team):

@@ -64,14 +64,17 @@ def _url(url: str, version: Version) -> Source:
     label, data = public_form(url), download(url, f"check the address, {_BY_FILE}")
     if not data.startswith(_GZIP):
         return Source(label, load_manifests(data, label), _is_official(data, version))
-    with chart_folder({"chart.tgz": data}) as folder:
-        return Source(label, _template(folder / "chart.tgz", label))
+    try:
+        with chart_folder({"chart.tgz": data}) as folder:
+            return Source(label, _template(folder / "chart.tgz", label))
+    except OSError as error:
+        raise VolchartError(f"cannot use a temporary folder: {error}", "free some space, or set TMPDIR") from None
 
 
 def _registry(reference: str, version: Version, plain_http: bool) -> Source:
-    host, _, path = reference.removeprefix("oci://").partition("/")
-    if "@" in host:
+    if re.search("@(?!sha256:)", reference):  # not quoted back, and a password may hold a /
         raise VolchartError("an oci:// address takes no user or password", "run `helm registry login` first")
+    path = reference.removeprefix("oci://").partition("/")[2]
     label = reference if re.search("[:@]", path) else f"{reference.rstrip('/')}:{version}"
     return Source(label, _template(label, label, *(["--plain-http"] if plain_http else [])))
 
@@ -93,8 +96,8 @@ def _template(chart: Path | str, label: str, *flags: str) -> list[Manifest]:
         rendered = run_helm("template", "volcano", chart, "--include-crds", *flags, timeout=_CHART_SECONDS)
     except HelmError as error:
         raise VolchartError(f"cannot read the chart {label}: {error.message}", error.hint or _way_out(error)) from None
-    # Helm 4 reports a pull on stdout, as YAML that holds no object.
-    return [each for each in load_manifests(rendered.stdout, label) if "kind" in each]
+    # From 4.2.1, Helm reports a pull ahead of the first document, in text that is not always YAML.
+    return load_manifests(rendered.stdout.partition(b"---\n")[2], label)
 
 
 def _way_out(error: HelmError) -> str:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from volchart.errors import VolchartError
-from volchart.files.manifests import parse_yaml
 from volchart.helm.program import HelmError, HelmOutput, run_helm
 
 # Seconds before each further try. Within one try, Helm itself waits out a 429 or 5xx for a moment.
@@ -22,19 +21,20 @@ RETRY_DELAYS = (1, 3, 8)
 TIMEOUT_SECONDS = 180
 
 _DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
+_STATUS = r"(status code|:) "  # before an HTTP status; the second is the wording of Helm 3.17
 _PASSING = re.compile(
-    r"status code (408|429|500|502|503|504)|connection (refused|reset)|broken pipe|: (unexpected )?EOF"
+    rf"{_STATUS}(408|429|500|502|503|504)\b|connection (refused|reset)|broken pipe|: (unexpected )?EOF"
     r"|i/o timeout|handshake timeout|deadline exceeded|server misbehaving|did not finish in"
 )
 _HINTS = {
-    r"credential not found|status code 401": "log in with `helm registry login {host}`, or check --username and the"
-    " password",
-    r"status code 403": "check that this login may read and write there, and that the project exists",
+    rf"credential not found|authorization failed|{_STATUS}401\b": "log in with `helm registry login {host}`, or check"
+    " --username and the password",
+    rf"{_STATUS}403\b": "check that this login may read and write there, and that the project exists",
     r"HTTP response to HTTPS client": "it serves plain HTTP: pass --plain-http",
     r"certificate required|bad certificate": "it wants a client certificate: pass --cert-file and --key-file",
     r"x509|failed to verify certificate": "pass its CA with --ca-file, and use a host name that its certificate has",
-    r"status code 400": "if it serves HTTPS, leave out --plain-http",
-    r"status code 404": "check the address; some registries need each repository to be created first",
+    rf"{_STATUS}400\b": "if it serves HTTPS, leave out --plain-http",
+    rf"{_STATUS}404\b": "check the address; some registries need each repository to be created first",
     r"no such host|connection refused": "check the address and that the registry is up, then run again",
 }
 
@@ -88,12 +88,12 @@ class Registry:
         """Pushes unless the version is there by now, and returns what the registry holds afterwards."""
 
         def attempt() -> Stored:
-            # Helm overwrites, and a registry has no conditional write: the last look comes as late as it can.
+            # Helm overwrites a tag without asking, so the last look comes as late as it can.
             if stored := self._find(repository, version):
                 return stored
             with self._archive_files({"chart.tgz": archive}) as (file,), self._explained(f"push {repository}"):
                 output = self._helm("push", file, f"oci://{repository.rpartition('/')[0]}")
-            return Stored(_digest_in(output), _sha256(archive))
+            return Stored(_reported(output, "Digest"), sha256_digest(archive))
 
         return _retried(attempt)
 
@@ -101,7 +101,7 @@ class Registry:
         def attempt() -> str:
             with self._explained(f"list {repository}"):
                 output = self._helm("show", "chart", f"oci://{repository}", "--devel")
-            return str(parse_yaml(output.stdout, repository)[0]["version"])
+                return _reported(output, "Pulled").rpartition(":")[2].replace("_", "+")
 
         return _retried(attempt)
 
@@ -130,7 +130,7 @@ class Registry:
                     return None
                 raise
             (file,) = Path(folder).iterdir()
-            return Stored(_digest_in(output), _sha256(file.read_bytes()))
+            return Stored(_reported(output, "Digest"), sha256_digest(file.read_bytes()))
 
     def _helm(self, *args: object) -> HelmOutput:
         access = self.access
@@ -179,13 +179,14 @@ def _retried(attempt: Callable[[], T]) -> T:
     return attempt()
 
 
-def _digest_in(output: HelmOutput) -> str:
-    if found := re.search(r"^Digest: (sha256:[0-9a-f]{64})$", output.stderr + output.stdout.decode(), re.MULTILINE):
+def _reported(output: HelmOutput, key: str) -> str:
+    """Helm reports a transfer on stderr until 4.2.0, and on stdout after it."""
+    if found := re.search(rf"^{key}: (\S+)$", output.stderr + output.stdout.decode(errors="replace"), re.MULTILINE):
         return found[1]
-    raise HelmError("Helm printed no digest", "use Helm 3.17 or later")
+    raise HelmError(f'Helm printed no "{key}:" line', "use Helm 3.17 or later")
 
 
-def _sha256(content: bytes) -> str:
+def sha256_digest(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 

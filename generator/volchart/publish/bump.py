@@ -43,7 +43,8 @@ def plan_bumps(
     rendered: LockedCharts, lock: LockedCharts, overrides: Mapping[str, str]
 ) -> tuple[list[Bump], LockedCharts]:
     """What happens to each chart, and the lock afterwards."""
-    for name in overrides.keys() - rendered.keys():
+    if unknown := overrides.keys() - rendered.keys():
+        name = min(unknown)
         raise VolchartError(f'--set names "{name}", which is not a chart of this profile', suggest(name, rendered))
     bumps, new = [], {}
     for name, now in rendered.items():

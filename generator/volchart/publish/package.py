@@ -1,13 +1,13 @@
 """A profile's charts as archives, at the versions that its lock gives them."""
 
 import glob
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from volchart.charts.chart import chart_files
 from volchart.errors import VolchartError
 from volchart.files.writing import recorded_files, write_folder
+from volchart.helm.registry import sha256_digest
 from volchart.publish.archive import archive_name, pack
 from volchart.publish.locking import current_lock
 from volchart.releases.model import Release
@@ -29,7 +29,7 @@ class Package:
 
     @property
     def digest(self) -> str:
-        return f"sha256:{hashlib.sha256(self.content).hexdigest()}"
+        return sha256_digest(self.content)
 
 
 def write_packages(stack: Stack, folder: Path) -> list[Package]:

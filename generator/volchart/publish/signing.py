@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from volchart.errors import VolchartError
+from volchart.files.reading import MIB, read_bytes
 from volchart.helm.registry import Registry
 
 TIMEOUT_SECONDS = 240
@@ -84,7 +85,7 @@ class Signer:
             hint = "give cosign's private key, with its password in COSIGN_PASSWORD"
             raise VolchartError(f"cannot use the signing key {private}: {error.message}", hint) from None
         verify = self.keys.verify
-        if verify and "://" not in verify and Path(verify).read_bytes().split() != public.encode().split():
+        if verify and "://" not in verify and read_bytes(Path(verify), MIB).split() != public.encode().split():
             raise VolchartError(f"{verify} is not the public half of {private}", "check both keys")
         return public
 
