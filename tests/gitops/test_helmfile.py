@@ -5,7 +5,7 @@ import re
 from tests import bed
 from tests.gitops.delivery import JOB, empty_cluster, lasting, publish, stack_profile
 from tests.gitops.repos import of_kind
-from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit, scheduler_only
+from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit, installable, scheduler_only
 from tests.publish.registries import PASSWORD, USER, Registry, path_with
 
 
@@ -25,7 +25,7 @@ def assert_running(helm, cluster):
 
 
 def test_sync_installs_from_the_repository_and_a_queue_moves_as_the_warning_says(volchart, tmp_path):
-    helm, profile = bed.Helm(3), stack_profile(tmp_path / "prod.yaml")
+    helm, profile = bed.Helm(3), installable(tmp_path / "prod.yaml", exact_crds=False)
     generate = ("gitops", profile, "--engine=helmfile", "--out=my repo", "--output=json")
     volchart(*generate)
     with empty_cluster() as cluster:

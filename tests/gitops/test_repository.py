@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.gitops.repos import REGISTRY, REPO_URL
+from tests.publish.mishaps import killed
 from tests.publish.profiles import (
     BINPACK,
     PRIMARY,
@@ -167,6 +168,26 @@ def test_another_engine_or_engine_namespace_is_warned_of(gitops, profile, out):
     assert "will uninstall every release" in gitops("flux", profile, "--namespace", "delivery").err
     assert "Flux files are removed" in gitops("argocd", profile).err
     assert not (out / "flux").exists()
+    assert "the old Applications stay" in gitops("argocd", profile, "--namespace", "delivery").err
+
+
+def test_argo_cd_is_not_said_to_uninstall_when_it_follows_no_repository(volchart, profile):
+    command = ("gitops", profile, "--engine=argocd", "--out=repo", "--registry", REGISTRY, "--output=json")
+    volchart(*command)
+    edit(profile, schedulers=[PRIMARY])
+    found = warnings(volchart(*command, "--name=other"))
+    assert found[0] == (
+        "left-behind",
+        "spark-scheduler is removed, and Argo CD will leave it running; delete its Application",
+    )
+    assert {code for code, _ in found} == {"left-behind"}
+
+
+def test_another_commands_output_below_clusters_is_left_alone(volchart, gitops, profile, out):
+    inner = ("gitops", profile, "--engine=flux", "--out", out / "clusters/lab")
+    volchart(*inner)
+    assert warnings(gitops("flux", "--cluster=eu=prod.yaml", "-o", "json")) == []
+    volchart(*inner, "--check")
 
 
 def test_the_engines_objects_keep_their_name_until_another_is_given(gitops, profile, tmp_path):
@@ -184,12 +205,33 @@ def test_a_flag_that_does_nothing_is_named(gitops, profile):
     )
 
 
-def test_a_spoilt_inventory_is_reported_and_written_anew(gitops, profile, out):
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("releases:", "<<<<<<< HEAD\n[", "is not valid YAML"),
+        ("releases:", "---\nreleases:", "does not hold one inventory"),
+        ("engine: flux", "engine: Flux", "inventory: engine: is not as"),
+        ("name: volchart-prod", "name: Volchart prod", "inventory: name: is not as"),
+        ("/Queue//etl", "/Queue/etl", "releases.spark-scheduler.objects"),
+    ],
+)
+def test_a_spoilt_inventory_is_reported_and_written_anew(gitops, profile, out, right, wrong, cause):
     gitops("flux", profile)
-    before = snapshot(out)
-    (out / ".volchart-inventory").write_text("<<<<<<< HEAD\n[")
-    assert "would go unnoticed" in gitops("flux", profile).err
+    before, inventory = snapshot(out), out / ".volchart-inventory"
+    inventory.write_text(inventory.read_text().replace(right, wrong))
+    ((code, text),) = warnings(gitops("flux", profile, "-o", "json"))
+    assert (code, cause in text) == ("unknown", True), text
     assert snapshot(out) == before
+
+
+def test_a_killed_run_has_given_its_warnings_and_is_finished_by_the_next(volchart, profile, tmp_path, out):
+    command = ("gitops", profile, "--engine=flux", "--repo-path=.")
+    volchart(*command, "--out", out)
+    edit(profile, schedulers=[PRIMARY])
+    assert "Flux will uninstall it" in killed((*command, "--out", out), tmp_path, after_renames=2).err
+    volchart(*command, "--out", out)
+    volchart(*command, "--out=fresh")
+    assert snapshot(out) == snapshot(tmp_path / "fresh")
 
 
 def test_a_full_disk_leaves_every_cluster_as_it_was(gitops, profile, out, monkeypatch):
@@ -225,6 +267,7 @@ def test_a_full_disk_leaves_every_cluster_as_it_was(gitops, profile, out, monkey
         (["prod.yaml", "--repo-url=https://git.example.com/*"], 1, "not the address of a Git repository"),
         (["prod.yaml", "--registry=oci://charts/team"], 1, "has no domain or port"),
         (["prod.yaml", "--git-secret=Hunter2:hunter2"], 1, "not its content"),
+        (["prod.yaml", "--name=spark-scheduler"], 1, "would replace its parent"),
         (["prod.yaml", "--branch=a..b"], 1, "not a name that Git takes"),
         (["prod.yaml", "--repo-path=../up"], 1, "not a folder inside the repository"),
     ],
@@ -240,6 +283,11 @@ def test_bad_arguments_are_explained_and_no_credential_is_shown(gitops, profile,
 def test_a_place_that_cannot_be_written_is_explained(volchart, profile, place):
     for command in (["gitops", "--engine=flux"], ["package"]):
         assert place in volchart(*command, profile, "--out", place, code=1).err
+
+
+def test_the_name_of_fluxs_own_kustomization_is_refused(volchart, profile):
+    refusal = volchart("gitops", profile, "--engine=flux", "--out=repo", "--name=flux-system", code=1)
+    assert "prune Flux itself" in refusal.err
 
 
 def test_argo_cd_needs_a_source(volchart, profile):

@@ -10,7 +10,7 @@ from volchart.cli.options import Format, OutputOption, complete_profile
 from volchart.errors import VolchartError
 
 if TYPE_CHECKING:
-    from volchart.gitops.repository import Outcome
+    from volchart.gitops.repository import RepositoryPlan
 
 
 class Engine(StrEnum):
@@ -69,7 +69,7 @@ def command(
       volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy
     """
     from volchart.gitops.fleet import load_fleet
-    from volchart.gitops.repository import unused_flags, update_repository
+    from volchart.gitops.repository import plan_repository, write_repository
     from volchart.gitops.settings import Settings, path_in_checkout
     from volchart.publish.destination import Destination
 
@@ -90,11 +90,15 @@ def command(
     )
     fleet, warnings = load_fleet(profiles_by_cluster, settings.registry)
     console.report(warnings)
-    if unused := unused_flags(settings):
+    if unused := settings.unused_flags:
         console.warn(f"{', '.join(unused)}: no effect with this engine and source of charts")
-    outcome = update_repository(out, fleet, settings, check=check)
-    _print(outcome, out, output, check)
-    if check and outcome.changes:
+    plan = plan_repository(out, fleet, settings)
+    for hazard in plan.hazards:
+        console.warn(str(hazard))
+    if not check:
+        write_repository(plan)
+    _print(plan, output, check)
+    if check and plan.changes:
         raise VolchartError(f"{out} is stale", "run this command without --check, and commit the result")
 
 
@@ -114,14 +118,12 @@ def _profiles_by_cluster(profiles: list[str], clusters: list[str]) -> dict[str |
     return found
 
 
-def _print(outcome: "Outcome", out: Path, output: Format, check: bool) -> None:
+def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:
     from dataclasses import asdict
 
-    changes = outcome.changes
-    for hazard in outcome.hazards:
-        console.warn(str(hazard))
+    out, changes = plan.out, plan.changes
     if output is Format.json:
-        console.print_json({**asdict(changes), "warnings": [asdict(hazard) for hazard in outcome.hazards]})
+        console.print_json({**asdict(changes), "warnings": [asdict(hazard) for hazard in plan.hazards]})
     elif not changes:
         console.out(f"{out} is up to date")
     elif check:
@@ -130,4 +132,4 @@ def _print(outcome: "Outcome", out: Path, output: Format, check: bool) -> None:
                 console.out(f"would {verb} {out / name}")
     else:
         counts = f"{len(changes.written)} files written, {len(changes.removed)} removed"
-        console.out(f"{out}: {counts}. The next steps are in {out / outcome.readme}")
+        console.out(f"{out}: {counts}. The next steps are in {out / plan.readme}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.files.text import render_text
 from volchart.gitops.fleet import Cluster, chart_path
@@ -30,7 +31,8 @@ def cluster_files(cluster: Cluster, settings: Settings) -> Files:
     return kustomize_folder("argocd", objects)
 
 
-def shared_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
+def bootstrap_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
+    """One Argo CD serves every cluster, so these belong to none."""
     if not settings.repo_url:
         return {}
     kinds = [("argoproj.io", "AppProject"), ("argoproj.io", "Application"), ("", "Secret")]
@@ -45,6 +47,9 @@ def shared_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
     }
     if clusters[0].name:
         objects["applicationset.yaml"] = [_application_set(clusters, settings)]
+    elif any(release.name == settings.name for release in clusters[0].releases):
+        message = f"the name {settings.name} is also a release's, whose Application would replace its parent"
+        raise VolchartError(message, "choose another --name")
     else:
         parent = _parent_spec(settings, settings.branch, settings.in_repo("argocd"))
         objects["application.yaml"] = [manifest(_API, "Application", settings.name, settings.namespace, spec=parent)]

@@ -104,11 +104,11 @@ def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry
 
 def _unpublished(stack: Stack, registry: Destination) -> list[Problem]:
     lock = current_lock(stack) or {}
+    published = {repository for chart in lock.values() for repository in chart.published}
     missing = [
         f"{release.name} {release.version}"
         for release in stack.releases
-        if (repository := registry.repository(release.profile, release.name))
-        and (release.name not in lock or repository not in lock[release.name].published)
+        if registry.repository(release.profile, release.name) not in published
     ]
     if not missing:
         return []

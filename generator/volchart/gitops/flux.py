@@ -1,8 +1,8 @@
 """Flux: each cluster runs its own, and is bootstrapped from its own folder."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.gitops.fleet import Cluster, chart_path
 from volchart.gitops.objects import BOOTSTRAP_FOLDER, Files, kustomize_folder, manifest
@@ -12,7 +12,7 @@ from volchart.releases.model import PROFILE_LABEL, Release
 
 _SOURCE_API = "source.toolkit.fluxcd.io/v1"
 _CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-_BOOTSTRAPPED_SOURCE = "flux-system"  # the GitRepository that `flux bootstrap` makes
+_BOOTSTRAPPED_SOURCE = "flux-system"  # the GitRepository and Kustomization that `flux bootstrap` makes
 
 
 def cluster_files(cluster: Cluster, settings: Settings) -> Files:
@@ -20,10 +20,6 @@ def cluster_files(cluster: Cluster, settings: Settings) -> Files:
     sync = {"source.yaml": [_git_source(settings, settings.repo_url)]} if settings.repo_url else {}
     sync["sync.yaml"] = [_kustomization(cluster, settings)]
     return kustomize_folder("flux", releases) | kustomize_folder(BOOTSTRAP_FOLDER, sync)
-
-
-def shared_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
-    return {}
 
 
 def _git_reference(settings: Settings) -> dict[str, str]:
@@ -41,6 +37,9 @@ def _git_source(settings: Settings, url: str) -> Manifest:
 
 
 def _kustomization(cluster: Cluster, settings: Settings) -> Manifest:
+    if settings.name == _BOOTSTRAPPED_SOURCE and not settings.repo_url:
+        message = f"the name {settings.name} is that of Flux's own Kustomization, which would then prune Flux itself"
+        raise VolchartError(message, "choose another --name")
     spec = {
         "interval": "10m",
         "retryInterval": "1m",

@@ -13,6 +13,7 @@ from volchart.releases.model import CRDS_RELEASE, ObjectRef
 Code = Literal["uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap"]
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
+_STOP_FIRST = 'before you push, follow "Stopping" in the last committed README'
 # What `bootstrap/` makes under the repository's name.
 _FOLLOWERS = {
     "argocd": (("argoproj.io", "ApplicationSet"), ("argoproj.io", "Application")),
@@ -32,28 +33,35 @@ class Hazard:
         return f"cluster {self.cluster}: {text}" if self.cluster else text
 
 
-def find_hazards(old: Inventory, new: Inventory | None) -> Iterator[Hazard]:
+def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) -> Iterator[Hazard]:
     """`new` is None for a cluster whose folder is removed."""
-    title = _TITLES.get(old.engine, old.engine)
+    title = _TITLES[old.engine]
     if new is None or new.engine != old.engine:
         message = f"its {title} files are removed, but what {title} installed from them keeps running"
-        yield Hazard("left-behind", message, 'before you push, follow "Stopping" in the last committed README')
+        yield Hazard("left-behind", message, _STOP_FIRST)
         return
     if new.engine_namespace != old.engine_namespace:
-        message = f"{title}'s objects move from {old.engine_namespace} to {new.engine_namespace}, so it will uninstall"
-        yield Hazard("uninstall", f"{message} every release but the CRDs", f"keep --namespace {old.engine_namespace}")
-    if new.name != old.name and new.engine in _FOLLOWERS:
+        yield _engine_move(old, new)
+    if new.name != old.name and is_followed:
         yield _renaming(old, new)
     for name, before in old.releases.items():
         after = new.releases.get(name)
         if after is None:
-            yield _removal(new.engine, name, before)
+            yield _removal(new.engine, name, before, is_followed)
         elif after.namespace != before.namespace:
             yield _move(new.engine, name, before, after)
         else:
             yield from _changed_selectors(name, before, after)
     yield from _dropped_queues(old, new)
     yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
+
+
+def _engine_move(old: Inventory, new: Inventory) -> Hazard:
+    move = f"{_TITLES[new.engine]}'s objects move from {old.engine_namespace} to {new.engine_namespace}"
+    keep = f"keep --namespace {old.engine_namespace}"
+    if new.engine == "argocd":  # the old parent's project forbids the new namespace, so its sync fails before it prunes
+        return Hazard("left-behind", f"{move}, and the old Applications stay", f"{keep}, or {_STOP_FIRST}")
+    return Hazard("uninstall", f"{move}, so it will uninstall every release but the CRDs", keep)
 
 
 def _renaming(old: Inventory, new: Inventory) -> Hazard:
@@ -74,12 +82,12 @@ def _uninstall_command(name: str, release: Delivered) -> str:
     return f"`{shlex.join(['helm', 'uninstall', name, '--namespace', release.namespace])}`"
 
 
-def _removal(engine: str, name: str, before: Delivered) -> Hazard:
+def _removal(engine: str, name: str, before: Delivered, is_followed: bool) -> Hazard:
     if name == CRDS_RELEASE:
         return Hazard("left-behind", f"{name} is removed; the CRDs stay in the cluster, and get no more upgrades")
-    if engine == "helmfile":
-        message = f"{name} is removed, and helmfile will leave it running"
-        return Hazard("left-behind", message, f"run {_uninstall_command(name, before)}")
+    if not is_followed:
+        hint = f"run {_uninstall_command(name, before)}" if engine == "helmfile" else "delete its Application"
+        return Hazard("left-behind", f"{name} is removed, and {_TITLES[engine]} will leave it running", hint)
     message = f"{name} is removed, so {_TITLES[engine]} will uninstall it"
     return Hazard("uninstall", message, "Queues and jobs stay; if it is only renamed, expect a gap in scheduling")
 

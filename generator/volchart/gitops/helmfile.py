@@ -1,6 +1,5 @@
 """helmfile: one helmfile.yaml per cluster."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from volchart.gitops.fleet import Cluster, chart_path
@@ -23,10 +22,6 @@ def cluster_files(cluster: Cluster, settings: Settings) -> Files:
     namespaces = {release.name: release.namespace for release in cluster.releases}
     state["releases"] = [_release(release, namespaces, settings) for release in cluster.releases]
     return {"helmfile.yaml": yaml_file(state)}
-
-
-def shared_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
-    return {}
 
 
 def _release(release: Release, namespaces: dict[str, str], settings: Settings) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """What a cluster's folder delivers. It is committed with the folder, so that the next run can tell what goes away."""
 
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from volchart.errors import InputError
+from volchart.errors import InputError, Location, Problem
 from volchart.files.manifests import load_manifests
 from volchart.files.reading import MIB, read_bytes
 from volchart.gitops.fleet import Cluster
 from volchart.gitops.objects import yaml_file
-from volchart.gitops.settings import Settings
-from volchart.profile.fields import Model
+from volchart.gitops.settings import EngineName, Settings
+from volchart.profile.fields import DNS_LABEL, Model
 from volchart.publish.outline import selectors_of
 from volchart.releases.model import ObjectRef, Release
 
@@ -21,15 +22,18 @@ MAX_INVENTORY_BYTES = 16 * MIB
 
 _KEPT_KINDS = ("CustomResourceDefinition", "Queue")
 
+_ObjectText = Annotated[str, Field(pattern=r"^[^/\s]*/\w+/[^/\s]*/[^/\s]+$")]  # group/kind/namespace/name
+_NameOrEmpty = Annotated[str, Field(pattern=f"^({DNS_LABEL})?$", max_length=63)]  # helmfile has no objects to name
+
 
 class Delivered(Model):
     namespace: str
-    objects: list[str]  # group/kind/namespace/name
+    objects: list[_ObjectText]
     selectors: dict[str, str] = Field(default_factory=dict)
 
     @property
     def refs(self) -> set[ObjectRef]:
-        return {ObjectRef(*parts) for text in self.objects if len(parts := text.split("/")) == 4}
+        return {ObjectRef(*text.split("/")) for text in self.objects}
 
     @property
     def kept(self) -> set[ObjectRef]:
@@ -39,9 +43,9 @@ class Delivered(Model):
 
 class Inventory(Model):
     inventory_version: int = Field(ge=INVENTORY_VERSION, le=INVENTORY_VERSION)
-    engine: str
-    engine_namespace: str
-    name: str  # of the engine's own objects
+    engine: EngineName
+    engine_namespace: _NameOrEmpty
+    name: _NameOrEmpty  # of the engine's own objects
     releases: dict[str, Delivered]
 
     def text(self) -> str:
@@ -60,13 +64,18 @@ def inventory_of(cluster: Cluster, settings: Settings) -> Inventory:
     )
 
 
-def read_inventory(path: Path) -> Inventory | None:
-    """None if it cannot be read: it only feeds warnings, and is about to be written anew."""
+def read_inventory(path: Path) -> Inventory | Problem:
+    """Raises nothing for a spoilt one: it only feeds warnings, and is about to be written anew."""
     try:
-        (document,) = load_manifests(read_bytes(path, MAX_INVENTORY_BYTES), str(path))
-        return Inventory.model_validate(document)
-    except (InputError, ValidationError, ValueError):
-        return None
+        documents = load_manifests(read_bytes(path, MAX_INVENTORY_BYTES), str(path))
+        if len(documents) == 1:
+            return Inventory.model_validate(documents[0])
+    except InputError as failure:
+        return failure.problems[0]
+    except ValidationError as failure:
+        key = ".".join(map(str, failure.errors()[0]["loc"]))
+        return Problem(Location(str(path), key=key), "is not as volchart writes it")
+    return Problem(Location(str(path)), "does not hold one inventory")
 
 
 def _delivered(release: Release) -> Delivered:

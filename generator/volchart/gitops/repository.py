@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from volchart.errors import Problem
 from volchart.files.text import render_text
 from volchart.files.writing import FolderChanges, folder_changes, recorded_files, write_folder
 from volchart.gitops import argocd, flux, helmfile
@@ -17,54 +18,48 @@ from volchart.gitops.objects import BOOTSTRAP_FOLDER
 from volchart.gitops.settings import Settings
 
 _PURPOSE = "gitops"
-_ENGINES = {"argocd": argocd, "flux": flux, "helmfile": helmfile}
+_README, _SECOND_README = "README.md", "VOLCHART.md"
+_CLUSTER_FILES = {"argocd": argocd.cluster_files, "flux": flux.cluster_files, "helmfile": helmfile.cluster_files}
 _USUAL_NAMESPACES = {"argocd": "argocd", "flux": "flux-system"}
 
-Inventories = Mapping[PurePosixPath, Inventory | None]
+Inventories = Mapping[PurePosixPath, Inventory | Problem]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RepositoryPlan:
+    out: Path
+    files: dict[str, str | bytes]
+    cluster_folders: list[str]  # also those that will be removed
     changes: FolderChanges
     hazards: tuple[Hazard, ...]
     readme: str
 
 
-def update_repository(out: Path, clusters: Sequence[Cluster], settings: Settings, *, check: bool = False) -> Outcome:
-    """Makes `out` hold the repository. With `check`, only finds what would change."""
-    records = glob.glob(f"*/.volchart-{_PURPOSE}", root_dir=out / CLUSTERS_FOLDER)  # noqa: PTH207 (never raises)
-    names = {Path(record).parent.name for record in records}
-    parts = [f"{CLUSTERS_FOLDER}/{name}" for name in names | {cluster.name for cluster in clusters if cluster.name}]
-    ours = recorded_files(out, _PURPOSE, parts)
+def plan_repository(out: Path, clusters: Sequence[Cluster], settings: Settings) -> RepositoryPlan:
+    folders = sorted({*_written_cluster_folders(out), *(cluster.folder for cluster in clusters if cluster.name)})
+    ours = recorded_files(out, _PURPOSE, folders)
     earlier = {
         PurePosixPath(name): read_inventory(out / name) for name in sorted(ours) if name.endswith(INVENTORY_FILE)
     }
     settings = _with_defaults(settings, clusters, earlier)
-    has_own_readme = "VOLCHART.md" in ours or ("README.md" not in ours and os.path.lexists(out / "README.md"))
-    readme = "VOLCHART.md" if has_own_readme else "README.md"
+    has_own_readme = _SECOND_README in ours or (_README not in ours and os.path.lexists(out / _README))
+    readme = _SECOND_README if has_own_readme else _README
     files = _files(clusters, settings) | {readme: _readme(clusters, settings)}
-    hazards = list(_hazards(earlier, clusters, settings))
-    changes = (folder_changes if check else write_folder)(out, files, _PURPOSE, parts)
-    touched = {name.rpartition("/")[0] for name in ours.intersection(changes.written)}
-    if by_hand := sorted(folder for folder in touched if f"/{folder}".endswith(f"/{BOOTSTRAP_FOLDER}")):
-        message = f"{', '.join(by_hand)} changed, and no engine follows it"
-        hazards.append(Hazard("bootstrap", message, f"apply it again, as {readme} shows"))
-    return Outcome(changes, tuple(hazards), readme)
+    changes = folder_changes(out, files, _PURPOSE, folders)
+    hazards = (*_hazards(earlier, clusters, settings), *_bootstrap_hazards(ours.intersection(changes.written), readme))
+    return RepositoryPlan(out, files, folders, changes, hazards, readme)
 
 
-def unused_flags(settings: Settings) -> list[str]:
-    """Flags that were given, but that change nothing for this engine and source."""
-    is_flux, in_cluster = settings.engine == "flux", settings.engine != "helmfile"
-    has_git, has_registry = in_cluster and bool(settings.repo_url), settings.registry is not None
-    is_used = {flag: is_flux and (has_git if flag == "--git-secret" else has_registry) for flag in settings.secrets}
-    is_used |= {
-        "--plain-http": has_registry or not settings.plain_http,
-        "--repo-url": in_cluster or not settings.repo_url,
-        "--branch": has_git or settings.branch == Settings.branch,
-        "--name": in_cluster or not settings.name,
-        "--namespace": in_cluster or not settings.namespace,
-    }
-    return [flag for flag, used in is_used.items() if not used]
+def write_repository(plan: RepositoryPlan) -> None:
+    """Show the hazards first: this replaces the inventories, so a run after a killed one cannot find them again."""
+    write_folder(plan.out, plan.files, _PURPOSE, plan.cluster_folders)
+
+
+def _written_cluster_folders(out: Path) -> list[str]:
+    """One with a README of volchart's is the whole output of another command, and not this one's to remove."""
+    records = glob.glob(f"{CLUSTERS_FOLDER}/*/.volchart-{_PURPOSE}", root_dir=out)  # noqa: PTH207 (never raises)
+    folders = (Path(record).parent.as_posix() for record in records)
+    return [folder for folder in folders if not {_README, _SECOND_README} & recorded_files(out / folder, _PURPOSE)]
 
 
 def _with_defaults(settings: Settings, clusters: Sequence[Cluster], earlier: Inventories) -> Settings:
@@ -72,17 +67,19 @@ def _with_defaults(settings: Settings, clusters: Sequence[Cluster], earlier: Inv
         return replace(settings, name="", namespace="")
     # Named after a profile, so that two teams' repositories for one cluster do not take each other's objects.
     fresh = "volchart" if clusters[0].name else f"volchart-{clusters[0].profiles[0]}"[:63].rstrip("-")
-    name = settings.name or next((each.name for each in earlier.values() if each and each.name), fresh)
+    last = (each.name for each in earlier.values() if isinstance(each, Inventory) and each.name)
+    name = settings.name or next(last, fresh)
     return replace(settings, name=name, namespace=settings.namespace or _USUAL_NAMESPACES[settings.engine])
 
 
 def _files(clusters: Sequence[Cluster], settings: Settings) -> dict[str, str | bytes]:
-    engine = _ENGINES[settings.engine]
-    files: dict[str, str | bytes] = dict(engine.shared_files(clusters, settings))
+    files: dict[str, str | bytes] = {}
+    if settings.engine == "argocd":
+        files |= argocd.bootstrap_files(clusters, settings)
     for cluster in clusters:
         own: Mapping[str, str | bytes] = {
             **cluster.charts,
-            **engine.cluster_files(cluster, settings),
+            **_CLUSTER_FILES[settings.engine](cluster, settings),
             INVENTORY_FILE: inventory_of(cluster, settings).text(),
         }
         prefix = f"{cluster.folder}/".removeprefix("./")
@@ -101,9 +98,17 @@ def _hazards(earlier: Inventories, clusters: Sequence[Cluster], settings: Settin
     by_folder = {PurePosixPath(cluster.folder): cluster for cluster in clusters}
     for path, old in earlier.items():
         cluster = by_folder.get(path.parent)
-        if old:
-            found = list(find_hazards(old, inventory_of(cluster, settings) if cluster else None))
+        if isinstance(old, Inventory):
+            new = inventory_of(cluster, settings) if cluster else None
+            found = list(find_hazards(old, new, is_followed=settings.is_followed))
         else:
-            message = f"{path} cannot be read, so a removed or moved release would go unnoticed"
-            found = [Hazard("unknown", message, "read the diff before you push")]
+            message = f"{old.location}: {old.message}, so a removed or moved release would go unnoticed"
+            found = [Hazard("unknown", message, "read the diff before you push, and repeat any --name that you gave")]
         yield from (replace(hazard, cluster=path.parent.name or None) for hazard in found)
+
+
+def _bootstrap_hazards(replaced: set[str], readme: str) -> Iterator[Hazard]:
+    folders = {PurePosixPath(name).parent for name in replaced}
+    if by_hand := sorted(str(folder) for folder in folders if folder.name == BOOTSTRAP_FOLDER):
+        message = f"{', '.join(by_hand)} changed, and no engine follows it"
+        yield Hazard("bootstrap", message, f"apply it again, as {readme} shows")

@@ -63,6 +63,26 @@ class Settings:
         }
         return {flag: name for flag, name in flags.items() if name is not None}
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether the engine applies what is pushed, removals included, with nobody running a command."""
+        return self.engine == "flux" or (self.engine == "argocd" and bool(self.repo_url))
+
+    @property
+    def unused_flags(self) -> list[str]:
+        """Flags that were given, but that change nothing for this engine and source."""
+        is_flux, in_cluster = self.engine == "flux", self.engine != "helmfile"
+        has_git, has_registry = in_cluster and bool(self.repo_url), self.registry is not None
+        is_used = {flag: is_flux and (has_git if flag == "--git-secret" else has_registry) for flag in self.secrets}
+        is_used |= {
+            "--plain-http": has_registry or not self.plain_http,
+            "--repo-url": in_cluster or not self.repo_url,
+            "--branch": has_git or self.branch == Settings.branch,
+            "--name": in_cluster or not self.name,
+            "--namespace": in_cluster or not self.namespace,
+        }
+        return [flag for flag, used in is_used.items() if not used]
+
     def in_repo(self, *parts: str) -> str:
         """A path below the output folder, from the top of the Git repository."""
         return str(PurePosixPath(self.repo_path, *parts))
