@@ -113,6 +113,11 @@ def laughs(first):
 TOO_MUCH = {
     "size": (lambda: "#" * 33 * MIB, "is larger than the limit"),
     "nesting": (lambda: "a: " + "[" * 100_000, "nested deeper than the limit of 100"),
+    "nesting-through-aliases": (
+        lambda: "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} {'[' * 90}*a{n}{']' * 90}\n" for n in range(40)),
+        "nested deeper than the limit of 100",
+    ),
+    "duplicates": (lambda: "a: 1\n" * 200_000, 'duplicate key "a"'),
     "aliases": (lambda: laughs("x"), "aliases expand past the limit"),
     "long-aliases": (lambda: laughs("x" * MIB), "aliases expand past the limit"),
     "recursion": (lambda: "a: &a [*a]", "inside its own anchor"),

@@ -115,5 +115,5 @@ def _scalar_event(value: object) -> yaml.ScalarEvent:
     if "\n" in value:
         style = '"' if value.endswith("\n\n") or not value.strip() else "|"
     else:
-        style = None if _STARTS_AS_TEXT.match(value) and value.lower() not in _YAML_1_1_WORDS else '"'
+        style = "" if _STARTS_AS_TEXT.match(value) and value.lower() not in _YAML_1_1_WORDS else '"'
     return yaml.ScalarEvent(None, None, (True, True), str(value), style=style)

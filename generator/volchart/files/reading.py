@@ -13,6 +13,7 @@ MIB = 1024 * 1024
 MAX_DEPTH = 100
 MAX_ALIAS_EXPANSION = 250_000
 MAX_ALIAS_CHARACTERS = 16 * MIB
+_DUPLICATES_SHOWN = 100
 
 
 def refusal(file: str, line: int, message: str, hint: str = "") -> InputError:
@@ -53,6 +54,7 @@ class _Collection:
     is_mapping: bool
     values: int = 1
     characters: int = 0
+    levels: int = 1
     children: int = 0
     key_lines: dict[str, int] = field(default_factory=dict)
 
@@ -73,19 +75,19 @@ def checked_events(data: bytes, file: str) -> Iterator[yaml.Event]:
             yield event
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):  # the parser looks ahead, and can meet its own limit before we meet ours
-            raise _too_deep(file, 0) from None
+            raise too_deep(file, 0) from None
         raise
     if tally.duplicates:
         raise InputError(tally.duplicates)
 
 
 class _Tally:
-    """How large each collection would be with its aliases written out."""
+    """How large and how deep each collection would be with its aliases written out."""
 
     def __init__(self, file: str) -> None:
         self.file = file
         self.open = [_Collection(None, is_mapping=False)]
-        self.sizes: dict[str | None, tuple[int, int]] = {}  # values and characters, by anchor
+        self.sizes: dict[str | None, tuple[int, int, int]] = {}  # values, characters and levels, by anchor
         self.aliased_values = self.aliased_characters = 0
         self.duplicates: list[Problem] = []
 
@@ -94,46 +96,52 @@ class _Tally:
             parent = self.open[-1]
             if parent.is_mapping and parent.children % 2 == 0 and event.value != "<<":
                 self._key(parent, event.value, line_of(event))
-            self._child(event.anchor, 1, len(event.value))
+            self._child(event.anchor, 1, len(event.value), 0)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.open) > MAX_DEPTH:
-                raise _too_deep(self.file, line_of(event))
+                raise too_deep(self.file, line_of(event))
             self.open.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent)))
         elif isinstance(event, yaml.CollectionEndEvent):
             closed = self.open.pop()
-            self._child(closed.anchor, closed.values, closed.characters)
+            self._child(closed.anchor, closed.values, closed.characters, closed.levels)
         elif isinstance(event, yaml.AliasEvent):
             self._alias(event.anchor, line_of(event))
 
-    def _child(self, anchor: str | None, values: int, characters: int) -> None:
-        self.sizes[anchor] = values, characters
+    def _child(self, anchor: str | None, values: int, characters: int, levels: int) -> None:
+        self.sizes[anchor] = values, characters, levels
         parent = self.open[-1]
         parent.values += values
         parent.characters += characters
         parent.children += 1
+        if levels >= parent.levels:
+            parent.levels = levels + 1
 
     def _key(self, mapping: _Collection, key: str, line: int) -> None:
         if key in mapping.key_lines:
             message = f'duplicate key "{key}", first given on line {mapping.key_lines[key]}'
             self.duplicates.append(Problem(Location(self.file, line), message, "keep one of them"))
+            if len(self.duplicates) == _DUPLICATES_SHOWN:
+                raise InputError(self.duplicates)
         else:
             mapping.key_lines[key] = line
 
     def _alias(self, anchor: str | None, line: int) -> None:
         if any(collection.anchor == anchor for collection in self.open):
             raise refusal(self.file, line, f"the alias *{anchor} is inside its own anchor")
-        values, characters = self.sizes.get(anchor, (1, 0))
+        values, characters, levels = self.sizes.get(anchor, (1, 0, 0))
+        if len(self.open) - 1 + levels > MAX_DEPTH:
+            raise too_deep(self.file, line)
         self.aliased_values += values
         self.aliased_characters += characters
         if self.aliased_values > MAX_ALIAS_EXPANSION or self.aliased_characters > MAX_ALIAS_CHARACTERS:
             limit = f"{MAX_ALIAS_EXPANSION:,} values or {MAX_ALIAS_CHARACTERS // MIB} MiB"
             raise refusal(self.file, line, f"its aliases expand past the limit of {limit}")
-        self._child(None, values, characters)
+        self._child(None, values, characters, levels)
 
 
 def line_of(event: yaml.Event) -> int:
     return event.start_mark.line + 1 if event.start_mark else 0
 
 
-def _too_deep(file: str, line: int) -> InputError:
+def too_deep(file: str, line: int) -> InputError:
     return refusal(file, line, f"is nested deeper than the limit of {MAX_DEPTH} levels")

@@ -5,7 +5,7 @@ import contextlib
 import yaml
 
 from volchart.errors import InputError
-from volchart.files.reading import MAX_DEPTH, MIB, line_of, refusal
+from volchart.files.reading import MAX_DEPTH, MIB, line_of, refusal, too_deep
 
 MAX_FILE_BYTES = 32 * MIB
 MAX_LINES = 1_000_000
@@ -22,32 +22,18 @@ def check_limits(data: bytes, file: str) -> None:
 
 
 def _check_counts(data: bytes, file: str) -> None:
-    """Also the depth, to which an alias adds all the levels that it stands for."""
-    open_anchors: list[str | None] = []
-    deepest = [0]  # for the file and each open collection, the lowest level reached in it
-    heights: dict[str | None, int] = {}
-    values = collections = 0
+    values = collections = depth = 0
     for event in yaml.parse(data, Loader=yaml.CSafeLoader):
-        if isinstance(event, yaml.NodeEvent):
-            values += 1
-            if values > MAX_VALUES:
-                raise too_many(file, MAX_VALUES, "keys and values")
-        if isinstance(event, yaml.ScalarEvent):
-            heights.pop(event.anchor, None)
-        elif isinstance(event, yaml.AliasEvent):
-            deepest[-1] = max(deepest[-1], len(open_anchors) + heights.get(event.anchor, 0))
-        elif isinstance(event, yaml.CollectionStartEvent):
-            collections += 1
-            if collections > MAX_COLLECTIONS:
-                raise too_many(file, MAX_COLLECTIONS, "maps and lists")
-            open_anchors.append(event.anchor)
-            deepest.append(len(open_anchors))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, level = open_anchors.pop(), deepest.pop()
-            heights[anchor] = level - len(open_anchors)
-            deepest[-1] = max(deepest[-1], level)
-        if deepest[-1] > MAX_DEPTH:
-            raise refusal(file, line_of(event), f"is nested deeper than the limit of {MAX_DEPTH} levels")
+        opens = isinstance(event, yaml.CollectionStartEvent)
+        values += isinstance(event, yaml.NodeEvent)
+        collections += opens
+        depth += opens - isinstance(event, yaml.CollectionEndEvent)
+        if values > MAX_VALUES:
+            raise too_many(file, MAX_VALUES, "keys and values")
+        if collections > MAX_COLLECTIONS:
+            raise too_many(file, MAX_COLLECTIONS, "maps and lists")
+        if depth > MAX_DEPTH:  # the parser slows down with each level
+            raise too_deep(file, line_of(event))
 
 
 def too_many(file: str, limit: int, what: str) -> InputError:
