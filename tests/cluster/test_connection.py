@@ -1,5 +1,6 @@
 """Reaching a cluster: kubeconfigs, credentials, paging, and faults on the way."""
 
+import base64
 import json
 import os
 import socket
@@ -168,6 +169,15 @@ def test_a_credential_plugin_that_fails_is_named(site, tmp_path):
     line = only_error(site, "--kubeconfig", kubeconfig(site, tmp_path / "config", user=user))
     assert "the credential plugin" in line
     assert "your session has ended" in line
+
+
+def test_an_oidc_token_is_not_renewed_at_an_issuer_whose_certificate_is_unknown(site, tmp_path):
+    expired = base64.urlsafe_b64encode(b'{"exp": 100}').decode()
+    config = {"id-token": f"a.{expired}.c", "idp-issuer-url": f"https://127.0.0.1:{site.cluster.port}"}
+    user = {"auth-provider": {"name": "oidc", "config": config}}
+    line = only_error(site, "--kubeconfig", kubeconfig(site, tmp_path / "config", user=user))
+    assert "cannot be renewed" in line
+    assert "CERTIFICATE_VERIFY_FAILED" in line
 
 
 def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import ssl
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,9 +14,12 @@ from urllib.parse import quote
 
 import urllib3
 import yaml
-from kubernetes.client import Configuration
+from kubernetes.client import ApiException, Configuration
 from kubernetes.client.rest import RESTClientObject
 from kubernetes.config import ConfigException, incluster_config, kube_config
+from oauthlib.oauth2 import OAuth2Error
+from requests import RequestException
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from volchart.errors import suggest
 from volchart.kube.errors import KubeError, UnauthorizedError
@@ -83,12 +87,20 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         raise KubeError(f'there is no context "{context}" in {source}', suggest(context, names))
     loader: Any = kube_config.KubeConfigLoader(merger.config, context, config_base_path=None)  # type: ignore[no-untyped-call]
     user = loader._user.value if loader._user else {}
+    if provider := (user.get("auth-provider") or {}).get("config"):
+        # Without an authority, the library would renew an OIDC token with TLS unchecked.
+        provider.setdefault(
+            "idp-certificate-authority", ssl.get_default_verify_paths().cafile or DEFAULT_CA_BUNDLE_PATH
+        )
     settings = Configuration()
     # The library only logs a credential plugin's failure, and would go on as an anonymous user.
     logged = BufferingHandler(capacity=100)
     logging.getLogger().addHandler(logged)
     try:
         loader.load_and_set(settings)
+    except (ApiException, OAuth2Error, RequestException, urllib3.exceptions.HTTPError) as error:
+        message = f'the OIDC token of context "{context}" cannot be renewed: {" ".join(str(error).split())}'
+        raise UnauthorizedError(message, "log in again, or set idp-certificate-authority") from None
     finally:
         logging.getLogger().removeHandler(logged)
     if logged.buffer and "exec" in user:
