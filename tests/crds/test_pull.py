@@ -241,7 +241,7 @@ def test_a_full_disk_or_a_kill_leaves_the_profile_whole_and_the_next_run_finishe
     command = ("crds", "pull", profile)
     assert "cannot write" in out_of_space((*command, *source), profile.parent).err
     chart = site("/volcano.tgz", gzip.compress(bytes(3000), 0))
-    assert "free some space" in out_of_space((*command, "--from", chart), profile.parent).err
+    assert "the free space, or set TMPDIR" in out_of_space((*command, "--from", chart), profile.parent).err
     assert snapshot(profile.parent) == before
 
     killed((*command, *source), profile.parent, after_renames=1)

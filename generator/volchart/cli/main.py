@@ -69,6 +69,9 @@ def run(args: list[str]) -> int:
     except VolchartError as failure:
         console.error(str(failure))
         return 1
+    except OSError as failure:  # mostly a full disk under a temporary folder
+        console.error(str(VolchartError(str(failure), "check the permissions and the free space, or set TMPDIR")))
+        return 1
     return 0
 
 

@@ -64,11 +64,8 @@ def _url(url: str, version: Version) -> Source:
     label, data = public_form(url), download(url, f"check the address, {_BY_FILE}")
     if not data.startswith(_GZIP):
         return Source(label, load_manifests(data, label), _is_official(data, version))
-    try:
-        with chart_folder({"chart.tgz": data}) as folder:
-            return Source(label, _template(folder / "chart.tgz", label))
-    except OSError as error:
-        raise VolchartError(f"cannot use a temporary folder: {error}", "free some space, or set TMPDIR") from None
+    with chart_folder({"chart.tgz": data}) as folder:
+        return Source(label, _template(folder / "chart.tgz", label))
 
 
 def _registry(reference: str, version: Version, plain_http: bool) -> Source:
