@@ -3,10 +3,11 @@
 import re
 
 import pytest
+import yaml
 
 from tests.bed import Helm
 from tests.charts.switches import SWITCHES
-from tests.profiles import of_kind, rendered, stack_of, templated
+from tests.profiles import of_kind, rendered, scheduler, stack_of, templated
 from volchart.charts.output import output_files
 from volchart.profile.bundled import bundled_names
 from volchart.releases.model import ObjectRef
@@ -101,3 +102,13 @@ def test_objects_follow_the_release_name_and_overrides(tmp_path):
     assert [each["spec"]["selector"] for each in of_kind(objects, "PodDisruptionBudget")] == [
         {"matchLabels": {"app": "other"}}
     ]
+
+
+def test_the_notes_show_a_pod_template_that_names_a_queue_which_takes_work(tmp_path):
+    spark = scheduler("spark", "etl", {"name": "daily", "parent": "etl"})
+    chart = rendered(stack_of(tmp_path, type="scheduler-only", schedulers=[spark]), tmp_path) / "charts/spark-scheduler"
+    notes = Helm()("install", "spark", chart, "--dry-run=client").out.partition("NOTES:")[2]
+    assert yaml.safe_load(notes.partition("pod template:")[2])["template"] == {
+        "metadata": {"annotations": {"scheduling.volcano.sh/queue-name": "daily"}},
+        "spec": {"schedulerName": "spark"},
+    }

@@ -31,6 +31,7 @@ def test_install_upgrade_roll_back_move_a_queue_uninstall_and_install_again(fres
         assert "No changes." in site.through(relay.kubeconfig).apply(old).out
     assert relay.writes == []
     assert set(site.revisions().values()) == {1}
+    assert "`status.allocated` is unreliable" in site.run("status", old).err
 
     new = profile("1.15.1")
     cluster.create(queue("by-hand", priority=-5, guarantee={"resource": {"cpu": 4}}))
