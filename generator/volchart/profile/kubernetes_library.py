@@ -1,4 +1,4 @@
-"""Parts of the Kubernetes client library, without the package's own start-up: that loads HTTP and login libraries."""
+"""The parts of the Kubernetes client library that a profile is checked with, loaded on first use."""
 
 import sys
 from collections.abc import Callable
@@ -7,6 +7,14 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
+
+_import: Callable[[str], ModuleType] = import_module
+
+
+def skip_package_start_up() -> None:
+    """Saves loading HTTP and login libraries. It disturbs other threads' imports, so only a whole program may ask."""
+    global _import
+    _import = _import_alone
 
 
 def _import_alone(name: str) -> ModuleType:
@@ -25,11 +33,11 @@ def _import_alone(name: str) -> ModuleType:
 
 @cache
 def kubernetes_model(name: str) -> type:
-    model: type = getattr(_import_alone("kubernetes.client"), name)
+    model: type = getattr(_import("kubernetes.client"), name)
     return model
 
 
 @cache
 def quantity_parser() -> Callable[[str], Decimal]:
-    parser: Callable[[str], Decimal] = _import_alone("kubernetes.utils.quantity").parse_quantity
+    parser: Callable[[str], Decimal] = _import("kubernetes.utils.quantity").parse_quantity
     return parser
