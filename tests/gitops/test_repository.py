@@ -188,6 +188,10 @@ def test_another_commands_output_below_clusters_is_left_alone(volchart, gitops, 
     volchart(*inner)
     assert warnings(gitops("flux", "--cluster=eu=prod.yaml", "-o", "json")) == []
     volchart(*inner, "--check")
+    before = snapshot(out)
+    refused = gitops("flux", "--cluster=lab=prod.yaml", code=1)
+    assert "clusters/lab holds the output of another `gitops` command" in refused.err
+    assert snapshot(out) == before
 
 
 def test_the_engines_objects_keep_their_name_until_another_is_given(gitops, profile, tmp_path):

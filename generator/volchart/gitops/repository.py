@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from volchart.errors import Problem
+from volchart.errors import Problem, VolchartError
 from volchart.files.text import render_text
 from volchart.files.writing import FolderChanges, folder_changes, recorded_files, write_folder
 from volchart.gitops import argocd, flux, helmfile
@@ -36,7 +36,10 @@ class RepositoryPlan:
 
 
 def plan_repository(out: Path, clusters: Sequence[Cluster], settings: Settings) -> RepositoryPlan:
-    folders = sorted({*_written_cluster_folders(out), *(cluster.folder for cluster in clusters if cluster.name)})
+    named = [cluster.folder for cluster in clusters if cluster.name]
+    if taken := next((out / folder for folder in named if _is_whole_output(out / folder)), None):
+        raise VolchartError(f"{taken} holds the output of another `gitops` command", "move it, or rename the cluster")
+    folders = sorted({*_written_cluster_folders(out), *named})
     ours = recorded_files(out, _PURPOSE, folders)
     earlier = {
         PurePosixPath(name): read_inventory(out / name) for name in sorted(ours) if name.endswith(INVENTORY_FILE)
@@ -56,10 +59,14 @@ def write_repository(plan: RepositoryPlan) -> None:
 
 
 def _written_cluster_folders(out: Path) -> list[str]:
-    """One with a README of volchart's is the whole output of another command, and not this one's to remove."""
     records = glob.glob(f"{CLUSTERS_FOLDER}/*/.volchart-{_PURPOSE}", root_dir=out)  # noqa: PTH207 (never raises)
     folders = (Path(record).parent.as_posix() for record in records)
-    return [folder for folder in folders if not {_README, _SECOND_README} & recorded_files(out / folder, _PURPOSE)]
+    return [folder for folder in folders if not _is_whole_output(out / folder)]
+
+
+def _is_whole_output(folder: Path) -> bool:
+    """One with a README of volchart's was the `--out` of another command, and is not this one's to change."""
+    return bool({_README, _SECOND_README} & recorded_files(folder, _PURPOSE))
 
 
 def _with_defaults(settings: Settings, clusters: Sequence[Cluster], earlier: Inventories) -> Settings:
