@@ -157,6 +157,12 @@ def test_a_token_is_neither_sent_in_the_clear_nor_quoted(site, tmp_path, relay):
     assert only_error(site, "--kubeconfig", broken).startswith(f"error: {broken} is not a valid kubeconfig")
 
 
+@pytest.mark.parametrize("scheme", ["HTTPS://", ""])
+def test_the_servers_scheme_may_be_in_capitals_or_absent(site, tmp_path, scheme):
+    path = kubeconfig(site, tmp_path / "config", cluster={"server": f"{scheme}127.0.0.1:{site.cluster.port}"})
+    assert whoami(connect(path)) == whoami(connect(site.cluster.kubeconfig))
+
+
 def test_a_socks_proxy_without_its_package_is_one_line(site, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "urllib3.contrib.socks", None)
     proxy = {"proxy-url": f"socks5://127.0.0.1:{site.cluster.port}"}
@@ -181,12 +187,17 @@ def test_an_oidc_token_is_not_renewed_at_an_issuer_whose_certificate_is_unknown(
 
 
 def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
-    person = {"as": "viewer", "as-uid": "7", "as-groups": ["a", "b"], "as-user-extra": {"example.com/team": ["data"]}}
+    person = {
+        "as": "viewer",
+        "as-uid": "7",
+        "as-groups": ["é", "日本"],
+        "as-user-extra": {"example.com/team": ["data"]},
+    }
     kube = connect(kubeconfig(site, tmp_path / "config", user={"token": site.cluster.token, **person}))
     assert whoami(kube) == {
         "username": "viewer",
         "uid": "7",
-        "groups": ["a", "b", "system:authenticated"],
+        "groups": ["é", "日本", "system:authenticated"],
         "extra": {"example.com/team": ["data"]},
     }
     with pytest.raises(ForbiddenError, match='User "viewer" cannot list'):

@@ -92,6 +92,9 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         provider.setdefault(
             "idp-certificate-authority", ssl.get_default_verify_paths().cafile or DEFAULT_CA_BUNDLE_PATH
         )
+    if server := loader._cluster.value.get("server"):
+        # The library reads certificates only for a server that starts with exactly "https".
+        loader._cluster.value["server"] = urllib3.util.parse_url(server if "://" in server else f"https://{server}").url
     settings = Configuration()
     # The library only logs a credential plugin's failure, and would go on as an anonymous user.
     logged = BufferingHandler(capacity=100)
@@ -120,7 +123,7 @@ def _connection(settings: Any, context: str, namespace: str, user: dict[str, Any
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
     settings.connection_pool_maxsize = CONNECTIONS
     settings.keep_alive = True  # a load balancer would drop the connections in silence while a question stands
-    server = settings.host if "://" in settings.host else f"https://{settings.host}"
+    server = settings.host
     if settings._proxy_from_env and _LOOPBACK.fullmatch(urllib3.util.parse_url(server).host or ""):
         settings.proxy = None  # as kubectl does, which keeps tunnels and local clusters working behind a proxy
     try:
@@ -143,4 +146,5 @@ def _headers(tokens: Iterable[str], user: dict[str, Any]) -> urllib3.HTTPHeaderD
     # Left to the first request, this would fail with the token in its message.
     if not all(value.isprintable() for _, value in pairs):
         raise ValueError
-    return urllib3.HTTPHeaderDict([pair for pair in pairs if pair[1]])
+    # The server reads UTF-8, and http.client writes Latin-1.
+    return urllib3.HTTPHeaderDict([(name, value.encode().decode("latin-1")) for name, value in pairs if value])
