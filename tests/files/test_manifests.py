@@ -53,7 +53,7 @@ def test_anchors_merges_and_scalars_read_as_pyyaml_reads_them(content):
     assert load_yaml(content.encode(), "file") == list(yaml.safe_load_all(content))
 
 
-@pytest.mark.parametrize("word", ["2026-01-01", "=", "<<", "0x_", "9" * 5000])
+@pytest.mark.parametrize("word", ["2026-01-01", "=", "<<", "0x_", "9" * 5000, "1:" * 200 + "0.5"])
 def test_a_word_that_is_no_number_stays_text(word):
     assert load_yaml(f"a: {word}".encode(), "file") == [{"a": word}]
 

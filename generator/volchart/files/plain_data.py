@@ -62,7 +62,7 @@ def _scalar(text: str, tag: str | None) -> Any:
     tag = tag or Resolver().resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
     try:
         return SafeConstructor().construct_object(yaml.ScalarNode(tag, text)) if tag in _NOT_TEXT else text
-    except (ValueError, LookupError):  # as in 0x_ or `!!bool maybe`
+    except (ValueError, LookupError, OverflowError):  # as in 0x_ or `!!bool maybe`
         return text
 
 

@@ -76,11 +76,6 @@ def build_stack(loaded: LoadedProfile, crds: Sequence[Manifest] | None = None) -
     return replace(stack, warnings=tuple(sorted({*stack.warnings, *_checked([stack], problems)})))
 
 
-def check_cluster(stacks: Sequence[Stack]) -> tuple[Problem, ...]:
-    """Raises if these profiles cannot share a cluster; otherwise returns the warnings about sharing it."""
-    return _checked(stacks, [])
-
-
 def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, ...]:
     profiles = [stack.loaded for stack in stacks]
     found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *mismatches(profiles)]
