@@ -86,10 +86,31 @@ def test_it_listens_on_loopback_only(sandboxes, port):
     assert not listening(sandboxes["spark"].address, port)
 
 
-def test_its_start_up_probe_passes(sandboxes):
-    view = sandboxes["spark"].containers["view"]
+def is_started(sandbox):
+    view = sandbox.containers["view"]
     with view.start(view.spec["startupProbe"]["exec"]["command"]) as probe:
-        assert probe.wait(60) == 0
+        return probe.wait(60) == 0
+
+
+def test_its_start_up_probe_passes_also_where_it_may_not_read_the_version(cluster, sandboxes):
+    assert is_started(sandboxes["spark"])
+    public = "system:public-info-viewer"
+    subjects = cluster.get("ClusterRoleBinding", public)["subjects"]
+    cluster.patch("ClusterRoleBinding", public, {"subjects": []})
+    url = f"https://{sandboxes['spark'].localhost}:{PORT}/version"
+    wait_for(lambda: requests.get(url, verify=False, timeout=60).status_code == 403, "the refusal")
+    assert is_started(sandboxes["spark"])
+    cluster.patch("ClusterRoleBinding", public, {"subjects": subjects})
+
+
+def test_its_start_up_probe_fails_while_it_cannot_reach_the_api_server(cluster, sandboxes):
+    sandbox = Sandbox(cluster, sandboxes["spark"].pod)
+    view = sandbox.containers["view"]
+    view.spec = view.spec | {"env": [*view.spec["env"], {"name": "KUBERNETES_SERVICE_HOST", "value": sandbox.address}]}
+    view.sync_volumes()
+    with view.start():
+        wait_for(lambda: listening(sandbox.localhost, PROBE_PORT), "the sidecar", detail=view.output)
+        assert not is_started(sandbox)
 
 
 def test_it_lends_nobody_the_schedulers_rights(sandboxes):

@@ -1,6 +1,6 @@
 {{- $name := .Values.fullnameOverride | default .Release.Name }}
 {{- $private := eq .Values.ownership.view "private" }}
-{{- $view := ternary (include "volchart.viewConfig" .) "" $private }}
+{{- $view := ternary (print (include "volchart.viewConfig" .) (include "volchart.viewKubeconfig" .)) "" $private }}
 {{- $this := dict "root" . "values" .Values "component" "scheduler" "name" $name "app" .Release.Name
   "config" (list .Values.config $view) "service" (printf "%s-service" $name) "metricsPort" 8080 }}
 {{- if and .Values.nodePool.label (not .Values.nodePool.values) }}
@@ -85,7 +85,7 @@ metadata:
   {{- include "volchart.place" $this | nindent 2 }}
 data:
   Caddyfile: |
-    {{- $view | nindent 4 }}
+    {{- include "volchart.viewConfig" . | nindent 4 }}
 {{- end }}
 ---
 {{ include "volchart.support" $this }}

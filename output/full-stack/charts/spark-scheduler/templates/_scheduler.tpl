@@ -68,9 +68,17 @@ https://127.0.0.1:18443 {
   }
 }
 
-# For the start-up probe.
+# The start-up probe goes the scheduler's way. It has no token, so a refusal also shows that the way is open.
 http://127.0.0.1:18080 {
-  respond 200
+  rewrite * /version
+  reverse_proxy https://127.0.0.1:18443 {
+    header_up Host {upstream_hostport}
+    transport http {
+      tls_insecure_skip_verify
+    }
+    @refused status 401 403
+    replace_status @refused 200
+  }
 }
 {{- end }}
 
