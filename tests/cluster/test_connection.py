@@ -157,10 +157,14 @@ def test_a_token_is_neither_sent_in_the_clear_nor_quoted(site, tmp_path, relay):
     assert only_error(site, "--kubeconfig", broken).startswith(f"error: {broken} is not a valid kubeconfig")
 
 
-@pytest.mark.parametrize("scheme", ["HTTPS://", ""])
-def test_the_servers_scheme_may_be_in_capitals_or_absent(site, tmp_path, scheme):
-    path = kubeconfig(site, tmp_path / "config", cluster={"server": f"{scheme}127.0.0.1:{site.cluster.port}"})
-    assert whoami(connect(path)) == whoami(connect(site.cluster.kubeconfig))
+def test_the_servers_address_is_read_as_helm_reads_it(site, tmp_path):
+    def serving(address):
+        return kubeconfig(site, tmp_path / "config", cluster={"server": address})
+
+    place = f"127.0.0.1:{site.cluster.port}"
+    assert whoami(connect(serving(f"HTTPS://{place}"))) == whoami(connect(site.cluster.kubeconfig))
+    assert f"http://{place}" in only_error(site, "--kubeconfig", serving(place))
+    assert "is not a valid URL" in only_error(site, "--kubeconfig", serving("https://127.0.0.1:99999"))
 
 
 def test_a_socks_proxy_without_its_package_is_one_line(site, tmp_path, monkeypatch):
@@ -190,14 +194,14 @@ def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
     person = {
         "as": "viewer",
         "as-uid": "7",
-        "as-groups": ["é", "日本"],
+        "as-groups": ["é", "山田\u3000太郎"],
         "as-user-extra": {"example.com/team": ["data"]},
     }
     kube = connect(kubeconfig(site, tmp_path / "config", user={"token": site.cluster.token, **person}))
     assert whoami(kube) == {
         "username": "viewer",
         "uid": "7",
-        "groups": ["é", "日本", "system:authenticated"],
+        "groups": ["é", "山田\u3000太郎", "system:authenticated"],
         "extra": {"example.com/team": ["data"]},
     }
     with pytest.raises(ForbiddenError, match='User "viewer" cannot list'):

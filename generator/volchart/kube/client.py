@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from semver import Version
 
 from volchart.files.manifests import Manifest
 from volchart.kube.config import CONNECTIONS, open_connection
-from volchart.kube.errors import NotFoundError, UnreachableError
+from volchart.kube.errors import KubeError, NotFoundError, UnreachableError
 from volchart.kube.kinds import Kind, api_path
 from volchart.kube.transport import JSON, ExpiredListError, Transport
 
@@ -56,10 +57,13 @@ class Kube:
         self._kinds: dict[str, dict[str, Kind]] = {}
         try:
             reported = self.request("GET", "/version", timeout=_FIRST_ANSWER_SECONDS).get("gitVersion")
-        except NotFoundError:
+        except KubeError as error:
+            if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST):  # the latter: http to a TLS port
+                raise
             reported = None
         if not (numbers := re.match(r"v?(\d+)\.(\d+)\.(\d+)", str(reported))):
-            raise UnreachableError(f"{self.target} does not answer as a Kubernetes API server", "check the context")
+            message = f"{self.target} does not answer as a Kubernetes API server"
+            raise UnreachableError(message, "check the context's server, which is usually https://HOST:PORT")
         self.version = Version(*map(int, numbers.groups()))
 
     def api_versions(self) -> tuple[str, ...]:

@@ -93,8 +93,7 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
             "idp-certificate-authority", ssl.get_default_verify_paths().cafile or DEFAULT_CA_BUNDLE_PATH
         )
     if server := loader._cluster.value.get("server"):
-        # The library reads certificates only for a server that starts with exactly "https".
-        loader._cluster.value["server"] = urllib3.util.parse_url(server if "://" in server else f"https://{server}").url
+        loader._cluster.value["server"] = _server_url(server, context)
     settings = Configuration()
     # The library only logs a credential plugin's failure, and would go on as an anonymous user.
     logged = BufferingHandler(capacity=100)
@@ -116,6 +115,14 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
     connection = _connection(settings, context, loader.current_context["context"].get("namespace") or "default", user)
     return replace(connection, expiry=getattr(loader, "expiry", None))
+
+
+def _server_url(server: str, context: str) -> str:
+    """With a scheme in small letters, or the library reads no certificates. To kubectl and Helm, none means http."""
+    try:
+        return urllib3.util.parse_url(server if "://" in server else f"http://{server}").url
+    except ValueError:
+        raise KubeError(f'the server of context "{context}" is not a valid URL', "write https://HOST:PORT") from None
 
 
 def _connection(settings: Any, context: str, namespace: str, user: dict[str, Any]) -> Connection:
@@ -144,7 +151,7 @@ def _headers(tokens: Iterable[str], user: dict[str, Any]) -> urllib3.HTTPHeaderD
         for key, values in (user.get("as-user-extra") or {}).items():
             pairs += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
     # Left to the first request, this would fail with the token in its message.
-    if not all(value.isprintable() for _, value in pairs):
+    if any(character < " " for _, value in pairs for character in value):
         raise ValueError
     # The server reads UTF-8, and http.client writes Latin-1.
     return urllib3.HTTPHeaderDict([(name, value.encode().decode("latin-1")) for name, value in pairs if value])
