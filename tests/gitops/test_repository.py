@@ -192,6 +192,9 @@ def test_another_commands_output_below_clusters_is_left_alone(volchart, gitops, 
     refused = gitops("flux", "--cluster=lab=prod.yaml", code=1)
     assert "clusters/lab holds the output of another `gitops` command" in refused.err
     assert snapshot(out) == before
+    refused = volchart("gitops", profile, "--engine=flux", "--out", out / "clusters/eu", code=1)
+    assert "clusters/eu is one cluster's folder in a larger output" in refused.err
+    assert snapshot(out) == before
 
 
 def test_the_engines_objects_keep_their_name_until_another_is_given(gitops, profile, tmp_path):

@@ -37,8 +37,7 @@ class RepositoryPlan:
 
 def plan_repository(out: Path, clusters: Sequence[Cluster], settings: Settings) -> RepositoryPlan:
     named = [cluster.folder for cluster in clusters if cluster.name]
-    if taken := next((out / folder for folder in named if _is_whole_output(out / folder)), None):
-        raise VolchartError(f"{taken} holds the output of another `gitops` command", "move it, or rename the cluster")
+    _refuse_other_output(out, named)
     folders = sorted({*_written_cluster_folders(out), *named})
     ours = recorded_files(out, _PURPOSE, folders)
     earlier = {
@@ -56,6 +55,13 @@ def plan_repository(out: Path, clusters: Sequence[Cluster], settings: Settings) 
 def write_repository(plan: RepositoryPlan) -> None:
     """Show the hazards first: this replaces the inventories, so a run after a killed one cannot find them again."""
     write_folder(plan.out, plan.files, _PURPOSE, plan.cluster_folders)
+
+
+def _refuse_other_output(out: Path, cluster_folders: list[str]) -> None:
+    if taken := next((out / folder for folder in cluster_folders if _is_whole_output(out / folder)), None):
+        raise VolchartError(f"{taken} holds the output of another `gitops` command", "move it, or rename the cluster")
+    if out.resolve().parent.name == CLUSTERS_FOLDER and recorded_files(out, _PURPOSE) and not _is_whole_output(out):
+        raise VolchartError(f"{out} is one cluster's folder in a larger output", "run the command that has --cluster")
 
 
 def _written_cluster_folders(out: Path) -> list[str]:
