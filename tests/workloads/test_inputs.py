@@ -40,6 +40,12 @@ def test_a_folder_is_searched_and_what_is_no_manifest_is_passed_over(lint, volch
     assert "passed over the templates of chart" in notes
 
 
+def test_a_second_profile_among_the_paths_is_pointed_to_its_flag(lint, volchart, tmp_path):
+    write(tmp_path, {"other.yaml": (tmp_path / "volchart.yaml").read_text()})
+    assert "pass `--with other.yaml`" in volchart("lint", "volchart.yaml", "other.yaml").err
+    assert "--with" not in volchart("lint", "volchart.yaml", ".", "volchart.yaml").err
+
+
 def test_helms_output_is_read_from_stdin(lint, helm, tmp_path):
     write(tmp_path, {"c/Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0", "c/templates/web.yaml": DEPLOYMENT})
     rendered = helm("template", "web", tmp_path / "c").out

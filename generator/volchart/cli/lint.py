@@ -71,6 +71,8 @@ def command(
         console.note(f"passed over the templates of {chart}; pipe `helm template` into `volchart lint PROFILE -`")
     for name in report.empty:
         console.note(f"{name} is empty")
+    for name in sorted({*report.profiles} & {*paths} - {profile, *(others or [])}):
+        console.note(f"{name} is a profile; to count its schedulers and queues, pass `--with {name}`")
     if output is LintFormat.sarif:
         console.print_json(sarif_log(report.findings, __version__))
     elif output is LintFormat.json:

@@ -62,6 +62,7 @@ class Report:
     fixed: list[Finding] = field(default_factory=list)  # with the lines that they had before
     repaired: dict[Input, bytes] = field(default_factory=dict)  # nothing is written yet
     empty: list[str] = field(default_factory=list)
+    profiles: list[str] = field(default_factory=list)  # volchart's own, which hold no workload
 
 
 def lint(inputs: Sequence[Input], layout: Layout, options: LintOptions) -> Report:
@@ -102,6 +103,8 @@ def _lint_file(file: Input, layout: Layout, options: LintOptions, report: Report
     source = parse_source(decode(data, file.name), file.name)
     if not any(source.documents):
         report.empty.append(file.name)
+    if any(text_at(document, "apiVersion").startswith("volchart/") for document in source.documents):
+        report.profiles.append(file.name)
     judged = list(_judge(source, layout, options))
     report.workloads += len(judged)
     found = [each for faults in judged for each in faults]
