@@ -3,9 +3,17 @@
 import os
 import statistics
 import subprocess
-import tempfile
-import time
+import sys
 from typing import NamedTuple
+
+# Linux starts a child's peak memory at its parent's, so the parent has to be small.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(code)
+"""
 
 
 class Cost(NamedTuple):
@@ -17,16 +25,11 @@ def measure(*command, cwd=None, env=None):
     """The wall time and peak memory of one run, which must succeed."""
     # An installed program has its bytecode cached.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | (env or {})
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{' '.join(map(str, command))} exited {child.returncode}:\n{errors.read().decode()}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    launcher = [sys.executable, "-S", "-c", LAUNCHER, *command]
+    done = subprocess.run(launcher, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} exited {done.returncode}:\n{done.stderr}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def medians(*runs, repeats=5):
