@@ -139,6 +139,7 @@ def test_a_cancelled_run_leaves_no_helm_and_no_lock(site, relay, number, level):
     relay.after = stall
     environment = os.environ | site.through(relay.kubeconfig).volchart.environment()
     arguments = [PROGRAM, "apply", site.write(profile), "--yes", "--no-wait"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job, and its children, ignore it
     with subprocess.Popen(
         arguments, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:
