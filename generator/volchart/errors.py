@@ -1,11 +1,12 @@
 """The errors that users see. Anything else that reaches them is a bug."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
+KeyPath = tuple[str | int, ...]
 
 
 class VolchartError(Exception):
@@ -33,31 +34,57 @@ class Location:
         return f"{place}: {self.key}" if self.key else place
 
 
-@dataclass(frozen=True, order=True)
-class Problem:
-    """One thing that is wrong in a user's file."""
+NOWHERE = Location("")
 
-    location: Location
+
+class Edit(NamedTuple):
+    """Sets a field. With `source`, the value comes from there, and `move` then removes that field."""
+
+    path: KeyPath
+    value: str
+    source: KeyPath = ()
+    move: bool = False
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """One thing that is wrong, or worth knowing, in a file, a cluster or a plan."""
+
+    location: Location  # NOWHERE until it is traced to a line of a file
     message: str
     hint: str = ""
     severity: Severity = "error"
+    rule: str = ""  # a public name, on which scripts may rely
+    subject: str = ""  # as in `Deployment data/web`
+    path: KeyPath = ()  # the key to change, in a workload or a profile
+    profile: str = ""  # the profile to change, if that is the way out
+    commands: tuple[str, ...] = ()  # ready for a shell
+    edits: tuple[Edit, ...] = ()  # the repair, if only one makes sense
+    blocking: bool = False  # whether a profile or a change that brings it about is refused
 
     def __str__(self) -> str:
-        return f"{self.location}: {self.message}" + (f"; {self.hint}" if self.hint else "")
+        text = f"{self.message}; {self.hint}" if self.hint else self.message
+        return f"{self.location}: {text}" if self.location.file else text
 
-    def as_data(self) -> dict[str, object]:
-        return {**asdict(self.location), "severity": self.severity, "message": self.message, "hint": self.hint}
+
+def error(path: KeyPath, message: str, hint: str = "", severity: Severity = "error") -> Finding:
+    """About a key of a profile. Loading gives it its file and line."""
+    return Finding(NOWHERE, message, hint, severity, path=path)
+
+
+def warning(path: KeyPath, message: str, hint: str = "") -> Finding:
+    return error(path, message, hint, "warning")
 
 
 class InputError(VolchartError):
     """Every problem found in the input, in file order."""
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
+    def __init__(self, problems: Iterable[Finding]) -> None:
         self.problems = tuple(sorted(set(problems)))
         super().__init__("\n".join(map(str, self.problems)))
 
 
-def raise_errors(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+def raise_errors(problems: Iterable[Finding]) -> tuple[Finding, ...]:
     """Raise if any problem is an error; otherwise return the warnings."""
     found = tuple(sorted(set(problems)))
     if any(problem.severity == "error" for problem in found):

@@ -89,7 +89,7 @@ def test_strict_makes_warnings_fail(volchart, tmp_path):
     report = volchart("validate", profile, "--strict", "-o", "json", code=1).json()
     (problem,) = report["problems"]
     assert report["valid"] is False
-    assert problem.keys() == {"file", "line", "key", "severity", "message", "hint"}
+    assert problem.keys() == {"file", "line", "key", "severity", "message", "hint", "rule"}
     assert (problem["severity"], problem["key"]) == ("warning", "schedulers[1].nodePool")
 
 

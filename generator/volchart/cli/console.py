@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from volchart.errors import Problem, VolchartError
+from volchart.errors import Finding, VolchartError
 
 if TYPE_CHECKING:
     from volchart.releases.stack import Stack
@@ -49,7 +49,7 @@ def error(text: str) -> None:
     _labelled("error", "red", text)
 
 
-def report(problems: Iterable[Problem]) -> None:
+def report(problems: Iterable[Finding]) -> None:
     for problem in problems:
         (error if problem.severity == "error" else warn)(str(problem))
 

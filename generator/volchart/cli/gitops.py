@@ -94,7 +94,7 @@ def command(
         console.warn(f"{', '.join(unused)}: no effect with this engine and source of charts")
     plan = plan_repository(out, fleet, settings)
     for hazard in plan.hazards:
-        console.warn(str(hazard))
+        console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard))
     if not check:
         write_repository(plan)
     _print(plan, output, check)
@@ -123,7 +123,11 @@ def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:
 
     out, changes = plan.out, plan.changes
     if output is Format.json:
-        console.print_json({**asdict(changes), "warnings": [asdict(hazard) for hazard in plan.hazards]})
+        warnings = [
+            {"code": each.rule, "message": each.message, "hint": each.hint, "cluster": each.subject or None}
+            for each in plan.hazards
+        ]
+        console.print_json({**asdict(changes), "warnings": warnings})
     elif not changes:
         console.out(f"{out} is up to date")
     elif check:

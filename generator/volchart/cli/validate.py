@@ -1,10 +1,11 @@
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfilesArgument
-from volchart.errors import InputError
+from volchart.errors import Finding, InputError
 
 
 def command(
@@ -27,7 +28,7 @@ def command(
         stacks, problems = [], failure.problems
     valid = bool(stacks) and not (strict and problems)
     if output is Format.json:
-        console.print_json({"valid": valid, "problems": [problem.as_data() for problem in problems]})
+        console.print_json({"valid": valid, "problems": list(map(_as_json, problems))})
     else:
         console.report(problems)
         for stack in stacks if valid else ():
@@ -36,3 +37,8 @@ def command(
         if stacks and not valid:
             console.error("--strict makes these warnings fail")
     raise typer.Exit(0 if valid else 1)
+
+
+def _as_json(finding: Finding) -> dict[str, object]:
+    told = {"severity": finding.severity, "message": finding.message, "hint": finding.hint, "rule": finding.rule}
+    return asdict(finding.location) | told

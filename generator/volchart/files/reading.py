@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from volchart.errors import InputError, Location, Problem
+from volchart.errors import Finding, InputError, Location
 
 MIB = 1024 * 1024
 MAX_DEPTH = 100
@@ -17,7 +17,7 @@ _DUPLICATES_SHOWN = 100
 
 
 def refusal(file: str, line: int, message: str, hint: str = "") -> InputError:
-    return InputError([Problem(Location(file, line), message, hint)])
+    return InputError([Finding(Location(file, line), message, hint)])
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -89,7 +89,7 @@ class _Tally:
         self.open = [_Collection(None, is_mapping=False)]
         self.sizes: dict[str | None, tuple[int, int, int]] = {}  # values, characters and levels, by anchor
         self.aliased_values = self.aliased_characters = 0
-        self.duplicates: list[Problem] = []
+        self.duplicates: list[Finding] = []
 
     def add(self, event: yaml.Event) -> None:
         if isinstance(event, yaml.ScalarEvent):
@@ -119,7 +119,7 @@ class _Tally:
     def _key(self, mapping: _Collection, key: str, line: int) -> None:
         if key in mapping.key_lines:
             message = f'duplicate key "{key}", first given on line {mapping.key_lines[key]}'
-            self.duplicates.append(Problem(Location(self.file, line), message, "keep one of them"))
+            self.duplicates.append(Finding(Location(self.file, line), message, "keep one of them"))
             if len(self.duplicates) == _DUPLICATES_SHOWN:
                 raise InputError(self.duplicates)
         else:

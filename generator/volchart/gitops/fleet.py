@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from volchart.charts.chart import chart_files
-from volchart.errors import InputError, Location, Problem, VolchartError
+from volchart.errors import Finding, InputError, Location, VolchartError
 from volchart.gitops.settings import check_name
 from volchart.publish.destination import Destination
 from volchart.publish.locking import current_lock
@@ -41,9 +41,9 @@ def chart_path(release: Release) -> str:
 
 def load_fleet(
     profiles_by_cluster: Mapping[str | None, Sequence[str]], registry: Destination | None
-) -> tuple[list[Cluster], list[Problem]]:
+) -> tuple[list[Cluster], list[Finding]]:
     """The clusters by name, and the warnings. Each cluster is checked for collisions by itself."""
-    clusters, warnings = [], set[Problem]()
+    clusters, warnings = [], set[Finding]()
     loaded: dict[tuple[str, ...], Cluster] = {}
     files_by_profile: dict[str, Path | None] = {}
     for name, references in sorted(profiles_by_cluster.items(), key=lambda item: item[0] or ""):
@@ -102,7 +102,7 @@ def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry
         raise VolchartError(message, "give each profile a name of its own")
 
 
-def _unpublished(stack: Stack, registry: Destination) -> list[Problem]:
+def _unpublished(stack: Stack, registry: Destination) -> list[Finding]:
     lock = current_lock(stack) or {}
     published = {repository for chart in lock.values() for repository in chart.published}
     missing = [
@@ -113,4 +113,4 @@ def _unpublished(stack: Stack, registry: Destination) -> list[Problem]:
     if not missing:
         return []
     message = f"no lock records {', '.join(missing)} as published to oci://{registry.base}"
-    return [Problem(Location(stack.loaded.label), message, "run `volchart publish` before you push", "warning")]
+    return [Finding(Location(stack.loaded.label), message, "run `volchart publish` before you push", "warning")]

@@ -3,9 +3,9 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.releases.model import CRDS_RELEASE, ObjectRef
@@ -21,24 +21,16 @@ _FOLLOWERS = {
 }
 
 
-@dataclass(frozen=True)
-class Hazard:
-    code: Code
-    message: str
-    hint: str = ""
-    cluster: str | None = None
-
-    def __str__(self) -> str:
-        text = f"{self.message}; {self.hint}" if self.hint else self.message
-        return f"cluster {self.cluster}: {text}" if self.cluster else text
+def hazard(code: Code, message: str, hint: str = "") -> Finding:
+    return Finding(NOWHERE, message, hint, "warning", code)
 
 
-def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) -> Iterator[Hazard]:
+def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) -> Iterator[Finding]:
     """`new` is None for a cluster whose folder is removed."""
     title = _TITLES[old.engine]
     if new is None or new.engine != old.engine:
         message = f"its {title} files are removed, but what {title} installed from them keeps running"
-        yield Hazard("left-behind", message, _STOP_FIRST)
+        yield hazard("left-behind", message, _STOP_FIRST)
         return
     if new.engine_namespace != old.engine_namespace:
         yield _engine_move(old, new)
@@ -56,60 +48,60 @@ def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) ->
     yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
 
 
-def _engine_move(old: Inventory, new: Inventory) -> Hazard:
+def _engine_move(old: Inventory, new: Inventory) -> Finding:
     move = f"{_TITLES[new.engine]}'s objects move from {old.engine_namespace} to {new.engine_namespace}"
     keep = f"keep --namespace {old.engine_namespace}"
     if new.engine == "argocd":  # the old parent's project forbids the new namespace, so its sync fails before it prunes
-        return Hazard("left-behind", f"{move}, and the old Applications stay", f"{keep}, or {_STOP_FIRST}")
-    return Hazard("uninstall", f"{move}, so it will uninstall every release but the CRDs", keep)
+        return hazard("left-behind", f"{move}, and the old Applications stay", f"{keep}, or {_STOP_FIRST}")
+    return hazard("uninstall", f"{move}, so it will uninstall every release but the CRDs", keep)
 
 
-def _renaming(old: Inventory, new: Inventory) -> Hazard:
+def _renaming(old: Inventory, new: Inventory) -> Finding:
     refs = [ObjectRef(group, kind, old.engine_namespace, old.name) for group, kind in _FOLLOWERS[new.engine]]
     message = f"the name changes from {old.name} to {new.name}, so two of {_TITLES[new.engine]}'s objects will follow"
     command = _kubectl("delete", refs, "--ignore-not-found")
-    return Hazard("left-behind", f"{message} this folder", f"run {command}, which uninstalls nothing")
+    return hazard("left-behind", f"{message} this folder", f"run {command}, which uninstalls nothing")
 
 
-def _dropped_queues(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+def _dropped_queues(old: Inventory, new: Inventory) -> Iterator[Finding]:
     before, after = ({ref for release in each.releases.values() for ref in release.kept} for each in (old, new))
     if dropped := sorted(ref for ref in before - after if ref.kind == "Queue" and ref.name != DEFAULT_QUEUE):
         message = f"no chart holds {', '.join(map(str, dropped))} any more; a Queue stays, with its owner and guarantee"
-        yield Hazard("left-behind", message, f"once it has no work, run {_kubectl('delete', dropped)}")
+        yield hazard("left-behind", message, f"once it has no work, run {_kubectl('delete', dropped)}")
 
 
 def _uninstall_command(name: str, release: Delivered) -> str:
     return f"`{shlex.join(['helm', 'uninstall', name, '--namespace', release.namespace])}`"
 
 
-def _removal(engine: str, name: str, before: Delivered, is_followed: bool) -> Hazard:
+def _removal(engine: str, name: str, before: Delivered, is_followed: bool) -> Finding:
     if name == CRDS_RELEASE:
-        return Hazard("left-behind", f"{name} is removed; the CRDs stay in the cluster, and get no more upgrades")
+        return hazard("left-behind", f"{name} is removed; the CRDs stay in the cluster, and get no more upgrades")
     if not is_followed:
         hint = f"run {_uninstall_command(name, before)}" if engine == "helmfile" else "delete its Application"
-        return Hazard("left-behind", f"{name} is removed, and {_TITLES[engine]} will leave it running", hint)
+        return hazard("left-behind", f"{name} is removed, and {_TITLES[engine]} will leave it running", hint)
     message = f"{name} is removed, so {_TITLES[engine]} will uninstall it"
-    return Hazard("uninstall", message, "Queues and jobs stay; if it is only renamed, expect a gap in scheduling")
+    return hazard("uninstall", message, "Queues and jobs stay; if it is only renamed, expect a gap in scheduling")
 
 
-def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Hazard:
+def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Finding:
     move = f"{name} moves from the namespace {before.namespace} to {after.namespace}"
     if engine == "helmfile":
         hint = f"run {_uninstall_command(name, before)} before the next sync"
-        return Hazard("left-behind", f"{move}, and helmfile will fail on the old release's objects", hint)
+        return hazard("left-behind", f"{move}, and helmfile will fail on the old release's objects", hint)
     message = f"{move}, so {_TITLES[engine]} will uninstall it and install it anew"
-    return Hazard("uninstall", message, "CRDs, Queues and jobs stay; to avoid the gap, keep the namespace")
+    return hazard("uninstall", message, "CRDs, Queues and jobs stay; to avoid the gap, keep the namespace")
 
 
-def _changed_selectors(name: str, before: Delivered, after: Delivered) -> Iterator[Hazard]:
+def _changed_selectors(name: str, before: Delivered, after: Delivered) -> Iterator[Finding]:
     for deployment, selector in before.selectors.items():
         if after.selectors.get(deployment, selector) != selector:
             command = _kubectl("delete", [ObjectRef("apps", "Deployment", after.namespace, deployment)])
             message = f"the selector of {deployment} changes, so the upgrade of {name} will fail"
-            yield Hazard("immutable", message, f"undo the change, or run {command} when you push")
+            yield hazard("immutable", message, f"undo the change, or run {command} when you push")
 
 
-def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Finding]:
     """Helm refuses an object that another release left behind, or that Volcano made."""
     owners = {ref: (name, release.namespace) for name, release in old.releases.items() for ref in release.kept}
     if any(name.endswith("-scheduler") for name in old.releases):
@@ -126,10 +118,10 @@ def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Hazard]:
         if name != CRDS_RELEASE:
             render = f"helmfile --selector name={name} template --show-only templates/queues.yaml"
             hint += f"; Helm 3 leaves a Queue as it finds it, so after the sync run `{render} | kubectl replace -f -`"
-        yield Hazard("hand-over", f"{name} takes objects that have another owner", hint)
+        yield hazard("hand-over", f"{name} takes objects that have another owner", hint)
 
 
-def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Hazard]:
+def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Finding]:
     """Argo CD neither prunes nor deletes an object that its project has ceased to allow."""
     held = {ref for release in new.releases.values() for ref in release.refs}
     kinds = {(ref.group, ref.kind) for ref in held}
@@ -141,7 +133,7 @@ def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Hazard]:
     if stranded:
         commands = " and ".join(_kubectl("delete", refs, "--ignore-not-found") for refs in stranded.values())
         message = "the project no longer allows some objects that left the charts, so Argo CD cannot delete them"
-        yield Hazard("left-behind", message, f"after the sync, run {commands}")
+        yield hazard("left-behind", message, f"after the sync, run {commands}")
 
 
 def _kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:

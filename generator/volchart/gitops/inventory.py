@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from volchart.errors import InputError, Location, Problem
+from volchart.errors import Finding, InputError, Location
 from volchart.files.manifests import load_manifests
 from volchart.files.reading import MIB, read_bytes
 from volchart.gitops.fleet import Cluster
@@ -64,7 +64,7 @@ def inventory_of(cluster: Cluster, settings: Settings) -> Inventory:
     )
 
 
-def read_inventory(path: Path) -> Inventory | Problem:
+def read_inventory(path: Path) -> Inventory | Finding:
     """Raises nothing for a spoilt one: it only feeds warnings, and is about to be written anew."""
     try:
         documents = load_manifests(read_bytes(path, MAX_INVENTORY_BYTES), str(path))
@@ -74,8 +74,8 @@ def read_inventory(path: Path) -> Inventory | Problem:
         return failure.problems[0]
     except ValidationError as failure:
         key = ".".join(map(str, failure.errors()[0]["loc"]))
-        return Problem(Location(str(path), key=key), "is not as volchart writes it")
-    return Problem(Location(str(path)), "does not hold one inventory")
+        return Finding(Location(str(path), key=key), "is not as volchart writes it")
+    return Finding(Location(str(path)), "does not hold one inventory")
 
 
 def _delivered(release: Release) -> Delivered:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from volchart.errors import Problem, VolchartError
+from volchart.errors import Finding, VolchartError
 from volchart.files.text import render_text
 from volchart.files.writing import FolderChanges, folder_changes, recorded_files, write_folder
 from volchart.gitops import argocd, flux, helmfile
 from volchart.gitops.fleet import CLUSTERS_FOLDER, Cluster
-from volchart.gitops.hazards import Hazard, find_hazards
+from volchart.gitops.hazards import find_hazards, hazard
 from volchart.gitops.inventory import INVENTORY_FILE, Inventory, inventory_of, read_inventory
 from volchart.gitops.objects import BOOTSTRAP_FOLDER
 from volchart.gitops.settings import Settings
@@ -22,7 +22,7 @@ _README, _SECOND_README = "README.md", "VOLCHART.md"
 _CLUSTER_FILES = {"argocd": argocd.cluster_files, "flux": flux.cluster_files, "helmfile": helmfile.cluster_files}
 _USUAL_NAMESPACES = {"argocd": "argocd", "flux": "flux-system"}
 
-Inventories = Mapping[PurePosixPath, Inventory | Problem]
+Inventories = Mapping[PurePosixPath, Inventory | Finding]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class RepositoryPlan:
     files: dict[str, str | bytes]
     cluster_folders: list[str]  # also those that will be removed
     changes: FolderChanges
-    hazards: tuple[Hazard, ...]
+    hazards: tuple[Finding, ...]
     readme: str
 
 
@@ -107,7 +107,7 @@ def _readme(clusters: Sequence[Cluster], settings: Settings) -> str:
     return render_text(f"gitops/{settings.engine}.md.j2", s=settings, clusters=names, here=here, quote=shlex.quote)
 
 
-def _hazards(earlier: Inventories, clusters: Sequence[Cluster], settings: Settings) -> Iterator[Hazard]:
+def _hazards(earlier: Inventories, clusters: Sequence[Cluster], settings: Settings) -> Iterator[Finding]:
     by_folder = {PurePosixPath(cluster.folder): cluster for cluster in clusters}
     for path, old in earlier.items():
         cluster = by_folder.get(path.parent)
@@ -116,12 +116,12 @@ def _hazards(earlier: Inventories, clusters: Sequence[Cluster], settings: Settin
             found = list(find_hazards(old, new, is_followed=settings.is_followed))
         else:
             message = f"{old.location}: {old.message}, so a removed or moved release would go unnoticed"
-            found = [Hazard("unknown", message, "read the diff before you push, and repeat any --name that you gave")]
-        yield from (replace(hazard, cluster=path.parent.name or None) for hazard in found)
+            found = [hazard("unknown", message, "read the diff before you push, and repeat any --name that you gave")]
+        yield from (replace(each, subject=path.parent.name) for each in found)
 
 
-def _bootstrap_hazards(replaced: set[str], readme: str) -> Iterator[Hazard]:
+def _bootstrap_hazards(replaced: set[str], readme: str) -> Iterator[Finding]:
     folders = {PurePosixPath(name).parent for name in replaced}
     if by_hand := sorted(str(folder) for folder in folders if folder.name == BOOTSTRAP_FOLDER):
         message = f"{', '.join(by_hand)} changed, and no engine follows it"
-        yield Hazard("bootstrap", message, f"apply it again, as {readme} shows")
+        yield hazard("bootstrap", message, f"apply it again, as {readme} shows")

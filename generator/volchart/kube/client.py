@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,6 +49,7 @@ class Kube:
     """Safe to share between threads."""
 
     def __init__(self, transport: Transport, kubeconfig: Path | None) -> None:
+        self._transport = transport
         self.request = transport.request
         self.kubeconfig = kubeconfig
         self.context = transport.connection.context
@@ -65,6 +67,10 @@ class Kube:
             message = f"{self.target} does not answer as a Kubernetes API server"
             raise UnreachableError(message, "check the context's server, which is usually https://HOST:PORT")
         self.version = Version(*map(int, numbers.groups()))
+
+    def now(self) -> datetime:
+        """The server's time at its latest answer. This machine's clock may be wrong."""
+        return self._transport.server_time
 
     def api_versions(self) -> tuple[str, ...]:
         groups = self.request("GET", "/apis")["groups"]

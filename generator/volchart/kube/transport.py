@@ -4,6 +4,8 @@ import json
 import threading
 import time
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -41,6 +43,7 @@ class Transport:
         self._connect = connect
         self._reconnecting = threading.Lock()
         self._answered = False
+        self.server_time = datetime.now(UTC)
         self.connection = connect()
 
     @property
@@ -103,6 +106,8 @@ class Transport:
         if not isinstance(answer, dict):
             raise UnreachableError(f"{self.target} does not answer as a Kubernetes API server", "check the context")
         self._answered = True
+        if date := response.headers.get("Date"):
+            self.server_time = parsedate_to_datetime(date)
         return answer
 
     def _refusal(self, response: urllib3.BaseHTTPResponse, answer: dict[str, Any]) -> KubeError:

@@ -9,10 +9,9 @@ from semver import Version
 
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
-from volchart.errors import closest
+from volchart.errors import Finding, KeyPath, closest, error, warning
 from volchart.files.reading import MIB
 from volchart.profile.fields import amount, shown
-from volchart.profile.findings import Finding, KeyPath, warning
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, PodSettings
 
@@ -37,7 +36,7 @@ _CHART_ENV = {"KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME"}
 def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
     for key in labels:
         if key in _CHART_LABELS or key.startswith("volchart.io/"):
-            yield Finding((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
+            yield error((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
 
 
 def tiny_memory(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
@@ -58,7 +57,7 @@ def check_component(
     if program != "admission" and replicas > 1 and not profile.setting("leader_election", component):
         owner = at if component.given("leader_election") else ("defaults",)
         message = f"{replicas} replicas without leader election would all act at once"
-        yield Finding((*owner, "leaderElection"), message, "turn it on, or run one replica")
+        yield error((*owner, "leaderElection"), message, "turn it on, or run one replica")
     if component.image and component.image.endswith(":latest"):
         yield warning((*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version")
     for key, value in component.selector_labels.items():
@@ -76,9 +75,9 @@ def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
     yield from _resources(settings.resources, (*at, "resources"))
     for index, toleration in enumerate(settings.tolerations):
         if toleration.get("operator") == "Exists" and toleration.get("value"):
-            yield Finding((*at, "tolerations", index, "value"), "cannot be used with `Exists`", "remove one of them")
+            yield error((*at, "tolerations", index, "value"), "cannot be used with `Exists`", "remove one of them")
     if "checksum/config" in settings.pod_annotations:
-        yield Finding((*at, "podAnnotations", "checksum/config"), "the chart sets this annotation", "use another key")
+        yield error((*at, "podAnnotations", "checksum/config"), "the chart sets this annotation", "use another key")
     for field, key, reserved in (
         ("extra_volumes", "name", _CHART_VOLUMES),
         ("extra_volume_mounts", "mountPath", _CHART_MOUNTS),
@@ -88,7 +87,7 @@ def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
         for index, item in enumerate(getattr(settings, field)):
             if item[key] in taken:
                 user = "the chart" if item[key] in reserved else "an earlier item"
-                yield Finding((*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another")
+                yield error((*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another")
             taken.add(item[key])
 
 
@@ -99,7 +98,7 @@ def _resources(resources: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
     for name, limit in limits.items():
         if limit and amount(requests.get(name) or 0) > amount(limit):
             message = f"{shown(requests[name])} is above the limit of {limit}"
-            yield Finding((*at, "requests", name), message, "lower it, or raise the limit")
+            yield error((*at, "requests", name), message, "lower it, or raise the limit")
 
 
 def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Finding]:
@@ -109,7 +108,7 @@ def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Fin
         if mount["name"] not in (*volumes, "tmp"):
             match = closest(mount["name"], volumes)
             hint = f'did you mean "{match}"?' if match else "add it to `extraVolumes`"
-            yield Finding(
+            yield error(
                 (*owner, "extraVolumeMounts", index, "name"), f"no volume is named {shown(mount['name'])}", hint
             )
 
@@ -119,10 +118,10 @@ def _argument(
 ) -> Iterator[Finding]:
     name = flag_name(argument)
     if not re.fullmatch(r"(--[A-Za-z][-\w]*|-v)(=.*)?", argument, re.DOTALL):
-        yield Finding(at, f"{shown(argument)} is not one flag", "write each as --name=value")
+        yield error(at, f"{shown(argument)} is not one flag", "write each as --name=value")
     elif name in MANAGED_FLAGS[program]:
         key = MANAGED_FLAGS[program][name]
-        yield Finding(at, f"the chart manages --{name}", f"set `{key}` instead" if key else "remove it")
+        yield error(at, f"the chart manages --{name}", f"set `{key}` instead" if key else "remove it")
     elif program != "kube-scheduler" and name not in (known := flags(program, profile.volcano_version)):
         later = [
             version
@@ -132,4 +131,4 @@ def _argument(
         match = closest(name, known)
         hint = f"it needs Volcano {later[0]}" if later else f'did you mean "--{match}"?' if match else "remove it"
         message = f"the {program} of Volcano {profile.volcano_version} has no flag --{name}, and would not start"
-        yield Finding(at, message, hint, "warning" if component.image else "error")
+        yield error(at, message, hint, "warning" if component.image else "error")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from volchart.errors import InputError, Location, Problem, closest
+from volchart.errors import Finding, InputError, Location, closest
 from volchart.files.document import LocatedList, LocatedMap, load_document, parse_document
 from volchart.files.reading import MIB
 from volchart.profile.bundled import bundled_names, bundled_text
@@ -35,15 +35,15 @@ def open_layer(reference: str, folder: Path | None, asked_at: Location | None = 
     return Layer(load_document(path, MAX_PROFILE_BYTES), str(path), path)
 
 
-def _not_found(reference: str, path: Path | None, asked_at: Location | None) -> Problem:
+def _not_found(reference: str, path: Path | None, asked_at: Location | None) -> Finding:
     beside = [str(Path(reference).parent / file.name) for file in path.parent.glob("*.y*ml")] if path else []
     match = closest(reference, [*beside, *bundled_names()])
     hint = f'did you mean "{match}"?' if match else f"the bundled ones are {', '.join(bundled_names())}"
     subject = f"{shown(reference)} is" if asked_at else "is"
-    return Problem(asked_at or Location(reference), f"{subject} neither a file nor a bundled profile", hint)
+    return Finding(asked_at or Location(reference), f"{subject} neither a file nor a bundled profile", hint)
 
 
-def flatten(top: Layer) -> tuple[LocatedMap, list[Problem]]:
+def flatten(top: Layer) -> tuple[LocatedMap, list[Finding]]:
     """The profile with all that it extends merged in. Each value keeps the file and line that it came from."""
     layers = [top]
     while isinstance(base := layers[-1].data.get("extends"), str):
@@ -53,15 +53,15 @@ def flatten(top: Layer) -> tuple[LocatedMap, list[Problem]]:
         layer = open_layer(base, child.path.parent if child.path else None, at)
         if any(_identity(layer) == _identity(seen) for seen in layers):
             cycle = " -> ".join(each.label for each in [*layers, layer])
-            raise InputError([Problem(at, f"profiles extend each other in a cycle: {cycle}", "remove one `extends`")])
+            raise InputError([Finding(at, f"profiles extend each other in a cycle: {cycle}", "remove one `extends`")])
         if len(layers) > MAX_EXTENDS:
-            raise InputError([Problem(at, f"the chain of profiles is longer than the limit of {MAX_EXTENDS}")])
+            raise InputError([Finding(at, f"the chain of profiles is longer than the limit of {MAX_EXTENDS}")])
         layers.append(layer)
     if base is not None:
         place = layers[-1].data.places["extends"]
         message, hint = f"expected one profile, not {shown(base)}", "to layer several, let each extend the next"
-        raise InputError([Problem(Location(place.file, place.line, "extends"), message, hint)])
-    problems: list[Problem] = []
+        raise InputError([Finding(Location(place.file, place.line, "extends"), message, hint)])
+    problems: list[Finding] = []
     merged = LocatedMap()
     for layer in reversed(layers):
         merged.pop("name", None)
@@ -74,7 +74,7 @@ def _identity(layer: Layer) -> object:
     return layer.path.resolve() if layer.path else layer.label
 
 
-def _merge_maps(base: LocatedMap, over: LocatedMap, keys: tuple[str, ...], problems: list[Problem]) -> LocatedMap:
+def _merge_maps(base: LocatedMap, over: LocatedMap, keys: tuple[str, ...], problems: list[Finding]) -> LocatedMap:
     result = LocatedMap()
     result.update(base)
     result.places.update(base.places)
@@ -88,7 +88,7 @@ def _merge_maps(base: LocatedMap, over: LocatedMap, keys: tuple[str, ...], probl
     return result
 
 
-def _merge(base: Any, over: Any, keys: tuple[str, ...], problems: list[Problem]) -> Any:
+def _merge(base: Any, over: Any, keys: tuple[str, ...], problems: list[Finding]) -> Any:
     if isinstance(over, LocatedMap):
         return _merge_maps(base if isinstance(base, LocatedMap) else LocatedMap(), over, keys, problems)
     if isinstance(over, LocatedList) and keys in _MERGED_BY_NAME:
@@ -100,7 +100,7 @@ def _name(item: Any) -> str | None:
     return item["name"] if isinstance(item, LocatedMap) and isinstance(item.get("name"), str) else None
 
 
-def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], problems: list[Problem]) -> LocatedList:
+def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], problems: list[Finding]) -> LocatedList:
     entries: list[tuple[Any, Location] | None] = list(zip(base, base.places, strict=True))
     inherited = {name: index for index, item in enumerate(base) if (name := _name(item))}
     for item, place in zip(over, over.places, strict=True):
@@ -113,7 +113,7 @@ def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], 
                 match = closest(name or "", inherited)
                 message = f"cannot remove {shown(name)}: no profile that this one extends has it"
                 where = Location(place.file, place.line, ".".join(keys))
-                problems.append(Problem(where, message, f'did you mean "{match}"?' if match else "delete this entry"))
+                problems.append(Finding(where, message, f'did you mean "{match}"?' if match else "delete this entry"))
             else:
                 entries[index] = None
             continue

@@ -1,12 +1,11 @@
 """Loading a profile: find it, merge what it extends, and report every problem at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from volchart.errors import Location, Problem, raise_errors
+from volchart.errors import Finding, KeyPath, Location, raise_errors
 from volchart.files.document import LocatedMap, locate, parse_document
-from volchart.profile.findings import Finding, KeyPath
 from volchart.profile.layers import Layer, flatten, open_layer
 from volchart.profile.model import BUILTIN_CRDS, Profile
 from volchart.profile.rules import check_profile
@@ -21,7 +20,7 @@ class LoadedProfile:
     path: Path | None  # None for a bundled profile
     label: str
     data: LocatedMap
-    warnings: tuple[Problem, ...]
+    warnings: tuple[Finding, ...]
 
     def where(self, *key_path: str | int) -> Location:
         return locate(self.data, self.label, key_path)
@@ -44,21 +43,19 @@ def parse_profile(text: str, path: Path) -> LoadedProfile:
     return _strict(*_inspect(Layer(parse_document(text.encode(), str(path)), str(path), path)))
 
 
-def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[Problem]]:
+def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[Finding]]:
     """As much of the profile as is sound, so that later checks can add their problems to the same report."""
     return _inspect(open_layer(str(reference), Path()))
 
 
-def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Problem]]:
+def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
     data, problems = flatten(top)
     profile, findings, dropped = validate(data)
     usable = False
     if profile:
         across_fields, usable = check_profile(profile)
         findings += [finding for finding in across_fields if not _may_be_about(dropped, finding)]
-    problems += [
-        Problem(locate(data, top.label, each.path), each.message, each.hint, each.severity) for each in findings
-    ]
+    problems += [replace(each, location=locate(data, top.label, each.path)) for each in findings]
     if profile is None or not usable:
         return None, problems
     warnings = tuple(sorted(problem for problem in problems if problem.severity == "warning"))
@@ -71,7 +68,7 @@ def _may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:
     return bool(dropped) and (finding.severity == "warning" or any(on_its_path))
 
 
-def _strict(loaded: LoadedProfile | None, problems: list[Problem]) -> LoadedProfile:
+def _strict(loaded: LoadedProfile | None, problems: list[Finding]) -> LoadedProfile:
     raise_errors(problems)
     assert loaded is not None  # a profile is unusable only because of an error
     return loaded

@@ -9,10 +9,9 @@ from semver import Version
 
 from volchart.catalog.flags import flag_name
 from volchart.catalog.versions import SINCE_1_13, SINCE_1_14, SINCE_1_14_2
-from volchart.errors import closest
+from volchart.errors import Finding, KeyPath, closest, error, warning
 from volchart.profile.component_rules import reserved_labels, tiny_memory
 from volchart.profile.fields import amount
-from volchart.profile.findings import Finding, KeyPath, warning
 from volchart.profile.model import Profile
 from volchart.profile.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue
 from volchart.profile.scheduler_config import PluginOptions, plugins_of, scheduler_config
@@ -135,20 +134,18 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
     for index, queue in enumerate(scheduler.queues):
         where = places[queue.name] = (*at, "queues", index)
         yield from _identity(queue, primary, where)
-        yield from (
-            Finding((*where, *each.key), each.message, each.hint) for each in spec_faults(queue.spec(), version)
-        )
+        yield from (error((*where, *each.key), each.message, each.hint) for each in spec_faults(queue.spec(), version))
         yield from _doubtful_amounts(queue, where)
         yield from _idle_settings(queue, scheduler, plugins, where)
         if queue.namespaces and profile.ownership_of(scheduler).enforce == "none":
             yield warning((*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn")
     for fault in tree_faults(specs, version, max_queue_depth(profile)):
-        yield Finding((*places[fault.queue], *fault.key), fault.message, fault.hint)
+        yield error((*places[fault.queue], *fault.key), fault.message, fault.hint)
     hierarchical = plugins.get("capacity", {}).get("enableHierarchy")
     nested = [places[queue.name] for queue in scheduler.queues if queue.parent != ROOT_QUEUE]
     if (hierarchical or nested) and not primary and profile.ownership_of(scheduler).view == "private":
         message = "under a private view only the primary sees `root`, so only it may have a queue hierarchy"
-        yield Finding((*nested[0], "parent") if nested else at, message, "flatten the queues, or use the shared view")
+        yield error((*nested[0], "parent") if nested else at, message, "flatten the queues, or use the shared view")
     elif nested and not hierarchical:
         hint = "use the `capacity` plugin with `enableHierarchy: true`"
         yield warning((*nested[0], "parent"), "a parent's limits do nothing under these plugins", hint)
@@ -160,16 +157,16 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
 def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
     if queue.name == ROOT_QUEUE:
         hint = "to cap several queues, declare a parent queue with a `capability`"
-        yield Finding((*at, "name"), '"root" belongs to Volcano and cannot be declared', hint)
+        yield error((*at, "name"), '"root" belongs to Volcano and cannot be declared', hint)
     if queue.name == DEFAULT_QUEUE and not primary:
-        yield Finding((*at, "name"), 'only the primary may declare "default"', "choose another name")
+        yield error((*at, "name"), 'only the primary may declare "default"', "choose another name")
     if queue.parent == DEFAULT_QUEUE:
         message = 'work that names no queue lands in "default", and work in a parent queue stops all scheduling'
-        yield Finding((*at, "parent"), message, "choose another parent")
+        yield error((*at, "parent"), message, "choose another parent")
     yield from reserved_labels(queue.labels, (*at, "labels"))
     for key in queue.annotations:
         if key.startswith(_CHART_ANNOTATIONS):
-            yield Finding((*at, "annotations", key), f'the chart manages the annotation "{key}"', "remove it")
+            yield error((*at, "annotations", key), f'the chart manages the annotation "{key}"', "remove it")
 
 
 def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:

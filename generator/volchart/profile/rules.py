@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import LATEST, MANIFEST_SHA256, SERIES, supported
 from volchart.catalog.webhooks import JOB_MUTATION, POD_MUTATION, webhooks
-from volchart.errors import suggest
+from volchart.errors import Finding, error, suggest, warning
 from volchart.profile.component_rules import check_component, check_defaults
 from volchart.profile.fields import shown
-from volchart.profile.findings import Finding, warning
 from volchart.profile.model import SECTIONS, Profile
 from volchart.profile.scheduler_rules import check_scheduler
 
@@ -23,7 +22,7 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
     if profile.has("crds"):
         known = crd_names(profile.volcano_version)
         findings += [
-            Finding(("crds", "skip", index), f"{shown(name)} is not one of Volcano's CRDs", suggest(name, known))
+            error(("crds", "skip", index), f"{shown(name)} is not one of Volcano's CRDs", suggest(name, known))
             for index, name in enumerate(profile.crds.skip)
             if name not in known
         ]
@@ -40,21 +39,21 @@ def _sections(profile: Profile) -> Iterator[Finding]:
     for section, types in SECTIONS.items():
         if profile.given(section) and profile.type not in types:
             hint = f"remove it, or use the type {' or '.join(types)}"
-            yield Finding((section,), f"a {profile.type} profile has no `{section}`", hint)
+            yield error((section,), f"a {profile.type} profile has no `{section}`", hint)
     if profile.type == "scheduler-only" and not profile.all_schedulers:
-        yield Finding(("schedulers",), f"a {profile.type} profile needs a scheduler", "add one, as in `- name: spark`")
+        yield error(("schedulers",), f"a {profile.type} profile needs a scheduler", "add one, as in `- name: spark`")
 
 
 def _version(profile: Profile) -> Iterator[Finding]:
     at = ("volcano", "version")
     if profile.volcano is None:
         if profile.type != "scheduler-only" or profile.volcano_schedulers:
-            yield Finding(at, "is required where Volcano is used", f"add `volcano: {{version: {LATEST}}}`")
+            yield error(at, "is required where Volcano is used", f"add `volcano: {{version: {LATEST}}}`")
         return
     version = profile.volcano_version
     if not supported(version) or version.build:
         series = [f"{major}.{minor}" for major, minor in SERIES]
-        yield Finding(at, f'Volcano "{version}" is not supported', f"use {series[0]} to {series[-1]}, such as {LATEST}")
+        yield error(at, f'Volcano "{version}" is not supported', f"use {series[0]} to {series[-1]}, such as {LATEST}")
     elif str(version) not in MANIFEST_SHA256:
         message = f'Volcano "{version}" is not a release that this volchart knows'
         yield warning(
@@ -66,7 +65,7 @@ def _primary(profile: Profile) -> Iterator[Finding]:
     for index, scheduler in enumerate(profile.all_schedulers):
         if getattr(scheduler, "primary", None) and scheduler.name != profile.primary_name:
             message = f'"{scheduler.name}" and "{profile.primary_name}" are both primary, and a cluster has one at most'
-            yield Finding(("schedulers", index, "primary"), message, "remove `primary` from one of them")
+            yield error(("schedulers", index, "primary"), message, "remove `primary` from one of them")
     if profile.type == "full-stack" and profile.volcano_schedulers and profile.primary_name is None:
         message = (
             "no scheduler is the primary, so none runs in `volcano.namespace` or takes work in the queue `default`"
@@ -80,7 +79,7 @@ def _admission(profile: Profile) -> Iterator[Finding]:
     for index, path in enumerate(admission.webhooks or []):
         if path not in known:
             message = f"Volcano {profile.volcano_version} has no webhook {shown(path)}"
-            yield Finding(("admission", "webhooks", index), message, suggest(path, known))
+            yield error(("admission", "webhooks", index), message, suggest(path, known))
     usual = [path for path, webhook in known.items() if webhook.default]
     if admission.webhooks and admission.enabled and JOB_MUTATION not in admission.webhooks:
         message = f"replaces the default list, and without {JOB_MUTATION} jobs do not get their defaults"
@@ -89,18 +88,18 @@ def _admission(profile: Profile) -> Iterator[Finding]:
     for key, groups in admission.config.items():
         at = ("admission", "config", key)
         if key != "resourceGroups":
-            yield Finding(at, f"unknown key {shown(key)}", suggest(key, ["resourceGroups"]))
+            yield error(at, f"unknown key {shown(key)}", suggest(key, ["resourceGroups"]))
         elif groups is not None and not isinstance(groups, list):
-            yield Finding(at, f"expected a list, not {shown(groups)}")
+            yield error(at, f"expected a list, not {shown(groups)}")
         elif groups and POD_MUTATION not in (admission.webhooks or []):
             wanted = ", ".join([*(admission.webhooks or usual), POD_MUTATION])
             yield warning(at, "does nothing without the pod webhook", f"set `admission.webhooks: [{wanted}]`")
     if certificate.mode == "existing-secret" and not certificate.secret_name:
         hint = "name a Secret that holds tls.crt, tls.key and ca.crt"
-        yield Finding(("admission", "certificate", "secretName"), "is required with `mode: existing-secret`", hint)
+        yield error(("admission", "certificate", "secretName"), "is required with `mode: existing-secret`", hint)
     if certificate.issuer_ref and certificate.mode != "cert-manager":
         message = f"cannot be used with `mode: {certificate.mode}`"
-        yield Finding(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
+        yield error(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
     if admission.service_monitor and admission.service_monitor.enabled:
         yield warning(("admission", "serviceMonitor"), "does nothing: admission has no metrics", "remove it")
     if admission.enabled and profile.setting("replicas", admission) == 0:

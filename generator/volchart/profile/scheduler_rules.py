@@ -8,10 +8,9 @@ from semver import Version
 
 from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available, plugin_arguments
 from volchart.catalog.versions import Span
-from volchart.errors import closest, suggest
+from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
 from volchart.profile.component_rules import check_component
 from volchart.profile.fields import shown
-from volchart.profile.findings import Finding, KeyPath, warning
 from volchart.profile.model import Profile
 from volchart.profile.queue_rules import check_queues
 from volchart.profile.scheduler_config import QUOTA_PLUGINS, plugins_of, scheduler_config, switch_value
@@ -32,7 +31,7 @@ _TYPE_NAMES = {
 def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at: KeyPath) -> Iterator[Finding]:
     for key, name in (("name", scheduler.name), ("fullnameOverride", scheduler.fullname_override)):
         if name in _KUBERNETES_OWN:
-            yield Finding((*at, key), f"{shown(name)} would take over Kubernetes' own scheduler", "choose another name")
+            yield error((*at, key), f"{shown(name)} would take over Kubernetes' own scheduler", "choose another name")
     if isinstance(scheduler, KubeScheduler):
         yield from check_component(profile, scheduler, "kube-scheduler", at)
         yield from _kube_scheduler(scheduler, at)
@@ -48,18 +47,18 @@ def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeSchedule
 def _kube_scheduler(scheduler: KubeScheduler, at: KeyPath) -> Iterator[Finding]:
     if scheduler.version is None and ":" not in (scheduler.image or "").rpartition("/")[2]:
         hint = "give the cluster's version, as in `version: 1.34.3`, or an `image` with a tag"
-        yield Finding((*at, "version"), "is required for a kube-scheduler", hint)
+        yield error((*at, "version"), "is required for a kube-scheduler", hint)
     if scheduler.version and not scheduler.image and Version.parse(scheduler.version) < _OLDEST_KUBE_SCHEDULER:
         message = f"kube-scheduler {shown(scheduler.version)} is too old"
-        yield Finding((*at, "version"), message, f"use {_OLDEST_KUBE_SCHEDULER} or later")
+        yield error((*at, "version"), message, f"use {_OLDEST_KUBE_SCHEDULER} or later")
     if scheduler.name == "volcano":
-        yield Finding((*at, "name"), "jobs and operators take this name to mean Volcano", "choose another name")
+        yield error((*at, "name"), "jobs and operators take this name to mean Volcano", "choose another name")
     seen = set()
     for index, config in enumerate(scheduler.plugin_config):
         if config.name in seen:
-            yield Finding((*at, "pluginConfig", index), f"{shown(config.name)} is configured twice", "merge the two")
+            yield error((*at, "pluginConfig", index), f"{shown(config.name)} is configured twice", "merge the two")
         if scheduler.node_pool and config.name == "NodeAffinity":
-            yield Finding((*at, "pluginConfig", index), "`nodePool` configures NodeAffinity too", "keep one of them")
+            yield error((*at, "pluginConfig", index), "`nodePool` configures NodeAffinity too", "keep one of them")
         seen.add(config.name)
 
 
@@ -67,7 +66,7 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
     if profile.type == "scheduler-only":
         yield from check_component(profile, scheduler.pod_group_controller, "controller", at)
         if any(argument.startswith("--controllers") for argument in scheduler.pod_group_controller.extra_args):
-            yield Finding((*at, "extraArgs"), "the chart manages --controllers", "remove it")
+            yield error((*at, "extraArgs"), "the chart manages --controllers", "remove it")
     elif scheduler.given("pod_group_controller"):
         yield warning(at, "does nothing in a full-stack, whose own controller makes the PodGroups", "remove it")
 
@@ -84,35 +83,35 @@ def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iter
     known = available(ACTIONS, version)
     for index, action in enumerate(scheduler.actions):
         if action not in known:
-            yield Finding((*at, "actions", index), *_unknown("action", action, ACTIONS, version))
+            yield error((*at, "actions", index), *_unknown("action", action, ACTIONS, version))
     if known.issuperset(scheduler.actions) and "allocate" not in scheduler.actions:
         yield warning((*at, "actions"), "without `allocate`, no pod that requests resources is scheduled", "add it")
     for index, configuration in enumerate(scheduler.configurations):
         where = (*at, "configurations", index, "name")
         if configuration.name not in known:
-            yield Finding(where, *_unknown("action", configuration.name, ACTIONS, version))
+            yield error(where, *_unknown("action", configuration.name, ACTIONS, version))
         elif configuration.name not in scheduler.actions:
             yield warning(where, "does nothing", f"add {configuration.name} to `actions`")
 
 
 def _plugins(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iterator[Finding]:
     if scheduler.tiers and scheduler.plugins:
-        yield Finding((*at, "plugins"), "cannot be used with `tiers`, which replaces the defaults", "move them there")
+        yield error((*at, "plugins"), "cannot be used with `tiers`, which replaces the defaults", "move them there")
     written: list[tuple[KeyPath, Plugin]] = [((*at, "plugins", i), each) for i, each in enumerate(scheduler.plugins)]
     for number, tier in enumerate(scheduler.tiers or []):
         written += [((*at, "tiers", number, "plugins", i), each) for i, each in enumerate(tier.plugins)]
     seen = set()
     for where, plugin in written:
         if plugin.name in seen:
-            yield Finding(where, f"the plugin {shown(plugin.name)} is listed twice", "merge the two")
+            yield error(where, f"the plugin {shown(plugin.name)} is listed twice", "merge the two")
         seen.add(plugin.name)
         yield from _plugin(scheduler, plugin, version, where)
     plugins = plugins_of(scheduler_config(scheduler))
     key = (*at, "tiers" if scheduler.tiers else "plugins")
     if all(name in plugins for name in QUOTA_PLUGINS):
-        yield Finding(key, "`capacity` and `proportion` would both limit every queue", "keep one of them")
+        yield error(key, "`capacity` and `proportion` would both limit every queue", "keep one of them")
     if "proportion" in plugins and plugins.get("drf", {}).get("enableHierarchy"):
-        yield Finding(key, "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
+        yield error(key, "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
     if "predicates" not in plugins:
         yield warning(key, "without `predicates`, taints, selectors and affinity are ignored", "add that plugin")
     if "rescheduling" in plugins and "shuffle" not in scheduler.actions:
@@ -130,14 +129,14 @@ def _plugin(scheduler: VolcanoScheduler, plugin: Plugin, version: Version, at: K
     for key, value in (plugin.model_extra or {}).items():
         if key not in available(SWITCHES, version):
             table = {**SWITCHES, "arguments": Span()}
-            yield Finding((*at, key), *_unknown("plugin switch", key, table, version, "put it under `arguments`"))
+            yield error((*at, key), *_unknown("plugin switch", key, table, version, "put it under `arguments`"))
         elif switch_value(value) is None:
-            yield Finding((*at, key), f"expected true or false, not {shown(value)}")
+            yield error((*at, key), f"expected true or false, not {shown(value)}")
     if plugin.name in scheduler.custom_plugins:
         return
     if plugin.name not in available(PLUGINS, version):
         otherwise = "if your image brings it, list it in `customPlugins`"
-        yield Finding((*at, "name"), *_unknown("plugin", plugin.name, PLUGINS, version, otherwise))
+        yield error((*at, "name"), *_unknown("plugin", plugin.name, PLUGINS, version, otherwise))
         return
     known = plugin_arguments(plugin.name, version)
     for key, value in plugin.arguments.items():
@@ -145,10 +144,10 @@ def _plugin(scheduler: VolcanoScheduler, plugin: Plugin, version: Version, at: K
         if wanted is None:
             message = f"`{plugin.name}` has no argument {shown(key)} in Volcano {version}"
             hint = suggest(key, known) or "it takes none"
-            yield Finding((*at, "arguments", key), message, hint, "warning" if scheduler.image else "error")
+            yield error((*at, "arguments", key), message, hint, "warning" if scheduler.image else "error")
         elif not _has_type(value, wanted):
             message = f"expected {_TYPE_NAMES[wanted]}, not {shown(value)}"
-            yield Finding((*at, "arguments", key), message, "Volcano would ignore it; check the value and its quotes")
+            yield error((*at, "arguments", key), message, "Volcano would ignore it; check the value and its quotes")
 
 
 def _has_type(value: Any, wanted: type) -> bool:
@@ -159,18 +158,18 @@ def _view_and_route(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) 
     private = profile.ownership_of(scheduler).view == "private"
     if scheduler.name != profile.primary_name and not scheduler.queues:
         if private:
-            yield Finding((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
+            yield error((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
         else:
             message = f'"{scheduler.name}" has no queue of its own, so its work will share `default` with others'
             yield warning((*at, "queues"), message, "declare one")
     if scheduler.given("view_proxy") and not private:
         yield warning((*at, "viewProxy"), "does nothing", "set `ownership.view: private`")
     if scheduler.route and scheduler.name == "volcano":
-        yield Finding((*at, "route"), "pods that name volcano come to this scheduler already", "remove `route`")
+        yield error((*at, "route"), "pods that name volcano come to this scheduler already", "remove `route`")
     if profile.route_via(scheduler) == "webhook" and not (profile.has("admission") and profile.admission.enabled):
         message = "`webhook` needs a full-stack profile with admission enabled"
-        yield Finding((*at, "route", "via"), message, "use `via: policy`")
+        yield error((*at, "route", "via"), message, "use `via: policy`")
     for index, namespace in enumerate(scheduler.route.namespaces if scheduler.route else []):
         if namespace in ("kube-system", profile.volcano_namespace):
             message = f"pods in {shown(namespace)} are never routed, so that the control plane can always start"
-            yield Finding((*at, "route", "namespaces", index), message, "run the work in another namespace")
+            yield error((*at, "route", "namespaces", index), message, "run the work in another namespace")

@@ -8,10 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from volchart.errors import closest, suggest
+from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.files.document import Unquoted
 from volchart.profile.fields import shown
-from volchart.profile.findings import Finding, KeyPath
 from volchart.profile.model import API_VERSION, Profile
 from volchart.profile.pods import Defaults
 from volchart.profile.queues import Guarantee
@@ -87,9 +86,9 @@ def _findings(errors: list[ErrorDetails]) -> Iterator[Finding]:
         for error in errors
         if error["type"] == "extra_forbidden"
     }
-    for error in errors:
-        if error["type"] != "missing" or _path(error) not in misspelt:
-            yield Finding(_path(error), *_wording(error))
+    for detail in errors:
+        if detail["type"] != "missing" or _path(detail) not in misspelt:
+            yield error(_path(detail), *_wording(detail))
 
 
 def _wording(error: ErrorDetails) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from volchart.errors import Location, Problem
+from volchart.errors import Finding, Location
 from volchart.profile.load import LoadedProfile
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.model import PodClaim, Release
@@ -19,7 +19,7 @@ class _Claim(NamedTuple):
     hint: str
 
 
-def collisions(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Problem]:
+def collisions(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Finding]:
     """For all the profiles of one cluster, and all their releases."""
     yield from _claimed_twice(claim for loaded in profiles for claim in _declared(loaded))
     # Releases of one name share everything, and the cause has been named above.
@@ -66,19 +66,19 @@ def _rendered(releases: Iterable[Release]) -> Iterator[_Claim]:
             yield _Claim(f"the lease {lease.namespace}/{lease.name}", owner, release.origin, _RENAME)
 
 
-def _claimed_twice(claims: Iterable[_Claim]) -> Iterator[Problem]:
+def _claimed_twice(claims: Iterable[_Claim]) -> Iterator[Finding]:
     firsts: dict[str, _Claim] = {}
     for claim in claims:
         if (first := firsts.setdefault(claim.what, claim)) is not claim:
             message = f"{claim.what} is claimed by {claim.owner} here, and by {first.owner} at {_line(first.location)}"
-            yield Problem(claim.location, message, claim.hint)
+            yield Finding(claim.location, message, claim.hint)
 
 
 def _line(location: Location) -> str:
     return str(Location(location.file, location.line))
 
 
-def _selectors(releases: Iterable[Release]) -> Iterator[Problem]:
+def _selectors(releases: Iterable[Release]) -> Iterator[Finding]:
     pods = [(release, pod) for release in releases for pod in release.claims.pods]
     by_label: dict[tuple[str, str, str], list[tuple[Release, PodClaim]]] = defaultdict(list)
     for release, pod in pods:
@@ -95,4 +95,4 @@ def _selectors(releases: Iterable[Release]) -> Iterator[Problem]:
                     f'the selector {selector} of {pod.deployment} in the release "{release.name}" also matches the '
                     f'pods of {other.deployment} in "{other_release.name}" at {_line(other_release.origin)}'
                 )
-                yield Problem(release.origin, message, "give each its own `selectorLabels`, or its own namespace")
+                yield Finding(release.origin, message, "give each its own `selectorLabels`, or its own namespace")

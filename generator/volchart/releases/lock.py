@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from volchart.errors import InputError, Problem
+from volchart.errors import Finding, InputError
 from volchart.files.document import locate, parse_document
 from volchart.files.manifests import dump_yaml, load_yaml
 from volchart.files.reading import MIB, read_bytes, refusal
@@ -64,7 +64,7 @@ def read_lock(profile_path: Path | None) -> LockedCharts | None:
     except ValidationError as failure:
         document = parse_document(data, file)  # slower than the first reading, but it knows the lines
         raise InputError(
-            Problem(locate(document, file, error["loc"]), error["msg"], _WAY_OUT) for error in failure.errors()
+            Finding(locate(document, file, error["loc"]), error["msg"], _WAY_OUT) for error in failure.errors()
         ) from None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from volchart.errors import InputError, Problem, raise_errors
+from volchart.errors import Finding, InputError, raise_errors
 from volchart.files.manifests import Manifest
 from volchart.profile.load import LoadedProfile, inspect_profile
 from volchart.profile.model import Profile
@@ -28,7 +28,7 @@ class Stack:
 
     loaded: LoadedProfile
     releases: tuple[Release, ...]
-    warnings: tuple[Problem, ...] = ()
+    warnings: tuple[Finding, ...] = ()
 
     @property
     def profile(self) -> Profile:
@@ -46,7 +46,7 @@ class Stack:
                 f"run {first}`volchart crds pull {self.loaded.path or 'volchart.yaml'}`, "
                 "or for a trial set `crds: {source: builtin}`"
             )
-            raise InputError([Problem(self.loaded.where("crds", "source"), f"`{command}` needs exact CRDs", hint)])
+            raise InputError([Finding(self.loaded.where("crds", "source"), f"`{command}` needs exact CRDs", hint)])
 
 
 def load_stack(reference: str | Path) -> Stack:
@@ -71,12 +71,12 @@ def load_stacks(references: Iterable[str | Path]) -> list[Stack]:
 
 def build_stack(loaded: LoadedProfile, crds: Sequence[Manifest] | None = None) -> Stack:
     """`crds` stands in for the profile's `crds.source`."""
-    problems: list[Problem] = []
+    problems: list[Finding] = []
     stack = _assemble(loaded, crds, problems)
     return replace(stack, warnings=tuple(sorted({*stack.warnings, *_checked([stack], problems)})))
 
 
-def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, ...]:
+def _checked(stacks: Sequence[Stack], earlier: list[Finding]) -> tuple[Finding, ...]:
     profiles = [stack.loaded for stack in stacks]
     found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *mismatches(profiles)]
     # A mistyped `view: private` was dropped, and would seem to let everything leak.
@@ -88,7 +88,7 @@ def _checked(stacks: Sequence[Stack], earlier: list[Problem]) -> tuple[Problem, 
     return raise_errors(found)
 
 
-def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: list[Problem]) -> Stack:
+def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: list[Finding]) -> Stack:
     """Adds what is wrong with the CRD source and the lock to `problems`, and goes on without them."""
     profile, releases, versions = loaded.profile, [], {}
     try:
@@ -119,7 +119,7 @@ def _exact_crds(loaded: LoadedProfile) -> tuple[Manifest, ...] | None:
     except InputError as failure:
         at = loaded.where("crds", "source")
         raise InputError(
-            each if each.location.line else Problem(at, f"{each.location.file} {each.message}", each.hint)
+            each if each.location.line else Finding(at, f"{each.location.file} {each.message}", each.hint)
             for each in failure.problems
         ) from None
 

@@ -13,6 +13,9 @@ metadata:
   annotations:
     {{- include "volchart.keep" . | nindent 4 }}
     argocd.argoproj.io/sync-wave: {{ int .depth | quote }}
+    {{- with .namespaces }}
+    volchart.io/namespaces: {{ join "," . | quote }}
+    {{- end }}
     {{- range $key, $value := .annotations }}
     {{ toJson $key }}: {{ toJson $value }}
     {{- end }}

@@ -13,6 +13,11 @@ metadata:
   {{- include "volchart.place" $this | nindent 2 }}
     {{- include "volchart.ownerLabels" . | nindent 4 }}
     volchart.io/view: {{ .Values.ownership.view }}
+  annotations:
+    volchart.io/enforce: {{ .Values.ownership.enforce }}
+    {{- with .Values.route.namespaces }}
+    volchart.io/routed-namespaces: {{ join "," . | quote }}
+    {{- end }}
 spec:
   {{- include "volchart.deploymentSpec" $this | nindent 2 }}
       {{- if $private }}
