@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test tools lint bench generated
+.PHONY: demo quick test test-data tools lint bench generated
 
 demo: .venv/.runtime ## Render the full-stack profile and show the result
 	@$(BIN)/volchart show full-stack
 	@$(BIN)/volchart render full-stack
 	@printf '\nTo make a profile of your own:\n  . .venv/bin/activate && volchart init\n'
 
+quick: .venv/.dev ## Run the tests that need only Python
+	@$(BIN)/python -m compileall -q generator
+	VOLCHART_TEST_QUICK=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
 test: .venv/.dev tools ## Run the tests against real Helm, etcd and Kubernetes programs
 	@$(BIN)/python -m compileall -q generator
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+test-data: | $(BIN)/python ## Download the public files that some tests read into .test-data
+	$(BIN)/python tests/download_data.py $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

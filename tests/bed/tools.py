@@ -7,6 +7,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
+DOWNLOADED = ROOT / ".test-data"
+BESIDE = ROOT.parent / "shared"
 VOLCANO_VERSIONS = ("1.15.1", "1.14.1", "1.13.3", "1.12.4")
 VOLCANO_PROGRAMS = ("vc-scheduler", "vc-controller-manager", "vc-webhook-manager")
 
@@ -21,6 +23,7 @@ class Missing(Exception):
 
 def tool(name):
     """A program that `make tools` installs; `helm3` and `helm4` name the two Helms."""
+    _leave_out_of_quick(name)
     pinned = {"helm3": TOOLS / "helm3/bin/helm", "helm4": TOOLS / "main/bin/helm"}
     folders = [str(TOOLS / "main/bin"), str(TOOLS / "debian/bin"), *os.get_exec_path()]
     found = shutil.which(pinned.get(name, name), path=os.pathsep.join(folders))
@@ -31,10 +34,23 @@ def tool(name):
 
 def shared(*parts):
     """A file or folder of the public test data, which is read in place."""
-    path = Path(os.environ.get("VOLCHART_TEST_DATA", ROOT.parent / "shared/data"), *parts)
+    _leave_out_of_quick("the test data")
+    folder = _data_folder()
+    if not folder:
+        raise Missing(f"the test data {DOWNLOADED.joinpath(*parts)} is missing; run `make test-data`", optional=True)
+    path = folder.joinpath(*parts)
     if not path.exists():
         raise Missing(f"the test data {path} is missing; see docs/testing.md")
     return path
+
+
+def _data_folder():
+    """None where nobody has set out to supply the data."""
+    if named := os.environ.get("VOLCHART_TEST_DATA"):
+        return ROOT / named
+    if DOWNLOADED.exists():
+        return DOWNLOADED
+    return BESIDE / "data" if BESIDE.exists() else None
 
 
 def volcano_program(version, name):
@@ -57,7 +73,14 @@ def flux_program(name):
 
 
 def _supplied_program(variable, relative):
+    _leave_out_of_quick(Path(relative).name)
     folder = os.environ.get(variable)
     if not folder or not Path(folder, relative).is_file():
         raise Missing(f"${variable}/{relative} is missing", optional=True)
     return Path(folder, relative).resolve()
+
+
+def _leave_out_of_quick(need):
+    """`make quick` runs the same tests on every machine, whatever is installed there."""
+    if os.environ.get("VOLCHART_TEST_QUICK") == "1":
+        raise Missing(f"`make quick` leaves out the tests that need {need}", optional=True)
