@@ -3,8 +3,8 @@
 import json
 import re
 import tempfile
-from collections.abc import Coroutine, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,10 +72,21 @@ class Helm:
 
         It takes any object that is in its way, so the caller must have checked who owns them.
         """
+        import asyncio  # these are slow to import, and a run with nothing to change never needs them
+
+        from pyhelm3 import Command
+
         flags = [f"--labels={key}={value}" for key, value in labels.items()]
         # Since Kubernetes 1.25 that validation only finds that the server does it, yet takes much of Helm's time.
         flags.append("--disable-openapi-validation")  # pyhelm3's own option splits the flag into letters
-        installing = self._command(*flags).install_or_upgrade(
+        flags += self._target
+
+        class HelmCommand(Command):  # type: ignore[misc]
+            async def run(self, command: list[object], input: bytes | None = None) -> bytes:
+                """pyhelm3 cannot pass labels, and goes through a shell, so that Helm outlives a cancelled call."""
+                return run_helm(*command, *flags, stdin=input or b"").stdout
+
+        installing = HelmCommand(history_max_revisions=HISTORY_LIMIT).install_or_upgrade(
             name,
             chart,
             values,
@@ -87,24 +98,6 @@ class Helm:
             # As Helm 3 works. Server-side, it fails on any hand edit, and sends even unchanged Queues to the webhook.
             server_side="false" if self.version >= (4, 0) else None,
         )
-        return int(_finish(installing)["version"])
-
-    def _command(self, *flags: str) -> Any:
-        from pyhelm3 import Command  # slow to import, and a run with nothing to change never needs it
-
-        async def run(command: list[object], input: bytes | None = None) -> bytes:
-            # pyhelm3's own runner goes through a shell, and Helm then outlives a cancelled call.
-            return run_helm(*command, *flags, *self._target, stdin=input or b"").stdout
-
-        command = Command(history_max_revisions=HISTORY_LIMIT)
-        command.run = run
-        return command
-
-
-def _finish(call: Coroutine[Any, Any, Any]) -> Any:
-    """Runs a call that never suspends. An event loop would hold Ctrl-C back until Helm had ended by itself."""
-    try:
-        call.send(None)
-    except StopIteration as done:
-        return done.value
-    raise AssertionError("pyhelm3 awaited something other than its runner")
+        # Not asyncio.run, which would hold Ctrl-C back until Helm had ended by itself.
+        with closing(asyncio.new_event_loop()) as loop:
+            return int(loop.run_until_complete(installing)["version"])
