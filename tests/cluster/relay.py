@@ -26,22 +26,24 @@ class Request(NamedTuple):
 class Fault(NamedTuple):
     status: int
     body: dict
-    headers: tuple = ()
+    headers: tuple = ()  # with too large a Content-Length and `Connection: close`, the answer breaks off
 
 
 class Relay:
     """`before(request)` may return a Fault to answer with. `after(request)` runs before the client hears back."""
 
-    def __init__(self, cluster):
-        self.cluster, self.requests, self.connections = cluster, [], set()
+    def __init__(self, cluster, tls=None):
+        self.cluster, self.tls, self.requests, self.connections = cluster, tls, [], set()
         self.before = self.after = lambda request: None
 
     def __enter__(self):
         self.upstream = urllib3.PoolManager(ca_certs=self.cluster.ca_file, maxsize=32, retries=False, timeout=120)
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.relay = self
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        port = self._server.server_port
+        self.port = port = self._server.server_port
         config = json.loads(self.cluster.kubeconfig.read_text())
         config["clusters"][0]["cluster"] = {"server": f"http://127.0.0.1:{port}"}
         self.kubeconfig = self.cluster.folder / f"relay-{port}.kubeconfig"
@@ -100,8 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     def answer(self, status, body, headers):
-        self.send_response(status)
-        for name, value in ({"Content-Type": "application/json", "Content-Length": len(body)} | headers).items():
+        self.send_response_only(status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(body), "Date": self.date_time_string()}
+        for name, value in (usual | headers).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

@@ -4,18 +4,24 @@ import base64
 import json
 import os
 import socket
+import ssl
 import sys
+import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 from tests import bed
-from tests.cluster.relay import Fault
+from tests.bed.certificates import write_certificate
+from tests.cluster.relay import Fault, Relay
 from tests.cluster.site import Site, scheduler_only
 from volchart.cluster.writing import restore
 from volchart.kube import client, kinds
 from volchart.kube.client import connect
-from volchart.kube.errors import ForbiddenError, KubeError
+from volchart.kube.errors import ForbiddenError, KubeError, UnreachableError
 
 PROFILE = scheduler_only({"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"})
 
@@ -225,6 +231,69 @@ def test_a_write_is_sent_again_only_if_the_server_asks_for_that(relay):
     with pytest.raises(KubeError, match="it may have landed"):
         kube.delete(kinds.CONFIG_MAP, "absent", "default")
     assert len(relay.writes) == 2
+
+
+@pytest.mark.parametrize("sent_again", [True, False], ids=["read", "write"])
+def test_only_a_read_is_sent_again_when_its_answer_breaks_off(relay, sent_again):
+    kube = connect(relay.kubeconfig)
+    faults = [Fault(200, {}, (("Content-Length", "99"), ("Connection", "close")))]
+    relay.before = lambda request: faults.pop() if faults else None
+    if sent_again:
+        assert kube.get(kinds.NAMESPACE, "default")["metadata"]["name"] == "default"
+    else:
+        with pytest.raises(UnreachableError, match="the connection broke"):
+            kube.delete(kinds.CONFIG_MAP, "absent", "default")
+    assert not faults
+
+
+def test_a_read_that_times_out_is_not_sent_again(relay):
+    kube = connect(relay.kubeconfig)
+    relay.before = lambda request: time.sleep(1)
+    with pytest.raises(UnreachableError, match="did not answer in time"):
+        kube.request("GET", "/apis", timeout=0.2)
+    relay.settle()
+    assert [each.path for each in relay.requests] == ["/version", "/apis"]
+
+
+def test_the_time_is_the_servers_and_goes_on_between_answers(relay):
+    version = Fault(200, {"gitVersion": "v1.34.0"}, (("Date", "Mon, 01 Jan 2001 00:00:00 GMT"),))
+    relay.before = lambda request: version
+    then = datetime(2001, 1, 1, tzinfo=UTC)
+    assert then < connect(relay.kubeconfig).now() < then + timedelta(minutes=1)
+
+
+def strip_extensions(folder):
+    """Issues tls.crt again with its name alone, and so with no Authority Key Identifier."""
+    old = x509.load_pem_x509_certificate((folder / "tls.crt").read_bytes())
+    builder = x509.CertificateBuilder(
+        old.issuer, old.subject, old.public_key(), old.serial_number, old.not_valid_before_utc, old.not_valid_after_utc
+    ).add_extension(old.extensions.get_extension_for_class(x509.SubjectAlternativeName).value, critical=False)
+    authority = serialization.load_pem_private_key((folder / "ca.key").read_bytes(), None)
+    (folder / "tls.crt").write_bytes(builder.sign(authority, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))
+
+
+def test_an_older_clusters_certificate_is_accepted_as_kubectl_accepts_it_and_still_verified(site, tmp_path):
+    write_certificate(tmp_path, "IP:127.0.0.1")
+    strip_extensions(tmp_path)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
+    tls.load_verify_locations(tmp_path / "ca.crt")
+    tls.verify_mode = ssl.CERT_REQUIRED
+
+    def reach(settings):
+        cluster = {"server": f"https://127.0.0.1:{relay.port}", "certificate-authority": "ca.crt"} | settings
+        user = {"client-certificate": "tls.crt", "client-key": "tls.key"}
+        return connect(kubeconfig(site, tmp_path / "config", cluster=cluster, user=user))
+
+    stranger = {"certificate-authority": str(site.cluster.ca_file)}
+    with Relay(site.cluster, tls) as relay:
+        assert reach({}).get(kinds.NAMESPACE, "default")
+        assert reach(stranger | {"insecure-skip-tls-verify": True}).get(kinds.NAMESPACE, "default")
+        for wrong in (stranger, {"tls-server-name": "other.example"}):
+            with pytest.raises(UnreachableError, match="TLS failed"):
+                reach(wrong)
+        with pytest.raises(KubeError, match="has an unusable certificate or key"):
+            reach({"certificate-authority": "tls.key"})
 
 
 def test_endless_throttling_ends_in_an_error(relay):

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from semver import Version
 
 from volchart.files.manifests import Manifest
-from volchart.kube.config import CONNECTIONS, open_connection
-from volchart.kube.errors import KubeError, NotFoundError, UnreachableError
+from volchart.kube.config import CONNECTIONS
+from volchart.kube.errors import ExpiredListError, KubeError, NotFoundError, UnreachableError
 from volchart.kube.kinds import Kind, api_path
-from volchart.kube.transport import JSON, ExpiredListError, Transport
+from volchart.kube.transport import JSON, Transport
 
 FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
@@ -27,16 +26,7 @@ Answer = TypeVar("Answer")
 
 def connect(kubeconfig: Path | None = None, context: str | None = None) -> "Kube":
     """Fails at once, in one line, if the cluster does not answer or rejects the credentials."""
-    chosen = context
-
-    def reconnect() -> Any:
-        # Renewing a credential must not follow a `kubectl config use-context` made since.
-        nonlocal chosen
-        connection = open_connection(kubeconfig, chosen)
-        chosen = connection.context
-        return connection
-
-    return Kube(Transport(reconnect), kubeconfig)
+    return Kube(Transport(kubeconfig, context), kubeconfig)
 
 
 def in_parallel(call: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
@@ -49,13 +39,13 @@ class Kube:
     """Safe to share between threads."""
 
     def __init__(self, transport: Transport, kubeconfig: Path | None) -> None:
-        self._transport = transport
         self.request = transport.request
+        self.now = transport.now
         self.kubeconfig = kubeconfig
         self.context = transport.connection.context
         self.server = transport.connection.server
         self.namespace = transport.connection.namespace
-        self.target = transport.target
+        self.target = transport.connection.target
         self._kinds: dict[str, dict[str, Kind]] = {}
         try:
             reported = self.request("GET", "/version", timeout=_FIRST_ANSWER_SECONDS).get("gitVersion")
@@ -67,10 +57,6 @@ class Kube:
             message = f"{self.target} does not answer as a Kubernetes API server"
             raise UnreachableError(message, "check the context's server, which is usually https://HOST:PORT")
         self.version = Version(*map(int, numbers.groups()))
-
-    def now(self) -> datetime:
-        """The server's time at its latest answer. This machine's clock may be wrong."""
-        return self._transport.server_time
 
     def api_versions(self) -> tuple[str, ...]:
         groups = self.request("GET", "/apis")["groups"]

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import ssl
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from logging.handlers import BufferingHandler
@@ -14,8 +13,7 @@ from urllib.parse import quote
 
 import urllib3
 import yaml
-from kubernetes.client import ApiException, Configuration
-from kubernetes.client.rest import RESTClientObject
+from kubernetes.client import ApiClient, ApiException, Configuration
 from kubernetes.config import ConfigException, incluster_config, kube_config
 from oauthlib.oauth2 import OAuth2Error
 from requests import RequestException
@@ -31,16 +29,36 @@ _CHOOSE = "pass --kubeconfig, or set KUBECONFIG"
 
 @dataclass(frozen=True)
 class Connection:
-    server: str
+    settings: Configuration
+    headers: urllib3.HTTPHeaderDict = field(repr=False)
+    tls: ssl.SSLContext | None
     context: str  # empty inside a pod, where there is no kubeconfig
     namespace: str
-    pool: urllib3.PoolManager
-    headers: urllib3.HTTPHeaderDict = field(repr=False)
     expiry: datetime | None = None  # of a plugin's credential
+
+    @property
+    def server(self) -> str:
+        return self.settings.host
+
+    @property
+    def target(self) -> str:
+        return f'{self.server} (context "{self.context}")' if self.context else self.server
 
     @property
     def expired(self) -> bool:
         return self.expiry is not None and self.expiry <= datetime.now(UTC)
+
+    def client(self, retries: urllib3.Retry) -> ApiClient:
+        self.settings.retries = retries
+        try:
+            client = ApiClient(self.settings)
+        except ImportError:
+            raise KubeError("a SOCKS proxy needs the package PySocks", "install it beside volchart") from None
+        if self.tls:
+            # The package has no setting for a context. Its files are in it: urllib3 would reload them while in use.
+            files = dict.fromkeys(("ca_certs", "cert_file", "key_file"))
+            client.rest_client.pool_manager.connection_pool_kw.update(files, ssl_context=self.tls)
+        return client
 
 
 def open_connection(kubeconfig: Path | None, context: str | None) -> Connection:
@@ -54,12 +72,14 @@ def open_connection(kubeconfig: Path | None, context: str | None) -> Connection:
         if not kubeconfig and not context and incluster_config.SERVICE_HOST_ENV_NAME in os.environ:
             settings = Configuration()
             incluster_config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
-            return _connection(settings, "", "default", {})
+            return _connection(settings, "", "default", {}, {})
     except yaml.YAMLError as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
         place = f"{mark.name}:{mark.line + 1}" if mark else source
         raise KubeError(f"{place}: the kubeconfig is not valid YAML", _CHOOSE) from None
+    except ssl.SSLError as error:
+        raise KubeError(f"the kubeconfig {source} has an unusable certificate or key: {error}", _CHOOSE) from None
     except OSError as error:
         raise KubeError(f"cannot read {error.filename or source}: {error.strerror}", _CHOOSE) from None
     except ConfigException as error:
@@ -85,15 +105,28 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         raise KubeError(f"the kubeconfig {source} has no current context", f"pass --context: {', '.join(names)}")
     if context not in names:
         raise KubeError(f'there is no context "{context}" in {source}', suggest(context, names))
+    chosen = _entry(files, "context", context)
+    cluster, user = _entry(files, "cluster", chosen.get("cluster")), _entry(files, "user", chosen.get("user"))
     loader: Any = kube_config.KubeConfigLoader(merger.config, context, config_base_path=None)  # type: ignore[no-untyped-call]
-    user = loader._user.value if loader._user else {}
+    if not cluster.get("server"):
+        raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
+    cluster["server"] = _server_url(cluster["server"], context)
+    namespace = chosen.get("namespace") or "default"
+    connection = _connection(_log_in(loader, user, context), context, namespace, cluster, user)
+    return replace(connection, expiry=getattr(loader, "expiry", None))
+
+
+def _entry(files: list[dict[str, Any]], kind: str, name: str | None) -> dict[str, Any]:
+    """The context, cluster or user of that name, from the first file that has it."""
+    return next((each[kind] for file in files for each in file.get(f"{kind}s") or [] if each["name"] == name), {})
+
+
+def _log_in(loader: Any, user: dict[str, Any], context: str) -> Configuration:
     if provider := (user.get("auth-provider") or {}).get("config"):
         # Without an authority, the library would renew an OIDC token with TLS unchecked.
         provider.setdefault(
             "idp-certificate-authority", ssl.get_default_verify_paths().cafile or DEFAULT_CA_BUNDLE_PATH
         )
-    if server := loader._cluster.value.get("server"):
-        loader._cluster.value["server"] = _server_url(server, context)
     settings = Configuration()
     # The library only logs a credential plugin's failure, and would go on as an anonymous user.
     logged = BufferingHandler(capacity=100)
@@ -111,10 +144,7 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
             cause = "see what it printed"
         message = f'the credential plugin `{user["exec"].get("command")}` of context "{context}" failed: {cause}'
         raise UnauthorizedError(message, "check that it is installed, and log in again")
-    if not hasattr(loader, "host"):
-        raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
-    connection = _connection(settings, context, loader.current_context["context"].get("namespace") or "default", user)
-    return replace(connection, expiry=getattr(loader, "expiry", None))
+    return settings
 
 
 def _server_url(server: str, context: str) -> str:
@@ -125,26 +155,36 @@ def _server_url(server: str, context: str) -> str:
         raise KubeError(f'the server of context "{context}" is not a valid URL', "write https://HOST:PORT") from None
 
 
-def _connection(settings: Any, context: str, namespace: str, user: dict[str, Any]) -> Connection:
-    if not settings.verify_ssl:
-        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+def _connection(
+    settings: Configuration, context: str, namespace: str, cluster: dict[str, Any], user: dict[str, Any]
+) -> Connection:
     settings.connection_pool_maxsize = CONNECTIONS
     settings.keep_alive = True  # a load balancer would drop the connections in silence while a question stands
-    server = settings.host
-    if settings._proxy_from_env and _LOOPBACK.fullmatch(urllib3.util.parse_url(server).host or ""):
+    if "proxy-url" not in cluster and _LOOPBACK.fullmatch(urllib3.util.parse_url(settings.host).host or ""):
         settings.proxy = None  # as kubectl does, which keeps tunnels and local clusters working behind a proxy
-    try:
-        pool = RESTClientObject(settings).pool_manager
-    except ImportError:
-        raise KubeError("a SOCKS proxy needs the package PySocks", "install it beside volchart") from None
-    # As kubectl and Helm, it sends no credential in the clear.
-    tokens = settings.api_key.values() if server.startswith("https://") else ()
-    return Connection(server, context, namespace, pool, _headers(tokens, user))
+    tls = None
+    if not settings.verify_ssl:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+    elif settings.host.startswith("https://"):
+        tls = settings.proxy_ssl_context = _tls(settings)
+    return Connection(settings, _headers(settings, user), tls, context, namespace)
 
 
-def _headers(tokens: Iterable[str], user: dict[str, Any]) -> urllib3.HTTPHeaderDict:
+def _tls(settings: Configuration) -> ssl.SSLContext:
+    """Verifies as kubectl does. Python 3.13 would also demand an Authority Key Identifier, which old clusters lack."""
+    tls = ssl.create_default_context(cafile=settings.ssl_ca_cert)
+    tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    tls.hostname_checks_common_name = False
+    if settings.cert_file:
+        tls.load_cert_chain(settings.cert_file, settings.key_file, password="")
+    return tls
+
+
+def _headers(settings: Configuration, user: dict[str, Any]) -> urllib3.HTTPHeaderDict:
+    """The package knows no impersonation, and would send a token in the clear, which kubectl and Helm never do."""
     pairs = [("Accept-Encoding", "gzip"), ("User-Agent", "volchart")]
-    pairs += [("Authorization", token.strip()) for token in tokens]
+    if settings.host.startswith("https://"):
+        pairs += [("Authorization", token.strip()) for token in settings.api_key.values()]
     if user.get("as"):
         pairs += [("Impersonate-User", user["as"]), ("Impersonate-Uid", user.get("as-uid") or "")]
         pairs += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]

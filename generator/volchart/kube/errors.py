@@ -28,5 +28,11 @@ class NotFoundError(KubeError):
     pass
 
 
+class ExpiredListError(KubeError):
+    """The snapshot behind a paged list is gone. `resume` continues it from newer data."""
+
+    resume = ""
+
+
 class ConflictError(KubeError):
     """The object exists already, or changed since it was read."""

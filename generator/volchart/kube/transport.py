@@ -1,55 +1,68 @@
-"""One request to the API server: time-outs, retries, fresh credentials and one-line errors."""
+"""One request through the `kubernetes` package, with fresh credentials and one-line errors."""
 
 import json
 import threading
 import time
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import urllib3
-from urllib3.exceptions import ConnectTimeoutError, HTTPError, NewConnectionError, ProtocolError, ProxyError, SSLError
+from kubernetes.client.rest import RESTResponse
+from urllib3 import Retry, exceptions
 
-from volchart.kube.config import Connection
-from volchart.kube.errors import (
-    ConflictError,
-    ForbiddenError,
-    KubeError,
-    NotFoundError,
-    UnauthorizedError,
-    UnreachableError,
-)
+from volchart.kube import errors
+from volchart.kube.config import Connection, open_connection
 
 JSON = "application/json"
 _CONNECT_SECONDS = 5
 _READ_SECONDS = 65  # the server gives up after 60, and says why
-_ATTEMPTS = 6
-_LONGEST_PAUSE = 10
-_NOT_SENT = (NewConnectionError, ConnectTimeoutError)
 
 
-class ExpiredListError(KubeError):
-    """The snapshot behind a paged list is gone. `resume` continues it from newer data."""
+class _Retry(Retry):
+    def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
+        """A write may have landed, so it is sent again only if the server asks for that."""
+        asked = status_code == 429 or (status_code >= 500 and has_retry_after)
+        return asked or (status_code >= 500 and super().is_retry(method, status_code))
 
-    resume = ""
+    def increment(self, *args: Any, **kwargs: Any) -> "_Retry":
+        if isinstance(error := kwargs.get("error"), exceptions.ReadTimeoutError):
+            raise error  # each further try would take another minute
+        return super().increment(*args, **kwargs)
+
+
+# A server that has answered before is probably restarting. One that never has is probably the wrong one.
+_PATIENT = _Retry(
+    total=5,
+    other=0,
+    redirect=False,
+    allowed_methods={"GET"},
+    status_forcelist=range(500, 600),
+    raise_on_status=False,
+    backoff_factor=0.2,
+    retry_after_max=10,
+)
+_FIRST_CONTACT = _PATIENT.new(connect=0, read=0, status_forcelist=())
 
 
 class Transport:
     """Safe to share between threads."""
 
-    def __init__(self, connect: Callable[[], Connection]) -> None:
-        self._connect = connect
-        self._reconnecting = threading.Lock()
+    def __init__(self, kubeconfig: Path | None, context: str | None) -> None:
+        self._kubeconfig = kubeconfig
+        self._renewing = threading.Lock()
+        self.connection = open_connection(kubeconfig, context)
+        self._api = self.connection.client(_FIRST_CONTACT)
         self._answered = False
-        self.server_time = datetime.now(UTC)
-        self.connection = connect()
+        self._clock = datetime.now(UTC), time.monotonic()
 
-    @property
-    def target(self) -> str:
-        context = self.connection.context
-        return f'{self.connection.server} (context "{context}")' if context else self.connection.server
+    def now(self) -> datetime:
+        """The server's present time, to a second. This machine's clock may be wrong."""
+        answered_at, ticks = self._clock
+        return answered_at + timedelta(seconds=time.monotonic() - ticks)
 
     def request(
         self,
@@ -63,93 +76,80 @@ class Transport:
         timeout: float = _READ_SECONDS,
     ) -> Any:
         given = urlencode({key: value for key, value in (query or {}).items() if value})
-        url = f"{path}?{given}" if given else path
-        data = None if body is None else json.dumps(body).encode()
-        headers = {"Accept": accept, "Content-Type": content_type}
-        renewed = False
+        url = self.connection.server + (f"{path}?{given}" if given else path)
+
+        def send() -> RESTResponse:
+            headers = self.connection.headers | {"Accept": accept, "Content-Type": content_type}
+            return self._api.call_api(method, url, headers, body, _request_timeout=(_CONNECT_SECONDS, timeout))
+
         if (connection := self.connection).expired:
             self._renew(connection)
-        for attempt in range(1, _ATTEMPTS + 1):
-            connection, last, pause = self.connection, attempt == _ATTEMPTS, 0.1 * 2**attempt
+        try:
+            connection, response = self.connection, send()
+            if response.status == 401 and self._answered:
+                self._renew(connection)
+                response = send()
             try:
-                response = _send(connection, method, url, data, headers, timeout)
-            except HTTPError as error:
-                # A server that answered before is probably restarting. A write may have landed, so it is not resent.
-                resend = isinstance(error, _NOT_SENT) or (method == "GET" and isinstance(error, ProtocolError))
-                if last or not (self._answered and resend):
-                    raise self._unreachable(error) from None
-            else:
-                if response.status == 401 and self._answered and not renewed and not last:
-                    renewed = True
-                    self._renew(connection)
-                    continue
-                wanted = response.headers.get("Retry-After", "")
-                repeatable = wanted.isdecimal() or (method == "GET" and self._answered)
-                if last or not (response.status == 429 or (response.status >= 500 and repeatable)):
-                    return self._read(response)
-                pause = min(int(wanted), _LONGEST_PAUSE) if wanted.isdecimal() else pause
-            time.sleep(pause)
-        raise AssertionError("the last attempt returns or raises")
+                content = response.response.data
+            except exceptions.ProtocolError:
+                if method != "GET":
+                    raise
+                response = send()  # Retry does not cover an answer that breaks off halfway
+                content = response.response.data
+        except exceptions.HTTPError as error:
+            raise _unreachable(self.connection.target, getattr(error, "reason", error)) from None
+        return self._read(response, content)
 
     def _renew(self, stale: Connection) -> None:
-        with self._reconnecting:
+        """The package's own hook heeds no 401, and runs a plugin for each request of a token's last five minutes."""
+        with self._renewing:
             if self.connection is stale:
-                self.connection = self._connect()
+                # By name, so as not to follow a `kubectl config use-context` made since.
+                fresh = open_connection(self._kubeconfig, self.connection.context)
+                self._api, self.connection = fresh.client(_PATIENT), fresh
 
-    def _read(self, response: urllib3.BaseHTTPResponse) -> Any:
-        try:
-            answer = json.loads(response.data)
-        except ValueError:
-            answer = None
+    def _read(self, response: RESTResponse, content: bytes) -> dict[str, Any]:
+        target, answer = self.connection.target, None
+        with suppress(ValueError):
+            answer = json.loads(content)
         if response.status >= 300:
-            raise self._refusal(response, answer if isinstance(answer, dict) else {})
+            raise _refusal(target, response, answer if isinstance(answer, dict) else {})
         if not isinstance(answer, dict):
-            raise UnreachableError(f"{self.target} does not answer as a Kubernetes API server", "check the context")
-        self._answered = True
-        if date := response.headers.get("Date"):
-            self.server_time = parsedate_to_datetime(date)
+            raise errors.UnreachableError(f"{target} does not answer as a Kubernetes API server", "check the context")
+        if not self._answered:
+            self._api, self._answered = self.connection.client(_PATIENT), True
+        with suppress(ValueError):
+            self._clock = parsedate_to_datetime(response.headers.get("Date", "")), time.monotonic()
         return answer
 
-    def _refusal(self, response: urllib3.BaseHTTPResponse, answer: dict[str, Any]) -> KubeError:
-        status = response.status
-        reason = str(answer.get("message") or f"HTTP {status} {response.reason}")
-        if status == 401:
-            message = f"{self.target} rejected the credentials"
-            return UnauthorizedError(message, "they may have expired: log in again", status=status)
-        if status == 403 and " cannot " in reason and "User " in reason:
-            return ForbiddenError(reason, "ask for that right, or use another --context", status=status, reason=reason)
-        if status == 410:
-            expired = ExpiredListError(reason, "run the command again", status=status)
-            expired.resume = answer.get("metadata", {}).get("continue", "")
-            return expired
-        if status == 429 or status > 500:
-            return KubeError(f"{self.target} is not serving: {reason}", "try again later", status=status, reason=reason)
-        return {404: NotFoundError, 409: ConflictError}.get(status, KubeError)(reason, status=status)
 
-    def _unreachable(self, error: HTTPError) -> UnreachableError:
-        hint = "check the network, and that --context names the right cluster"
-        if isinstance(error, SSLError):
-            cause, hint = f"TLS failed: {error}", "check the context's server and certificates"
-        elif isinstance(error, ProxyError):
-            cause, hint = "the proxy does not connect to it", "check HTTPS_PROXY and NO_PROXY"
-        elif isinstance(error, NewConnectionError):
-            cause = (getattr(error.__cause__, "strerror", None) or "no connection").lower()
-        elif isinstance(error, urllib3.exceptions.TimeoutError):
-            cause = "it did not answer in time"
-        else:
-            cause = "the connection broke" if isinstance(error, ProtocolError) else str(error)
-        return UnreachableError(f"cannot reach {self.target}: {cause}", hint)
+def _refusal(target: str, response: RESTResponse, answer: dict[str, Any]) -> errors.KubeError:
+    status = response.status
+    reason = str(answer.get("message") or f"HTTP {status} {response.reason}")
+    if status == 401:
+        message = f"{target} rejected the credentials"
+        return errors.UnauthorizedError(message, "they may have expired: log in again", status=status)
+    if status == 403 and " cannot " in reason and "User " in reason:
+        return errors.ForbiddenError(reason, "ask for that right, or use another --context", status=status)
+    if status == 410:
+        expired = errors.ExpiredListError(reason, "run the command again", status=status)
+        expired.resume = answer.get("metadata", {}).get("continue", "")
+        return expired
+    if status == 429 or status > 500:
+        return errors.KubeError(f"{target} is not serving: {reason}", "try again later", status=status, reason=reason)
+    return {404: errors.NotFoundError, 409: errors.ConflictError}.get(status, errors.KubeError)(reason, status=status)
 
 
-def _send(
-    connection: Connection, method: str, url: str, data: bytes | None, headers: dict[str, str], timeout: float
-) -> urllib3.BaseHTTPResponse:
-    return connection.pool.urlopen(
-        method,
-        connection.server + url,
-        body=data,
-        headers=connection.headers | headers,
-        timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=timeout),
-        retries=False,
-        redirect=False,
-    )
+def _unreachable(target: str, error: Exception) -> errors.UnreachableError:
+    hint = "check the network, and that --context names the right cluster"
+    if isinstance(error, exceptions.SSLError):
+        cause, hint = f"TLS failed: {error}", "check the context's server and certificates"
+    elif isinstance(error, exceptions.ProxyError):
+        cause, hint = "the proxy does not connect to it", "check HTTPS_PROXY and NO_PROXY"
+    elif isinstance(error, exceptions.NewConnectionError):
+        cause = (getattr(error.__cause__, "strerror", None) or "no connection").lower()
+    elif isinstance(error, exceptions.TimeoutError):
+        cause = "it did not answer in time"
+    else:
+        cause = "the connection broke" if isinstance(error, exceptions.ProtocolError) else str(error)
+    return errors.UnreachableError(f"cannot reach {target}: {cause}", hint)
