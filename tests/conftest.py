@@ -24,7 +24,7 @@ def skipping_what_is_missing():
         yield
     except bed.Missing as missing:
         if os.environ.get("CI") == "true" and not missing.optional:
-            raise
+            pytest.fail(str(missing))
         pytest.skip(str(missing))
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -13,8 +14,11 @@ VOLCANO_VERSIONS = ("1.15.1", "1.14.1", "1.13.3", "1.12.4")
 VOLCANO_PROGRAMS = ("vc-scheduler", "vc-controller-manager", "vc-webhook-manager")
 
 
-class Missing(Exception):
-    """Something is not on this machine. The test is skipped, or fails under CI=true unless it is optional."""
+class Missing(unittest.SkipTest):
+    """Something is not on this machine. The test is skipped, or fails under CI=true unless it is optional.
+
+    Hypothesis lets a SkipTest through at once. Any other exception it would spend a minute shrinking.
+    """
 
     def __init__(self, message, *, optional=False):
         super().__init__(message)

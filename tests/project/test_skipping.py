@@ -4,6 +4,8 @@ import shutil
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests import bed
 from tests.bed import tools
@@ -43,7 +45,7 @@ def outcome(ask, *arguments):
             return ask(*arguments)
     except pytest.skip.Exception:
         return "skips"
-    except bed.Missing:
+    except pytest.fail.Exception:
         return "fails"
 
 
@@ -85,6 +87,18 @@ def test_quick_leaves_out_even_what_is_there(clone, monkeypatch):
     assert all(outcome(*ask).exists() for ask in asks)
     monkeypatch.setenv("VOLCHART_TEST_QUICK", "1")
     assert [outcome(*ask) for ask in asks] == ["skips"] * 3
+
+
+def test_a_property_test_stops_at_the_first_example_that_lacks_something():
+    tried = []
+
+    @given(st.text())
+    def check(text):
+        tried.append(text)
+        bed.tool("no-such-program")
+
+    assert outcome(check) == "fails"
+    assert len(tried) == 1
 
 
 def test_a_whole_run_names_what_it_skipped_and_fails_beside_an_empty_shared(clone):
