@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.bed import Helm, documents, install_crds, shared
+from tests.any_crds import install_any_crds
+from tests.bed import Helm, documents, shared
 from tests.charts.switches import SWITCHES
 from tests.profiles import of_kind, stack_of, templated
 from volchart.profile.bundled import bundled_names
@@ -12,20 +13,26 @@ MUTATING_POLICIES = (
     "--feature-gates=MutatingAdmissionPolicy=true",
     "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 )
-OTHER_CRDS = ("cert-manager.io_certificates", "cert-manager.io_issuers", "monitoring.coreos.com_servicemonitors")
+OTHER_CRDS = {
+    "Certificate": "cert-manager.io_certificates",
+    "Issuer": "cert-manager.io_issuers",
+    "ServiceMonitor": "monitoring.coreos.com_servicemonitors",
+}
 
 
 @pytest.fixture(scope="module")
 def cluster(start_cluster):
     cluster = start_cluster(flags=MUTATING_POLICIES)
-    for name in OTHER_CRDS:
-        cluster.apply(documents(shared("crds", f"{name}.yaml").read_text())[0])
-    install_crds(cluster, "1.15.1")
+    install_any_crds(cluster, "1.15.1")
     return cluster
 
 
 def refusals(cluster, stack, folder):
     objects = templated(Helm(), stack, folder)
+    for kind, name in OTHER_CRDS.items():
+        if of_kind(objects, kind):
+            cluster.apply(documents(shared("crds", f"{name}.yaml").read_text())[0])
+            cluster.wait_for_crds()
     found = []
     for release in stack.releases:
         cluster.add_namespace(release.namespace, {"pod-security.kubernetes.io/enforce": "restricted"})

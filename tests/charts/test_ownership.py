@@ -4,7 +4,8 @@ import copy
 
 import pytest
 
-from tests.bed import ApiError, Helm, documents, install_crds, shared, wait_for
+from tests.any_crds import install_any_crds
+from tests.bed import ApiError, Helm, documents, shared, wait_for
 from tests.profiles import of_kind, scheduler, stack_of, templated
 from tests.volcano.workloads import GROUP, QUEUE, batch_job, deployment, pod, pod_group, queue, vcjob
 from volchart.workloads.admission import offences
@@ -156,7 +157,7 @@ def stack(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cluster(start_cluster, stack, tmp_path_factory):
     cluster = start_cluster()
-    install_crds(cluster, "1.15.1")
+    install_any_crds(cluster, "1.15.1")
     for namespace in ("routed", "annotated"):
         cluster.add_namespace(namespace)
     for offender in (

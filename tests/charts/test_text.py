@@ -7,7 +7,8 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.bed import Helm, install_crds, run, tool, wait_for
+from tests.any_crds import install_any_crds
+from tests.bed import Helm, run, tool, wait_for
 from tests.profiles import kube_scheduler, named, of_kind, rendered, scheduler, stack_of
 from tests.volcano.workloads import QUEUE, pod
 
@@ -134,7 +135,7 @@ def test_free_text_reads_back_the_same(tmp_path_factory, major, texts):
 
 
 def test_names_that_yaml_would_take_for_numbers_or_booleans_stay_names(helm, cluster, tmp_path):
-    install_crds(cluster, "1.15.1")
+    install_any_crds(cluster, "1.15.1")
     names = ", ".join(name for name in NAMES if name != "null") + ', "null"'
     queues = ", ".join(f"{{name: {name}, namespaces: [{names}]}}" for name in names.split(", "))
     (tmp_path / "base.yaml").write_text(
