@@ -15,7 +15,8 @@ MOST_BYTES = 16 * 2**20
 
 def sources(file):
     """(name in the folder, address below the site, SHA-256) for each file."""
-    return [tuple(line.split()) for line in file.read_text().splitlines() if line and not line.startswith("#")]
+    lines = file.read_text(encoding="utf-8-sig").splitlines()
+    return [tuple(line.split()) for line in lines if line.strip() and not line.startswith("#")]
 
 
 def sha256(content):
