@@ -66,14 +66,16 @@ def forget(kube: Kube, records: Iterable[Record]) -> None:
 
 
 def prepare_records(kube: Kube, release: LiveRelease) -> None:
-    """Readies a release for an upgrade. Raises if a record that it must change has changed since the plan."""
+    """Makes two edits that Helm has no command for. Raises if their record has changed since the plan."""
     for record in release.standing:
         ready = record
         if record is release.base:
             # Helm sends objects with ownership marks, but records them without. It would take those for a change, and
             # send every Queue to a webhook that may be down, and that refuses any update of a Closing one.
+            # Marks in the chart would not help the records that exist, and would name Helm on Argo CD's Queues.
             ready = ready.with_objects(kinds.QUEUE.name, lambda queue: marked(queue, release.key))
         if record is release.latest and release.interrupted:
-            ready = ready.with_status("failed", "Interrupted")  # Helm refuses to touch it otherwise
+            # Helm refuses to touch it otherwise. Deleting the record would forget the attempt and what it created.
+            ready = ready.with_status("failed", "Interrupted")
         if ready is not record:
             kube.replace(ready.secret, manager=HELM_MANAGER)
