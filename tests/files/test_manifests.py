@@ -1,4 +1,4 @@
-"""volchart reads and writes manifests its own quick way. PyYAML's ordinary way is the reference."""
+"""volchart reads and writes manifests with its own additions to PyYAML, whose plain calls are the reference."""
 
 import pytest
 import yaml
@@ -41,6 +41,7 @@ def test_an_official_manifest_reads_as_pyyaml_reads_it():
         "a: &x {b: 1, c: 1}\nd: {c: 2, <<: *x}\n",
         "a: &x {b: 1}\nc: &y {b: 2, d: 2}\ne: {<<: [*x, *y]}\n",
         "a: &x {b: 1}\nc: &y {<<: *x}\nd: {<<: *y}\n",
+        "a: &x {b: 1}\n---\nc: &x [2]\nd: *x\n",
         '"<<": {a: 1}\n',
         "a: [on, 'on', 0644, 1_000, 1.5e+3, .inf, ~, '', !!str 1, !!int '2', !!float 3]\n",
         "a: |\n  1\nb: >-\n  true\n",

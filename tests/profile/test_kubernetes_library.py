@@ -1,18 +1,17 @@
 import sys
 
+import pytest
+from kubernetes.utils import parse_quantity
+
 from tests.bed.process import run
+from tests.profiles import scheduler, write_profile
+from volchart.profile.fields import amount
 
 PROGRAM = """
 import sys
-from volchart.profile.kubernetes_library import kubernetes_model, quantity_parser, skip_package_start_up
+from volchart.cli.main import run
 
-skip_package_start_up()
-model = kubernetes_model("V1Toleration")
-print(quantity_parser()("1Ki"), "requests" in sys.modules)
-
-import kubernetes
-
-print(kubernetes.client.V1Toleration is model, kubernetes.utils.parse_quantity("1k"), "requests" in sys.modules)
+print(run(["validate", sys.argv[1]]), "kubernetes" in sys.modules, "requests" in sys.modules)
 """
 
 CALLER = """
@@ -29,8 +28,21 @@ print(kubernetes.utils.quantity.parse_quantity("1k"))
 """
 
 
-def test_parts_load_without_the_http_stack_and_the_whole_still_loads_afterwards():
-    assert run(sys.executable, "-c", PROGRAM).out.splitlines() == ["1024 False", "True 1000 True"]
+def test_a_profile_without_pod_settings_loads_no_http_stack(tmp_path):
+    profile = write_profile(tmp_path, schedulers=[scheduler("volcano", {"name": "etl", "capability": {"cpu": "1k"}})])
+    assert run(sys.executable, "-c", PROGRAM, profile).out.splitlines()[-1] == "0 False False"
+
+
+@pytest.mark.parametrize("suffix", ["", *"numkKMGTPE", *(f"{each}i" for each in "KMGTPEkm"), "e3", "E-2", "i", "GB"])
+@pytest.mark.parametrize("number", ["", "0", "1", "1.50", ".5", "-2", "9" * 19, "1e999999", "x"])
+def test_an_amount_is_what_the_kubernetes_package_makes_of_it(number, suffix):
+    def outcome(parse):
+        try:
+            return str(parse(number + suffix))
+        except ValueError:
+            return "refused"
+
+    assert outcome(amount) == outcome(parse_quantity)
 
 
 def test_the_python_api_works_in_threads_and_leaves_its_callers_imports_alone(tmp_path):

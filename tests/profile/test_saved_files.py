@@ -46,6 +46,7 @@ SAVED = {
 }
 TYPED = {
     "merge-key": ANCHORED + "- {<<: *queue, name: adhoc}\n",
+    "redefined-anchor": ANCHORED.replace("prod", "&queue prod") + "- {<<: *queue, name: adhoc}\n",
     "leading-v": CLEAN.replace("1.15.1", "v1.15.1"),
     "quoted-numbers": CLEAN.replace("64", '"64"').replace(": 2", ': "2"'),
     "blank-key": CLEAN + "defaults:\n",
@@ -81,13 +82,15 @@ def test_a_crd_source_gives_the_same_chart_however_it_was_saved(tmp_path, varian
     [
         (b"", 0, "is empty"),
         (b"# only a comment\n", 0, "is empty"),
-        (CLEAN.encode("latin-1"), 0, "save it as UTF-8"),
-        (b"\x89PNG\r\n\x1a\n\x00", 0, "is not readable text"),
+        (CLEAN.encode("latin-1"), 10, "save it as UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\x00", 1, "is not UTF-8 text"),
+        (b"a: \x00", 0, "is not readable text"),
         (CLEAN.replace("  version", "\tversion").encode(), 5, "has a tab"),
         ((CLEAN + "name: again\n").encode(), 16, 'duplicate key "name", first given on line 2'),
         ((CLEAN + "---\n" + CLEAN).encode(), 17, "has a second YAML document"),
         (b"- a\n- b\n", 1, "must hold keys and values"),
-        (CLEAN.replace("Zoë", "*owner").encode(), 10, "undefined alias"),
+        (CLEAN.replace("Zoë", "*owner").encode(), 10, "the alias *owner has no anchor"),
+        (CLEAN.replace("Zoë", "&an.owner x").encode(), 10, "name an anchor with only"),
         (CLEAN.replace("Zoë", "!secret x").encode(), 10, "unknown YAML tag"),
         (CLEAN.replace("Zoë", "{{ owner }}").encode(), 10, "quote text that starts with {"),
         (CLEAN.replace("Zoë", '"\\e[0m"').encode(), 10, "control character U+001B"),

@@ -6,8 +6,8 @@ from typing import Any
 from volchart.adopt.install import Install, Remarks
 from volchart.catalog.flags import Program as Role
 from volchart.errors import InputError
-from volchart.files.manifests import Manifest, parse_yaml
-from volchart.files.reading import check_structure, refusal
+from volchart.files.manifests import Manifest, load_yaml
+from volchart.files.reading import refusal
 
 Section = dict[str, Any]
 
@@ -80,8 +80,7 @@ class LiveComponent:
 
 def _parse(text: str, where: str) -> Section:
     """As Volcano reads it: the first document, in YAML 1.1."""
-    check_structure(text.encode(), where)
-    config = next(iter(parse_yaml(text, where)), None) or {}
+    config = next(iter(load_yaml(text, where)), None) or {}
     if not isinstance(config, dict):
         raise refusal(where, 0, "does not hold keys and values")
     return config

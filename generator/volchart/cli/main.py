@@ -10,7 +10,6 @@ import typer
 from volchart import __version__
 from volchart.cli import console
 from volchart.errors import InputError, VolchartError
-from volchart.profile.kubernetes_library import skip_package_start_up
 
 # Each name is a module beside this one, whose `command` is a function or a group.
 _COMMANDS = (
@@ -78,5 +77,4 @@ def run(args: list[str]) -> int:
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default, the collector walks each large manifest many times while it is read
-    skip_package_start_up()
     sys.exit(run(sys.argv[1:]))

@@ -6,10 +6,11 @@ from typing import Any
 from volchart.diagnose.access import api_kind
 from volchart.diagnose.findings import Finding, Remedy, kubectl_patch
 from volchart.diagnose.install import Install
+from volchart.errors import Edit
 from volchart.workloads.checks import check_workload
 from volchart.workloads.kinds import kind_of
 from volchart.workloads.layout import Layout
-from volchart.workloads.model import VOLCANO, Edit, Fault, Workload, name_of, title_of
+from volchart.workloads.model import VOLCANO, Fault, Workload, name_of, title_of
 from volchart.workloads.rules import Rule
 
 # Kinds whose queue and scheduler cannot change once they exist.

@@ -2,24 +2,30 @@
 
 import math
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+import yaml
 
 from volchart.errors import Location
-from volchart.files.reading import check_structure, read_bytes, refusal, syntax_refusal
+from volchart.files.loader import MERGE, NULL, TAG, Loader, line_of
+from volchart.files.reading import read_bytes, refusal
 
 KeyPath = Sequence[str | int]
 
-_TAG = "tag:yaml.org,2002:"
-_KNOWN_TAGS = {_TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "merge")}
+_KNOWN_TAGS = {TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "merge")}
+# The plain words that are not text in YAML 1.2. PyYAML's own table is for 1.1, where `no` and `1:30` are not.
+_PLAIN_WORDS = {
+    "null": r"~|null|Null|NULL|",
+    "merge": r"<<",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"(?!_)[-+]?(0b[01_]+|0o[0-7_]+|0x[0-9a-fA-F_]+|[0-9_]+)",
+    "float": r"[-+]?([0-9][0-9_]*(\.[0-9_]*)?([eE][-+]?[0-9]+)?|\.[0-9_]+([eE][-+][0-9]+)?)",
+}
+_RESOLVERS = {None: [(TAG + kind, re.compile(f"({words})$")) for kind, words in _PLAIN_WORDS.items()]}
 # An escape such as "\e" gets past the parser, and then breaks Helm's.
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 
 
 class Unquoted(str):
@@ -50,21 +56,14 @@ def load_document(path: Path, limit: int) -> LocatedMap:
 
 def parse_document(data: bytes, file: str) -> LocatedMap:
     """The file's one document, which must be a map."""
-    check_structure(data, file)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # a redefined anchor is valid YAML
-            nodes = [node for node in YAML(typ="safe", pure=True).compose_all(data) if node.tag != _TAG + "null"]
-    except YAMLError as error:
-        raise syntax_refusal(error, data, file) from None
-    except RecursionError:
-        raise refusal(file, 0, "is nested too deeply") from None
-    if not nodes:
+    roots = [root for root in _DocumentLoader(data, file).roots() if root.tag != NULL]
+    if not roots:
         raise refusal(file, 0, "is empty")
-    if len(nodes) > 1:
-        raise refusal(file, nodes[1].start_mark.line + 1, "has a second YAML document", "give each its own file")
-    if not isinstance(nodes[0], MappingNode):
-        raise refusal(file, nodes[0].start_mark.line + 1, "must hold keys and values, as in `name: prod`")
-    return _map(nodes[0], file)
+    if len(roots) > 1:
+        raise refusal(file, line_of(roots[1]), "has a second YAML document", "give each its own file")
+    if not isinstance(document := roots[0].value, LocatedMap):
+        raise refusal(file, line_of(roots[0]), "must hold keys and values, as in `name: prod`")
+    return document
 
 
 def typed(data: Any) -> Any:
@@ -90,60 +89,49 @@ def locate(root: LocatedMap, file: str, path: KeyPath) -> Location:
     return Location(place.file, place.line, key.removeprefix("."))
 
 
-def _convert(node: Node, file: str) -> Any:
-    if isinstance(node, MappingNode):
-        return _map(node, file)
-    if isinstance(node, SequenceNode):
+class _DocumentLoader(Loader):
+    yaml_implicit_resolvers = _RESOLVERS
+
+    def sequence(self, node: yaml.SequenceNode) -> LocatedList:
         items = LocatedList()
         for child in node.value:
-            items.append(_convert(child, file))
-            items.places.append(Location(file, child.start_mark.line + 1))
+            items.append(self.data(child))
+            items.places.append(Location(self.file, line_of(child)))
         return items
-    return _scalar(node, file)
 
+    def mapping(self, node: yaml.MappingNode) -> LocatedMap:
+        result = LocatedMap()
+        for key_node, value_node in node.value:
+            self.check_key(key_node)
+            if key_node.tag != MERGE:
+                key = self._text(key_node)
+                result[key], result.places[key] = self.data(value_node), Location(self.file, line_of(key_node))
+                if value_node.value == "" and result[key] is None:
+                    result.blank.add(key)
+                continue
+            for merged in self.merged_maps(key_node, value_node):
+                for key in merged:
+                    result.setdefault(key, merged[key])
+                    result.places.setdefault(key, merged.places[key])
+        return result
 
-def _map(node: MappingNode, file: str) -> LocatedMap:
-    result = LocatedMap()
-    for key_node, value_node in node.value:
-        line = key_node.start_mark.line + 1
-        if not isinstance(key_node, ScalarNode):
-            raise refusal(file, line, "has a list or map where a key belongs", "quote text that starts with { or [")
-        value = _convert(value_node, file)
-        if key_node.tag != _TAG + "merge":
-            key = _text(key_node, file)
-            result[key], result.places[key] = value, Location(file, line)
-            if value_node.value == "" and value is None:
-                result.blank.add(key)
-            continue
-        for merged in value if isinstance(value, list) else [value]:
-            if not isinstance(merged, LocatedMap):
-                raise refusal(file, line, "the merge key << takes a map, or a list of maps")
-            for key in merged:
-                result.setdefault(key, merged[key])
-                result.places.setdefault(key, merged.places[key])
-    return result
+    def scalar(self, node: yaml.Node) -> str | None:
+        text, kind = self._text(node), node.tag.removeprefix(TAG)
+        if kind == "null":
+            return None
+        if kind not in ("bool", "int", "float"):
+            return text
+        scalar = Unquoted(text)
+        scalar.value = text.lower() == "true" if kind == "bool" else _number(text, kind)
+        return scalar
 
-
-def _text(node: Node, file: str) -> str:
-    line = node.start_mark.line + 1
-    if node.tag not in _KNOWN_TAGS:
-        raise refusal(file, line, f"has the unknown YAML tag {node.tag}", "quote text that starts with !")
-    # JSON writes a character beyond U+FFFF as two escapes.
-    text: str = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    if control := _CONTROL.search(text):
-        raise refusal(file, line, f"has the control character U+{ord(control[0]):04X}", "remove it")
-    return text
-
-
-def _scalar(node: Node, file: str) -> str | None:
-    text, kind = _text(node, file), str(node.tag).removeprefix(_TAG)
-    if kind == "null":
-        return None
-    if kind not in ("bool", "int", "float"):
-        return text
-    scalar = Unquoted(text)
-    scalar.value = text.lower() == "true" if kind == "bool" else _number(text, kind)
-    return scalar
+    def _text(self, node: yaml.Node) -> str:
+        if node.tag not in _KNOWN_TAGS:
+            message = f"has the unknown YAML tag {node.tag}"
+            raise refusal(self.file, line_of(node), message, "quote text that starts with !")
+        if control := _CONTROL.search(node.value):
+            raise refusal(self.file, line_of(node), f"has the control character U+{ord(control[0]):04X}", "remove it")
+        return str(node.value)
 
 
 def _number(text: str, kind: str) -> int | float | str:

@@ -1,20 +1,83 @@
 """Kubernetes manifests in bulk, and YAML that every reader of it takes the same way."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import yaml
+from yaml.representer import SafeRepresenter
 
-from volchart.files.plain_data import documents_from, events_of
-from volchart.files.reading import checked_events, syntax_refusal
+from volchart.files.loader import MERGE, TAG, Loader
 
 Manifest = dict[str, Any]
+
+_NOT_TEXT = {TAG + name for name in ("null", "bool", "int", "float")}  # to Kubernetes, a date or a lone = is text
+_YAML_1_1_WORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+_STARTS_AS_TEXT = re.compile(r"[A-Za-z/]|--[a-z]")
+
+
+class _ManifestLoader(Loader):
+    """Plain data, read as Kubernetes reads it."""
+
+    def scalar(self, node: yaml.Node) -> Any:
+        try:
+            return self.yaml_constructors[node.tag](self, node) if node.tag in _NOT_TEXT else node.value
+        except (ValueError, LookupError, OverflowError):  # as in 0x_ or `!!bool maybe`
+            return node.value
+
+    def mapping(self, node: yaml.MappingNode) -> dict[Any, Any]:
+        merged, own = dict[Any, Any](), {}
+        for key, value in node.value:
+            self.check_key(key)
+            if key.tag == MERGE:
+                for other in reversed(self.merged_maps(key, value)):
+                    merged |= other
+            else:
+                own[self.scalar(key)] = self.data(value)
+        return merged | own
+
+
+class _OutputLoader(_ManifestLoader):
+    allows_duplicate_keys = True
 
 
 def dump_yaml(data: object) -> str:
     """Block YAML in the order given, in which every string reads back as that string under YAML 1.1 and 1.2."""
-    text: str = yaml.emit(events_of(data), Dumper=yaml.CSafeDumper, allow_unicode=True, width=2**30)
+    # yaml.dump takes seven times as long on the CRDs, which brings a render to the edge of its limit on speed.
+    events: list[yaml.Event] = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
+    _add_events(data, events)
+    events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True, width=2**30)
     return text
+
+
+def _add_events(value: object, events: list[yaml.Event]) -> None:
+    if isinstance(value, dict):
+        events.append(yaml.MappingStartEvent(None, None, True, flow_style=False))
+        for key, item in value.items():
+            events.append(_scalar_event(key))
+            _add_events(item, events)
+        events.append(yaml.MappingEndEvent())
+    elif isinstance(value, list | tuple):
+        events.append(yaml.SequenceStartEvent(None, None, True, flow_style=False))
+        for item in value:
+            _add_events(item, events)
+        events.append(yaml.SequenceEndEvent())
+    else:
+        events.append(_scalar_event(value))
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _scalar_event(value: object) -> yaml.ScalarEvent:
+    if not isinstance(value, str):
+        return yaml.ScalarEvent(None, None, (True, False), SafeRepresenter().represent_data(value).value)
+    # Helm's parser reads more words as numbers and booleans than PyYAML does: y, 1e3, 0o17.
+    if "\n" in value:
+        style = '"' if value.endswith("\n\n") or not value.strip() else "|"
+    else:
+        style = "" if _STARTS_AS_TEXT.match(value) and value.lower() not in _YAML_1_1_WORDS else '"'
+    return yaml.ScalarEvent(None, None, (True, True), str(value), style=style)
 
 
 def dump_manifests(manifests: Iterable[Manifest]) -> str:
@@ -23,12 +86,12 @@ def dump_manifests(manifests: Iterable[Manifest]) -> str:
 
 def parse_yaml(data: bytes | str, source: str) -> list[Any]:
     """Each document of YAML that a program wrote, such as Helm's output."""
-    return _documents(yaml.parse(data, Loader=yaml.CSafeLoader), data, source)
+    return _OutputLoader(data, source).documents()
 
 
-def load_yaml(data: bytes, source: str) -> list[Any]:
-    """Each document of YAML or JSON from a user, within the limits on nesting and aliases."""
-    return _documents(checked_events(data, source), data, source)
+def load_yaml(data: bytes | str, source: str) -> list[Any]:
+    """Each document of YAML or JSON from a user, who is told of duplicate keys."""
+    return _ManifestLoader(data, source).documents()
 
 
 def parse_manifests(data: bytes | str, source: str) -> list[Manifest]:
@@ -39,13 +102,6 @@ def parse_manifests(data: bytes | str, source: str) -> list[Manifest]:
 def load_manifests(data: bytes, source: str) -> list[Manifest]:
     """The same from a user."""
     return list(_objects(load_yaml(data, source)))
-
-
-def _documents(events: Iterable[yaml.Event], data: bytes | str, source: str) -> list[Any]:
-    try:
-        return documents_from(events, source)
-    except yaml.YAMLError as error:
-        raise syntax_refusal(error, data if isinstance(data, bytes) else data.encode(), source) from None
 
 
 def _objects(documents: Iterable[Any]) -> Iterator[Manifest]:

@@ -11,7 +11,6 @@ from semver import Version
 
 from volchart.errors import closest
 from volchart.files.document import typed
-from volchart.profile.kubernetes_library import quantity_parser
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
@@ -122,12 +121,24 @@ def _version(text: str) -> str:
 VersionText = Annotated[str, AfterValidator(_version)]
 
 
+# The kubernetes package can parse a quantity, but importing it would add a third of a second to every render.
+_MULTIPLIERS = {
+    **{f"{prefix}i": Decimal(1024) ** power for power, prefix in enumerate("KMGTPE", 1)},
+    **{prefix: Decimal(1000) ** power for power, prefix in enumerate("kMGTPE", 1)},
+    **{prefix: Decimal(1000) ** -power for power, prefix in enumerate("mun", 1)},
+    "K": Decimal(1000),
+}
+
+
 def amount(quantity: object) -> Decimal:
     """A Kubernetes quantity as a number. Raises ValueError for anything else."""
+    text = str(quantity)
+    suffix = next((suffix for suffix in (text[-2:], text[-1:]) if suffix in _MULTIPLIERS), "")
     try:
-        return quantity_parser()(str(quantity))
+        number = Decimal(text.removesuffix(suffix))
+        return number * _MULTIPLIERS[suffix] if suffix else number
     except ArithmeticError:
-        raise ValueError(f"{quantity} is out of range") from None
+        raise ValueError(f"{quantity} is not a quantity, or is out of range") from None
 
 
 def check_quantity(text: str) -> str:

@@ -11,7 +11,6 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from volchart.errors import suggest
 from volchart.files.document import Unquoted, typed
 from volchart.profile.fields import check_quantity, check_resource_name, refuse, shown
-from volchart.profile.kubernetes_library import kubernetes_model
 
 Path = tuple[str | int, ...]
 
@@ -100,8 +99,10 @@ def _adapter(annotation: type) -> TypeAdapter[Any]:
 
 def _shape(model_name: str) -> BeforeValidator:
     def convert(data: Any) -> Any:
+        from kubernetes import client
+
         walk = _Walk()
-        result = walk.value(kubernetes_model(model_name), data, ())
+        result = walk.value(getattr(client, model_name), data, ())
         if walk.errors:
             raise ValidationError.from_exception_data(model_name, walk.errors)
         return result

@@ -62,7 +62,7 @@ def read_lock(profile_path: Path | None) -> LockedCharts | None:
     try:
         return Lock.model_validate(_content(data, file)).charts
     except ValidationError as failure:
-        document = parse_document(data, file)  # slower than the first reading, but it knows the lines
+        document = parse_document(data, file)  # unlike the first reading, it knows the lines
         raise InputError(
             Finding(locate(document, file, error["loc"]), error["msg"], _WAY_OUT) for error in failure.errors()
         ) from None

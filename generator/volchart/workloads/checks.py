@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from volchart.errors import suggest
+from volchart.errors import Edit, suggest
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.workloads.admission import breaches
 from volchart.workloads.fields import FieldPath, dotted
@@ -11,7 +11,6 @@ from volchart.workloads.layout import Layout
 from volchart.workloads.model import (
     DEFAULT_SCHEDULER,
     VOLCANO,
-    Edit,
     Fault,
     Gang,
     PodRole,

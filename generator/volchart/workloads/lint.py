@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from volchart.errors import InputError, Location
+from volchart.errors import Edit, InputError, Location
+from volchart.files.editing import apply_repairs
+from volchart.files.loader import decode
+from volchart.files.source import Source, encode_like
 from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.workloads.checks import check_workload
-from volchart.workloads.editing import apply_repairs
 from volchart.workloads.fields import FieldPath, dotted, text_at
 from volchart.workloads.inputs import Input
 from volchart.workloads.kinds import read_workload
 from volchart.workloads.layout import Layout, namespace_queues, queue_facts
-from volchart.workloads.model import Edit, Fault, group_of, name_of, title_of
+from volchart.workloads.limits import parse_within_limits
+from volchart.workloads.model import Fault, group_of, name_of, title_of
 from volchart.workloads.rules import Rule
-from volchart.workloads.source import Source, decode, encode_like, parse_source
 
 # One repair can uncover the next: a misspelt field, then a misplaced queue, then its scheduler.
 _MAX_ROUNDS = 5
@@ -86,7 +88,7 @@ def _with_context(layout: Layout, inputs: Sequence[Input], namespace: str) -> La
     for each in inputs:
         with contextlib.suppress(InputError):  # reported when the file has its turn
             text = decode(each.read(), each.name)
-            for _, manifest in parse_source(text, each.name).objects() if _CONTEXT_KIND.search(text) else ():
+            for _, manifest in parse_within_limits(text, each.name).objects() if _CONTEXT_KIND.search(text) else ():
                 kind = (group_of(manifest), text_at(manifest, "kind"))
                 if kind == ("scheduling.volcano.sh", "Queue"):
                     queues.setdefault(name_of(manifest), queue_facts(manifest))
@@ -100,7 +102,7 @@ def _with_context(layout: Layout, inputs: Sequence[Input], namespace: str) -> La
 
 def _lint_file(file: Input, layout: Layout, options: LintOptions, report: Report) -> None:
     data = file.read()
-    source = parse_source(decode(data, file.name), file.name)
+    source = parse_within_limits(decode(data, file.name), file.name)
     if not any(source.documents):
         report.empty.append(file.name)
     if any(text_at(document, "apiVersion").startswith("volchart/") for document in source.documents):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from volchart.errors import Edit
 from volchart.files.manifests import Manifest
 from volchart.workloads.fields import FieldPath, text_at
 from volchart.workloads.resources import Amounts
@@ -67,15 +68,6 @@ class Workload:
     @property
     def namespace(self) -> str:
         return text_at(self.manifest, "metadata", "namespace")
-
-
-class Edit(NamedTuple):
-    """Sets a field. With `source`, the value comes from there, and `move` then removes that field."""
-
-    path: FieldPath
-    value: str
-    source: FieldPath = ()
-    move: bool = False
 
 
 @dataclass(frozen=True)

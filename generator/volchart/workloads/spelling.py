@@ -5,6 +5,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from volchart.errors import Edit
 from volchart.workloads.fields import FieldPath, dotted, map_at, text_at
 from volchart.workloads.kinds import kind_of
 from volchart.workloads.layout import Layout
@@ -13,7 +14,6 @@ from volchart.workloads.model import (
     MIN_MEMBER_ANNOTATION,
     QUEUE_ANNOTATION,
     QUEUE_LABEL,
-    Edit,
     Fault,
     PodRole,
     Setting,

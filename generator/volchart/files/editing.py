@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from volchart.errors import InputError
-from volchart.workloads.fields import FieldPath, map_at, value_at
-from volchart.workloads.model import Edit
-from volchart.workloads.source import Source, SourceMap, parse_source
-from volchart.workloads.splices import Additions, Scalar, Splice, Text
+from volchart.errors import Edit, InputError, KeyPath
+from volchart.files.document import typed
+from volchart.files.source import Source, SourceMap, parse_source
+from volchart.files.splices import Additions, Scalar, Splice, Text
 
 Repair = Sequence[Edit]  # all or none; paths start at `Source.documents`
 
-_DEFAULT_STEP = 2
 
+def apply_repairs(source: Source, repairs: Sequence[Repair], *, at_end: bool = False) -> Source:
+    """Leaves out the repairs that cannot be made without changing something else.
 
-def apply_repairs(source: Source, repairs: Sequence[Repair]) -> Source:
-    """Leaves out the repairs that cannot be made without changing something else."""
-    wanted: dict[FieldPath, set[str]] = {}
+    A new key goes first in its map, or with `at_end` last in a block map.
+    """
+    wanted: dict[KeyPath, set[str]] = {}
     for edit in (edit for repair in repairs for edit in repair):
         wanted.setdefault(edit.path, set()).add(edit.value)
     sound = [each for each in repairs if all(len(wanted[e.path]) == 1 and _is_writable(source, e.path) for e in each)]
@@ -24,37 +24,35 @@ def apply_repairs(source: Source, repairs: Sequence[Repair]) -> Source:
     unshared = [each for each in sound if not any(_is_shared(source, edit.path) for edit in each)]
     for attempt in (sound, unshared):
         edits = list(dict.fromkeys(edit for repair in attempt for edit in repair))
-        if edits and (changed := _set(source, edits)):
+        if edits and (changed := _set(source, edits, at_end)):
             moved = {edit.source for edit in edits if edit.move and not _is_rename(source, edit)}
             # A comment goes with its value, unless that lands where no comment can stand.
             new = (edit for edit in edits if edit.move and not _is_written(source, edit.path))
-            with_comment = {edit.source for edit in new if not value_at(changed.documents, *edit.path[:-1]).flow}
+            with_comment = {edit.source for edit in new if not changed.at(edit.path[:-1]).flow}
             paths = [path for path in moved if not _is_shared(changed, path)]
             return _remove(changed, paths, with_comment) or changed
     return source
 
 
-def _steps(source: Source, path: FieldPath) -> Iterator[tuple[Any, str | int]]:
+def _steps(source: Source, path: KeyPath) -> Iterator[tuple[Any, str | int]]:
     """Each container on the way, with the part of the path to look up in it."""
-    here: Any = source.documents
-    for part in path:
-        yield here, part
-        here = value_at(here, part)
-        if here is None:
+    for depth, part in enumerate(path):
+        if (holder := source.at(path[:depth])) is None:
             return
+        yield holder, part
 
 
-def _is_writable(source: Source, path: FieldPath) -> bool:
+def _is_writable(source: Source, path: KeyPath) -> bool:
     steps = list(_steps(source, path))
     for depth, (holder, part) in enumerate(steps, 1):
         if not isinstance(holder, list if isinstance(part, int) else SourceMap):
             return False
         if isinstance(holder, SourceMap) and depth < len(path) and part in holder and part not in holder.spans():
             return False  # a merge key brings this map, and a key of the same name would hide all of it
-    return isinstance(steps[-1][0], SourceMap) and not isinstance(value_at(source.documents, *path), dict | list)
+    return isinstance(steps[-1][0], SourceMap) and not isinstance(source.at(path), dict | list)
 
 
-def _is_shared(source: Source, path: FieldPath) -> bool:
+def _is_shared(source: Source, path: KeyPath) -> bool:
     for holder, part in _steps(source, path):
         if isinstance(holder, SourceMap):
             span = holder.spans().get(str(part))
@@ -65,30 +63,28 @@ def _is_shared(source: Source, path: FieldPath) -> bool:
 
 
 def _is_rename(source: Source, edit: Edit) -> bool:
-    holder = value_at(source.documents, *edit.path[:-1])
+    holder = source.at(edit.path[:-1])
     same_map = edit.move and edit.source[:-1] == edit.path[:-1]
     return same_map and edit.path[-1] not in holder and edit.source[-1] in holder.spans()
 
 
-def _set(source: Source, edits: Sequence[Edit]) -> Source | None:
-    text, expected = Text(source.text), _Expected(source)
+def _set(source: Source, edits: Sequence[Edit], at_end: bool) -> Source | None:
+    text, expected = Text(source.text, at_end), typed(source.documents)
     splices: set[Splice] = set()
     tree: dict[Any, Any] = {}
     for edit in edits:
-        origin = value_at(source.documents, *edit.source[:-1]) if edit.source else None
+        origin = source.at(edit.source[:-1]) if edit.source else None
         span = origin.spans().get(edit.source[-1]) if origin else None
         if span and _is_rename(source, edit):
             splices.add(text.rename(span, str(edit.path[-1])))
-            expected.put(edit.path, expected.holder(edit.source).pop(edit.source[-1]))
+            holder = _holder(expected, edit.path)
+            holder[edit.path[-1]] = holder.pop(edit.source[-1])
             continue
         scalar = text.scalar_at(span, edit.value) if span else Scalar(edit.value)
-        branch = tree
-        for part in edit.path[:-1]:
-            branch = branch.setdefault(part, {})
-        branch[edit.path[-1]] = scalar if edit.move else scalar._replace(comment="")
-        expected.put(edit.path, edit.value)
-    splices.update(_splices(text, source.documents, tree, _DEFAULT_STEP, as_json=False))
-    return expected.read_back(text.spliced(splices))
+        _holder(tree, edit.path)[edit.path[-1]] = scalar if edit.move else scalar._replace(comment="")
+        _holder(expected, edit.path)[edit.path[-1]] = edit.value
+    splices.update(_splices(text, source.documents, tree, text.step, as_json=False))
+    return _read_back(text.spliced(splices), source.file, expected)
 
 
 def _splices(text: Text, holder: Any, tree: dict[Any, Any], step: int, as_json: bool) -> Iterator[Splice]:
@@ -111,53 +107,43 @@ def _splices(text: Text, holder: Any, tree: dict[Any, Any], step: int, as_json: 
         yield text.insert(holder, additions, step, as_json)
 
 
-def _is_written(source: Source, path: FieldPath) -> bool:
-    return path[-1] in map_at(source.documents, *path[:-1])
+def _is_written(source: Source, path: KeyPath) -> bool:
+    return path[-1] in (source.at(path[:-1]) or {})
 
 
-def _remove(source: Source, paths: Sequence[FieldPath], commented: set[FieldPath]) -> Source | None:
+def _remove(source: Source, paths: Sequence[KeyPath], commented: set[KeyPath]) -> Source | None:
     """Removes what was moved, with the `annotations` or `metadata` that this leaves empty."""
-    text, expected = Text(source.text), _Expected(source)
+    text, expected = Text(source.text), typed(source.documents)
     splices = set()
     for path in paths:
-        holder = value_at(source.documents, *path[:-1])
+        holder = source.at(path[:-1])
         if path[-1] not in holder.spans() or holder.merged:
             continue
         with_comment = path in commented
         while True:
             splices.add(text.remove(holder, str(path[-1]), with_comment=with_comment))
-            remaining = expected.holder(path)
+            remaining = _holder(expected, path)
             del remaining[path[-1]]
             if remaining or path[-2] not in ("annotations", "labels", "metadata"):
                 break
             path, with_comment = path[:-1], False
-            holder = value_at(source.documents, *path[:-1])
-    return expected.read_back(text.spliced(splices)) if splices else None
+            holder = source.at(path[:-1])
+    return _read_back(text.spliced(splices), source.file, expected) if splices else None
 
 
-class _Expected:
-    """The data as it should be after the edits. It copies only the maps that change."""
+def _holder(documents: Any, path: KeyPath) -> Any:
+    """The map that holds the last part of `path`, made where it is missing."""
+    here = documents
+    for part in path[:-1]:
+        if isinstance(here, dict) and not here.get(part):
+            here[part] = {}
+        here = here[part]
+    return here
 
-    def __init__(self, source: Source) -> None:
-        self._file, self._documents = source.file, list(source.documents)
-        self._copied: set[FieldPath] = set()
 
-    def holder(self, path: FieldPath) -> Any:
-        here: Any = self._documents
-        for depth, part in enumerate(path[:-1], 1):
-            if path[:depth] not in self._copied:
-                self._copied.add(path[:depth])
-                inner = value_at(here, part)
-                here[part] = list(inner) if isinstance(inner, list) else dict(inner or {})
-            here = here[part]
-        return here
-
-    def put(self, path: FieldPath, value: Any) -> None:
-        self.holder(path)[path[-1]] = value
-
-    def read_back(self, text: str) -> Source | None:
-        try:
-            source = parse_source(text, self._file, check=False)
-        except InputError:
-            return None
-        return source if source.documents == self._documents else None
+def _read_back(text: str, file: str, expected: list[Any]) -> Source | None:
+    try:
+        source = parse_source(text, file)
+    except InputError:
+        return None
+    return source if source.documents == expected else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from volchart.files.manifests import dump_yaml
-from volchart.workloads.source import SourceMap, Span
+from volchart.files.source import SourceMap, Span
 
 _LINE_END = re.compile(r"\r\n?|\n|\Z")
 _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
@@ -40,6 +40,12 @@ Additions = dict[str, Any]  # each value is a Scalar, or more Additions
 @dataclass(frozen=True)
 class Text:
     text: str
+    adds_at_end: bool = False
+
+    @cached_property
+    def step(self) -> int:
+        """The file's indentation, for where the maps around an edit do not show it."""
+        return min((len(found[1]) for found in re.finditer(r"[\r\n]( +)[^\s#]", self.text)), default=2)
 
     def spliced(self, splices: set[Splice]) -> str:
         pieces, position = [], 0
@@ -78,14 +84,23 @@ class Text:
         keys = keys or [self.text.index("<<", holder.start)]
         newline, indent = self._newline(keys[0]), " " * self._column(keys[0])
         lines = _block(additions, step)
+        if self.adds_at_end:
+            return self._append(holder.end, [indent + line for line in lines], newline)
         first = next((key for key in keys if self._opens_line(key)), None)
         if first is None:
             return Splice(keys[0], keys[0], "".join(line + newline + indent for line in lines))
         start = self._line_start(first)
-        # A comment above a key stays with that key.
-        while start and self.text.startswith(f"{indent}#", above := self._line_start(start - len(newline))):
+        # A comment above a key stays with that key, unless it heads the document.
+        while indent and start and self.text.startswith(f"{indent}#", above := self._line_start(start - len(newline))):
             start = above
         return Splice(start, start, "".join(indent + line + newline for line in lines))
+
+    def _append(self, end: int, lines: list[str], newline: str) -> Splice:
+        """After a block map or list, whose end is where the next thing starts."""
+        added = "".join(line + newline for line in lines)
+        if self._opens_line(end):
+            return Splice(self._line_start(end), self._line_start(end), added)
+        return Splice(end, end, newline + added)
 
     def _insert_in_flow(self, holder: SourceMap, keys: list[int], new: Additions, step: int, as_json: bool) -> Splice:
         if not keys or not self._opens_line(keys[0]):

@@ -1,0 +1,197 @@
+"""The one YAML loader. libyaml parses and PyYAML composes; a subclass says what data the nodes become."""
+
+import codecs
+import copy
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import yaml
+from yaml.composer import Composer
+
+from volchart.errors import Finding, InputError, Location
+from volchart.files.reading import MIB, refusal, too_many
+
+MAX_DEPTH = 100
+MAX_ALIAS_EXPANSION = 250_000
+MAX_ALIAS_CHARACTERS = 16 * MIB
+MAX_MERGED_KEYS = 2_000_000
+_DUPLICATES_SHOWN = 100
+
+TAG = "tag:yaml.org,2002:"
+MERGE, NULL = TAG + "merge", TAG + "null"
+
+_MARKED_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_MASK = "\ufdd0"  # Unicode sets it aside for a program's own use
+_SURROGATE_ESCAPES = re.compile(r"\\\\|\\(u[dD][89abAB][0-9a-fA-F]{2})\\(u[dD][c-fC-F][0-9a-fA-F]{2})")
+_MASKED_ESCAPES = re.compile(f"(?:{_MASK}u[0-9a-fA-F]{{4}}){{2}}")
+
+
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if any, and the encoding that it stands for."""
+    return next((pair for pair in _MARKED_ENCODINGS.items() if data.startswith(pair[0])), (b"", "utf-8"))
+
+
+def decode(data: bytes, file: str) -> str:
+    mark, encoding = encoding_of(data)
+    try:
+        return data.removeprefix(mark).decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise refusal(file, line, f"is not {encoding.upper()} text", "save it as UTF-8") from None
+
+
+def masked(text: str) -> str:
+    """Hides two things that libyaml refuses, behind as many characters, so that offsets hold.
+
+    JSON writes an emoji as two escapes, and `cat` leaves byte order marks between files.
+    """
+    text = _SURROGATE_ESCAPES.sub(lambda found: _MASK + found[1] + _MASK + found[2] if found[1] else found[0], text)
+    return text.replace("\n\ufeff---", "\n--- ").replace("\n\ufeff", "\n\n")
+
+
+def _unmasked(node: yaml.ScalarNode) -> str:
+    def restore(found: re.Match[str]) -> str:
+        escapes = found[0].replace(_MASK, "\\")
+        return json.loads(f'"{escapes}"') if node.style == '"' else escapes
+
+    return _MASKED_ESCAPES.sub(restore, node.value)
+
+
+def line_of(item: yaml.Node | yaml.Event) -> int:
+    return item.start_mark.line + 1 if item.start_mark else 0
+
+
+def too_deep(file: str, line: int) -> InputError:
+    return refusal(file, line, f"is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+class Loader(Composer, yaml.CSafeLoader):
+    """Refuses deep nesting, alias bombs and duplicate keys.
+
+    The composer in C has no place for those limits, refuses a redefined anchor, and forgets where an alias stood.
+    A list's or map's node holds its data as soon as it ends: a whole tree of nodes takes several times the memory.
+    """
+
+    allows_duplicate_keys = False
+
+    def __init__(self, content: bytes | str, file: str) -> None:
+        self.file = file
+        self.text = decode(content, file) if isinstance(content, bytes) else content
+        yaml.CSafeLoader.__init__(self, masked(self.text))
+        Composer.__init__(self)
+        self._key_lines: list[dict[str, int]] = []  # one for each list or map that is open
+        self._duplicates: list[Finding] = []
+        self._aliased_values = self._aliased_characters = self._merged_keys = 0
+
+    def scalar(self, node: yaml.Node) -> Any:
+        raise NotImplementedError
+
+    def mapping(self, node: yaml.MappingNode) -> dict[Any, Any]:
+        raise NotImplementedError
+
+    def sequence(self, node: yaml.SequenceNode) -> list[Any]:
+        return [self.data(child) for child in node.value]
+
+    def data(self, node: yaml.Node) -> Any:
+        return self.scalar(node) if isinstance(node, yaml.ScalarNode) else node.value
+
+    def documents(self) -> list[Any]:
+        return [self.data(root) for root in self.roots()]
+
+    def roots(self) -> Iterator[Any]:
+        """The node of each document."""
+        try:
+            while self.check_node():
+                yield self.get_node()
+        except yaml.YAMLError as error:
+            raise self._syntax_refusal(error) from None
+        if self._duplicates:
+            raise InputError(self._duplicates)
+
+    def check_key(self, key: yaml.Node) -> None:
+        if not isinstance(key, yaml.ScalarNode):
+            message = "has a list or map where a key belongs"
+            raise refusal(self.file, line_of(key), message, "quote text that starts with { or [")
+
+    def merged_maps(self, key: yaml.Node, value: yaml.Node, *, strict: bool = True) -> list[Any]:
+        """What a merge key brings."""
+        given = value.value if isinstance(value, yaml.SequenceNode) else [value.value]
+        maps = [each for each in given if isinstance(each, dict)]
+        if strict and len(maps) < len(given):
+            raise refusal(self.file, line_of(key), "the merge key << takes a map, or a list of maps")
+        self._merged_keys += sum(map(len, maps))
+        if self._merged_keys > MAX_MERGED_KEYS:  # merges within merges copy the same keys at each level
+            raise too_many(self.file, MAX_MERGED_KEYS, "keys and values")
+        return maps
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        event: Any = self.peek_event()
+        if isinstance(event, yaml.AliasEvent):
+            return self._compose_alias(event)
+        self.anchors.pop(event.anchor, None)  # a redefined anchor is valid YAML
+        if isinstance(event, yaml.ScalarEvent):
+            scalar = self.compose_scalar_node(event.anchor)  # type: ignore[arg-type]
+            if _MASK in scalar.value:
+                scalar.value = _unmasked(scalar)
+            if parent and index is None and scalar.tag != MERGE:
+                self._note_key(scalar.value, line_of(scalar))
+            return scalar
+        if len(self._key_lines) == MAX_DEPTH:
+            raise too_deep(self.file, line_of(event))
+        self._key_lines.append({})
+        node: Any = super().compose_node(parent, index)
+        self._key_lines.pop()
+        node.value = self.mapping(node) if isinstance(node, yaml.MappingNode) else self.sequence(node)
+        return node
+
+    def _compose_alias(self, event: yaml.AliasEvent) -> yaml.Node:
+        """The anchor's node, at the alias's own place in the text."""
+        self.get_event()
+        if event.anchor not in self.anchors:
+            message = f"the alias *{event.anchor} has no anchor before it"
+            raise refusal(self.file, line_of(event), message, "quote text that starts with *")
+        node = copy.copy(self.anchors[event.anchor])
+        if node.end_mark is None:
+            raise refusal(self.file, line_of(event), f"the alias *{event.anchor} is inside its own anchor")
+        self._count_aliased(node.value, len(self._key_lines), line_of(event))
+        node.start_mark, node.end_mark = event.start_mark, event.end_mark
+        return node
+
+    def _count_aliased(self, data: Any, depth: int, line: int) -> None:
+        self._aliased_values += 1
+        self._aliased_characters += len(data) if isinstance(data, str) else 0
+        if self._aliased_values > MAX_ALIAS_EXPANSION or self._aliased_characters > MAX_ALIAS_CHARACTERS:
+            limit = f"{MAX_ALIAS_EXPANSION:,} values or {MAX_ALIAS_CHARACTERS // MIB} MiB"
+            raise refusal(self.file, line, f"its aliases expand past the limit of {limit}")
+        if isinstance(data, dict | list):
+            if depth == MAX_DEPTH:
+                raise too_deep(self.file, line)
+            for child in chain(data, data.values()) if isinstance(data, dict) else data:
+                self._count_aliased(child, depth + 1, line)
+
+    def _note_key(self, key: str, line: int) -> None:
+        lines = self._key_lines[-1]
+        if key in lines and not self.allows_duplicate_keys:
+            message = f'duplicate key "{key}", first given on line {lines[key]}'
+            self._duplicates.append(Finding(Location(self.file, line), message, "keep one of them"))
+            if len(self._duplicates) == _DUPLICATES_SHOWN:
+                raise InputError(self._duplicates)
+        lines.setdefault(key, line)
+
+    def _syntax_refusal(self, error: yaml.YAMLError) -> InputError:
+        if "nesting depth" in str(error):  # the parser looks ahead, and can meet its own limit before we meet ours
+            return too_deep(self.file, 0)
+        if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+            message = f"is not readable text: {getattr(error, 'reason', error)}"
+            return refusal(self.file, 0, message, "save it as UTF-8, without control characters")
+        line = error.problem_mark.line + 1
+        if b"\t" in b"".join(self.text.encode().splitlines()[line - 1 : line]):
+            return refusal(self.file, line, "has a tab where YAML allows none", "replace it with spaces")
+        problem = " ".join(filter(None, [error.problem, error.context]))
+        hint = "check the indentation and quotes here and on the line above"
+        if error.context in ("while scanning an anchor", "while scanning an alias"):
+            hint = "name an anchor with only a-z, A-Z, 0-9, - and _, and quote text that starts with & or *"
+        return refusal(self.file, line, f"is not valid YAML: {problem}", hint)
