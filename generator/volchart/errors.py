@@ -61,6 +61,7 @@ class Finding:
     commands: tuple[str, ...] = ()  # ready for a shell
     edits: tuple[Edit, ...] = ()  # the repair, if only one makes sense
     blocking: bool = False  # whether a profile or a change that brings it about is refused
+    factors: frozenset[str] = frozenset()  # what takes part in it; a change that adds one brings it about anew
 
     def __str__(self) -> str:
         text = f"{self.message}; {self.hint}" if self.hint else self.message

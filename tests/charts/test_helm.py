@@ -9,8 +9,8 @@ from tests.bed import Helm
 from tests.charts.switches import SWITCHES
 from tests.profiles import of_kind, rendered, scheduler, stack_of, templated
 from volchart.charts.output import output_files
+from volchart.model.objects import ObjectRef
 from volchart.profile.bundled import bundled_names
-from volchart.releases.model import ObjectRef
 from volchart.releases.stack import load_stack
 
 

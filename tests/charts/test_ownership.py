@@ -8,8 +8,8 @@ from tests.any_crds import install_any_crds
 from tests.bed import ApiError, Helm, documents, shared, wait_for
 from tests.profiles import of_kind, scheduler, stack_of, templated
 from tests.volcano.workloads import GROUP, QUEUE, batch_job, deployment, pod, pod_group, queue, vcjob
+from volchart.releases.state import state_of
 from volchart.workloads.admission import offences
-from volchart.workloads.layout import layout_of
 
 VOLCANO_QUEUE = "volcano.sh/queue-name"
 SCHEDULERS = [
@@ -191,10 +191,10 @@ def test_a_workload_gets_its_verdict(cluster, case):
 @pytest.mark.parametrize("case", CASES)
 def test_plan_and_lint_foresee_each_denial(stack, case):
     made, expected = CASES[case]
-    found = offences(
-        within(made["metadata"].get("namespace", "default"), copy.deepcopy(made)), layout_of([stack.profile])
-    )
-    assert any(offence.enforce == DENY for offence in found) == (expected == DENY)
+    state = state_of([stack.loaded])
+    denying = [each.scheduler_name for each in state.schedulers if each.enforce == DENY]
+    found = offences(within(made["metadata"].get("namespace", "default"), copy.deepcopy(made)), state, denying)
+    assert bool(found) == (expected == DENY)
 
 
 def test_volcanos_examples_are_admitted(cluster):

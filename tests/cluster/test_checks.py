@@ -6,24 +6,22 @@ import pytest
 from semver import Version
 
 from tests.cluster.site import queue
-from volchart.cluster.compare import dropped_queues, plan_releases
-from volchart.cluster.gitops_marks import gitops_engine
-from volchart.cluster.health import crd_trouble
-from volchart.cluster.inventory import LiveRelease
-from volchart.cluster.marks import ReleaseKey, marked
-from volchart.cluster.nodes import Node
-from volchart.cluster.observe import Observation
-from volchart.cluster.outcome import Outcome
-from volchart.cluster.ownership_checks import ownership_concerns
-from volchart.cluster.plan import Caution, Intent, Obstacle, Plan, ReleasePlan
-from volchart.cluster.platform_checks import platform_concerns
-from volchart.cluster.programs import programs_in
-from volchart.cluster.queue_checks import queue_concerns
-from volchart.cluster.rights import Right, rights_for
-from volchart.cluster.targets import Target
-from volchart.helm.records import Record
-from volchart.kube import kinds
-from volchart.releases.model import ObjectRef
+from volchart.checks.health import crd_trouble
+from volchart.checks.run import judge_change
+from volchart.deploy.plan.compare import compare
+from volchart.deploy.plan.plan import Plan
+from volchart.deploy.plan.rights import Right, rights_for
+from volchart.model import kinds
+from volchart.model.changes import Intent, ReleasePlan, Target
+from volchart.model.gitops_owners import gitops_engine
+from volchart.model.helm_records import Record
+from volchart.model.helm_releases import LiveRelease
+from volchart.model.nodes import Node
+from volchart.model.objects import ObjectRef
+from volchart.model.owners import ReleaseKey, with_helm_metadata
+from volchart.model.queues import queues_by_name
+from volchart.model.recognition import components_in
+from volchart.model.state import LiveState
 
 KEY = ReleaseKey("batch", "volcano-scheduler")
 DELETING = {"deletionTimestamp": "2026-01-01T00:00:00Z"}
@@ -34,7 +32,7 @@ def with_metadata(manifest, **fields):
 
 
 def installed(manifest):
-    return marked(with_metadata(manifest, labels={"volchart.io/profile": "prod"}), KEY)
+    return with_helm_metadata(with_metadata(manifest, labels={"volchart.io/profile": "prod"}), KEY)
 
 
 def config_map(text=""):
@@ -60,27 +58,21 @@ def node(cpu, pool="batch", gpus=0):
     return Node.of({"metadata": {"name": "node", "labels": {"pool": pool}}, "status": {"allocatable": allocatable}})
 
 
-def outcome(wanted, live=(), *, nodes=(), namespace=None):
+def plan_of(wanted, live=(), *, nodes=(), namespace=None):
     intent = Intent("apply", "prod", (Target(KEY, "0.1.0", "", {}, list(wanted)),))
-    seen = Observation(
+    state = LiveState(
+        now=datetime.now(UTC),
         version=Version(1, 32, 0),
-        releases={},
         objects={ObjectRef.of(each): each for each in live},
-        unserved=frozenset(),
-        serves_queues=True,
-        queues={each["metadata"]["name"]: each for each in live if each["kind"] == "Queue"},
+        queues=queues_by_name(each for each in live if each["kind"] == "Queue"),
         namespaces={KEY.namespace: {"metadata": namespace or {}}},
-        nodes=tuple(nodes),
-        programs=(),
-        schedulers=(),
-        leases={},
-        webhooks=(),
+        nodes=nodes,
     )
-    return Outcome(intent, seen, plan_releases(intent, seen), tuple(dropped_queues(intent, seen)))
+    return Plan("prod", "", "", findings=tuple(judge_change(state.after(compare(intent, state)))))
 
 
-def found(concerns, kind, code):
-    return [each.message for each in concerns if isinstance(each, kind) and each.code == code]
+def found(findings, code):
+    return [each.message for each in findings if each.rule == code]
 
 
 POOL = (node(8, gpus=1), node(8), node(4), node(64, pool="other"))
@@ -88,8 +80,8 @@ POOL = (node(8, gpus=1), node(8), node(4), node(64, pool="other"))
 
 def headroom(*queues, version="1.13.3", hierarchy="true", nodes=POOL):
     config = config_map(f"tiers: [{{plugins: [{{name: capacity, enableHierarchy: {hierarchy}}}]}}]")
-    planned = outcome([scheduler_deployment(version), config, *queues], nodes=nodes)
-    return found(queue_concerns(planned, {}), Caution, "no-headroom")
+    planned = plan_of([scheduler_deployment(version), config, *queues], nodes=nodes)
+    return found(planned.warnings, "no-headroom")
 
 
 @pytest.mark.parametrize(
@@ -128,23 +120,23 @@ def test_headroom_is_not_asked_for_where_volcano_would_go_on(cpu, circumstances)
 )
 def test_a_closing_queue_stands_in_the_way_only_of_a_write_to_it(state, wanted, stopped):
     live = installed(queue("etl", weight=1)) | {"status": {"state": state}}
-    concerns = queue_concerns(outcome(map(installed, wanted), [live]), {})
+    planned = plan_of(map(installed, wanted), [live])
     message = 'the queue "etl" is Closing, and Volcano takes no change to it'
-    assert found(concerns, Obstacle, "queue-closing") == [message] * stopped
+    assert found(planned.obstacles, "queue-closing") == [message] * stopped
 
 
 @pytest.mark.parametrize("deleting", [DELETING, {}])
 def test_an_object_that_is_being_deleted_stands_in_the_way(deleting):
-    planned = outcome([config_map()], [with_metadata(installed(config_map()), **deleting)])
-    messages = found(ownership_concerns(planned, datetime.now(UTC)), Obstacle, "being-deleted")
+    planned = plan_of([config_map()], [with_metadata(installed(config_map()), **deleting)])
+    messages = found(planned.obstacles, "being-deleted")
     assert messages == ["ConfigMap batch/config is being deleted"] * bool(deleting)
 
 
 @pytest.mark.parametrize("wanted", [config_map(), queue("etl")], ids=["an object", "only the record"])
 def test_a_namespace_that_is_being_deleted_stands_in_the_way_of_what_would_go_there(wanted):
-    concerns = platform_concerns(outcome([wanted], namespace=DELETING))
-    assert found(concerns, Obstacle, "being-deleted") == ["the namespace batch is being deleted"]
-    assert list(platform_concerns(outcome([wanted]))) == []
+    planned = plan_of([wanted], namespace=DELETING)
+    assert found(planned.obstacles, "being-deleted") == ["the namespace batch is being deleted"]
+    assert plan_of([wanted]).findings == ()
 
 
 @pytest.mark.parametrize(("revisions", "needed"), [(9, False), (10, True)])
@@ -176,7 +168,7 @@ def test_argo_cd_and_flux_are_known_by_their_marks(metadata, engine):
 
 
 def test_a_file_is_read_from_the_deepest_mount_above_it():
-    [program] = programs_in([scheduler_deployment()])
+    [program] = components_in([scheduler_deployment()])
     assert program.mounted_key("/etc/volcano/conf") == ("config", "conf")
     assert program.mounted_key("/var/conf") is None
 

@@ -18,10 +18,11 @@ from tests import bed
 from tests.bed.certificates import write_certificate
 from tests.cluster.relay import Fault, Relay
 from tests.cluster.site import Site, scheduler_only
-from volchart.cluster.writing import restore
-from volchart.kube import client, kinds
-from volchart.kube.client import connect
+from volchart.deploy.apply.writing import restore
+from volchart.kube import client
+from volchart.kube.client import connect, path_of
 from volchart.kube.errors import ForbiddenError, KubeError, UnreachableError
+from volchart.model import kinds
 
 PROFILE = scheduler_only({"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"})
 
@@ -215,7 +216,7 @@ def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
 
 
 def test_a_list_goes_on_through_throttling_an_outage_and_an_expired_snapshot(site, relay):
-    resume = site.cluster.request("GET", kinds.CLUSTER_ROLE.path(), limit=10).json()["metadata"]["continue"]
+    resume = site.cluster.request("GET", path_of(kinds.CLUSTER_ROLE), limit=10).json()["metadata"]["continue"]
     site.cluster.add_namespace("later")  # so that the list below begins at another snapshot
     faults = [Fault(429, {}, (("Retry-After", "0"),)), Fault(503, {}), Fault(410, {"metadata": {"continue": resume}})]
     relay.before = lambda request: faults.pop(0) if "continue=" in request.path and faults else None

@@ -2,10 +2,11 @@
 
 import pytest
 
-from volchart.cluster.diff import FieldChange, changes, restored
-from volchart.cluster.masking import masked
-from volchart.cluster.programs import parse_flags
-from volchart.releases.model import ObjectRef
+from volchart.deploy.plan.field_diff import changes, restored
+from volchart.deploy.plan.masking import masked
+from volchart.model.changes import FieldChange
+from volchart.model.containers import parse_flags
+from volchart.model.objects import ObjectRef
 
 
 def manifest(kind, labels=None, **content):

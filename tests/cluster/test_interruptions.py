@@ -27,8 +27,8 @@ from tests.cluster.site import (
     scheduler,
     scheduler_only,
 )
-from volchart.cluster import lock
-from volchart.cluster.lock import cluster_lock
+from volchart.deploy import lock
+from volchart.deploy.lock import cluster_lock
 from volchart.errors import VolchartError
 from volchart.kube.client import connect
 
@@ -163,7 +163,7 @@ def test_a_release_that_plain_helm_holds_pending_is_left_alone_until_it_must_be_
     with bed.Process(arguments, site.volchart.cwd / "helm.log", env=environment):
         bed.wait_for(lambda: site.cluster.list("Secret", labels="status=pending-upgrade"))
         assert codes(site.plan(TEAM, code=1)) == {"release-busy"}
-    monkeypatch.setattr("volchart.cluster.ownership_checks.HELM_TIMEOUT", timedelta(0))
+    monkeypatch.setattr("volchart.checks.ownership.HELM_TIMEOUT", timedelta(0))
     assert "was left pending-upgrade" in site.apply(TEAM).out
     assert site.helm.releases()["spark-scheduler"]["status"] == "deployed"
 

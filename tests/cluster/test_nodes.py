@@ -1,6 +1,6 @@
 import pytest
 
-from volchart.cluster.nodes import Node
+from volchart.model.nodes import Node
 
 TAINT = {"key": "tier", "value": "5", "effect": "NoSchedule"}
 

@@ -1,10 +1,12 @@
 """What `plan` finds in the way, in a cluster that runs upstream's Volcano."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests import bed
 from tests.cluster.site import Site, codes, deployment, full_stack, job, messages, queue, scheduler, scheduler_only
-from volchart.cluster import planning
+from volchart.live.state import read_state
 
 RESERVING = {"name": "etl", "guarantee": {"resource": {"cpu": 4}}, "deserved": {"cpu": 4}}
 TEAM = scheduler_only(scheduler("spark", "etl"))
@@ -33,13 +35,11 @@ def kubernetes(monkeypatch):
     """Makes the cluster report another version: the test bed has one API server."""
 
     def report(minor):
-        observe = planning.observe
+        def older(*arguments):
+            state = read_state(*arguments)
+            return replace(state, version=state.version.replace(minor=minor))
 
-        def older(kube, *rest):
-            kube.version = kube.version.replace(minor=minor)
-            return observe(kube, *rest)
-
-        monkeypatch.setattr(planning, "observe", older)
+        monkeypatch.setattr("volchart.deploy.plan.planning.read_state", older)
 
     return report
 

@@ -19,10 +19,10 @@ from tests.workloads.samples import (
     vcjob,
 )
 from volchart.profile.load import load_profile
+from volchart.releases.state import state_of
 from volchart.workloads.admission import live_offences, offences
 from volchart.workloads.checks import check_workload
 from volchart.workloads.kinds import read_workload
-from volchart.workloads.layout import layout_of
 
 PROFILE = """\
 apiVersion: volchart/v1
@@ -86,7 +86,7 @@ def shapes(scheduler, name):
 
 
 def test_lint_and_the_offender_list_agree_with_the_policies(clinic):
-    layout = layout_of([load_profile(clinic.volchart.cwd / "prod.yaml").profile])
+    state = state_of([load_profile(clinic.volchart.cwd / "prod.yaml")])
     cases = itertools.product([None, "volcano", "spark", "other"], [None, "q1", "etl", "adhoc"], ["default", "data"])
     verdicts, disagreements = [], []
     for scheduler, name, namespace in cases:
@@ -96,15 +96,15 @@ def test_lint_and_the_offender_list_agree_with_the_policies(clinic):
             assert refusal is None or "ValidatingAdmissionPolicy" in refusal
             warned = "queue" in clinic.cluster.warnings
             verdicts.append(bool(refusal))
-            missed = (refusal or warned) and not check_workload(read_workload(workload), layout)
-            if missed or bool(refusal) != bool(offences(workload, layout)):
+            missed = (refusal or warned) and not check_workload(read_workload(workload), state)
+            if missed or bool(refusal) != bool(offences(workload, state, state.by_name)):
                 disagreements.append((workload["kind"], scheduler, name, namespace, refusal))
     assert disagreements == []
     assert min(verdicts.count(True), verdicts.count(False)) > 50
 
 
 def test_live_offenders_are_listed_once_and_only_while_they_last(clinic):
-    layout = layout_of([load_profile(clinic.volchart.cwd / "prod.yaml").profile])
+    state = state_of([load_profile(clinic.volchart.cwd / "prod.yaml")])
     pods = template("volcano", "adhoc", annotations={GROUP: "podgroup-1"})
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "uid": "1", "controller": True}
     live = [
@@ -112,7 +112,8 @@ def test_live_offenders_are_listed_once_and_only_while_they_last(clinic):
         pod(pods, "owned", ownerReferences=[owner]),
         pod(pods, "done", uid="1") | {"status": {"phase": "Succeeded"}},
     ]
-    assert [(each.workload, each.scheduler) for each in live_offences(live, layout)] == [("Pod bare", "spark")]
+    assert [each.subject for each in live_offences(live, state, {"spark"})] == ["Pod bare"]
+    assert list(live_offences(live, state, {"volcano"})) == []
 
 
 @pytest.mark.parametrize(

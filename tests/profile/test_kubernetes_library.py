@@ -5,7 +5,7 @@ from kubernetes.utils import parse_quantity
 
 from tests.bed.process import run
 from tests.profiles import scheduler, write_profile
-from volchart.profile.fields import amount
+from volchart.model.resources import amount
 
 PROGRAM = """
 import sys

@@ -4,8 +4,8 @@ import pytest
 
 from tests.bed import ROOT
 from tests.manual import blocks, run_page
-from volchart.cluster.wording import listed
-from volchart.workloads.rules import Rule
+from volchart.checks.rules import Rule
+from volchart.wording import listed
 
 
 def test_every_rule_has_a_current_entry():

@@ -14,9 +14,8 @@ from volchart.files.reading import MIB, read_bytes
 from volchart.files.text import render_text
 from volchart.files.writing import write_folder
 from volchart.kube.client import Kube
-from volchart.kube.kinds import Kind
-from volchart.kube.objects import name_of
-from volchart.releases.model import ObjectRef
+from volchart.model.kinds import Kind
+from volchart.model.objects import ObjectRef, name_of
 
 _FORMAT = 1
 _MAX_BYTES = 256 * MIB

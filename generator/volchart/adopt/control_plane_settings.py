@@ -6,10 +6,10 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import WEBHOOK_KINDS
-from volchart.adopt.marks import users_own
+from volchart.adopt.user_metadata import users_own
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import labels_of
+from volchart.model.objects import labels_of
 from volchart.profile.component_rules import reserved_labels
 
 USER_ROLES = ("vcjob-editor-role", "vcjob-viewer-role")

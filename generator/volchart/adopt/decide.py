@@ -3,22 +3,24 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from volchart.adopt.install import Install, Loss
+from volchart.adopt.find_install import free_to_take
+from volchart.adopt.install import Install
 from volchart.adopt.leftovers import core_refs
-from volchart.adopt.observe import free_to_take
 from volchart.adopt.survey import Survey
-from volchart.cluster.gitops_marks import gitops_engine
-from volchart.cluster.marks import ReleaseKey
-from volchart.cluster.plan import Caution, Concern, Obstacle, Plan, PlanOptions
-from volchart.cluster.planning import make_plan
-from volchart.cluster.rights import Right, missing_rights
-from volchart.cluster.session import Session
-from volchart.errors import VolchartError, suggest
+from volchart.adopt.target import Target
+from volchart.checks.rules import Rule
+from volchart.deploy.plan.plan import Plan
+from volchart.deploy.plan.planning import make_plan
+from volchart.deploy.plan.rights import Right, missing_rights
+from volchart.deploy.session import Session
+from volchart.errors import Finding, VolchartError, suggest
 from volchart.files.manifests import Manifest
-from volchart.kube import kinds
 from volchart.kube.client import Kube
-from volchart.kube.objects import namespace_of, selector_of
-from volchart.releases.model import ObjectRef
+from volchart.model import kinds
+from volchart.model.changes import PlanOptions
+from volchart.model.gitops_owners import gitops_engine
+from volchart.model.objects import ObjectRef, namespace_of, selector_of
+from volchart.model.owners import ReleaseKey
 from volchart.releases.stack import Stack
 
 _HAND_MADE = (
@@ -32,27 +34,28 @@ _HAND_MADE = (
 @dataclass(frozen=True)
 class Adoption:
     found: Survey
+    target: Target
     stack: Stack
     plan: Plan
     taken: tuple[Manifest, ...]  # live objects that the new releases take over, as they were
     superseded: tuple[Manifest, ...]  # objects that served the old programs alone, and are deleted
 
 
-def loss_concerns(losses: tuple[Loss, ...], without: list[str]) -> Iterator[Concern]:
+def judge_losses(losses: tuple[Finding, ...], without: list[str]) -> Iterator[Finding]:
     """An obstacle for each loss, or a warning once the user has accepted it."""
-    names = {loss.name for loss in losses}
+    names = {each.subject for each in losses}
     for name in without:
         if name not in names:
             hint = suggest(name, names) or "everything can be carried over, so leave the flag out"
             raise VolchartError(f"--without {name}: the install has no such setting or component", hint)
-    for name, message, consequence in losses:
-        if name in without:
-            yield Caution("not-carried-over", message, consequence)
+    for each in losses:
+        if each.subject in without:
+            yield replace(each, blocking=False)
         else:
-            yield Obstacle("not-carried-over", message, f"change that first, or pass --without {name}: {consequence}")
+            yield replace(each, hint=f"change that first, or pass --without {each.subject}: {each.hint}")
 
 
-def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Concern]) -> Adoption:
+def decide(session: Session, found: Survey, target: Target, stack: Stack, findings: Iterable[Finding]) -> Adoption:
     kube, install = session.kube, found.install
     claimed = {ref for release in stack.releases for ref in release.claims.objects}
     taken = [each for each in install.objects if ObjectRef.of(each) in claimed]
@@ -63,8 +66,8 @@ def decide(session: Session, found: Survey, stack: Stack, concerns: Iterable[Con
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
     plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
     obstacles = (*_replaced_programs(install, stack, claimed), *missing_rights(kube, _rights(kube, found, superseded)))
-    plan = replace(plan, concerns=(*concerns, *obstacles, *map(_for_adopt, plan.concerns)))
-    return Adoption(found, stack, plan, tuple(taken), tuple(superseded))
+    plan = replace(plan, findings=(*findings, *obstacles, *map(_for_adopt, plan.findings)))
+    return Adoption(found, target, stack, plan, tuple(taken), tuple(superseded))
 
 
 def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Manifest]:
@@ -74,11 +77,11 @@ def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Ma
     return [each for each in (*found.crds, *hand_made) if ObjectRef.of(each) in claimed]
 
 
-def _for_adopt(concern: Concern) -> Concern:
+def _for_adopt(finding: Finding) -> Finding:
     """Taking from another owner is left to `apply`, so that an undo has only the old install to bring back."""
-    if "--take-over" not in concern.hint:
-        return concern
-    return replace(concern, hint=f"adopt without it in the profile; then add it, and for `apply`, {concern.hint}")
+    if "--take-over" not in finding.hint:
+        return finding
+    return replace(finding, hint=f"adopt without it in the profile; then add it, and for `apply`, {finding.hint}")
 
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
@@ -87,7 +90,7 @@ def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
     return {ref for ref in install.refs if ref.kind == "ConfigMap" and f"--sharding-configmap={ref.name}" in arguments}
 
 
-def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Obstacle]:
+def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
     """A Deployment under a new name would run beside the old one, and select the same pods."""
     for role, program in install.programs.items():
         if ObjectRef.of(program.workload) in claimed:
@@ -99,7 +102,7 @@ def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) 
         else:
             labels = ", ".join(f"{key}: {value}" for key, value in selector_of(program.workload).items())
             hint = f"give the {role} `fullnameOverride: {program.name}` and `selectorLabels: {{{labels}}}`"
-        yield Obstacle("not-in-profile", f"{stack.loaded.label} has no place for {program}", hint)
+        yield Rule.NOT_IN_PROFILE.finding(f"{stack.loaded.label} has no place for {program}", hint)
 
 
 def _rights(kube: Kube, found: Survey, superseded: list[Manifest]) -> Iterator[Right]:

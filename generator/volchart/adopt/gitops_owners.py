@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from volchart.cluster.gitops_marks import APPLICATION, Owner, marked_owners
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError
-from volchart.kube.objects import name_of, namespace_of
+from volchart.model.gitops_owners import APPLICATION, Owner, named_owners
+from volchart.model.objects import name_of, namespace_of
 
 
 def gitops_owners(kube: Kube, manifests: Iterable[Manifest]) -> list[Owner]:
-    marked = {owner for manifest in manifests for owner in marked_owners(manifest)}
+    marked = {owner for manifest in manifests for owner in named_owners(manifest)}
     owners = {_located(kube, owner) for owner in marked}
     return sorted({owner._replace(certain=True) for owner in owners if owner.certain or owner.present})
 

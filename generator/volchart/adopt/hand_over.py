@@ -6,20 +6,19 @@ from pathlib import Path
 from volchart.adopt.backup import backup_folder, write_backup
 from volchart.adopt.decide import Adoption
 from volchart.adopt.journal import Journal, close_journal, write_journal
-from volchart.adopt.marks import users_own
-from volchart.cluster.applying import apply_plan
-from volchart.cluster.diff import restored
-from volchart.cluster.lock import Lock
-from volchart.cluster.marks import is_queue, is_webhook, profile_of
-from volchart.cluster.plan import ReleasePlan
-from volchart.cluster.session import Progress, Session
-from volchart.cluster.wording import listed
-from volchart.cluster.writing import HELM_MANAGER, delete_objects, forget, rewrite
+from volchart.adopt.user_metadata import users_own
+from volchart.deploy.apply.applying import apply_plan
+from volchart.deploy.apply.writing import HELM_MANAGER, delete_objects, forget, rewrite
+from volchart.deploy.lock import Lock
+from volchart.deploy.plan.field_diff import restored
+from volchart.deploy.session import Progress, Session
 from volchart.files.manifests import Manifest
-from volchart.kube import kinds
 from volchart.kube.client import Kube
-from volchart.kube.objects import annotations_of, labels_of
-from volchart.releases.model import ObjectRef
+from volchart.model import kinds
+from volchart.model.changes import ReleasePlan
+from volchart.model.objects import ObjectRef, annotations_of, is_queue, is_webhook, labels_of
+from volchart.model.owners import profile_of
+from volchart.wording import listed
 
 _NEEDED_BY_PODS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
 _INSTALLERS = ("kubectl", "helm", "argocd", "kustomize-controller", "before-first-apply")

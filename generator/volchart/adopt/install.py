@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from volchart.catalog import images
 from volchart.catalog.flags import Program as Role
-from volchart.cluster.programs import Program, programs_in
+from volchart.checks.rules import Rule
+from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import selector_of
-from volchart.releases.model import ObjectRef
+from volchart.model.components import Component
+from volchart.model.objects import ObjectRef, selector_of
+from volchart.model.recognition import components_in
 
 STOCK_IMAGES: dict[Role, str] = {
     "scheduler": images.VOLCANO_SCHEDULER,
@@ -27,21 +28,18 @@ STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} 
 WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
-class Loss(NamedTuple):
-    """A setting or component that no profile can hold. `--without NAME` accepts it."""
-
-    name: str
-    message: str
-    consequence: str = "it is dropped"
+def loss(name: str, message: str, consequence: str) -> Finding:
+    """A setting or component that no profile can hold. `--without NAME` accepts it, and its consequence."""
+    return Rule.NOT_CARRIED_OVER.finding(message, consequence, subject=name)
 
 
 @dataclass
 class Remarks:
-    losses: list[Loss] = field(default_factory=list)
+    losses: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def lose(self, name: str, message: str, consequence: str = "it is dropped") -> None:
-        self.losses.append(Loss(name, message, consequence))
+        self.losses.append(loss(name, message, consequence))
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -68,7 +66,7 @@ class Install:
         return next((each for each in self.of_kind(kind) if each["metadata"]["name"] == name), None)
 
     @cached_property
-    def programs(self) -> dict[Role, Program]:
+    def programs(self) -> dict[Role, Component]:
         return main_programs(self.of_kind("Deployment"), self.release)
 
     @property
@@ -76,12 +74,12 @@ class Install:
         return {ObjectRef.of(each) for each in self.objects}
 
 
-def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[Role, Program]:
+def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[Role, Component]:
     """One of each. Beside a hand-made second scheduler, upstream's is the one that has upstream's name."""
-    programs = list(programs_in(deployments))
+    programs = list(components_in(deployments))
     found = {}
     for role, name in STOCK_NAMES.items():
-        candidates = [each for each in programs if each.role == role]
+        candidates = [each for each in programs if each.kind.role == role]
         named = [each for each in candidates if each.name == name.replace("volcano", release or "volcano")]
         selected = [each for each in candidates if selector_of(each.workload) == STOCK_SELECTORS[role]]
         if candidates:

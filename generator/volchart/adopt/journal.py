@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from volchart.adopt.install import Install
 from volchart.errors import VolchartError
-from volchart.kube import kinds
 from volchart.kube.client import Kube
+from volchart.model import kinds
 
 NAME = "volchart-adoption"
 _KEY = "adoption.json.gz"

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from volchart.adopt.control_plane_settings import USER_ROLES, controller_config_map
-from volchart.adopt.install import WEBHOOK_KINDS, Install, Loss
-from volchart.cluster.programs import Program
-from volchart.cluster.wording import listed
-from volchart.kube import kinds
-from volchart.kube.kinds import Kind
-from volchart.releases.model import ObjectRef
+from volchart.adopt.install import WEBHOOK_KINDS, Install, loss
+from volchart.errors import Finding
+from volchart.model import kinds
+from volchart.model.components import Component
+from volchart.model.kinds import Kind
+from volchart.model.objects import ObjectRef
+from volchart.wording import listed
 
 # What upstream calls the objects that serve a Deployment, after the Deployment's name.
 _COMPANIONS = (
@@ -33,20 +34,20 @@ _BY_WORD_IN_NAME = {
 }
 
 
-def companions(programs: Iterable[Program]) -> set[tuple[Kind, str]]:
+def companions(programs: Iterable[Component]) -> set[tuple[Kind, str]]:
     """The objects that upstream makes for these programs alone."""
     found = {(kinds.CLUSTER_ROLE, name) for name in USER_ROLES}
     for program in programs:
-        suffixes = _COMPANIONS + (_CERTIFICATE_JOB if program.role == "admission" else ())
+        suffixes = _COMPANIONS + (_CERTIFICATE_JOB if program.kind.role == "admission" else ())
         found |= {(kind, program.name + suffix) for kind, suffix in suffixes}
         config_maps = [f"{program.name}-configmap"]
-        if program.role == "controller":
+        if program.kind.role == "controller":
             config_maps = [controller_config_map(program.container), program.flag("sharding-configmap")]
         found |= {(kinds.CONFIG_MAP, name) for name in config_maps if name}
     return found
 
 
-def mounted_configs(programs: Iterable[Program]) -> set[str]:
+def mounted_configs(programs: Iterable[Component]) -> set[str]:
     """The ConfigMaps that hold their config files, which a user may have swapped for others."""
     sources = (each.mounted_key(each.flag(flag)) for each in programs for flag in ("scheduler-conf", "admission-conf"))
     return {source[0] for source in sources if source}
@@ -59,7 +60,7 @@ def core_refs(install: Install) -> set[ObjectRef]:
     return {ref for ref in install.refs if (ref.group, ref.kind, ref.name) in stock} | set(map(ObjectRef.of, main))
 
 
-def leftovers(install: Install) -> Iterator[Loss]:
+def leftovers(install: Install) -> Iterator[Finding]:
     groups = defaultdict(list)
     carried = {
         ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
@@ -67,7 +68,7 @@ def leftovers(install: Install) -> Iterator[Loss]:
     for ref in sorted(install.refs - core_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)):
         groups[_group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
-        yield Loss(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")
+        yield loss(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")
 
 
 def _group(ref: ObjectRef) -> str:

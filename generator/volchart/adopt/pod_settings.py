@@ -4,12 +4,12 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
-from volchart.adopt.marks import users_own
 from volchart.adopt.rights import added_rules
+from volchart.adopt.user_metadata import users_own
 from volchart.catalog.flags import MANAGED_FLAGS
-from volchart.cluster.programs import image_name
 from volchart.files.manifests import Manifest
-from volchart.kube.objects import annotations_of, labels_of, selector_of
+from volchart.model.containers import image_name
+from volchart.model.objects import annotations_of, labels_of, selector_of
 from volchart.profile.component_rules import reserved_labels
 
 _POD_SETTINGS = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets")

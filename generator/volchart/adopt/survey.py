@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
+from volchart.adopt.find_install import adopted_by, find_install
 from volchart.adopt.install import Install
 from volchart.adopt.journal import Journal, read_journal
-from volchart.adopt.observe import adopted_by, observe, release_records
-from volchart.cluster.plan import Plan
-from volchart.cluster.planning import is_current
 from volchart.crds.live import live_crds
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
-from volchart.helm.records import Record
 from volchart.kube.client import Kube
-from volchart.releases.model import PROFILE_LABEL
+from volchart.live.helm_releases import release_records
+from volchart.model.helm_records import Record
+from volchart.model.labels import PROFILE_LABEL
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,15 @@ class Survey:
     crds: tuple[Manifest, ...]
     records: tuple[Record, ...]  # of the old release
     journal: Journal | None  # of a run that was cut off
+
+    @property
+    def content(self) -> object:
+        """All of it that does not change by itself."""
+        objects = [
+            {key: value for key, value in each.items() if key not in ("metadata", "status")}
+            for each in (*self.install.objects, *self.crds)
+        ]
+        return objects, [record.labels for record in self.records], self.journal is None
 
 
 @dataclass(frozen=True)
@@ -40,20 +48,5 @@ def survey(kube: Kube, namespace: str, release: str | None) -> Survey | Adopted:
     records = release_records(kube, namespace, release) if release else []
     # A new release may have the old one's name.
     records = [record for record in records if PROFILE_LABEL not in record.labels]
-    install = journal.install if journal else observe(kube, namespace, release, records)
+    install = journal.install if journal else find_install(kube, namespace, release, records)
     return Survey(install, tuple(live_crds(kube)), tuple(records), journal)
-
-
-def check_unchanged(kube: Kube, before: Survey, plan: Plan) -> None:
-    """For the time that a question stood unanswered, or that another run held the lock."""
-    now = survey(kube, before.install.namespace, before.install.release)
-    if isinstance(now, Adopted) or _content(now) != _content(before) or not is_current(kube, plan):
-        raise VolchartError(f"{before.install.title} changed in the meantime, so nothing was done", "run this again")
-
-
-def _content(found: Survey) -> object:
-    objects = [
-        {key: value for key, value in each.items() if key not in ("metadata", "status")}
-        for each in (*found.install.objects, *found.crds)
-    ]
-    return objects, [record.labels for record in found.records], found.journal is None

@@ -7,25 +7,24 @@ from pathlib import Path
 
 from semver import Version
 
-from volchart.adopt.install import Loss
 from volchart.adopt.survey import Adopted, Survey
 from volchart.adopt.translate import live_version, translate
 from volchart.catalog.versions import SERIES, supported
-from volchart.cluster.diff import FieldChange
-from volchart.cluster.masking import MASK, masked
 from volchart.crds.pointer import point_at
 from volchart.crds.pull import crd_file, exact_crds, holds, save_crds, source_name
-from volchart.errors import VolchartError
+from volchart.deploy.plan.masking import MASK, masked
+from volchart.errors import Finding, VolchartError
 from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
 from volchart.files.reading import read_bytes
 from volchart.files.text import render_text
 from volchart.files.writing import write_file
+from volchart.model.changes import FieldChange
+from volchart.model.objects import ObjectRef
 from volchart.profile.bundled import bundled_names
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile, load_profile, parse_profile
 from volchart.profile.model import Profile
 from volchart.releases.crd_source import select_crds
-from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack, build_stack
 
 
@@ -49,7 +48,7 @@ class Target:
     shown: str | None  # the same, fit for a log
     crds: LiveCrds | None  # None if the profile names exact CRDs already, or the live ones will not do
     crd_fault: str
-    losses: tuple[Loss, ...]
+    losses: tuple[Finding, ...]
     notes: tuple[str, ...]
 
     def load(self) -> Stack:

@@ -8,13 +8,14 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
-from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Loss, Remarks
+from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Remarks
 from volchart.adopt.leftovers import leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
-from volchart.catalog.versions import supported
-from volchart.kube.objects import selector_of
+from volchart.errors import Finding
+from volchart.model.components import version_in
+from volchart.model.objects import selector_of
 from volchart.profile.fields import Model
 from volchart.profile.model import API_VERSION, Admission, Controller
 from volchart.profile.pods import PodSettings
@@ -28,17 +29,13 @@ _DOCKER_HUB = "docker.io"
 @dataclass(frozen=True)
 class Translation:
     profile: dict[str, Any]
-    losses: tuple[Loss, ...]
+    losses: tuple[Finding, ...]
     notes: tuple[str, ...]
 
 
 def live_version(install: Install) -> Version | None:
-    """From the images' tags, else from the chart. An upgrade by `image_tag_version` leaves the chart's behind."""
-    tagged = [(each.container["image"], each.version) for each in install.programs.values() if each.version]
-    # A build of one's own can have any numbers in its tag.
-    versions = [version for image, version in tagged if "volcanosh/" in image or supported(version)]
-    chart = install.app_version.removeprefix("v")
-    return next(iter(versions), Version.parse(chart) if Version.is_valid(chart) else None)
+    """From the components, else from the chart. An upgrade by `image_tag_version` leaves the chart's behind."""
+    return next(filter(None, (each.version for each in install.programs.values())), version_in(install.app_version))
 
 
 def translate(install: Install, name: str, version: Version, crd_source: str | None) -> Translation:

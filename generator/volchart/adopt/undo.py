@@ -8,18 +8,20 @@ from pathlib import Path
 
 from volchart.adopt import journal
 from volchart.adopt.backup import Backup, backup_folder, read_backup
-from volchart.adopt.observe import adopted_by, release_records
-from volchart.cluster.marks import holds_user_data, profile_of
-from volchart.cluster.session import Progress
-from volchart.cluster.writing import delete_objects, forget, rewrite
+from volchart.adopt.find_install import adopted_by
+from volchart.deploy.apply.writing import delete_objects, forget, rewrite
+from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
-from volchart.helm.records import Record
-from volchart.kube import kinds
 from volchart.kube.client import Kube
 from volchart.kube.errors import ConflictError
-from volchart.kube.objects import name_of, namespace_of
-from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, PROFILE_LABEL, ObjectRef
+from volchart.live.helm_releases import release_records
+from volchart.model import kinds
+from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, CRDS_RELEASE
+from volchart.model.helm_records import Record
+from volchart.model.labels import PROFILE_LABEL
+from volchart.model.objects import ObjectRef, holds_user_data, name_of, namespace_of
+from volchart.model.owners import profile_of
 
 # Upstream's certificate Job would run again, and replace the certificate under running pods.
 _NEVER_RESTORED = {(kind.group, kind.name) for kind in (kinds.JOB, kinds.QUEUE)}

@@ -9,7 +9,8 @@ from importlib.resources.abc import Traversable
 from volchart.charts.values import values_file, values_schema
 from volchart.files.manifests import dump_yaml
 from volchart.files.text import render_text
-from volchart.releases.model import ChartKind, Release
+from volchart.model.component_kinds import ChartKind
+from volchart.releases.model import Release
 
 
 def chart_files(release: Release) -> dict[str, bytes]:

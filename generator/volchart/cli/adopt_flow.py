@@ -2,29 +2,31 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from volchart.adopt.backup import undo_command
-from volchart.adopt.decide import Adoption, decide, loss_concerns
-from volchart.adopt.digest import digest
+from volchart.adopt.decide import Adoption, decide, judge_losses
 from volchart.adopt.gitops_owners import detach_steps, gitops_owners
 from volchart.adopt.hand_over import begin, hand_over
-from volchart.adopt.survey import Adopted, check_unchanged, survey
+from volchart.adopt.plan_summary import summarized
+from volchart.adopt.survey import Adopted, survey
 from volchart.adopt.target import Target, check_adopted, choose_target, profile_path
-from volchart.adopt.undo import carry_out_undo, plan_undo
+from volchart.adopt.undo import Undo, carry_out_undo, plan_undo
+from volchart.checks.rules import Rule
 from volchart.cli import console
 from volchart.cli.changing import interruptible
 from volchart.cli.plan_view import print_plan
-from volchart.cluster.gitops_marks import Owner
-from volchart.cluster.lock import cluster_lock
-from volchart.cluster.plan import Note, Obstacle
-from volchart.cluster.session import open_session
-from volchart.cluster.wording import listed
+from volchart.deploy.lock import Lock
+from volchart.deploy.protocol import Steps, carry_out
+from volchart.deploy.session import Session, open_session
 from volchart.errors import InputError, VolchartError
 from volchart.kube.client import connect
+from volchart.model.gitops_owners import Owner
+from volchart.model.objects import ObjectRef
 from volchart.profile.fields import DNS_LABEL, DNS_SUBDOMAIN, shown
-from volchart.releases.model import ObjectRef
 from volchart.releases.stack import Stack
+from volchart.wording import listed
 
 
 @dataclass(frozen=True)
@@ -43,52 +45,90 @@ class Request:
                 raise VolchartError(f"{shown(name)} is not a {what} name", "use lower-case letters, digits and hyphens")
 
 
-def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, timeout: float, as_json: bool) -> None:
-    path = profile_path(request.profile)
-    session = open_session(request.kubeconfig, request.context)
-    kube = session.kube
-    found = survey(kube, request.namespace, request.release)
-    if isinstance(found, Adopted):
-        check_adopted(found, path)
-        if as_json:
-            console.print_json({"profile": found.profile, "adopted": True, "changed": False})
-        else:
-            console.out(f'Volcano in {request.namespace} belongs to the profile "{found.profile}" already.')
-        return
-    target = choose_target(found, path)
-    concerns = [*loss_concerns(target.losses, without), *(Note("adoption", text) for text in target.notes)]
-    owners = [] if found.journal else gitops_owners(kube, (*found.install.objects, *found.crds))
-    if owners := [owner for owner in owners if owner.present or not detached]:
-        if not request.dry_run:
-            _save(target)
-        if not as_json:
+@dataclass(frozen=True)
+class Adopting:
+    """The steps of one adoption."""
+
+    request: Request
+    session: Session
+    path: Path
+    without: list[str]
+    detached: bool
+    wait: bool
+    timeout: float
+    as_json: bool
+
+    def run(self) -> None:
+        steps = Steps(self._plan, self._approve, _essence, self._refuse, self._act)
+        with interruptible():
+            carry_out(self.session.kube, "adopt", steps, console.progress)
+
+    def _plan(self) -> Adoption | Adopted:
+        found = survey(self.session.kube, self.request.namespace, self.request.release)
+        if isinstance(found, Adopted):
+            return found
+        target = choose_target(found, self.path)
+        findings = [*judge_losses(target.losses, self.without), *map(Rule.ADOPTION.finding, target.notes)]
+        owners = [] if found.journal else gitops_owners(self.session.kube, (*found.install.objects, *found.crds))
+        owners = [owner for owner in owners if owner.present or not self.detached]
+        if owners and not self.as_json:
+            if not self.request.dry_run:
+                _save(target)
             _print_detaching(owners)
             raise VolchartError(f"{listed(owners)} would undo an adoption, so the cluster was not changed")
-        concerns += [Obstacle("gitops-owner", f"{each} manages it", "; ".join(detach_steps(each))) for each in owners]
-    adoption = decide(session, found, _load(target), concerns)
-    if as_json:
-        superseded = [ObjectRef.of(each)._asdict() for each in adoption.superseded]
-        console.print_json(
-            adoption.plan.to_json() | {"adopted": False, "draft": target.shown, "superseded": superseded}
-        )
-    else:
-        _print_adoption(adoption, target)
-    adoption.plan.raise_obstacles()
-    if request.dry_run:
-        return
-    console.confirm(f"Adopt {found.install.title} in {kube.target}?", request.yes)
-    with interruptible(), cluster_lock(kube, "adopt", console.progress) as lock:
-        check_unchanged(kube, found, adoption.plan)
-        _save(target)
-        backup = begin(kube, adoption, path, console.progress)
-        undoing = undo_command(kube, path, request.namespace)
+        findings += [Rule.GITOPS_OWNER.finding(f"{each} manages it", "; ".join(detach_steps(each))) for each in owners]
+        return decide(self.session, found, target, _load(target), findings)
+
+    def _approve(self, adoption: Adoption | Adopted) -> bool:
+        if isinstance(adoption, Adopted):
+            check_adopted(adoption, self.path)
+            if self.as_json:
+                console.print_json({"profile": adoption.profile, "adopted": True, "changed": False})
+            else:
+                console.out(f'Volcano in {self.request.namespace} belongs to the profile "{adoption.profile}" already.')
+            return False
+        console.report(each for each in adoption.stack.warnings if not each.rule)
+        if self.as_json:
+            superseded = [ObjectRef.of(each)._asdict() for each in adoption.superseded]
+            more = {"adopted": False, "draft": adoption.target.shown, "superseded": superseded}
+            console.print_json(adoption.plan.to_json() | more)
+        else:
+            _print_adoption(adoption)
+        adoption.plan.raise_obstacles()
+        if not self.request.dry_run:
+            console.confirm(f"Adopt {adoption.found.install.title} in {self.session.kube.target}?", self.request.yes)
+        return not self.request.dry_run
+
+    def _refuse(self, _: object) -> None:
+        """The profile that the user read was written from the install, so a changed install needs a new look."""
+        raise VolchartError("the install changed in the meantime, so nothing was done", "run this again")
+
+    def _act(self, adoption: Adoption | Adopted, lock: Lock) -> None:
+        assert isinstance(adoption, Adoption)
+        _save(adoption.target)
+        backup = begin(self.session.kube, adoption, self.path, console.progress)
+        undoing = undo_command(self.session.kube, self.path, self.request.namespace)
         try:
-            hand_over(session, adoption, lock, wait=wait, timeout=timeout, progress=console.progress)
+            hand_over(self.session, adoption, lock, wait=self.wait, timeout=self.timeout, progress=console.progress)
         except (VolchartError, KeyboardInterrupt):
             console.note(f"the adoption is unfinished; run this command again, or go back with `{undoing}`")
             raise
-    console.out(f"Adopted {found.install.title}. From now on, change it with `volchart apply {path}`.")
-    console.out(f"The backup is in {backup}. To go back: {undoing}")
+        console.out(
+            f"Adopted {adoption.found.install.title}. From now on, change it with `volchart apply {self.path}`."
+        )
+        console.out(f"The backup is in {backup}. To go back: {undoing}")
+
+
+def _essence(adoption: Adoption | Adopted) -> object:
+    if isinstance(adoption, Adopted):
+        return adoption
+    return adoption.found.content, adoption.plan.basis, adoption.plan.obstacles
+
+
+def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, timeout: float, as_json: bool) -> None:
+    path = profile_path(request.profile)
+    session = open_session(request.kubeconfig, request.context)
+    Adopting(request, session, path, without, detached, wait, timeout, as_json).run()
 
 
 def write_profile(request: Request) -> None:
@@ -103,29 +143,36 @@ def write_profile(request: Request) -> None:
     for text in target.notes:
         console.note(text)
     for loss in target.losses:
-        console.warn(f"{loss.message}; adopting will need --without {loss.name}, and then {loss.consequence}")
+        console.warn(f"{loss.message}; adopting will need --without {loss.subject}, and then {loss.hint}")
     console.report(target.load().warnings)
     console.out(f"Review {path}, then run this command without --profile-only.")
 
 
+@interruptible()
 def undo(request: Request) -> None:
     kube = connect(request.kubeconfig, request.context)
-    planned = plan_undo(kube, profile_path(request.profile), request.namespace)
-    if planned is None:
-        console.out("The adoption is undone already.")
-        return
-    console.out(f"From {planned.backup.folder}, in {kube.target}:")
-    for verb, manifests in (("restore", (*planned.restored, *planned.backup.records)), ("delete", planned.deleted)):
-        for manifest in manifests:
-            console.out(f"  {verb} {ObjectRef.of(manifest)}")
-    for name in dict.fromkeys(record.name for record in planned.forgotten):
-        console.out(f"  forget the release {name}")
-    if request.dry_run:
-        return
-    console.confirm("Undo the adoption, and every change to these objects since?", request.yes)
-    with interruptible(), cluster_lock(kube, "adopt --undo", console.progress):
-        carry_out_undo(kube, planned, console.progress)
-    console.out("The install is as it was. Its pods are being replaced.")
+
+    def approve(planned: Undo | None) -> bool:
+        if planned is None:
+            console.out("The adoption is undone already.")
+            return False
+        console.out(f"From {planned.backup.folder}, in {kube.target}:")
+        for verb, manifests in (("restore", (*planned.restored, *planned.backup.records)), ("delete", planned.deleted)):
+            for manifest in manifests:
+                console.out(f"  {verb} {ObjectRef.of(manifest)}")
+        for name in dict.fromkeys(record.name for record in planned.forgotten):
+            console.out(f"  forget the release {name}")
+        if not request.dry_run:
+            console.confirm("Undo the adoption, and every change to these objects since?", request.yes)
+        return not request.dry_run
+
+    def act(planned: Undo | None, _: Lock) -> None:
+        if planned:
+            carry_out_undo(kube, planned, console.progress)
+            console.out("The install is as it was. Its pods are being replaced.")
+
+    plan = partial(plan_undo, kube, profile_path(request.profile), request.namespace)
+    carry_out(kube, "adopt --undo", Steps(plan, approve, lambda planned: planned, approve, act), console.progress)
 
 
 def _save(target: Target) -> None:
@@ -135,7 +182,7 @@ def _save(target: Target) -> None:
 
 def _load(target: Target) -> Stack:
     try:
-        stack = target.load()
+        return target.load()
     except InputError as failure:
         if target.text is None:
             raise
@@ -144,18 +191,16 @@ def _load(target: Target) -> Stack:
         raise VolchartError(
             "the live settings make a profile that is not valid, so nothing was written", hint
         ) from None
-    console.report(stack.warnings)
-    return stack
 
 
-def _print_adoption(adoption: Adoption, target: Target) -> None:
-    found = adoption.found
+def _print_adoption(adoption: Adoption) -> None:
+    found, target = adoption.found, adoption.target
     if target.shown is not None:
         console.out(f"{target.path} will be:\n")
         console.out("".join(f"    {line}".rstrip() + "\n" for line in target.shown.splitlines()))
     if found.journal:
         console.out("An earlier run was cut off. This is what remains.\n")
-    print_plan(digest(adoption.plan))
+    print_plan(summarized(adoption.plan))
     console.out("Each object marked ~ also gets its release's labels and annotations; --dry-run -o json lists them.")
     if found.records:
         console.out(f"The records of {found.install.title} are deleted, and nothing is uninstalled.")

@@ -7,7 +7,7 @@ from volchart.cli.changing import (
     PruneOption,
     TakeOverOption,
     TimeoutOption,
-    carry_out,
+    change_releases,
 )
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
 
@@ -32,15 +32,15 @@ def command(
     Example:
       volchart apply volchart.yaml --yes
     """
-    from volchart.cluster.plan import PlanOptions
-    from volchart.cluster.planning import make_plan
-    from volchart.cluster.session import open_session
+    from volchart.deploy.plan.planning import make_plan
+    from volchart.deploy.session import open_session
+    from volchart.model.changes import PlanOptions
 
-    stack = console.load(profile)
+    stack = console.load(profile, for_cluster=True)
     stack.require_crd_source("apply")
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
     session = open_session(kubeconfig, context)
-    plan = carry_out(
+    plan = change_releases(
         session, "apply", lambda: make_plan(session, stack, options), yes=yes, wait=not no_wait, timeout=timeout
     )
     if plan.changed:

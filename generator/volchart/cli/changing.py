@@ -1,9 +1,9 @@
-"""What `apply`, `rollback` and `uninstall` share: show the plan, ask, lock, and carry it out."""
+"""What `apply`, `rollback` and `uninstall` share: their options, and what they show and ask."""
 
 import signal
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,8 +11,8 @@ import typer
 from volchart.cli import console
 
 if TYPE_CHECKING:
-    from volchart.cluster.plan import Plan
-    from volchart.cluster.session import Session
+    from volchart.deploy.plan.plan import Plan
+    from volchart.deploy.session import Session
 
 PruneOption = Annotated[bool, typer.Option("--prune", help="Uninstall releases that are no longer in the profile.")]
 TakeOverOption = Annotated[
@@ -30,7 +30,6 @@ ForceQueueOption = Annotated[
 TimeoutOption = Annotated[int, typer.Option("--timeout", metavar="SECONDS", min=1, help="The limit for each wait.")]
 
 DEFAULT_TIMEOUT = 300
-_FRESH_SECONDS = 3
 
 
 @contextmanager
@@ -50,34 +49,35 @@ def interruptible() -> Iterator[None]:
 
 
 @interruptible()
-def carry_out(
+def change_releases(
     session: "Session", command: str, planner: Callable[[], "Plan"], *, yes: bool, wait: bool, timeout: int
 ) -> "Plan":
-    from volchart.cluster.applying import apply_plan
-    from volchart.cluster.lock import cluster_lock
-    from volchart.cluster.planning import is_current
-
-    plan = planner()
-    planned = time.monotonic()
-    _approve(plan, command, yes)
-    if not plan.changed:
-        apply_plan(session, plan, None, wait=wait, timeout=timeout, progress=console.progress)
-        return plan
-    with cluster_lock(session.kube, command, console.progress) as lock:
-        # The cluster may have moved on while the question stood, or while another run held the lock.
-        if time.monotonic() - planned > _FRESH_SECONDS or not is_current(session.kube, plan):
-            shown, plan = plan, planner()
-            if (plan.releases, plan.released_queues, plan.obstacles) != (shown.releases, shown.released_queues, ()):
-                console.note("the cluster has changed, and so has the plan")
-                _approve(plan, command, yes)
-        apply_plan(session, plan, lock, wait=wait, timeout=timeout, progress=console.progress)
-    return plan
-
-
-def _approve(plan: "Plan", command: str, yes: bool) -> None:
     from volchart.cli.plan_view import print_plan
+    from volchart.deploy.apply.applying import apply_plan
+    from volchart.deploy.plan.planning import is_current
+    from volchart.deploy.protocol import Steps, carry_out
 
-    print_plan(plan, notes=plan.changed)
-    plan.raise_obstacles()
-    if plan.changed:
-        console.confirm(f"{command.capitalize()} {plan.profile} in {plan.context or plan.server}?", yes)
+    def approve(plan: "Plan") -> bool:
+        print_plan(plan, notes=plan.changed)
+        plan.raise_obstacles()
+        if plan.changed:
+            console.confirm(f"{command.capitalize()} {plan.profile} in {plan.context or plan.server}?", yes)
+        return plan.changed
+
+    def reconsider(plan: "Plan") -> None:
+        console.note("the cluster has changed, and so has the plan")
+        approve(plan)
+
+    act = partial(apply_plan, session, wait=wait, timeout=timeout, progress=console.progress)
+    steps = Steps(
+        plan=planner,
+        approve=approve,
+        essence=lambda plan: (plan.releases, plan.released_queues, plan.obstacles),
+        reconsider=reconsider,
+        act=act,
+        is_current=partial(is_current, session.kube),
+    )
+    plan = carry_out(session.kube, command, steps, console.progress)
+    if not plan.changed:
+        act(plan, None)  # only waits
+    return plan

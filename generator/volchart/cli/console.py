@@ -3,7 +3,8 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -37,6 +38,10 @@ def _labelled(label: str, color: str, text: str) -> None:
     typer.echo(f"{typer.style(label + ':', fg=color, bold=True)} {text}", err=True)
 
 
+def severity_label(finding: Finding) -> str:
+    return typer.style(finding.severity, fg="red" if finding.severity == "error" else "yellow", bold=True)
+
+
 def note(text: str) -> None:
     _labelled("note", "cyan", text)
 
@@ -64,10 +69,17 @@ def confirm(question: str, yes: bool) -> None:
         raise VolchartError("cancelled; nothing was changed")
 
 
-def load(profile: str) -> "Stack":
-    """The profile's releases, with its warnings printed."""
+def load(profile: str, *, for_cluster: bool = False) -> "Stack":
+    """The profile's releases, with its warnings printed. A plan judges the rules again, with a cluster's facts."""
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile)
-    report(stack.warnings)
+    report(each for each in stack.warnings if not (for_cluster and each.rule))
     return stack
+
+
+def as_json(record: Any) -> dict[str, Any]:
+    """A dataclass, with its field names in camelCase."""
+    from pydantic.alias_generators import to_camel
+
+    return asdict(record, dict_factory=lambda fields: {to_camel(name): value for name, value in fields})

@@ -1,15 +1,14 @@
 """volchart doctor"""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, complete_profile
-
-if TYPE_CHECKING:
-    from volchart.diagnose.findings import Finding, Remedy
+from volchart.errors import Finding
+from volchart.wording import counted, listed
 
 _MOST_PER_RULE = 10
 
@@ -35,17 +34,17 @@ def command(
       volchart doctor
       volchart doctor volchart.yaml --ignore pools-overlap
     """
-    from volchart.cluster.wording import counted, listed
+    from volchart.checks.rules import rules_named
+    from volchart.cli.findings_view import finding_json, with_next_steps
     from volchart.diagnose.doctor import examine
     from volchart.kube.client import connect
     from volchart.profile.load import load_profile
-    from volchart.workloads.rules import rules_named
 
     loaded, ignored = load_profile(profile) if profile else None, rules_named(ignore or [])
     checkup = examine(connect(kubeconfig, context), loaded, ignored)
-    findings = [finding.aimed_at(kubeconfig, context) for finding in checkup.findings]
+    findings = [with_next_steps(finding, loaded, kubeconfig, context) for finding in checkup.findings]
     if output is Format.json:
-        found = [finding.to_json() for finding in findings]
+        found = list(map(finding_json, findings))
         console.print_json({"schedulers": checkup.schedulers, "findings": found, "unread": checkup.unread})
     else:
         _print_findings(findings)
@@ -58,21 +57,15 @@ def command(
         raise typer.Exit(1)
 
 
-def _print_findings(findings: "list[Finding]") -> None:
+def _print_findings(findings: list[Finding]) -> None:
+    from volchart.cli.findings_view import print_way_out
+
     shown: Counter[str] = Counter()
     for finding in findings:
-        shown[str(finding.rule)] += 1
-        if shown[str(finding.rule)] <= _MOST_PER_RULE:
-            severity = finding.rule.severity
-            label = typer.style(severity, fg="red" if severity == "error" else "yellow", bold=True)
-            console.out(f"{label}: {finding.subject}: {finding.message} [{finding.rule}]")
-            print_remedy(finding.remedy)
+        shown[finding.rule] += 1
+        if shown[finding.rule] <= _MOST_PER_RULE:
+            console.out(f"{console.severity_label(finding)}: {finding.subject}: {finding.message} [{finding.rule}]")
+            print_way_out(finding)
     for rule, count in shown.items():
         if count > _MOST_PER_RULE:
             console.out(f"and {count - _MOST_PER_RULE} more of [{rule}]; -o json lists them all")
-
-
-def print_remedy(remedy: "Remedy") -> None:
-    console.out(f"    {remedy.location}: {remedy.hint}" if remedy.location else f"    {remedy.hint}")
-    for line in remedy.commands:
-        console.out(f"    $ {line}")

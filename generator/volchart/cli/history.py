@@ -23,8 +23,7 @@ def command(
     """
     from dataclasses import astuple
 
-    from volchart.cluster.revisions import history
-    from volchart.cluster.wording import as_json
+    from volchart.deploy.revisions import history
     from volchart.kube.client import connect
     from volchart.profile.load import load_profile
 
@@ -32,7 +31,7 @@ def command(
     kube = connect(kubeconfig, context)
     revisions = history(kube, name, release)
     if output == Format.json:
-        console.print_json({"profile": name, "revisions": [as_json(each) for each in revisions]})
+        console.print_json({"profile": name, "revisions": [console.as_json(each) for each in revisions]})
     elif revisions:
         header = ("RELEASE", "NAMESPACE", "REVISION", "STATUS", "UPDATED", "CHART", "APP", "DESCRIPTION")
         console.print_table(header, map(astuple, revisions))

@@ -10,9 +10,11 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ProfileArgument
+from volchart.errors import Finding
+from volchart.wording import counted
 
 if TYPE_CHECKING:
-    from volchart.workloads.lint import Finding, Report
+    from volchart.workloads.lint import Report
 
 
 class LintFormat(StrEnum):
@@ -47,21 +49,23 @@ def command(
       helm template web ./chart | volchart lint volchart.yaml - -n data
     """
     from volchart import __version__
+    from volchart.checks.rules import rules_named
     from volchart.files.writing import write_file
     from volchart.profile.load import load_profile
+    from volchart.releases.state import state_of, with_assumed_schedulers
     from volchart.workloads.inputs import find_inputs
-    from volchart.workloads.layout import layout_of
     from volchart.workloads.lint import LintOptions, lint
-    from volchart.workloads.rules import rules_named
     from volchart.workloads.sarif import sarif_log
 
     options = LintOptions(namespace, strict, rules_named(ignore or []), fix)
-    layout = layout_of(load_profile(each).profile for each in [profile, *(others or [])])
+    profiles = [load_profile(each) for each in [profile, *(others or [])]]
+    served = [name for each in profiles for name in each.profile.controller.scheduler_names]
+    state = with_assumed_schedulers(state_of(profiles), served)
     inputs = find_inputs(paths, sys.stdin.buffer)
     piped = [each for each in inputs.files if fix and each.piped is not None]
     if piped and (len(piped) > 1 or output is not LintFormat.text):
         raise typer.BadParameter("--fix prints repaired stdin to stdout, which leaves no room for -o or a second pipe")
-    report = lint(inputs.files, layout, options)
+    report = lint(inputs.files, state, options)
     for file, content in report.repaired.items():
         if file.piped is None:
             write_file(Path(file.name), content)
@@ -76,7 +80,7 @@ def command(
     if output is LintFormat.sarif:
         console.print_json(sarif_log(report.findings, __version__))
     elif output is LintFormat.json:
-        findings, fixed = ([each.to_json() for each in group] for group in (report.findings, report.fixed))
+        findings, fixed = (list(map(_as_json, group)) for group in (report.findings, report.fixed))
         counts = {"files": len(inputs.files), "workloads": report.workloads}
         console.print_json({**counts, "findings": findings, "fixed": fixed})
     else:
@@ -86,22 +90,33 @@ def command(
 
 
 def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> None:
-    from volchart.cluster.wording import counted
-
     for finding in report.fixed:
         show(_line(finding, typer.style("fixed", fg="green", bold=True)))
     for finding in report.findings:
-        severity = finding.rule.severity
-        show(_line(finding, typer.style(severity, fg="red" if severity == "error" else "yellow", bold=True)))
+        show(_line(finding, console.severity_label(finding)))
         if finding.hint:
             show(f"    {finding.hint}")
     outcome = [counted(len(report.findings), "finding")]
     outcome += [f"{len(report.fixed)} fixed"] if report.fixed else []
-    if fixable := sum(finding.fixable for finding in report.findings):
+    if fixable := sum(bool(finding.edits) for finding in report.findings):
         outcome.append(f"{fixable} that --fix repairs")
     console.progress(f"{counted(report.workloads, 'workload')} in {counted(files, 'file')}: {', '.join(outcome)}")
 
 
-def _line(finding: "Finding", label: str) -> str:
+def _line(finding: Finding, label: str) -> str:
     place = finding.location.file + (f":{finding.location.line}" if finding.location.line else "")
-    return ": ".join(filter(None, [place, label, finding.workload, finding.message])) + f" [{finding.rule}]"
+    return ": ".join(filter(None, [place, label, finding.subject, finding.message])) + f" [{finding.rule}]"
+
+
+def _as_json(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "file": finding.location.file,
+        "line": finding.location.line,
+        "field": finding.location.key,
+        "workload": finding.subject,
+        "message": finding.message,
+        "hint": finding.hint,
+        "fixable": bool(finding.edits),
+    }

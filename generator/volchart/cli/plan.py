@@ -32,11 +32,11 @@ def command(
       volchart plan volchart.yaml --detailed-exitcode
     """
     from volchart.cli.plan_view import print_plan
-    from volchart.cluster.plan import PlanOptions
-    from volchart.cluster.planning import make_plan
-    from volchart.cluster.session import open_session
+    from volchart.deploy.plan.planning import make_plan
+    from volchart.deploy.session import open_session
+    from volchart.model.changes import PlanOptions
 
-    stack = console.load(profile)
+    stack = console.load(profile, for_cluster=True)
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
     plan = make_plan(open_session(kubeconfig, context), stack, options)
     if output == Format.json:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from volchart.checks.rules import RULES
 from volchart.cli import console
-from volchart.cluster.diff import FieldChange
-from volchart.cluster.plan import ObjectChange, Plan, ReleasePlan
+from volchart.deploy.plan.plan import Plan
+from volchart.model.changes import FieldChange, ObjectChange, ReleasePlan
 
 _MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
@@ -33,8 +34,8 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
         console.note(str(note))
     shown: Counter[str] = Counter()
     for warning in plan.warnings:
-        shown[warning.code] += 1
-        if shown[warning.code] <= _MOST_OF_A_KIND:
+        shown[RULES[warning.rule].plan_code] += 1
+        if shown[RULES[warning.rule].plan_code] <= _MOST_OF_A_KIND:
             console.warn(str(warning))
     for code, count in shown.items():
         if count > _MOST_OF_A_KIND:

@@ -43,10 +43,6 @@ def command(
       volchart publish volchart.yaml oci://registry.example.com/charts
       volchart publish volchart.yaml oci://registry.example.com/charts --sign-key cosign.key
     """
-    from dataclasses import asdict
-
-    from pydantic.alias_generators import to_camel
-
     from volchart.cli.changing import interruptible
     from volchart.helm.registry import Access
     from volchart.publish.destination import Destination
@@ -68,7 +64,7 @@ def command(
     with interruptible():  # so that a cancelled job leaves no login in the temporary folder
         charts = publish_stack(stack, destination, access, keys, dry_run=dry_run, progress=console.progress)
     if output is Format.json:
-        rows = [{to_camel(key): value for key, value in asdict(chart).items()} for chart in charts]
+        rows = list(map(console.as_json, charts))
         console.print_json({"profile": stack.profile.name, "charts": rows})
         return
     console.print_table(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, TimeoutOption, carry_out
+from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, TimeoutOption, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
 
 
@@ -30,9 +30,10 @@ def command(
     Example:
       volchart rollback volchart.yaml volcano-scheduler
     """
-    from volchart.cluster.plan import Plan, PlanOptions
-    from volchart.cluster.planning import plan_rollback
-    from volchart.cluster.session import open_session
+    from volchart.deploy.plan.plan import Plan
+    from volchart.deploy.plan.planning import plan_rollback
+    from volchart.deploy.session import open_session
+    from volchart.model.changes import PlanOptions
     from volchart.profile.load import load_profile
 
     name = load_profile(profile).profile.name
@@ -41,5 +42,5 @@ def command(
     def planner() -> Plan:
         return plan_rollback(session, name, release, revision, PlanOptions(force_queues=frozenset(force_queue or ())))
 
-    if carry_out(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
+    if change_releases(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
         console.progress(f"Rolled back {release}. Change the profile to match, or the next apply undoes this.")

@@ -7,8 +7,8 @@ from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
 
 if TYPE_CHECKING:
-    from volchart.cluster.queue_status import QueueStatus
-    from volchart.cluster.status import ReleaseStatus, SchedulerStatus, Status
+    from volchart.diagnose.queue_status import QueueStatus
+    from volchart.diagnose.status import ReleaseStatus, SchedulerStatus, Status
 
 
 def command(
@@ -25,15 +25,14 @@ def command(
     Example:
       volchart status volchart.yaml
     """
-    from volchart.cluster.status import read_status
-    from volchart.cluster.wording import as_json
+    from volchart.diagnose.status import read_status
     from volchart.kube.client import connect
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile)
     status = read_status(connect(kubeconfig, context), stack)
     if output == Format.json:
-        console.print_json(as_json(status))
+        console.print_json(console.as_json(status))
     else:
         _print(status)
 

@@ -1,7 +1,7 @@
 """`volchart uninstall`"""
 
 from volchart.cli import console
-from volchart.cli.changing import DEFAULT_TIMEOUT, carry_out
+from volchart.cli.changing import DEFAULT_TIMEOUT, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, ProfileArgument, YesOption
 
 
@@ -17,13 +17,13 @@ def command(
     Example:
       volchart uninstall volchart.yaml
     """
-    from volchart.cluster.planning import plan_uninstall
-    from volchart.cluster.session import open_session
+    from volchart.deploy.plan.planning import plan_uninstall
+    from volchart.deploy.session import open_session
     from volchart.profile.load import load_profile
 
     name = load_profile(profile).profile.name
     session = open_session(kubeconfig, context)
-    plan = carry_out(
+    plan = change_releases(
         session, "uninstall", lambda: plan_uninstall(session.kube, name), yes=yes, wait=False, timeout=DEFAULT_TIMEOUT
     )
     if plan.changed:

@@ -1,13 +1,14 @@
 """volchart why"""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from volchart.cli import console
-from volchart.cli.doctor import print_remedy
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption
+from volchart.wording import listed
 
 if TYPE_CHECKING:
     from volchart.diagnose.why import Explanation
@@ -29,12 +30,10 @@ def command(
       volchart why deployment/web -n data
       volchart why vcjob/train -o json
     """
-    from dataclasses import replace
-
-    from volchart.cluster.wording import listed
-    from volchart.diagnose.family import kinds_named
+    from volchart.cli.findings_view import finding_json, with_next_steps
     from volchart.diagnose.why import explain
     from volchart.kube.client import connect
+    from volchart.live.workload_tree import kinds_named
 
     kind, _, name = workload.partition("/")
     if not kind or not re.fullmatch(r"\w[^/]*", name):
@@ -44,29 +43,27 @@ def command(
     candidates = kinds_named(kind)
     kube = connect(kubeconfig, context)
     answer = explain(kube, candidates, name, namespace or kube.namespace)
-    answer = replace(
-        answer,
-        cause=answer.cause and answer.cause.aimed_at(kubeconfig, context),
-        findings=[finding.aimed_at(kubeconfig, context) for finding in answer.findings],
-    )
+    cause = answer.cause and with_next_steps(answer.cause, None, kubeconfig, context)
+    findings = [with_next_steps(finding, None, kubeconfig, context) for finding in answer.findings]
     if output is Format.json:
-        console.print_json(answer.to_json())
+        told = {"cause": cause and finding_json(cause), "findings": list(map(finding_json, findings))}
+        console.print_json(console.as_json(answer) | told)
     else:
-        _print_text(answer)
+        _print_text(replace(answer, cause=cause, findings=findings))
     if answer.unread:
         console.note(f"you may not read {listed(answer.unread, 20)}, so a cause there could not be seen")
 
 
 def _print_text(answer: "Explanation") -> None:
-    from volchart.cluster.wording import listed
+    from volchart.cli.findings_view import print_way_out
 
     verdict = f"{answer.workload} is {answer.state}"
     console.out(f"{verdict}: {answer.cause.message} [{answer.cause.rule}]" if answer.cause else verdict)
     if answer.cause:
-        print_remedy(answer.cause.remedy)
+        print_way_out(answer.cause)
     for finding in answer.findings:
         console.out(f"also: {finding.message} [{finding.rule}]")
-        print_remedy(finding.remedy)
+        print_way_out(finding)
     trail = {
         "pods": listed(f"{count} {phase}" for phase, count in sorted(answer.pods.items())) or "none",
         "PodGroup": listed(answer.pod_groups, 3),

@@ -1,9 +1,9 @@
 """The CRDs that a cluster has now."""
 
 from volchart.files.manifests import Manifest
-from volchart.kube import kinds
 from volchart.kube.client import Kube, in_parallel
-from volchart.kube.objects import name_of
+from volchart.model import kinds
+from volchart.model.objects import name_of
 
 
 def live_crds(kube: Kube) -> list[Manifest]:

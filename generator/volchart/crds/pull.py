@@ -12,10 +12,11 @@ from volchart.errors import InputError, VolchartError
 from volchart.files.manifests import Manifest, dump_manifests
 from volchart.files.reading import read_bytes
 from volchart.files.writing import write_file
-from volchart.kube.objects import dig
+from volchart.model.fields import value_at
+from volchart.model.objects import is_builtin
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile
-from volchart.releases.crd_source import MAX_SOURCE_BYTES, VERSION_ANNOTATION, is_builtin, select_crds
+from volchart.releases.crd_source import MAX_SOURCE_BYTES, VERSION_ANNOTATION, select_crds
 
 _HEADER = "# Saved by volchart, which may replace this file."
 
@@ -44,7 +45,7 @@ def profile_file(loaded: LoadedProfile) -> Path:
 
 def exact_crds(manifests: Sequence[Manifest], version: Version, label: str, skip: Sequence[str] = ()) -> list[Manifest]:
     """Volcano's CRDs, each marked with the version. Skipped ones may be absent, and are kept for other profiles."""
-    present = {str(dig(each, "metadata", "name")) for each in manifests}
+    present = {str(value_at(each, "metadata", "name")) for each in manifests}
     try:
         crds = select_crds(manifests, version, label, [name for name in skip if name not in present])
     except InputError as error:  # whose advice is to pull

@@ -4,62 +4,61 @@ import re
 from collections import Counter
 from typing import Any
 
-from volchart.cluster.nodes import Node, tolerated
-from volchart.cluster.wording import counted, listed
-from volchart.diagnose.case import Case
-from volchart.diagnose.findings import Finding
-from volchart.diagnose.sharing import empty_pool, pool_text
-from volchart.diagnose.surroundings import footprint
+from volchart.checks.node_pools import empty_pool
+from volchart.checks.rules import Rule
+from volchart.diagnose.waiting_gang import WaitingGang
+from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import list_at, map_at
-from volchart.workloads.resources import ZERO, Amounts, figure, measure
-from volchart.workloads.rules import Rule
+from volchart.model.fields import list_at, map_at
+from volchart.model.nodes import Node, tolerated
+from volchart.model.resources import ZERO, Amounts, figure, footprint, measure
+from volchart.wording import counted, listed
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _MOST_SHAPES = 20
 
 
-def no_nodes(case: Case) -> Finding | None:
-    if case.pool != []:
+def no_nodes(gang: WaitingGang) -> Finding | None:
+    if gang.pool != []:
         return None
-    if case.scheduler and case.scheduler.pool:
-        return empty_pool(case.scheduler)
-    return case.cause(Rule.EMPTY_POOL, "the cluster has no nodes", "add one")
+    if gang.scheduler and gang.scheduler.pool:
+        return empty_pool(gang.scheduler)
+    return gang.cause(Rule.EMPTY_POOL, "the cluster has no nodes", "add one")
 
 
-def no_matching_node(case: Case) -> Finding | None:
-    for pod in _shapes(case) if case.pool else ():
-        reasons = Counter(_objection(pod, node) for node in case.pool or ())
+def no_matching_node(gang: WaitingGang) -> Finding | None:
+    for pod in _shapes(gang) if gang.pool else ():
+        reasons = Counter(_objection(pod, node) for node in gang.pool or ())
         if "" not in reasons:
             why = listed((f"{count} {reason}" for reason, count in reasons.most_common()), 3)
             hint = "change the pods' selector, affinity or tolerations, or mend the nodes"
-            return case.cause(Rule.NO_MATCHING_NODE, f"none of {_nodes(case)} may take its pods: {why}", hint)
+            return gang.cause(Rule.NO_MATCHING_NODE, f"none of {_nodes(gang)} may take its pods: {why}", hint)
     return None
 
 
-def pod_too_large(case: Case) -> Finding | None:
-    for pod in _shapes(case) if case.pool else ():
-        nodes = [node for node in case.pool or () if not _objection(pod, node)]
+def pod_too_large(gang: WaitingGang) -> Finding | None:
+    for pod in _shapes(gang) if gang.pool else ():
+        nodes = [node for node in gang.pool or () if not _objection(pod, node)]
         for name, need in sorted(footprint(pod).items()):
             most = max((node.allocatable.get(name, ZERO) for node in nodes), default=need)
             if need > most:
                 message = (
-                    f"one pod needs {measure(name, need)}, but the most that it can get on any of {_nodes(case)} "
+                    f"one pod needs {measure(name, need)}, but the most that it can get on any of {_nodes(gang)} "
                     f"is {figure(name, most)}"
                 )
-                return case.cause(Rule.POD_TOO_LARGE, message, "ask for less in each pod, or add a larger node")
+                return gang.cause(Rule.POD_TOO_LARGE, message, "ask for less in each pod, or add a larger node")
     return None
 
 
-def nodes_full(case: Case) -> Finding | None:
-    used = case.surroundings.used
-    if not case.pool or used is None:
+def nodes_full(gang: WaitingGang) -> Finding | None:
+    used = gang.state.used_by_node
+    if not gang.pool or used is None:
         return None
-    free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in case.pool}
-    pods = case.next_pods[::-1]
+    free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in gang.pool}
+    pods = gang.next_pods[::-1]
     for placed, pod in enumerate(pods):
         needs = footprint(pod)
-        usable = [node.name for node in case.pool if not _objection(pod, node)]
+        usable = [node.name for node in gang.pool if not _objection(pod, node)]
         if home := next((name for name in usable if not _lacks(free[name], needs)), None):
             free[home] = _less(free[home], needs)
         elif usable:
@@ -71,35 +70,35 @@ def nodes_full(case: Case) -> Finding | None:
                 else "its next pod"
             )
             message = (
-                f"{lead} needs {measure(short, needs[short])}, and the most left on any of {_nodes(case)} is {most}"
+                f"{lead} needs {measure(short, needs[short])}, and the most left on any of {_nodes(gang)} is {most}"
             )
-            return case.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+            return gang.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
     return None
 
 
-def reported_misfit(case: Case) -> Finding | None:
+def reported_misfit(gang: WaitingGang) -> Finding | None:
     """For want of the nodes, or for a rule that is not worked out here, the scheduler's own verdict on them."""
-    verdict = next((line for line in case.reports if re.search(r"0/\d+ nodes are (un)?available", line)), "")
-    if not verdict or not case.pending:
+    verdict = next((line for line in gang.reports if re.search(r"0/\d+ nodes are (un)?available", line)), "")
+    if not verdict or not gang.pending:
         return None
     message = f"the scheduler found no node for it: {verdict[:600].rstrip('.')}"
     if "Insufficient" in verdict:
-        return case.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+        return gang.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
     if "PersistentVolumeClaim" in verdict or "volume" in verdict:
-        return case.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
-    return case.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
+        return gang.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
+    return gang.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
 
 
-def _shapes(case: Case) -> list[Manifest]:
+def _shapes(gang: WaitingGang) -> list[Manifest]:
     """One pod of each sort. A large job's pods differ only in name."""
     keys = ("nodeSelector", "affinity", "tolerations")
-    shapes = {repr((footprint(pod), [pod["spec"].get(key) for key in keys])): pod for pod in case.templates}
+    shapes = {repr((footprint(pod), [pod["spec"].get(key) for key in keys])): pod for pod in gang.templates}
     return list(shapes.values())[:_MOST_SHAPES]
 
 
-def _nodes(case: Case) -> str:
-    labels = f" ({pool_text(case.scheduler)})" if case.scheduler and case.scheduler.pool else ""
-    return f'the {counted(len(case.pool or ()), "node")} of scheduler "{case.scheduler_name}"{labels}'
+def _nodes(gang: WaitingGang) -> str:
+    labels = f" ({gang.scheduler.pool_text})" if gang.scheduler and gang.scheduler.pool else ""
+    return f'the {counted(len(gang.pool or ()), "node")} of scheduler "{gang.scheduler_name}"{labels}'
 
 
 def _less(have: Amounts, taken: Amounts) -> Amounts:

@@ -1,24 +1,26 @@
 """Lint's rules on live workloads, with a command in place of an edit."""
 
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from volchart.diagnose.access import api_kind
-from volchart.diagnose.findings import Finding, Remedy, kubectl_patch
-from volchart.diagnose.install import Install
-from volchart.errors import Edit
+from volchart.checks.remedies import kubectl_patch
+from volchart.checks.rules import Rule
+from volchart.errors import Edit, Finding
+from volchart.model.components import VOLCANO
+from volchart.model.objects import name_of, title_of
+from volchart.model.state import LiveState
+from volchart.workloads.admission import scheduler_for
 from volchart.workloads.checks import check_workload
 from volchart.workloads.kinds import kind_of
-from volchart.workloads.layout import Layout
-from volchart.workloads.model import VOLCANO, Fault, Workload, name_of, title_of
-from volchart.workloads.rules import Rule
+from volchart.workloads.model import Workload
 
 # Kinds whose queue and scheduler cannot change once they exist.
 _FIXED = ("Pod", "Job")
 
 
-def workload_findings(workload: Workload, install: Install, layout: Layout) -> list[Finding]:
-    faults = [each for each in check_workload(workload, layout) if _is_certain(each, workload, install, layout)]
+def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
+    faults = [each for each in check_workload(workload, state) if _is_certain(each, workload, state)]
     # One patch for all, as an ownership policy refuses a queue without its scheduler.
     command = _patch_command(workload, [edit for fault in faults for edit in fault.edits])
     findings = []
@@ -28,21 +30,21 @@ def workload_findings(workload: Workload, install: Install, layout: Layout) -> l
             if workload.kind in _FIXED
             else ""
         )
-        remedy = Remedy(fault.hint + (again if fault.edits else ""), (command,) if command and fault.edits else ())
-        findings.append(Finding(fault.rule, title_of(workload.manifest), fault.message, remedy))
+        hint, commands = fault.hint + (again if fault.edits else ""), (command,) if command and fault.edits else ()
+        findings.append(replace(fault, subject=title_of(workload.manifest), hint=hint, commands=commands, path=()))
     return findings
 
 
-def _is_certain(fault: Fault, workload: Workload, install: Install, layout: Layout) -> bool:
+def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:
     """The cluster may run schedulers that volchart does not recognise, and routes that it cannot see."""
-    if fault.rule is Rule.UNKNOWN_QUEUE:
-        return install.queues is not None
-    if fault.rule is Rule.UNKNOWN_SCHEDULER and not any(role.queue.value for role in workload.roles):
+    if fault.rule == Rule.UNKNOWN_QUEUE.code:
+        return state.knows_all_queues
+    if fault.rule == Rule.UNKNOWN_SCHEDULER.code and not any(role.queue.value for role in workload.roles):
         return False
-    if fault.rule in (Rule.FOREIGN_QUEUE, Rule.UNKNOWN_SCHEDULER) and workload.kind != "Pod":
+    if fault.rule in (Rule.FOREIGN_QUEUE.code, Rule.UNKNOWN_SCHEDULER.code) and workload.kind != "Pod":
         for role in workload.roles:
-            owner = install.by_name.get(layout.owner_of(role.queue.value))
-            if owner and layout.scheduler_for(role, workload.namespace) == VOLCANO and not install.policy_of(owner):
+            owner = state.by_name.get(state.owner_of(role.queue.value))
+            if owner and scheduler_for(role, workload.namespace, state) == VOLCANO and not owner.enforce:
                 return False  # the pods themselves will show it
     return True
 
@@ -61,4 +63,4 @@ def _patch_command(workload: Workload, edits: list[Edit]) -> str:
         branch[path[-1]] = value
     if not kind or not patch or workload.kind in _FIXED:
         return ""
-    return kubectl_patch(api_kind(kind).resource, name_of(workload.manifest), patch, workload.namespace)
+    return kubectl_patch(kind.api.resource, name_of(workload.manifest), patch, workload.namespace)

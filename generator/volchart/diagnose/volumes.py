@@ -2,63 +2,61 @@
 
 from collections.abc import Iterator
 
-from volchart.diagnose.advice import Advisor
-from volchart.diagnose.case import Case
-from volchart.diagnose.findings import Finding, kubectl
-from volchart.diagnose.storage import counts, driver_of, ignore_provisioner
-from volchart.diagnose.surroundings import claim_names
+from volchart.checks.remedies import kubectl
+from volchart.checks.rules import Rule
+from volchart.checks.storage import ignore_provisioner
+from volchart.diagnose.waiting_gang import WaitingGang
+from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import text_at
-from volchart.workloads.rules import Rule
+from volchart.model.fields import text_at
+from volchart.model.storage import claim_names, counts_volumes_of, driver_of
 
 
-def _unbound(case: Case) -> dict[str, Manifest]:
+def _unbound(gang: WaitingGang) -> dict[str, Manifest]:
     """The pods' claims that have no volume yet. One that does not exist is empty."""
-    claims = case.surroundings.claims
-    names = [name for pod in case.templates for name in claim_names(pod)]
+    claims = gang.state.storage.claims
+    names = [name for pod in gang.templates for name in claim_names(pod)]
     found = {name: claims.get(name, {}) for name in names} if claims is not None else {}
     return {name: claim for name, claim in found.items() if not text_at(claim, "spec", "volumeName")}
 
 
-def missing_claim(case: Case) -> Finding | None:
-    for name, claim in _unbound(case).items():
+def missing_claim(gang: WaitingGang) -> Finding | None:
+    for name, claim in _unbound(gang).items():
         if not claim:
-            message = f'its volume claim "{name}" does not exist in the namespace {case.namespace}'
-            return case.cause(Rule.VOLUME_NOT_READY, message, "create the claim, or correct `claimName`")
+            message = f'its volume claim "{name}" does not exist in the namespace {gang.namespace}'
+            return gang.cause(Rule.VOLUME_NOT_READY, message, "create the claim, or correct `claimName`")
     return None
 
 
-def _suspects(case: Case) -> Iterator[tuple[str, str, str]]:
+def _suspects(gang: WaitingGang) -> Iterator[tuple[str, str, str]]:
     """Claim, class and driver, for each claim not known to be harmless. The driver is empty if it is unknown."""
-    classes, drivers = case.surroundings.classes, case.surroundings.drivers or {}
-    facts = case.install.layout.schedulers.get(case.scheduler_name)
-    if not case.uses_volcano or (facts and not facts.has_quotas):
+    classes, drivers = gang.state.storage.classes, gang.state.storage.drivers_by_node or {}
+    if not gang.uses_volcano or (gang.scheduler and not gang.scheduler.has_quotas):
         return
-    nodes = list(drivers) if case.pool is None else [node.name for node in case.pool]
-    for name, claim in _unbound(case).items():
+    nodes = list(drivers) if gang.pool is None else [node.name for node in gang.pool]
+    for name, claim in _unbound(gang).items():
         class_name = text_at(claim, "spec", "storageClassName")
         driver = driver_of((classes or {}).get(class_name, {}))
         offered = any(driver in drivers.get(node, ()) for node in nodes)
-        if class_name and (driver or classes is None) and counts(case.scheduler, driver) and not offered:
+        if class_name and (driver or classes is None) and counts_volumes_of(driver, gang.scheduler) and not offered:
             yield name, class_name, driver
 
 
-def driverless_claim(case: Case) -> Finding | None:
-    if not case.scheduler or case.surroundings.drivers is None:
+def driverless_claim(gang: WaitingGang) -> Finding | None:
+    if not gang.scheduler or gang.state.storage.drivers_by_node is None:
         return None
-    for name, class_name, driver in (suspect for suspect in _suspects(case) if suspect[2]):
+    for name, class_name, driver in (suspect for suspect in _suspects(gang) if suspect[2]):
         message = (
             f'its claim "{name}" (StorageClass {class_name}) comes from {driver}, for which no node has a CSI '
-            f'driver, so Volcano counts 1 volume of that kind against a limit of 0 in queue "{case.queue_name}"'
+            f'driver, so Volcano counts 1 volume of that kind against a limit of 0 in queue "{gang.queue_name}"'
         )
-        remedy = ignore_provisioner(driver, [case.scheduler], Advisor())
-        return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, remedy.hint, *remedy.commands)
+        return Rule.VOLUME_WITHOUT_DRIVER.about(gang.subject, message, ignore_provisioner(driver, gang.scheduler))
     return None
 
 
-def suspected_claim(case: Case) -> Finding | None:
+def suspected_claim(gang: WaitingGang) -> Finding | None:
     """For a tenant. The scheduler never names this cause: it only leaves the pods pending without trying a node."""
-    for name, class_name, driver in _suspects(case) if case.reports else ():
+    for name, class_name, driver in _suspects(gang) if gang.reports else ():
         provisioner = driver or "its provisioner"
         message = (
             f'the scheduler has tried no node, and its claim "{name}" (StorageClass {class_name}) is unbound, so '
@@ -67,13 +65,13 @@ def suspected_claim(case: Case) -> Finding | None:
         hint = (
             f"ask an administrator to run `volchart doctor`, and to add {provisioner} to `defaults.ignoredProvisioners`"
         )
-        return case.cause(Rule.VOLUME_WITHOUT_DRIVER, message, hint)
+        return gang.cause(Rule.VOLUME_WITHOUT_DRIVER, message, hint)
     return None
 
 
-def unbindable_claim(case: Case) -> Finding | None:
-    classes = case.surroundings.classes
-    for name, claim in _unbound(case).items() if classes is not None else ():
+def unbindable_claim(gang: WaitingGang) -> Finding | None:
+    classes = gang.state.storage.classes
+    for name, claim in _unbound(gang).items() if classes is not None else ():
         class_name = text_at(claim, "spec", "storageClassName")
         storage_class = (classes or {}).get(class_name)
         if text_at(storage_class, "volumeBindingMode") == "WaitForFirstConsumer":
@@ -82,7 +80,7 @@ def unbindable_claim(case: Case) -> Finding | None:
             reason = f"{text_at(storage_class, 'provisioner')} has made no volume for it"
         else:
             reason = f'its StorageClass "{class_name}" does not exist' if class_name else "it has no StorageClass"
-        describe = kubectl("describe", "pvc", name, namespace=case.namespace)
+        describe = kubectl("describe", "pvc", name, namespace=gang.namespace)
         message = f'its volume claim "{name}" is not bound: {reason}'
-        return case.cause(Rule.VOLUME_NOT_READY, message, "give it a working StorageClass, or a volume", describe)
+        return gang.cause(Rule.VOLUME_NOT_READY, message, "give it a working StorageClass, or a volume", describe)
     return None

@@ -5,24 +5,21 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from volchart.cluster.work import UNFINISHED_PODS
+from volchart.checks.rules import RULES, Rule
 from volchart.diagnose import placement
-from volchart.diagnose.access import Reader, api_kind
-from volchart.diagnose.findings import Finding
-from volchart.diagnose.install import Install
 from volchart.diagnose.live_workloads import workload_findings
 from volchart.diagnose.placement import Placement, is_unnoticed, operator_queue, placement_of
+from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.kube import kinds
-from volchart.kube.objects import name_of, namespace_of
-from volchart.profile.queues import DEFAULT_QUEUE
-from volchart.workloads.admission import is_finished
-from volchart.workloads.fields import text_at
+from volchart.live.reader import Reader
+from volchart.live.work import UNFINISHED_PODS
+from volchart.model import kinds
+from volchart.model.fields import text_at
+from volchart.model.objects import controller_of, is_finished, name_of, namespace_of, title_of
+from volchart.model.queues import queue_of
+from volchart.model.state import LiveState
 from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
-from volchart.workloads.layout import Layout
-from volchart.workloads.model import ignored_rules, title_of
-from volchart.workloads.roles import controller_of
-from volchart.workloads.rules import Rule
+from volchart.workloads.model import ignored_rules
 
 # A scheduler that volchart does not recognise has this long to bind a pod or to say why it cannot.
 NOTICE_TIME = timedelta(minutes=1)
@@ -43,13 +40,12 @@ class _Known(NamedTuple):
     title: str
     owner: str  # a UID
     asked: str  # the queue that an operator is to pass on
-    ignored: tuple[str, ...]
+    ignored: list[str]
 
 
 @dataclass
 class _Survey:
-    install: Install
-    layout: Layout
+    state: LiveState
     findings: list[Finding] = field(default_factory=list)
     known: dict[str, _Known] = field(default_factory=dict)  # by UID
 
@@ -58,7 +54,7 @@ class _Survey:
         owner = controller_of(manifest)
         workload = None if kind_of(owner) or is_finished(manifest) else read_workload(manifest)
         if workload:
-            self.findings += workload_findings(workload, self.install, self.layout)
+            self.findings += workload_findings(workload, self.state)
         if manifest["kind"] != "Pod":
             asked = operator_queue(workload) if workload else ""
             ignored = ignored_rules(manifest)
@@ -71,20 +67,20 @@ class _Survey:
         return top
 
 
-def work_findings(reader: Reader, install: Install) -> list[Finding]:
-    survey = _Survey(install, install.layout)
+def work_findings(reader: Reader, state: LiveState) -> list[Finding]:
+    survey = _Survey(state)
     groups = {}
     for group in reader.stream(kinds.POD_GROUP) or ():
-        groups[namespace_of(group), name_of(group)] = text_at(group, "spec", "queue") or DEFAULT_QUEUE
+        groups[namespace_of(group), name_of(group)] = queue_of(group)
         survey.note(group)
-    survey.layout = replace(install.layout, group_queues=groups)
+    survey.state = replace(state, group_queues=groups)
     # A kind that has two versions is one list.
     for kind in {(each.group, each.kind): each for each in KINDS if _is_listed(reader, each)}.values():
-        for manifest in reader.stream(api_kind(kind)) or ():
+        for manifest in reader.stream(kind.api) or ():
             survey.note(manifest)
     found = list(_pod_findings(reader.stream(kinds.POD, fields=UNFINISHED_PODS) or (), survey))
     # The pods of a faulty template would say the same again.
-    judged = {finding.subject for finding in survey.findings if finding.rule in _PLACEMENT_RULES}
+    judged = {finding.subject for finding in survey.findings if RULES[finding.rule] in _PLACEMENT_RULES}
     return survey.findings + [finding for finding in found if finding.subject not in judged]
 
 
@@ -93,22 +89,22 @@ def _is_listed(reader: Reader, kind: Kind) -> bool:
 
 
 def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding]:
-    install = survey.install
+    state = survey.state
     seen: set[tuple[Placement, bool]] = set()
     for pod in pods:
         top = survey.top_of(pod)
-        placed = placement_of(pod, top.title, top.asked, survey.layout.group_queues)
-        unnoticed = is_unnoticed(pod, install, NOTICE_TIME)
+        placed = placement_of(pod, top.title, top.asked, survey.state.group_queues)
+        unnoticed = is_unnoticed(pod, state, NOTICE_TIME)
         finding = None
         if (placed, unnoticed) not in seen:
             seen.add((placed, unnoticed))
             finding = (
-                (placement.unknown_scheduler(top.title, placed.scheduler, install) if unnoticed else None)
-                or placement.unreachable_queue(placed, install)
-                or placement.foreign_queue(placed, install)
+                (placement.unknown_scheduler(top.title, placed.scheduler, state) if unnoticed else None)
+                or placement.unreachable_queue(placed, state)
+                or placement.foreign_queue(placed, state)
                 or placement.mismatch(placed)
             )
         if not finding:
             survey.note(pod)
-        elif str(finding.rule) not in top.ignored:
+        elif finding.rule not in top.ignored:
             yield finding

@@ -9,7 +9,8 @@ from volchart.files.text import render_text
 from volchart.gitops.fleet import Cluster, chart_path
 from volchart.gitops.objects import BOOTSTRAP_FOLDER, Files, kustomize_folder, manifest, yaml_file
 from volchart.gitops.settings import Settings
-from volchart.releases.model import PROFILE_LABEL, Release
+from volchart.model.labels import PROFILE_LABEL
+from volchart.releases.model import Release
 
 _API = "argoproj.io/v1alpha1"
 _OWN_CLUSTER = {"server": "https://kubernetes.default.svc"}

@@ -7,20 +7,13 @@ from pathlib import Path
 from volchart.charts.chart import chart_files
 from volchart.errors import Finding, InputError, Location, VolchartError
 from volchart.gitops.settings import check_name
+from volchart.model.component_kinds import CHART_NEEDS
 from volchart.publish.destination import Destination
 from volchart.publish.locking import current_lock
-from volchart.releases.model import ChartKind, Release
+from volchart.releases.model import Release
 from volchart.releases.stack import Stack, load_stacks
 
 CLUSTERS_FOLDER = "clusters"
-
-# A release waits for those of the kinds named here, whichever profile they come from.
-_WAITS_FOR: dict[ChartKind, tuple[ChartKind, ...]] = {
-    "crds": (),
-    "control-plane": ("crds",),
-    "volcano-scheduler": ("crds", "control-plane"),
-    "kube-scheduler": (),
-}
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ def _stacks_of(cluster: str | None, references: Sequence[str]) -> list[Stack]:
 
 
 def _cluster_of(stacks: Sequence[Stack], *, with_charts: bool) -> Cluster:
-    kinds = list(_WAITS_FOR)
+    kinds = list(CHART_NEEDS)
     by_name = sorted(stacks, key=lambda stack: stack.profile.name)
     releases = sorted((each for stack in by_name for each in stack.releases), key=lambda each: kinds.index(each.kind))
     charts = {
@@ -85,7 +78,7 @@ def _cluster_of(stacks: Sequence[Stack], *, with_charts: bool) -> Cluster:
     shared = [release for release in releases if release.kind in ("crds", "control-plane")]
 
     def placed(release: Release) -> Release:
-        needs = [other.name for other in shared if other.kind in _WAITS_FOR[release.kind]]
+        needs = [other.name for other in shared if other.kind in CHART_NEEDS[release.kind]]
         # Parsed CRDs are most of a profile's memory, and nothing after this reads them.
         return replace(release, needs=tuple(dict.fromkeys([*needs, *release.needs])), crds=())
 

@@ -7,8 +7,9 @@ from volchart.files.manifests import Manifest
 from volchart.gitops.fleet import Cluster, chart_path
 from volchart.gitops.objects import BOOTSTRAP_FOLDER, Files, kustomize_folder, manifest
 from volchart.gitops.settings import Settings, with_scheme
+from volchart.model.labels import PROFILE_LABEL
 from volchart.publish.destination import Destination
-from volchart.releases.model import PROFILE_LABEL, Release
+from volchart.releases.model import Release
 
 _SOURCE_API = "source.toolkit.fluxcd.io/v1"
 _CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"

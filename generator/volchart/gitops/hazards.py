@@ -7,8 +7,9 @@ from typing import Literal
 
 from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
-from volchart.profile.queues import DEFAULT_QUEUE
-from volchart.releases.model import CRDS_RELEASE, ObjectRef
+from volchart.model.component_kinds import CRDS_RELEASE
+from volchart.model.objects import ObjectRef
+from volchart.model.queues import DEFAULT_QUEUE
 
 Code = Literal["uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap"]
 

@@ -5,7 +5,8 @@ from typing import Any
 from volchart.gitops.fleet import Cluster, chart_path
 from volchart.gitops.objects import Files, yaml_file
 from volchart.gitops.settings import Settings
-from volchart.releases.model import PROFILE_LABEL, Release
+from volchart.model.labels import PROFILE_LABEL
+from volchart.releases.model import Release
 
 _REPOSITORY = "volchart"  # helmfile reads its login from VOLCHART_USERNAME and VOLCHART_PASSWORD
 

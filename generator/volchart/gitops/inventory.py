@@ -11,9 +11,10 @@ from volchart.files.reading import MIB, read_bytes
 from volchart.gitops.fleet import Cluster
 from volchart.gitops.objects import yaml_file
 from volchart.gitops.settings import EngineName, Settings
+from volchart.model.objects import ObjectRef
 from volchart.profile.fields import DNS_LABEL, Model
 from volchart.publish.outline import selectors_of
-from volchart.releases.model import ObjectRef, Release
+from volchart.releases.model import Release
 
 # With no .yaml ending, so that no engine takes it for a manifest.
 INVENTORY_FILE = ".volchart-inventory"

@@ -6,14 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from semver import Version
 
 from volchart.files.manifests import Manifest
 from volchart.kube.config import CONNECTIONS
 from volchart.kube.errors import ExpiredListError, KubeError, NotFoundError, UnreachableError
-from volchart.kube.kinds import Kind, api_path
 from volchart.kube.transport import JSON, Transport
+from volchart.model.kinds import Kind
 
 FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
@@ -33,6 +34,16 @@ def in_parallel(call: Callable[[Item], Answer], items: Iterable[Item]) -> list[A
     """Overlaps the round trips of independent requests. Answers keep the order of `items`."""
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         return list(pool.map(call, items))
+
+
+def path_of(kind: Kind, namespace: str | None = None, name: str = "") -> str:
+    scope = ["namespaces", namespace] if kind.namespaced and namespace else []
+    parts = [quote(part, safe=":") for part in (*scope, kind.plural, name) if part]
+    return "/".join([_api_path(kind.api_version), *parts])
+
+
+def _api_path(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
 
 
 class Kube:
@@ -66,7 +77,7 @@ class Kube:
         """What the server serves under `api_version`, by name. It is asked once, unless `fresh`."""
         if fresh or api_version not in self._kinds:
             try:
-                resources = self.request("GET", api_path(api_version))["resources"]
+                resources = self.request("GET", _api_path(api_version))["resources"]
             except NotFoundError:
                 resources = []
             self._kinds[api_version] = {
@@ -86,7 +97,7 @@ class Kube:
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
         """None if the object, or its kind, does not exist."""
         try:
-            found: Manifest = self.request("GET", kind.path(namespace, name))
+            found: Manifest = self.request("GET", path_of(kind, namespace, name))
         except NotFoundError:
             return None
         return found
@@ -107,7 +118,7 @@ class Kube:
         accept = _METADATA_LIST if metadata_only else JSON
         while True:
             try:
-                page = self.request("GET", kind.path(namespace), query=query, accept=accept)
+                page = self.request("GET", path_of(kind, namespace), query=query, accept=accept)
             except NotFoundError:
                 return
             except ExpiredListError as expired:
@@ -125,7 +136,7 @@ class Kube:
                 return
 
     def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
-        path = self.served(manifest).path(manifest["metadata"].get("namespace"))
+        path = path_of(self.served(manifest), manifest["metadata"].get("namespace"))
         return self._write("POST", path, manifest, JSON, dry_run, fieldManager=manager)
 
     def replace(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
@@ -144,7 +155,7 @@ class Kube:
     ) -> Manifest:
         """A merge patch for a dict, a JSON patch for a list."""
         style = f"application/{'merge' if isinstance(change, dict) else 'json'}-patch+json"
-        return self._write("PATCH", kind.path(namespace, name), change, style, dry_run, fieldManager=manager)
+        return self._write("PATCH", path_of(kind, namespace, name), change, style, dry_run, fieldManager=manager)
 
     def delete(self, kind: Kind, name: str, namespace: str | None = None, *, resource_version: str = "") -> bool:
         """False if it was gone already. With `resource_version`, raises ConflictError if it has changed."""
@@ -152,7 +163,7 @@ class Kube:
         if resource_version:
             options["preconditions"] = {"resourceVersion": resource_version}
         try:
-            self.request("DELETE", kind.path(namespace, name), options)
+            self.request("DELETE", path_of(kind, namespace, name), options)
         except NotFoundError:
             return False
         return True
@@ -171,7 +182,7 @@ class Kube:
         raise NotFoundError(f"{self.target} does not serve {name} in {api_version}", status=404)
 
     def _path(self, manifest: Manifest) -> str:
-        return self.served(manifest).path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
+        return path_of(self.served(manifest), manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
 
     def _write(self, method: str, path: str, body: object, style: str, dry_run: bool, **query: str) -> Manifest:
         query = {"dryRun": "All" if dry_run else "", **query}

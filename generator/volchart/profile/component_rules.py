@@ -11,7 +11,8 @@ from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
 from volchart.errors import Finding, KeyPath, closest, error, warning
 from volchart.files.reading import MIB
-from volchart.profile.fields import amount, shown
+from volchart.model.resources import amount
+from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, PodSettings
 

@@ -1,7 +1,6 @@
 """The base model and the constrained types that a profile's fields share."""
 
 import re
-from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
@@ -119,26 +118,6 @@ def _version(text: str) -> str:
 
 
 VersionText = Annotated[str, AfterValidator(_version)]
-
-
-# The kubernetes package can parse a quantity, but importing it would add a third of a second to every render.
-_MULTIPLIERS = {
-    **{f"{prefix}i": Decimal(1024) ** power for power, prefix in enumerate("KMGTPE", 1)},
-    **{prefix: Decimal(1000) ** power for power, prefix in enumerate("kMGTPE", 1)},
-    **{prefix: Decimal(1000) ** -power for power, prefix in enumerate("mun", 1)},
-    "K": Decimal(1000),
-}
-
-
-def amount(quantity: object) -> Decimal:
-    """A Kubernetes quantity as a number. Raises ValueError for anything else."""
-    text = str(quantity)
-    suffix = next((suffix for suffix in (text[-2:], text[-1:]) if suffix in _MULTIPLIERS), "")
-    try:
-        number = Decimal(text.removesuffix(suffix))
-        return number * _MULTIPLIERS[suffix] if suffix else number
-    except ArithmeticError:
-        raise ValueError(f"{quantity} is not a quantity, or is out of range") from None
 
 
 def check_quantity(text: str) -> str:

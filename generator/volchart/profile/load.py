@@ -21,6 +21,7 @@ class LoadedProfile:
     label: str
     data: LocatedMap
     warnings: tuple[Finding, ...]
+    dropped: tuple[KeyPath, ...] = ()  # faulty keys, which only `inspect_profile` goes on without
 
     def where(self, *key_path: str | int) -> Location:
         return locate(self.data, self.label, key_path)
@@ -54,15 +55,15 @@ def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
     usable = False
     if profile:
         across_fields, usable = check_profile(profile)
-        findings += [finding for finding in across_fields if not _may_be_about(dropped, finding)]
+        findings += [finding for finding in across_fields if not may_be_about(dropped, finding)]
     problems += [replace(each, location=locate(data, top.label, each.path)) for each in findings]
     if profile is None or not usable:
         return None, problems
     warnings = tuple(sorted(problem for problem in problems if problem.severity == "warning"))
-    return LoadedProfile(profile, top.path, top.label, data, warnings), problems
+    return LoadedProfile(profile, top.path, top.label, data, warnings, tuple(dropped)), problems
 
 
-def _may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:
+def may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:
     """Whether the finding may only come from the absence of faulty keys, which have been reported."""
     on_its_path = (all(a == b for a, b in zip(path, finding.path, strict=False)) for path in dropped)
     return bool(dropped) and (finding.severity == "warning" or any(on_its_path))

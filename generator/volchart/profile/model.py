@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from semver import Version
 
+from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
 from volchart.profile.pods import Component, Defaults, Platform, shorthand
-from volchart.profile.queues import DEFAULT_QUEUE
 from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
@@ -148,6 +148,10 @@ class Profile(Model):
     @property
     def volcano_schedulers(self) -> list[VolcanoScheduler]:
         return [scheduler for scheduler in self.all_schedulers if isinstance(scheduler, VolcanoScheduler)]
+
+    @cached_property
+    def scheduler_indexes(self) -> dict[str, int]:
+        return {each.name: index for index, each in reversed(list(enumerate(self.all_schedulers)))}
 
     @cached_property
     def primary_name(self) -> str | None:

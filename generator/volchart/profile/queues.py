@@ -4,10 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.fields import Annotations, Labels, Model, Namespace, QueueName, Resources
-
-ROOT_QUEUE = "root"
-DEFAULT_QUEUE = "default"
 
 _INT32_MAX = 2**31 - 1
 

@@ -1,4 +1,4 @@
-"""Rules across a profile's fields. Those that span several schedulers are in `isolation` and the collision check."""
+"""Rules across a profile's fields. Those that span several schedulers are in `checks` and the collision check."""
 
 from collections.abc import Iterator
 

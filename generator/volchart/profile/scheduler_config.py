@@ -4,10 +4,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from volchart.profile.queues import ROOT_QUEUE
+from volchart.model.queues import ROOT_QUEUE
+from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions
 from volchart.profile.schedulers import Plugin, VolcanoScheduler
-
-PluginOptions = dict[str, Any]
 
 # Flat `capacity` is the only quota plugin whose limits do not depend on other schedulers' work.
 _DEFAULT_TIERS: list[list[PluginOptions]] = [
@@ -20,7 +19,6 @@ _DEFAULT_TIERS: list[list[PluginOptions]] = [
         {"name": "binpack"},
     ],
 ]
-QUOTA_PLUGINS = ("capacity", "proportion")
 ENQUEUE_GATES = (*QUOTA_PLUGINS, "overcommit")
 
 
@@ -36,11 +34,6 @@ def scheduler_config(scheduler: VolcanoScheduler) -> dict[str, Any]:
     if scheduler.metrics:
         config["metrics"] = scheduler.metrics
     return config
-
-
-def plugins_of(config: dict[str, Any]) -> dict[str, PluginOptions]:
-    """The plugins of a scheduler config, by name."""
-    return {plugin["name"]: plugin for tier in config.get("tiers") or [] for plugin in tier.get("plugins") or []}
 
 
 def switch_value(value: object) -> bool | None:

@@ -9,11 +9,12 @@ from semver import Version
 from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available, plugin_arguments
 from volchart.catalog.versions import Span
 from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
+from volchart.model.schedulers import QUOTA_PLUGINS, plugins_of
 from volchart.profile.component_rules import check_component
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.queue_rules import check_queues
-from volchart.profile.scheduler_config import QUOTA_PLUGINS, plugins_of, scheduler_config, switch_value
+from volchart.profile.scheduler_config import scheduler_config, switch_value
 from volchart.profile.schedulers import KubeScheduler, Plugin, VolcanoScheduler
 
 _KUBERNETES_OWN = ("default-scheduler", "kube", "kube-scheduler")

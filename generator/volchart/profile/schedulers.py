@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
+from volchart.model.schedulers import Enforcement
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import (
     FreeForm,
@@ -19,7 +20,6 @@ from volchart.profile.fields import (
 from volchart.profile.pods import Component, shorthand
 from volchart.profile.queues import Queue
 
-Enforcement = Literal["deny", "warn", "none"]
 View = Literal["shared", "private"]
 ENGINES = ("volcano", "kube-scheduler")
 

@@ -1,4 +1,4 @@
-"""Two releases never share an object, lease, scheduler name, selector or queue."""
+"""Two releases never share a name, an object, a selector or a queue."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -46,8 +46,6 @@ def _declared(loaded: LoadedProfile) -> Iterator[_Claim]:
 
 def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int) -> Iterator[_Claim]:
     owner, at = f'the scheduler "{scheduler.name}"', ("schedulers", index)
-    if scheduler.name == loaded.profile.primary_name:
-        yield _Claim("the role of primary", owner, loaded.where(*at), "set `primary: false` on one of them")
     for number, queue in enumerate(scheduler.queues):
         where = loaded.where(*at, "queues", number, "name")
         yield _Claim(f'the queue "{queue.name}"', owner, where, "a queue has one owner; rename or remove one of them")
@@ -62,8 +60,6 @@ def _rendered(releases: Iterable[Release]) -> Iterator[_Claim]:
         for ref in release.claims.objects:
             if ref.kind != "Queue":
                 yield _Claim(f"the {ref}", owner, release.origin, _RENAME)
-        for lease in release.claims.leases:
-            yield _Claim(f"the lease {lease.namespace}/{lease.name}", owner, release.origin, _RENAME)
 
 
 def _claimed_twice(claims: Iterable[_Claim]) -> Iterator[Finding]:

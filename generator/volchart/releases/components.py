@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from volchart.model.objects import Lease, ObjectRef
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, ServiceMonitor
 from volchart.profile.schedulers import SchedulerBase
-from volchart.releases.model import Claims, Lease, ObjectRef, PodClaim
+from volchart.releases.model import Claims, PodClaim
 from volchart.releases.values import ElectedValues, Map, NodePoolValues, PodValues
 
 RBAC = "rbac.authorization.k8s.io"

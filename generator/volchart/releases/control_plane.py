@@ -2,6 +2,8 @@
 
 from volchart.catalog import images
 from volchart.catalog.rbac import rules
+from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, CRDS_RELEASE
+from volchart.model.objects import ObjectRef
 from volchart.profile.load import LoadedProfile
 from volchart.profile.model import Profile
 from volchart.releases.components import (
@@ -12,11 +14,11 @@ from volchart.releases.components import (
     joined,
     pod_settings,
 )
-from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, Claims, ObjectRef, Release
+from volchart.releases.model import Claims, Release
 from volchart.releases.values import AdmissionValues, CertificateValues, ControllerValues, ControlPlaneValues
 from volchart.releases.webhooks import admission_config, enabled_webhooks, webhook_values
 
-_CONTROLLER, _ADMISSION = "volcano-controllers", "volcano-admission"
+CONTROLLER_NAME, ADMISSION_NAME = "volcano-controllers", "volcano-admission"
 
 
 def control_plane_release(loaded: LoadedProfile) -> Release:
@@ -74,7 +76,7 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
         host_network=admission.host_network,
         certificate=CertificateValues(
             mode=certificate.mode,
-            secret_name=certificate.secret_name or f"{admission.fullname_override or _ADMISSION}-secret",
+            secret_name=certificate.secret_name or f"{admission.fullname_override or ADMISSION_NAME}-secret",
             issuer_ref=certificate.issuer_ref.model_dump() if certificate.issuer_ref else {},
             revision=certificate.revision,
         ),
@@ -85,7 +87,7 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
 
 
 def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:
-    name, namespace = values.fullname_override or _CONTROLLER, profile.volcano_namespace
+    name, namespace = values.fullname_override or CONTROLLER_NAME, profile.volcano_namespace
     objects = (
         ObjectRef("", "ConfigMap", namespace, f"{name.removesuffix('-controllers')}-controller-configmap"),
         ObjectRef(RBAC, "ClusterRole", "", "vcjob-editor-role"),
@@ -96,7 +98,7 @@ def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:
 
 
 def _admission_claims(profile: Profile, values: AdmissionValues) -> Claims:
-    name, namespace = values.fullname_override or _ADMISSION, profile.volcano_namespace
+    name, namespace = values.fullname_override or ADMISSION_NAME, profile.volcano_namespace
     objects = [
         ObjectRef("", "ConfigMap", namespace, f"{name}-configmap"),
         ObjectRef(RBAC, "ClusterRole", "", f"{name}-webhooks"),
@@ -111,4 +113,6 @@ def _admission_claims(profile: Profile, values: AdmissionValues) -> Claims:
         if not values.certificate.issuer_ref:
             own = (("Issuer", "self-signed"), ("Certificate", "ca"), ("Issuer", "ca"))
             objects += [ObjectRef("cert-manager.io", kind, namespace, f"{name}-{suffix}") for kind, suffix in own]
-    return joined([component_claims(values, namespace, name, _ADMISSION, f"{name}-service"), Claims(tuple(objects))])
+    return joined(
+        [component_claims(values, namespace, name, ADMISSION_NAME, f"{name}-service"), Claims(tuple(objects))]
+    )

@@ -12,7 +12,9 @@ from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import SERIES
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.files.reading import MIB, read_bytes, refusal
-from volchart.releases.model import CRD_SCHEMA_ANNOTATION
+from volchart.model.fields import text_at
+from volchart.model.labels import CRD_SCHEMA_ANNOTATION
+from volchart.model.objects import is_builtin
 
 VERSION_ANNOTATION = "volchart.io/volcano-version"
 MAX_SOURCE_BYTES = 32 * MIB
@@ -51,10 +53,6 @@ def select_crds(
     return tuple(_cleaned(found[name]) for name in wanted)
 
 
-def is_builtin(crd: Manifest) -> bool:
-    return _annotation(crd, CRD_SCHEMA_ANNOTATION) == "builtin"
-
-
 def _volcano_crds(manifests: Iterable[Manifest], source: str) -> dict[str, Manifest]:
     found: dict[str, Manifest] = {}
     for crd in manifests:
@@ -76,16 +74,11 @@ def _has_schema(served: object) -> bool:
     return isinstance(served, dict) and isinstance(served.get("schema"), dict)
 
 
-def _annotation(crd: Manifest, key: str) -> str:
-    annotations = crd["metadata"].get("annotations")
-    return str(annotations.get(key, "")) if isinstance(annotations, dict) else ""
-
-
 def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
     """The minor version that these CRDs are known to be for, if it is not the wanted one."""
     own = f"{version.major}.{version.minor}"
     for crd in crds.values():
-        if (stamp := _annotation(crd, VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
+        if (stamp := text_at(crd, "metadata", "annotations", VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
             return stamp
     matching = [
         f"{major}.{minor}"

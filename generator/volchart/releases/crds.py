@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from volchart.catalog.crds import builtin_crds
 from volchart.files.manifests import Manifest
+from volchart.model.component_kinds import CRDS_RELEASE
+from volchart.model.objects import ObjectRef, is_builtin
 from volchart.profile.load import LoadedProfile
-from volchart.releases.crd_source import is_builtin
-from volchart.releases.model import CRDS_RELEASE, Claims, ObjectRef, Release
+from volchart.releases.model import Claims, Release
 from volchart.releases.values import CrdValues
 
 

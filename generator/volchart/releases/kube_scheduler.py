@@ -1,6 +1,7 @@
 """The values and claims of one secondary kube-scheduler's release."""
 
 from volchart.catalog import images
+from volchart.model.objects import ObjectRef
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import KubeScheduler
 from volchart.releases.components import (
@@ -11,7 +12,7 @@ from volchart.releases.components import (
     node_pool_values,
     pod_settings,
 )
-from volchart.releases.model import Claims, ObjectRef, scheduler_release
+from volchart.releases.model import Claims, scheduler_release
 from volchart.releases.values import KubeSchedulerValues
 
 

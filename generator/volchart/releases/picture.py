@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from volchart.profile.queues import ROOT_QUEUE
+from volchart.model.queues import ROOT_QUEUE
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack
 from volchart.releases.values import ControlPlaneValues, CrdValues, KubeSchedulerValues, VolcanoSchedulerValues

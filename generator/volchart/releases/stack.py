@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from volchart.checks.rules import Rule
 from volchart.errors import Finding, InputError, raise_errors
 from volchart.files.manifests import Manifest
-from volchart.profile.load import LoadedProfile, inspect_profile
+from volchart.model.component_kinds import SCHEDULER, needed_releases
+from volchart.profile.load import LoadedProfile, inspect_profile, may_be_about
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
 from volchart.releases.collisions import collisions
 from volchart.releases.control_plane import control_plane_release
 from volchart.releases.crd_source import read_crds, select_crds
 from volchart.releases.crds import crds_release
+from volchart.releases.judging import judge_profiles
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
 from volchart.releases.lock import locked_versions
-from volchart.releases.mismatches import mismatches
-from volchart.releases.model import CONTROL_PLANE_RELEASE, CRDS_RELEASE, Release, scheduler_release
-from volchart.releases.neighbours import disturbances
+from volchart.releases.model import Release, scheduler_release
 from volchart.releases.volcano_scheduler import volcano_scheduler_claims, volcano_scheduler_values
 
 
@@ -78,10 +79,13 @@ def build_stack(loaded: LoadedProfile, crds: Sequence[Manifest] | None = None) -
 
 def _checked(stacks: Sequence[Stack], earlier: list[Finding]) -> tuple[Finding, ...]:
     profiles = [stack.loaded for stack in stacks]
-    found = [*collisions(profiles, [each for stack in stacks for each in stack.releases]), *mismatches(profiles)]
+    collided = list(collisions(profiles, [each for stack in stacks for each in stack.releases]))
+    dropped = [path for loaded in profiles for path in loaded.dropped]
     # A mistyped `view: private` was dropped, and would seem to let everything leak.
-    if not any("ownership" in problem.location.key for problem in earlier if problem.severity == "error"):
-        found += disturbances(profiles)
+    ignored = {Rule.QUOTA_LEAK.code} if any("ownership" in path for path in dropped) else set()
+    ignored |= {Rule.SHARED_LEASE.code} if collided else set()  # a name that is taken twice takes its lease along
+    judged = (each for each in judge_profiles(profiles) if each.rule not in ignored) if profiles else ()
+    found = [*collided, *(each for each in judged if not may_be_about(dropped, each))]
     if any(problem.severity == "error" for problem in earlier):
         # Faulty keys were dropped, and a warning might be about their absence.
         raise InputError([*earlier, *(problem for problem in found if problem.severity == "error")])
@@ -139,7 +143,7 @@ def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: VolcanoSche
         claims, version = kube_scheduler_claims(kube, namespace), kube_scheduler_version(scheduler)
         return release(kind="kube-scheduler", app_version=version, needs=(), values=kube, claims=claims)
     values = volcano_scheduler_values(profile, scheduler)
-    needs = [CRDS_RELEASE, CONTROL_PLANE_RELEASE] if profile.type == "full-stack" else []
+    needs = needed_releases(SCHEDULER) if profile.type == "full-stack" else []
     # Any scheduler makes `default` when it starts, and Helm then refuses to install the primary's.
     if not values.primary and profile.declares_default_queue:
         needs.append(scheduler_release(str(profile.primary_name)))

@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from volchart.model.schedulers import Enforcement
 from volchart.profile.fields import Namespace, ProfileName, QueueName, SchedulerName
 from volchart.profile.model import CertificateMode
-from volchart.profile.schedulers import Enforcement, View
+from volchart.profile.schedulers import View
 
 Map = dict[str, Any]
 Strings = dict[str, str]

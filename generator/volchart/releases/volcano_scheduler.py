@@ -4,9 +4,11 @@ from volchart.catalog import images
 from volchart.catalog.flags import flags
 from volchart.catalog.rbac import rules
 from volchart.catalog.webhooks import PODGROUP_MUTATION
+from volchart.model.objects import ObjectRef
+from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
 from volchart.profile.queues import allowed_namespaces, ancestors
-from volchart.profile.scheduler_config import plugins_of, scheduler_config
+from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
     ADMISSION_REGISTRATION,
@@ -17,7 +19,7 @@ from volchart.releases.components import (
     node_pool_values,
     pod_settings,
 )
-from volchart.releases.model import Claims, ObjectRef, scheduler_release
+from volchart.releases.model import Claims, scheduler_release
 from volchart.releases.values import (
     OwnershipValues,
     PodGroupControllerValues,

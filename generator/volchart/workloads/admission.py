@@ -1,88 +1,85 @@
 """The ownership policies' verdict on a workload, worked out without an API server."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
+from volchart.checks.rules import Rule
+from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.profile.schedulers import Enforcement
-from volchart.workloads.fields import list_at, text_at
+from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
+from volchart.model.fields import text_at
+from volchart.model.labels import QUEUE_ANNOTATION
+from volchart.model.objects import controller_of, is_finished, title_of
+from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.state import ClusterState
 from volchart.workloads.kinds import KINDS, kind_of
-from volchart.workloads.layout import Layout
-from volchart.workloads.model import DEFAULT_SCHEDULER, title_of
-from volchart.workloads.roles import controller_of
-from volchart.workloads.rules import Rule
+from volchart.workloads.model import PodRole
 
 POLICED_KINDS = tuple(kind for kind in KINDS if kind.policed)
 
-# Those of a Pod or PodGroup, a Volcano Job, a SparkApplication and a RayJob. Other jobs have conditions.
-_STATE_FIELDS = (("phase",), ("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
-_FINISHED = ("Succeeded", "Failed", "Complete", "Completed", "Terminated", "Aborted")
+
+def scheduler_for(role: PodRole, namespace: str, state: ClusterState) -> str:
+    """The scheduler that gets these pods once defaults and routes have applied. Empty if it cannot be known."""
+    implied = (state.primary or VOLCANO) if role.implied_scheduler is None else role.implied_scheduler
+    named = role.scheduler.value or implied
+    routable = named == VOLCANO or (role.group and named == DEFAULT_SCHEDULER)
+    return state.routes.get(namespace, named) if routable else named
 
 
-class Breach(NamedTuple):
-    rule: Rule
-    policy: str  # the scheduler whose policy objects
-    message: str
+def queue_for(role: PodRole, namespace: str, state: ClusterState) -> str:
+    """The queue that the manifest itself leads to. Empty if only a PodGroup can tell."""
+    queue = role.queue.value or ("" if role.group else DEFAULT_QUEUE)
+    if queue == DEFAULT_QUEUE and state.reads_namespaces:
+        return text_at(state.namespaces.get(namespace), "metadata", "annotations", QUEUE_ANNOTATION) or queue
+    return queue
 
 
-class Offence(NamedTuple):
-    workload: str  # as in `Deployment data/web`
-    rule: Rule
-    scheduler: str  # whose policy objects
-    enforce: Enforcement  # `deny` or `warn`
-    message: str
+def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) -> Iterator[Finding]:
+    """What is against the rules of ownership, whether or not they are enforced. An empty argument is unknown.
 
-
-def breaches(layout: Layout, scheduler: str, queue: str, namespace: str) -> Iterator[Breach]:
-    """What is against the rules of ownership, whether or not they are enforced. An empty argument is unknown."""
+    Each finding's subject is the scheduler whose policy objects.
+    """
     if not queue or scheduler == DEFAULT_SCHEDULER:
         return
-    owner = layout.owner_of(queue)
+    owner = state.owner_of(queue)
     if scheduler and owner and owner != scheduler:
-        yield Breach(Rule.FOREIGN_QUEUE, owner, f'queue "{queue}" belongs to scheduler "{owner}", not "{scheduler}"')
-    facts = layout.schedulers.get(scheduler)
-    if facts and not facts.primary and scheduler in layout.owned and owner != scheduler:
+        message = f'queue "{queue}" belongs to scheduler "{owner}", not "{scheduler}"'
+        yield Rule.FOREIGN_QUEUE.finding(message, subject=owner)
+    named = state.by_name.get(scheduler)
+    if named and not named.primary and scheduler in state.owned and owner != scheduler:
         message = f'scheduler "{scheduler}" takes work only in its own queues, and "{queue}" is not one of them'
-        yield Breach(Rule.FOREIGN_QUEUE, scheduler, message)
-    target = layout.queues.get(queue)
+        yield Rule.FOREIGN_QUEUE.finding(message, subject=scheduler)
+    target = state.queues.get(queue)
     closed = target and namespace and target.namespaces and namespace not in target.namespaces
-    if target and closed and (owner or scheduler in ("", target.owner)):
+    if target and closed and (owner or scheduler in ("", target.scheduler)):
         message = f'namespace "{namespace}" may not submit to queue "{queue}"'
-        yield Breach(Rule.NAMESPACE_NOT_ALLOWED, target.owner, message)
+        yield Rule.NAMESPACE_NOT_ALLOWED.finding(message, subject=target.scheduler)
 
 
-def offences(manifest: Manifest, layout: Layout) -> list[Offence]:
-    """What the policies would deny or warn about if this object were created now."""
+def offences(manifest: Manifest, state: ClusterState, policies: Collection[str]) -> list[Finding]:
+    """What the policies of these schedulers would object to if this object were created now."""
     kind = kind_of(manifest)
     if not kind or not kind.policed:
         return []
     workload = kind.read(manifest)
     namespace = workload.namespace
-    found = (
-        Offence(title_of(manifest), breach.rule, breach.policy, policy.enforce, breach.message)
+    return [
+        replace(breach, subject=title_of(manifest))
         for role in workload.roles
         for breach in breaches(
-            layout, layout.scheduler_for(role, namespace), layout.queue_for(role, namespace), namespace
+            state, scheduler_for(role, namespace, state), queue_for(role, namespace, state), namespace
         )
-        if (policy := layout.schedulers.get(breach.policy)) and policy.enforce != "none"
-    )
-    return list(dict.fromkeys(found))
+        if breach.subject in policies
+    ]
 
 
-def live_offences(manifests: Iterable[Manifest], layout: Layout) -> Iterator[Offence]:
-    """The offences among live objects of `POLICED_KINDS`, each under the object that a person has to mend."""
+def live_offences(manifests: Iterable[Manifest], state: ClusterState, policies: Collection[str]) -> Iterator[Finding]:
+    """One offence for each live object of `POLICED_KINDS` that a person has to mend."""
     for manifest in manifests:
         if not is_finished(manifest) and not _has_policed_owner(manifest):
-            yield from offences(manifest, layout)
+            yield from offences(manifest, state, policies)[:1]
 
 
 def _has_policed_owner(manifest: Manifest) -> bool:
     owner = kind_of(controller_of(manifest))
     return bool(owner and owner.policed)
-
-
-def is_finished(manifest: Manifest) -> bool:
-    states = [text_at(manifest, "status", *path).capitalize() for path in _STATE_FIELDS]
-    conditions = list_at(manifest, "status", "conditions")
-    states += [text_at(each, "type") for each in conditions if text_at(each, "status") == "True"]
-    return any(state in _FINISHED for state in states)

@@ -5,11 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
+from volchart.model import kinds
+from volchart.model.fields import count_at, list_at, map_at, text_at
+from volchart.model.labels import MIN_MEMBER_ANNOTATION
+from volchart.model.resources import amounts, times
 from volchart.workloads import operators
-from volchart.workloads.fields import FieldPath, count_at, list_at, map_at, text_at
-from volchart.workloads.model import MIN_MEMBER_ANNOTATION, Gang, PodRole, Setting, Workload, group_of, setting
-from volchart.workloads.resources import amounts, times
+from volchart.workloads.model import Gang, PodRole, Setting, Workload, group_of, setting
 from volchart.workloads.roles import cheapest, template_role
 
 
@@ -22,8 +25,12 @@ class Kind(NamedTuple):
     short_names: tuple[str, ...] = ()
 
     @property
+    def api(self) -> kinds.Kind:
+        return kinds.Kind(self.api_version, self.kind, self.plural)
+
+    @property
     def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
+        return self.api.group
 
 
 def _pod(manifest: Manifest) -> Workload:
@@ -31,7 +38,7 @@ def _pod(manifest: Manifest) -> Workload:
     return Workload(manifest, (role,), None if role.group else Gang(("spec",), 1, role.requests), outer_metadata=())
 
 
-def _templated(manifest: Manifest, owner: FieldPath = (), size: str = "replicas") -> Workload:
+def _templated(manifest: Manifest, owner: KeyPath = (), size: str = "replicas") -> Workload:
     """`owner` leads to the object that owns the pods, whose annotation sets the size of their gang."""
     replicas = count_at(manifest, *owner, "spec", size, default=1)
     role = template_role(manifest, (*owner, "spec", "template"), replicas=replicas)
@@ -45,7 +52,7 @@ def _templated(manifest: Manifest, owner: FieldPath = (), size: str = "replicas"
     return Workload(manifest, (role,), gang if replicas and not role.group else None, outer)
 
 
-def _volcano_job(manifest: Manifest, job: FieldPath = ()) -> Workload:
+def _volcano_job(manifest: Manifest, job: KeyPath = ()) -> Workload:
     spec = (*job, "spec")
     roles, floors = [], []
     for index, task in enumerate(list_at(manifest, *spec, "tasks")):

@@ -4,25 +4,18 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
+from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import FieldPath, count_at, list_at, map_at, text_at, true_at
-from volchart.workloads.model import (
-    GROUP_ANNOTATION,
-    QUEUE_ANNOTATION,
-    QUEUE_LABEL,
-    VOLCANO,
-    Gang,
-    PodRole,
-    Setting,
-    Workload,
-    setting,
-)
+from volchart.model.components import VOLCANO
+from volchart.model.fields import count_at, list_at, map_at, text_at, true_at
+from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.model.resources import Amounts, amounts, largest, times, total
+from volchart.workloads.model import Gang, PodRole, Setting, Workload, setting
 from volchart.workloads.queue_keys import queue_marks
-from volchart.workloads.resources import Amounts, amounts, largest, times, total
 from volchart.workloads.roles import cheapest, template_role
 
 
-def _whole(path: FieldPath, roles: list[PodRole]) -> Gang:
+def _whole(path: KeyPath, roles: list[PodRole]) -> Gang:
     needs = total(times(role.requests, role.replicas) for role in roles)
     return Gang(path, sum(role.replicas for role in roles), needs)
 
@@ -38,7 +31,7 @@ def _jvm_requests(cores: str, memory: str) -> Amounts:
     return amounts({"cpu": cores}) | ({"memory": Decimal(size[1]) * 1024 ** " kmgt".index(size[2])} if size else {})
 
 
-def spark(manifest: Manifest, spec: FieldPath = ("spec",)) -> Workload:
+def spark(manifest: Manifest, spec: KeyPath = ("spec",)) -> Workload:
     options = (*spec, "batchSchedulerOptions")
     batch, queue = setting(manifest, (*spec, "batchScheduler")), setting(manifest, (*options, "queue"))
     names = ("executor",) if text_at(manifest, *spec, "mode") == "client" else ("driver", "executor")
@@ -56,7 +49,7 @@ def spark(manifest: Manifest, spec: FieldPath = ("spec",)) -> Workload:
     return Workload(manifest, tuple(replace(role, queue=queue, group="") for role in roles), gang)
 
 
-def _spark_role(manifest: Manifest, spec: FieldPath, name: str) -> PodRole:
+def _spark_role(manifest: Manifest, spec: KeyPath, name: str) -> PodRole:
     place, settings = (*spec, name), map_at(manifest, *spec, name)
     templated = template_role(manifest, (*place, "template"))
     group = text_at(settings, "annotations", GROUP_ANNOTATION) or templated.group
@@ -74,7 +67,7 @@ def _spark_role(manifest: Manifest, spec: FieldPath, name: str) -> PodRole:
     )
 
 
-def ray(manifest: Manifest, cluster: FieldPath = ("spec",)) -> Workload:
+def ray(manifest: Manifest, cluster: KeyPath = ("spec",)) -> Workload:
     roles = []
     if map_at(manifest, *cluster):  # a RayJob may use a cluster that is already there
         roles.append(template_role(manifest, (*cluster, "headGroupSpec", "template"), "head"))

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import FieldPath, map_at, text_at
-from volchart.workloads.model import QUEUE_ANNOTATION, QUEUE_LABEL, Setting
+from volchart.model.fields import map_at, text_at
+from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.workloads.model import Setting
 
 
-def queue_marks(manifest: Manifest, metadata: FieldPath) -> Iterator[Setting]:
+def queue_marks(manifest: Manifest, metadata: KeyPath) -> Iterator[Setting]:
     for section in ("annotations", "labels"):
         for key, value in map_at(manifest, *metadata, section).items():
             if means_queue(key) and text_at(value):

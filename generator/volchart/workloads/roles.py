@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
-from volchart.workloads.fields import FieldPath, list_at, map_at, text_at, true_at
-from volchart.workloads.model import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL, PodRole, setting
-from volchart.workloads.resources import ZERO, Amounts, pod_requests
+from volchart.model.fields import map_at, text_at
+from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.model.objects import controller_of
+from volchart.model.resources import ZERO, Amounts, pod_requests
+from volchart.workloads.model import PodRole, setting
 
 
-def template_role(manifest: Manifest, template: FieldPath, name: str = "", replicas: int = 1) -> PodRole:
+def template_role(manifest: Manifest, template: KeyPath, name: str = "", replicas: int = 1) -> PodRole:
     """Pods that no operator changes on their way to the API server."""
     metadata = (*template, "metadata")
     annotations = (*metadata, "annotations")
@@ -31,12 +34,6 @@ def _has_automatic_group(pod: Manifest) -> bool:
     """Whether Volcano's controller tied this live pod to a PodGroup after it was admitted."""
     uids = [text_at(pod, "metadata", "uid"), text_at(controller_of(pod), "uid")]
     return text_at(pod, "metadata", "annotations", GROUP_ANNOTATION) in [f"podgroup-{uid}" for uid in uids if uid]
-
-
-def controller_of(manifest: Manifest) -> Manifest:
-    """The owner reference of whatever manages this object; empty if nothing does."""
-    owners = list_at(manifest, "metadata", "ownerReferences")
-    return next((owner for owner in owners if true_at(owner, "controller")), {})
 
 
 def cheapest(roles: Sequence[PodRole], members: int, floors: Sequence[int] = ()) -> Amounts:

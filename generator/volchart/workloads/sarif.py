@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from volchart.workloads.lint import Finding
-from volchart.workloads.rules import Rule
+from volchart.checks.rules import RULES, Rule
+from volchart.errors import Finding
 
 
 def sarif_log(findings: Sequence[Finding], version: str) -> dict[str, Any]:
@@ -16,9 +16,9 @@ def sarif_log(findings: Sequence[Finding], version: str) -> dict[str, Any]:
     ]
     results = [
         {
-            "ruleId": str(finding.rule),
-            "ruleIndex": rules.index(finding.rule),
-            "level": finding.rule.severity,
+            "ruleId": finding.rule,
+            "ruleIndex": rules.index(RULES[finding.rule]),
+            "level": finding.severity,
             "message": {"text": _text(finding)},
             "locations": [
                 {
@@ -40,7 +40,7 @@ def sarif_log(findings: Sequence[Finding], version: str) -> dict[str, Any]:
 
 
 def _text(finding: Finding) -> str:
-    subject = f"{finding.workload}: " if finding.workload else ""
+    subject = f"{finding.subject}: " if finding.subject else ""
     return subject + "; ".join(filter(None, [finding.message, finding.hint]))
 
 

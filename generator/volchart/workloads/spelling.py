@@ -5,53 +5,43 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from volchart.errors import Edit
-from volchart.workloads.fields import FieldPath, dotted, map_at, text_at
+from volchart.checks.rules import Rule
+from volchart.errors import Edit, Finding, KeyPath
+from volchart.model.fields import dotted, map_at, text_at
+from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.model.state import ClusterState
 from volchart.workloads.kinds import kind_of
-from volchart.workloads.layout import Layout
-from volchart.workloads.model import (
-    GROUP_ANNOTATION,
-    MIN_MEMBER_ANNOTATION,
-    QUEUE_ANNOTATION,
-    QUEUE_LABEL,
-    Fault,
-    PodRole,
-    Setting,
-    Workload,
-)
+from volchart.workloads.model import PodRole, Setting, Workload
 from volchart.workloads.queue_keys import queue_marks
-from volchart.workloads.rules import Rule
 
 _OTHER_WORDS = {("scheduler", "schedulerName"), ("queuename", "queue")}
 _FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
 
 
-def misspelt_fields(workload: Workload) -> Iterator[Fault]:
+def misspelt_fields(workload: Workload) -> Iterator[Finding]:
     kind = kind_of(workload.manifest)
     if kind and kind.kind != workload.kind:
         edit = Edit(("kind",), kind.kind)
-        yield Fault(
-            Rule.MISSPELT_FIELD, edit.path, f'there is no kind "{workload.kind}"', f"write {kind.kind}", (edit,)
-        )
+        yield Rule.MISSPELT_FIELD.at(edit.path, f'there is no kind "{workload.kind}"', f"write {kind.kind}", (edit,))
     for role in workload.roles:
         for unset in (each.path for each in (role.scheduler, role.queue) if each.path and not each.value):
             yield from _slips_on_the_way(workload, unset)
 
 
-def _slips_on_the_way(workload: Workload, path: FieldPath) -> Iterator[Fault]:
+def _slips_on_the_way(workload: Workload, path: KeyPath) -> Iterator[Finding]:
     for depth, part in enumerate(path):
         holder = map_at(workload.manifest, *path[:depth])
         if path[-1] == "schedulerName" and depth < len(path) - 1 and (name := text_at(holder, "schedulerName")):
             stray = (*path[:depth], "schedulerName")
             edit = Edit(path, name, stray, move=True)
             message = f"{dotted(stray)} is not a field, so no pod gets it"
-            yield Fault(Rule.MISSPELT_FIELD, stray, message, f"move it to {dotted(path)}", (edit,))
+            yield Rule.MISSPELT_FIELD.at(stray, message, f"move it to {dotted(path)}", (edit,))
         if isinstance(part, int) or part in holder or "/" in part:
             continue
         for key in (key for key in holder if _is_slip(key, part)):
             slip = (*path[:depth], key)
             edit = Edit((*path[:depth], part), text_at(holder, key), slip, move=True)
-            yield Fault(Rule.MISSPELT_FIELD, slip, f'there is no field "{key}"', f"write {part}", (edit,))
+            yield Rule.MISSPELT_FIELD.at(slip, f'there is no field "{key}"', f"write {part}", (edit,))
 
 
 @lru_cache(maxsize=4096)
@@ -60,7 +50,7 @@ def _is_slip(key: str, right: str) -> bool:
     return (word, right) in _OTHER_WORDS or SequenceMatcher(None, word, right.lower()).ratio() >= 0.88
 
 
-def stray_queues(workload: Workload, layout: Layout, namespace: str) -> tuple[list[Fault], list[PodRole]]:
+def stray_queues(workload: Workload, state: ClusterState, namespace: str) -> tuple[list[Finding], list[PodRole]]:
     """Queue names that have no effect, and the roles as they would be if those names had it."""
     roles = list(workload.roles)
     strays = list(_strays(workload))
@@ -70,14 +60,14 @@ def stray_queues(workload: Workload, layout: Layout, namespace: str) -> tuple[li
             asked.setdefault(index, set()).add(mark.value)
     faults = []
     for mark, concerned in strays:
-        actual = {index: _actual_queue(workload.roles[index], layout, namespace) for index in concerned}
+        actual = {index: _actual_queue(workload.roles[index], state, namespace) for index in concerned}
         unset = [index for index, queue in actual.items() if not queue and not roles[index].group]
         other = next((index for index, queue in actual.items() if queue and queue != mark.value), None)
         if other is not None:
             faults.append(_overruled(mark, workload.roles[other], actual[other]))
         elif unset or not concerned:
             targets = list(dict.fromkeys(workload.roles[index].queue.path for index in unset))
-            certain = all(len(asked[index]) == 1 for index in unset) and layout.accepts(mark.value, namespace)
+            certain = all(len(asked[index]) == 1 for index in unset) and state.accepts(mark.value, namespace)
             faults.append(_ignored(mark, targets, certain))
             for index in unset:
                 roles[index] = replace(roles[index], queue=mark)
@@ -87,7 +77,7 @@ def stray_queues(workload: Workload, layout: Layout, namespace: str) -> tuple[li
 def _strays(workload: Workload) -> Iterator[tuple[Setting, list[int]]]:
     """Each queue name outside the fields that count, with the indexes of the roles that it was meant for."""
     roles = list(enumerate(workload.roles))
-    meant_for: dict[FieldPath, list[int]] = {}
+    meant_for: dict[KeyPath, list[int]] = {}
     for index, role in roles:
         meant_for.setdefault(role.metadata, []).append(index)
     for outer in workload.outer_metadata:
@@ -100,17 +90,17 @@ def _strays(workload: Workload) -> Iterator[tuple[Setting, list[int]]]:
         yield Setting(("spec", "queue"), queue), meant_for.get(("metadata",), [])
 
 
-def _actual_queue(role: PodRole, layout: Layout, namespace: str) -> str:
-    return layout.group_queues.get((namespace, role.group)) or role.queue.value
+def _actual_queue(role: PodRole, state: ClusterState, namespace: str) -> str:
+    return state.group_queues.get((namespace, role.group)) or role.queue.value
 
 
-def _overruled(mark: Setting, role: PodRole, actual: str) -> Fault:
+def _overruled(mark: Setting, role: PodRole, actual: str) -> Finding:
     decider = f'PodGroup "{role.group}"' if role.group else dotted(role.queue.path)
     message = f'{dotted(mark.path)} names queue "{mark.value}", but {decider} decides, and names "{actual}"'
-    return Fault(Rule.MISPLACED_QUEUE, mark.path, message, "make the two agree, or remove the first")
+    return Rule.MISPLACED_QUEUE.at(mark.path, message, "make the two agree, or remove the first")
 
 
-def _ignored(mark: Setting, targets: list[FieldPath], certain: bool) -> Fault:
+def _ignored(mark: Setting, targets: list[KeyPath], certain: bool) -> Finding:
     key = mark.path[-1]
     misspelt = key not in (QUEUE_ANNOTATION, QUEUE_LABEL, "queue") or any(to[:-1] == mark.path[:-1] for to in targets)
     message = f'Volcano does not read {dotted(mark.path)}, so the pods never reach queue "{mark.value}"'
@@ -120,10 +110,10 @@ def _ignored(mark: Setting, targets: list[FieldPath], certain: bool) -> Fault:
     # A selector may match on a label, so a label is copied and not moved.
     edits = tuple(Edit(target, mark.value, mark.path, move=mark.path[-2] != "labels") for target in targets)
     rule = Rule.MISSPELT_QUEUE if misspelt else Rule.MISPLACED_QUEUE
-    return Fault(rule, mark.path, message, hint, edits if certain else ())
+    return rule.at(mark.path, message, hint, edits if certain else ())
 
 
-def ignored_gang_annotations(workload: Workload) -> Iterator[Fault]:
+def ignored_gang_annotations(workload: Workload) -> Iterator[Finding]:
     owners = (map_at(workload.manifest, *outer, "annotations") for outer in workload.outer_metadata)
     sized = any(MIN_MEMBER_ANNOTATION in annotations for annotations in owners)
     for role in workload.roles:
@@ -131,8 +121,8 @@ def ignored_gang_annotations(workload: Workload) -> Iterator[Fault]:
         annotations = map_at(workload.manifest, *path)
         if _FALSE_GROUP_ANNOTATION in annotations and GROUP_ANNOTATION not in annotations:
             message, hint = f"{_FALSE_GROUP_ANNOTATION} ties no pod to a PodGroup", f"write {GROUP_ANNOTATION}"
-            yield Fault(Rule.IGNORED_GANG_ANNOTATION, (*path, _FALSE_GROUP_ANNOTATION), message, hint)
+            yield Rule.IGNORED_GANG_ANNOTATION.at((*path, _FALSE_GROUP_ANNOTATION), message, hint)
         if MIN_MEMBER_ANNOTATION in annotations and not sized and workload.outer_metadata:
             message = f"Volcano does not read {MIN_MEMBER_ANNOTATION} from pods, so they start one by one"
             hint = "move it to the metadata of the Deployment, StatefulSet or Job"
-            yield Fault(Rule.IGNORED_GANG_ANNOTATION, (*path, MIN_MEMBER_ANNOTATION), message, hint)
+            yield Rule.IGNORED_GANG_ANNOTATION.at((*path, MIN_MEMBER_ANNOTATION), message, hint)

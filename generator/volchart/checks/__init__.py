@@ -1,0 +1,1 @@
+"""Pure functions from a cluster's state to findings."""

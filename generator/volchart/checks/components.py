@@ -1,0 +1,178 @@
+"""Schedulers and controllers that block each other, or that do not know of each other."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from volchart.catalog.webhooks import POD_VALIDATION
+from volchart.checks.registry import check
+from volchart.checks.remedies import add_flags, in_profile, kubectl_on
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER
+from volchart.model.components import Component
+from volchart.model.fields import text_at
+from volchart.model.objects import Lease
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState, LiveState, PlannedState
+from volchart.wording import listed
+
+Part = TypeVar("Part", bound=Component)
+
+_SCHEDULER_NAMES = ("controller", "schedulerNames")
+
+
+@check(ClusterState)
+def shared_names(state: ClusterState) -> Iterator[Finding]:
+    firsts: dict[str, Scheduler] = {}
+    for scheduler in _settled_first(state, state.schedulers):
+        for name in scheduler.scheduler_names:
+            first = firsts.setdefault(name, scheduler)
+            # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
+            copies = not (first.profile or scheduler.profile) and first.lease and first.lease == scheduler.lease
+            if not (first is scheduler or copies or _same_release(first, scheduler)):
+                hint = _prune(state, first) or "choose another name, or take that install over with `volchart adopt`"
+                remedy = in_profile(scheduler, hint, "name")
+                yield Rule.SCHEDULER_NAME.about(scheduler.ref, f'{first} already schedules as "{name}"', remedy)
+
+
+@check(ClusterState)
+def second_primaries(state: ClusterState) -> Iterator[Finding]:
+    primaries = _settled_first(state, [each for each in state.schedulers if each.primary])
+    for second in primaries[1:]:
+        first = primaries[0]
+        if set(first.scheduler_names).isdisjoint(second.scheduler_names):
+            message = (
+                f'the role of primary is claimed by "{second.scheduler_name}", and already by '
+                f'"{first.scheduler_name}" in {first}'
+            )
+            remedy = in_profile(second, _prune(state, first) or "set `primary: false` on one of them")
+            yield Rule.SECOND_PRIMARY.about(second.ref, message, remedy)
+
+
+@check(ClusterState)
+def second_controllers(state: ClusterState) -> Iterator[Finding]:
+    controllers = _settled_first(state, [each for each in state.components if each.runs_jobs])
+    for second in controllers[1:]:
+        first = controllers[0]
+        # Two control planes of volchart's are reported as releases, and upstream's copies take turns on one lease.
+        if bool(first.profile) != bool(second.profile):
+            message = f"{first} is a Volcano controller, and a cluster takes only one"
+            remedy = Remedy("use `volchart adopt`, or a scheduler-only profile")
+            yield Rule.SECOND_CONTROLLER.about(second.ref, message, remedy)
+
+
+@check(ClusterState)
+def shared_leases(state: ClusterState) -> Iterator[Finding]:
+    """Each finding's subject is the component that suffers."""
+    for lease, contenders in lease_contenders(state).items():
+        holder = text_at(state.leases.get(lease), "spec", "holderIdentity") if isinstance(state, LiveState) else ""
+        keeper, *others = sorted(contenders, key=lambda each: not each.runs_pod(holder.partition("_")[0]))
+        for other in others:
+            if not are_copies(keeper, other):
+                message = f"only one of them works at a time, as {other.ref} shares the lease {lease} with {keeper}"
+                remedy = (
+                    in_profile(other, "give it another `name`, `namespace` or `fullnameOverride`")
+                    if other.profile
+                    else add_flags(other, f"--leader-elect-resource-name={other.namespace}-{other.name}")
+                )
+                yield Rule.SHARED_LEASE.about(other.ref, message, remedy, factors=frozenset({str(lease)}))
+
+
+def lease_contenders(state: ClusterState) -> dict[Lease, list[Component]]:
+    contenders: dict[Lease, list[Component]] = {}
+    for component in _settled_first(state, state.components):
+        if lease := component.lease:
+            contenders.setdefault(lease, []).append(component)
+    return contenders
+
+
+def are_copies(one: Component, other: Component) -> bool:
+    """Copies of one component are meant to take turns."""
+    return one.kind is other.kind and set(one.scheduler_names) == set(other.scheduler_names)
+
+
+def _settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part]:
+    """Those that are to run. Of two that clash, the one that a change installs is the one to blame."""
+    new = state.own if isinstance(state, PlannedState) else ()
+    return sorted((each for each in components if each.replicas), key=lambda each: each in new)
+
+
+def _same_release(one: Scheduler, other: Scheduler) -> bool:
+    return bool(one.profile and other.profile) and one.release == other.release
+
+
+def _prune(state: ClusterState, rival: Component) -> str:
+    """The way out, if the rival is a release that the profile has dropped."""
+    if isinstance(state, PlannedState) and state.intent.command == "apply" and rival not in state.own:
+        return "pass --prune to uninstall it" if rival.profile == state.intent.profile else ""
+    return ""
+
+
+@check(ClusterState)
+def no_controller(state: ClusterState) -> Iterator[Finding]:
+    if state.knows_all_components and state.volcano_schedulers and not any(c.runs_jobs for c in state.components):
+        message = "no Volcano controller runs in this cluster, so no queue will open and no job will start"
+        yield Rule.NO_CONTROLLER.about("the control plane", message, Remedy("apply a control-plane profile"))
+
+
+@check(ClusterState)
+def unserved_names(state: ClusterState) -> Iterator[Finding]:
+    served = {name for each in state.components if each.makes_pod_groups for name in each.scheduler_names}
+    shared = next((each for each in state.components if each.runs_jobs), None)
+    pod_webhooks = [each for each in state.components if each.serves(POD_VALIDATION)]
+    for name in (name for name, scheduler in state.by_name.items() if scheduler.volcano):
+        if name not in served and (shared or state.knows_all_components):
+            message = f'no controller makes PodGroups for "{name}", so its plain pods stay Pending'
+            remedy = _serve(shared, name) if shared else Remedy("install Volcano's control plane")
+            yield Rule.SCHEDULER_NOT_SERVED.about(f"scheduler {name}", message, remedy)
+        for admission in (each for each in pod_webhooks if name not in each.scheduler_names):
+            message = f'the pod webhook of admission is on, but passes over the pods of "{name}"'
+            yield Rule.SCHEDULER_NOT_SERVED.about(admission.ref, message, _serve(admission, name))
+
+
+def _serve(component: Component, name: str) -> Remedy:
+    if component.kind is CONTROLLER and not component.makes_pod_groups:
+        hint = "turn pg-controller back on in the controller's flag --controllers"
+        edit = Remedy(hint, (kubectl_on(component, "edit"),))
+        return in_profile(component, hint, "extraArgs") if component.profile else edit
+    if component.profile:
+        return Remedy(f"add {name} to `controller.schedulerNames`", (), component.profile, _SCHEDULER_NAMES)
+    # The first use of the flag drops its default.
+    names = [name] if "scheduler-name" in component.flags else [*component.scheduler_names, name]
+    return add_flags(component, *(f"--scheduler-name={each}" for each in names))
+
+
+@check(ClusterState)
+def job_default(state: ClusterState) -> Iterator[Finding]:
+    """Admission gives its first scheduler name to every Volcano Job that names none."""
+    running = sorted(name for name, scheduler in state.by_name.items() if scheduler.volcano)
+    for admission in state.of_kind(ADMISSION):
+        first = admission.scheduler_names[0]
+        sent = f'admission sends Volcano Jobs that name no scheduler to "{first}"'
+        if admission.profile and state.primary and first not in state.by_name[state.primary].scheduler_names:
+            remedy = Remedy(f"put {state.primary} first in this list", (), admission.profile, _SCHEDULER_NAMES)
+            yield Rule.JOB_DEFAULT.about(admission.ref, f'{sent}, and the primary is "{state.primary}"', remedy)
+        elif not admission.profile and running and first not in running:
+            remedy = Remedy(
+                f"make its first --scheduler-name one of {listed(running)}", (kubectl_on(admission, "edit"),)
+            )
+            yield Rule.UNKNOWN_SCHEDULER.about(admission.ref, f"{sent}, which the cluster does not run", remedy)
+
+
+@check(PlannedState)
+def control_plane_in_use(state: PlannedState) -> Iterator[Finding]:
+    actions = {release.action for release in state.change.releases if release.name == CONTROL_PLANE_RELEASE}
+    if actions == {"uninstall"} and state.volcano_schedulers:
+        names = listed(each.title for each in state.volcano_schedulers)
+        hint = "uninstall that first; to remove only this profile's schedulers, apply `schedulers: []` with --prune"
+        yield Rule.CONTROL_PLANE_IN_USE.finding(f"the control plane still serves the scheduler {names}", hint)
+
+
+@check(PlannedState)
+def leases_of_strangers(state: PlannedState) -> Iterator[Finding]:
+    """A program that volchart does not recognise shows only as the holder of a lease."""
+    known = {each.lease for each in state.before.components}
+    for own in (each for each in state.own_schedulers if each.lease not in known):
+        if (holder := state.before.lease_holder(own.lease)) and not holder.startswith(f"{own.name}-"):
+            message = f'the lease {own.lease} of "{own.scheduler_name}" is held by {holder}'
+            yield Rule.SHARED_LEASE.finding(message, "stop that program, or give the scheduler another namespace")

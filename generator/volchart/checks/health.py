@@ -1,0 +1,108 @@
+"""Whether live objects are up, and if not, why."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain
+
+from volchart.checks.components import are_copies, lease_contenders, shared_leases
+from volchart.checks.registry import check
+from volchart.checks.remedies import bring_up, kubectl_on
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.files.manifests import Manifest
+from volchart.model.component_kinds import ADMISSION
+from volchart.model.components import Component
+from volchart.model.fields import count_at, text_at, value_at
+from volchart.model.objects import Lease, condition, name_of
+from volchart.model.state import LiveState
+from volchart.wording import quoted
+
+# Far above a lease's 15 seconds, as it is renewed by a node's clock, which may differ from the API server's.
+LEASE_GRACE = timedelta(minutes=2)
+
+
+@check(LiveState)
+def components_down(state: LiveState) -> Iterator[Finding]:
+    """Admission is judged through its webhooks."""
+    for each in state.components:
+        if each.kind is not ADMISSION and not each.ready_replicas:
+            trouble = f"has 0 of {each.replicas} pods ready" if each.replicas else "is scaled to zero"
+            message = f"the {each.kind.role} for {quoted(each.scheduler_names)} {trouble}"
+            yield Rule.COMPONENT_DOWN.about(each.ref, message, bring_up(each))
+
+
+@check(LiveState)
+def stale_leases(state: LiveState) -> Iterator[Finding]:
+    for lease, (first, *others) in lease_contenders(state).items():
+        if all(are_copies(first, other) for other in others) and (neglect := _neglect(state, lease, first)):
+            hint = (
+                f"restart it; if that does not help, see in `{kubectl_on(first, 'logs')}` whether it may write leases"
+            )
+            remedy = Remedy(hint, (kubectl_on(first, "rollout", "restart"),))
+            yield Rule.STALE_LEASE.about(first.ref, f"its lease {lease} {neglect}, so no pod leads", remedy)
+
+
+def _neglect(state: LiveState, lease: Lease, component: Component) -> str:
+    held = state.leases.get(lease)
+    if renewed := text_at(held, "spec", "renewTime"):
+        age = state.now - datetime.fromisoformat(renewed)
+        allowed = LEASE_GRACE + timedelta(seconds=count_at(held, "spec", "leaseDurationSeconds"))
+        return f"was last renewed {int(age.total_seconds()) // 60:,} minutes ago" if age > allowed else ""
+    since = condition(component.workload, "Available").get("lastTransitionTime")
+    settled = since and component.ready_replicas and state.now - datetime.fromisoformat(since) > LEASE_GRACE
+    # Volcano's default is volcano-system wherever it runs, and that namespace may not exist.
+    return "has never been taken" if held is not None and settled and lease.namespace != component.namespace else ""
+
+
+def fault_of(component: Component, state: LiveState) -> Finding | None:
+    """What keeps a scheduler or controller from working."""
+    faults = chain(components_down(state), shared_leases(state), stale_leases(state))
+    return next((fault for fault in faults if fault.subject == str(component.ref)), None)
+
+
+def controller_down(state: LiveState, serving: str = "") -> Finding | None:
+    """Unless another can do the job, which is to make the PodGroups of `serving` or, without that, to run Jobs."""
+    if serving:
+        able = [each for each in state.components if each.makes_pod_groups and serving in each.scheduler_names]
+    else:
+        able = [each for each in state.components if each.runs_jobs]
+    faults = [fault_of(each, state) for each in able]
+    return faults[0] if faults and all(faults) else None
+
+
+def crd_trouble(crd: Manifest) -> str:
+    """Empty once it is established."""
+    if condition(crd, "Established").get("status") == "True":
+        return ""
+    names = condition(crd, "NamesAccepted")
+    return (names.get("status") == "False" and names.get("message")) or "not established"
+
+
+def rollout_trouble(deployment: Manifest) -> str:
+    """Empty once every replica is of the present template and available, as for `kubectl rollout status`."""
+    status, wanted = deployment.get("status") or {}, deployment["spec"].get("replicas", 1)
+    updated, available = status.get("updatedReplicas", 0), status.get("availableReplicas", 0)
+    if refused := condition(deployment, "ReplicaFailure").get("message"):
+        return str(refused)
+    if status.get("observedGeneration", 0) < deployment["metadata"]["generation"]:
+        return "its rollout has not begun"
+    if updated < wanted:
+        return f"{updated} of {wanted} pods are updated"
+    if available < wanted:
+        return f"{available} of {wanted} pods are available"
+    return "its new pods are not yet available" if status.get("replicas", 0) > updated else ""
+
+
+def pod_trouble(pods: Iterable[Manifest]) -> str:
+    """The first reason that one of them gives for not running."""
+    for pod in pods:
+        scheduled = condition(pod, "PodScheduled")
+        if scheduled.get("status") == "False":
+            return f"pod {name_of(pod)} has no node: {scheduled.get('message') or scheduled.get('reason')}"
+        for key in ("initContainerStatuses", "containerStatuses"):
+            for container in value_at(pod, "status", key) or ():
+                waiting = value_at(container, "state", "waiting") or {}
+                if waiting.get("reason") not in (None, "PodInitializing", "ContainerCreating"):
+                    detail = f": {waiting['message']}" if waiting.get("message") else ""
+                    return f"container {container['name']} of pod {name_of(pod)} is in {waiting['reason']}{detail}"
+    return ""

@@ -1,0 +1,57 @@
+"""How to change a component's settings: in its profile if volchart made it, else with kubectl."""
+
+import json
+import shlex
+
+from volchart.checks.rules import Remedy
+from volchart.model.components import Component
+from volchart.model.owners import release_of
+
+
+def kubectl(*words: str, namespace: str = "") -> str:
+    return shlex.join(["kubectl", *words, *(["-n", namespace] if namespace else [])])
+
+
+def kubectl_patch(resource: str, name: str, change: object, namespace: str = "") -> str:
+    """A merge patch for a dict, a JSON patch for a list."""
+    style = "merge" if isinstance(change, dict) else "json"
+    text = json.dumps(change, separators=(",", ":"), ensure_ascii=False)
+    return kubectl("patch", resource, name, f"--type={style}", "-p", text, namespace=namespace)
+
+
+def kubectl_on(component: Component, *verb: str) -> str:
+    return kubectl(*verb, _resource(component), namespace=component.namespace)
+
+
+def in_profile(component: Component, change: str, *keys: str) -> Remedy:
+    """`keys` lead from the component's own section to the line to change."""
+    return Remedy(change, profile=component.profile, path=(*component.section, *keys))
+
+
+def apply_again(component: Component) -> Remedy:
+    """For a state that no profile asks for, so someone changed it by hand."""
+    return Remedy(f'apply the profile "{component.profile}" again, which restores it', profile=component.profile)
+
+
+def add_flags(component: Component, *flags: str) -> Remedy:
+    hint = f"add {' '.join(flags)} to {component}"
+    if release := release_of(component.workload):
+        hint += f", and to the values of Helm release {release} so that an upgrade keeps it"
+    words = [*component.container.get("command", ()), *component.container.get("args", ())]
+    if words and words[0].endswith("sh"):  # the flags stand inside a script
+        return Remedy(hint, (kubectl_on(component, "edit"),))
+    path = f"/spec/template/spec/containers/{component.pod['containers'].index(component.container)}/args"
+    patch: list[object] = [] if "args" in component.container else [{"op": "add", "path": path, "value": []}]
+    patch += [{"op": "add", "path": f"{path}/-", "value": flag} for flag in flags]
+    return Remedy(hint, (kubectl_patch(component.ref.kind.lower(), component.name, patch, component.namespace),))
+
+
+def bring_up(component: Component) -> Remedy:
+    if not component.replicas:
+        return Remedy("scale it up", (kubectl_on(component, "scale", "--replicas=1"),))
+    why = shlex.join(["volchart", "why", _resource(component), "-n", component.namespace])
+    return Remedy("find out why its pods do not start", (why, kubectl_on(component, "logs")))
+
+
+def _resource(component: Component) -> str:
+    return f"{component.ref.kind.lower()}/{component.name}"

@@ -1,0 +1,149 @@
+"""Every rule that a check can report. A rule's name is public and never changes."""
+
+from enum import Enum
+from typing import Any, Literal, NamedTuple
+
+from volchart.errors import NOWHERE, Edit, Finding, KeyPath, Severity, VolchartError, suggest
+
+_ALL = "lint doctor why"
+_CLUSTER = "validate plan doctor"
+
+# An obstacle is an error for which a profile, or a change that brings it about, is refused.
+Level = Literal["obstacle", "error", "warning", "note"]
+
+
+class Remedy(NamedTuple):
+    hint: str
+    commands: tuple[str, ...] = ()
+    profile: str = ""
+    path: KeyPath = ()  # in that profile; a name stands for the list entry that has it
+
+
+class Rule(Enum):
+    """Each is (the commands that report it, a summary, its level, the name that it has in a plan if that differs)."""
+
+    UNREADABLE_FILE = "lint", "A file cannot be read as YAML or JSON"
+    MISSPELT_FIELD = "lint", "A kind or a scheduling field is misspelt or at the wrong level"
+    MISPLACED_QUEUE = _ALL, "A queue is named where Volcano does not look"
+    MISSPELT_QUEUE = _ALL, "The key that names the queue is misspelt"
+    MISSING_SCHEDULER = _ALL, "Pods name a queue, but not the scheduler that serves it"
+    UNKNOWN_SCHEDULER = f"plan {_ALL}", "Pods name a scheduler that does not exist"
+    NO_QUEUE = _ALL, "Work names no queue, so it lands in `default`"
+    UNKNOWN_QUEUE = _ALL, "The queue does not exist"
+    FOREIGN_QUEUE = _ALL, "The queue belongs to another scheduler"
+    NON_LEAF_QUEUE = _ALL, "The queue has children, so it takes no work"
+    NAMESPACE_NOT_ALLOWED = _ALL, "The namespace may not submit to the queue"
+    GANG_TOO_LARGE = _ALL, "The gang needs more than its queue can ever give"
+    GANG_INCOMPLETE = _ALL, "The gang needs more pods than there are"
+    IGNORED_GANG_ANNOTATION = _ALL, "A gang annotation is where Volcano does not look", "warning"
+    SPLIT_WORKLOAD = _ALL, "Some pod roles use Volcano and others do not", "warning"
+
+    CRD_AT_RISK = "doctor", "Uninstalling a Helm release would delete Volcano's CRDs"
+    CRD_MISSING = _CLUSTER, "A CRD that the scheduler waits for is not installed"
+    WEBHOOK_WITHOUT_BACKEND = "doctor", "A Volcano webhook has nothing behind it"
+    CERTIFICATE_EXPIRING = "doctor", "The webhook certificate has ended or is near its end"
+    SCHEDULER_NAME = "plan doctor", "Two schedulers answer to one name", "obstacle"
+    SECOND_PRIMARY = _CLUSTER, "Two schedulers serve `default` and undeclared queues", "obstacle"
+    SECOND_CONTROLLER = "plan doctor", "Two of Volcano's controller managers run jobs", "obstacle"
+    SHARED_LEASE = f"{_CLUSTER} why", "Different components compete for one lease", "obstacle", "foreign-lease"
+    STALE_LEASE = "doctor why", "A running component does not renew its lease"
+    COMPONENT_DOWN = "doctor why", "A scheduler or controller has no ready pod"
+    NO_CONTROLLER = "plan doctor", "No controller runs jobs or opens queues"
+    SCHEDULER_NOT_SERVED = (
+        f"{_CLUSTER} why",
+        "No controller makes a scheduler's PodGroups",
+        "error",
+        "unserved-scheduler",
+    )
+    JOB_DEFAULT = _CLUSTER, "Volcano Jobs that name no scheduler do not go to the primary", "warning"
+    VERSION_SKEW = _CLUSTER, "Components have versions that do not belong together", "warning"
+    PLACEMENT = "plan doctor", "No node may run a component's own pods", "warning"
+    POOLS_OVERLAP = _CLUSTER, "Two schedulers hand out the same nodes", "warning", "pool-overlap"
+    EMPTY_POOL = "plan doctor why", "A scheduler's node pool has no nodes", "warning"
+    QUOTA_LEAK = _CLUSTER, "One scheduler's work or reservations shrink another's quota", "obstacle", "leak"
+    EARLY_ENQUEUE = _CLUSTER, "A scheduler enqueues other schedulers' jobs before they fit", "warning"
+    SHARED_ROOT_QUEUE = _CLUSTER, "Schedulers of Volcano 1.12 overwrite each other's totals", "warning"
+    QUEUE_REFUSED = _CLUSTER, "Volcano refuses a queue's settings, or its place in the tree", "obstacle"
+    NO_HEADROOM = "plan doctor", "Losing one node would stop a scheduler with a queue hierarchy", "warning"
+    QUEUE_WITHOUT_OWNER = _CLUSTER, "No scheduler owns the queue, or not its parent's", "warning", "queue-family"
+    HIDDEN_QUEUE = "doctor why", "The scheduler's private view hides the queue of its pods"
+    QUEUE_MISMATCH = "doctor why", "The PodGroup is not in the queue that the work asked for"
+    VOLUME_WITHOUT_DRIVER = "doctor why", "A provisioner has no CSI driver and is not ignored"
+
+    NAMESPACE_CHANGE = "plan", "A release would move to another namespace", "obstacle"
+    STALE_RELEASE = "plan", "A release is no longer in the profile", "warning"
+    RELEASE_BUSY = "plan", "Plain Helm may still be at work on a release", "obstacle"
+    FOREIGN_RELEASE = "plan", "A release has another owner", "obstacle"
+    FOREIGN_OBJECT = "plan", "An object has another owner", "obstacle"
+    OWNED_QUEUE = "plan", "A Queue has another owner", "obstacle", "foreign-queue"
+    QUEUE_TAKEN = "plan", "A queue leaves another profile", "warning"
+    BEING_DELETED = "plan", "An object or namespace is terminating", "obstacle"
+    CONTROL_PLANE_IN_USE = "plan", "The control plane would go while a scheduler needs it", "obstacle"
+    STORED_VERSION = "plan", "A new CRD lacks a version in which objects are stored", "obstacle"
+    BUILTIN_CRDS = "plan", "Builtin CRDs would replace full schemas", "obstacle"
+    NO_CRDS = "plan", "The cluster has none of Volcano's CRDs", "obstacle"
+    NO_CRD_SOURCE = "plan", "`crds.source` is unset", "warning"
+    DOWNGRADE = "plan", "Volcano would go back to an older minor version", "warning"
+    LIVE_WORK = "plan", "A change to a queue would strand its work", "obstacle"
+    QUEUE_CLOSING = "plan", "A queue that is Closing takes no change", "obstacle"
+    QUEUE_RELEASED = "plan", "A queue is no longer declared, and stays", "note"
+    VISIBILITY = "plan", "Which other schedulers see a scheduler's queues and nodes", "note"
+    KIND_NOT_SERVED = "plan", "The cluster lacks an API that a chart uses", "obstacle"
+    KUBERNETES_TOO_OLD = "plan", "Kubernetes lacks what a component needs", "obstacle"
+    KUBERNETES_UNTESTED = "plan", "Kubernetes is newer than Volcano has tested", "warning"
+    IMMUTABLE = "plan", "An immutable field would change", "obstacle"
+    REFUSED = "plan", "The API server refused a dry run", "obstacle"
+    OFFENDER = "plan", "A new policy would deny a live workload its pods", "warning"
+    UNKNOWN_NAME = "plan", "A flag names no release or queue", "warning"
+    MISSING_RIGHTS = "plan", "RBAC denies a read or a write that the plan needs", "obstacle"
+    NOT_IN_PROFILE = "adopt", "The profile has no place for one of the install's programs", "obstacle"
+    NOT_CARRIED_OVER = "adopt", "No profile can hold a setting or component of the install", "obstacle"
+    GITOPS_OWNER = "adopt", "Argo CD or Flux manages the install", "obstacle"
+    ADOPTION = "adopt", "Something that the adoption does differently from the install", "note"
+
+    SUSPENDED = "why", "The workload is suspended, gated or scaled to zero"
+    PODS_NOT_CREATED = "why", "The workload's pods are refused, or nothing creates them"
+    MISSING_PODGROUP = "why", "The pods' PodGroup does not exist"
+    QUEUE_CLOSED = "why", "The queue is not open"
+    QUEUE_FULL = "why", "Other work uses the quota that this needs"
+    VOLUME_NOT_READY = "why", "A volume claim is missing or cannot be bound"
+    NO_MATCHING_NODE = "why", "Selectors, taints or cordons rule out every node"
+    POD_TOO_LARGE = "why", "A pod asks for more than any node has"
+    NODES_FULL = "why", "The nodes have too little room left"
+    CONTAINER_WAITING = "why", "The pods have nodes, but a container cannot start"
+    UNEXPLAINED = "why", "The work is pending, and no other rule explains it"
+
+    def __init__(self, commands: str, summary: str, level: Level = "error", plan_code: str = "") -> None:
+        self.commands = tuple(commands.split())
+        self.summary = summary
+        self.severity: Severity = "error" if level == "obstacle" else level
+        self.blocking = level == "obstacle"
+        self.code = self.name.lower().replace("_", "-")
+        self.plan_code = plan_code or self.code
+
+    def __str__(self) -> str:
+        return self.code
+
+    def finding(self, message: str, hint: str = "", **fields: Any) -> Finding:
+        return Finding(NOWHERE, message, hint, self.severity, self.code, **{"blocking": self.blocking, **fields})
+
+    def about(self, subject: object, message: str, remedy: Remedy, **fields: Any) -> Finding:
+        """A finding about an object of a cluster."""
+        return self.finding(message, subject=str(subject), **remedy._asdict(), **fields)
+
+    def at(self, path: KeyPath, message: str, hint: str, edits: tuple[Edit, ...] = ()) -> Finding:
+        """A finding about a field of a workload."""
+        return self.finding(message, hint, path=path, edits=edits)
+
+
+RULES = {rule.code: rule for rule in Rule}
+
+
+def rules_named(names: list[str]) -> frozenset[str]:
+    """Each name may be several, with commas between them."""
+    known = [code for code, rule in RULES.items() if {"lint", "doctor", "why"} & set(rule.commands)]
+    wanted = [part.strip() for name in names for part in name.split(",") if part.strip()]
+    for name in wanted:
+        if name not in known:
+            raise VolchartError(f'there is no rule named "{name}"', suggest(name, known))
+    return frozenset(wanted)

@@ -1,1 +1,0 @@
-"""Managing releases in a cluster: observe, decide, act."""

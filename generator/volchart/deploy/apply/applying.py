@@ -1,0 +1,192 @@
+"""Carries out a plan. Every step can be cut off and done again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from volchart.deploy.apply.queue_writing import release_queues, write_queues
+from volchart.deploy.apply.waiting import Waiter
+from volchart.deploy.apply.writing import delete_objects, forget, prepare_records, protect, restore
+from volchart.deploy.lock import Lock
+from volchart.deploy.plan.plan import Plan
+from volchart.deploy.session import Progress, Session
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
+from volchart.helm.adapter import chart_folder
+from volchart.kube.client import in_parallel
+from volchart.kube.errors import ConflictError, ForbiddenError
+from volchart.model import kinds
+from volchart.model.changes import ReleasePlan
+from volchart.model.component_kinds import SCHEDULER, SCHEDULER_STAGE, stage
+from volchart.model.labels import PROFILE_LABEL, REVISION_LABEL, ROLLBACK_LABEL
+from volchart.model.objects import ObjectRef, is_queue, is_webhook, name_of
+from volchart.model.recognition import components_in, configured_components
+from volchart.wording import quoted
+
+_DOING = {"install": "installing", "upgrade": "upgrading", "repair": "repairing", "uninstall": "uninstalling"}
+
+
+def apply_plan(
+    session: Session,
+    plan: Plan,
+    lock: Lock | None,
+    *,
+    wait: bool = True,
+    timeout: float = 300,
+    progress: Progress = lambda _: None,
+    before_release: Callable[[ReleasePlan], None] = lambda _: None,
+) -> None:
+    """Only a plan without changes may come without a lock; it is then just waited for."""
+    plan.raise_obstacles()
+    assert lock or not plan.changed
+    run = _Run(session, plan, lock, wait, Waiter(session.kube, timeout, progress), progress)
+    run.create_namespaces()
+    for release in plan.releases:
+        with _stage(release):
+            if release.action != "none":
+                run.check_lock()
+                before_release(release)
+                run.change(release)
+            # A scheduler that is down but not being changed must not hold back the changes to others.
+            if release.action != "none" or stage(release.name) < SCHEDULER_STAGE:
+                run.wait_for(release)
+    run.release_queues()
+    for release in plan.releases:
+        if release.action == "none" and stage(release.name) == SCHEDULER_STAGE:
+            with _stage(release):
+                run.wait_for(release)
+
+
+@contextmanager
+def _stage(release: ReleasePlan) -> Iterator[None]:
+    try:
+        yield
+    except VolchartError as error:
+        hint = error.hint or "mend that and run the command again, which goes on from here"
+        raise VolchartError(f"{release.name}: {error.message}", hint) from error
+
+
+def _of_kind(release: ReleasePlan, kind: kinds.Kind) -> list[Manifest]:
+    return [each for each in release.manifests if (each["apiVersion"], each["kind"]) == (kind.api_version, kind.name)]
+
+
+@dataclass
+class _Run:
+    session: Session
+    plan: Plan
+    lock: Lock | None
+    wait: bool
+    waiter: Waiter
+    progress: Progress
+
+    @property
+    def _outage(self) -> float:
+        return self.waiter.timeout if self.wait else 0
+
+    def check_lock(self) -> None:
+        if self.lock:
+            self.lock.check()
+
+    def create_namespaces(self) -> None:
+        for name in self.plan.namespaces:
+            with suppress(ConflictError):
+                self.session.kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+                self.progress(f"created the namespace {name}")
+
+    def change(self, release: ReleasePlan) -> None:
+        self.progress(f"{_DOING[release.action]} {release.name} in {release.namespace}")
+        if release.action == "uninstall":
+            self._uninstall(release)
+            return
+        if self.wait and any(each.kind is SCHEDULER for each in components_in(release.manifests)):
+            self.waiter.admission()
+        created = [each.ref for each in release.objects if each.action == "create"]
+        if not self.wait and any(is_webhook(ref) and "-queues-" in ref.name for ref in created):
+            self._write_queues_early()
+        self._write_queues(release)
+        self.check_lock()
+        if release.action != "repair":
+            self._run_helm(release)
+        self._mend(release)
+
+    def wait_for(self, release: ReleasePlan) -> None:
+        self.waiter.crds(_of_kind(release, kinds.CRD))
+        if not self.wait:
+            return
+        for deployment in _of_kind(release, kinds.DEPLOYMENT):
+            self.waiter.deployment(deployment)
+        if _of_kind(release, kinds.VALIDATING_WEBHOOK) or _of_kind(release, kinds.MUTATING_WEBHOOK):
+            self.waiter.admission()
+        if self.plan.has_controller:
+            self.waiter.queues([name_of(queue) for queue in _of_kind(release, kinds.QUEUE)])
+
+    def release_queues(self) -> None:
+        if names := self.plan.released_queues:
+            self.check_lock()
+            self.progress(f"leaving {quoted(names)} to the primary")
+            release_queues(self.session.kube, names, self.plan.profile, self._outage)
+
+    def _write_queues_early(self) -> None:
+        """Once the webhooks are registered, no Queue can be written until their pod runs."""
+        for release in self.plan.releases:
+            self._write_queues(release)
+
+    def _write_queues(self, release: ReleasePlan) -> None:
+        if release.target:
+            refs = [each.ref for each in release.objects if is_queue(each.ref) and each.action != "keep"]
+            installed = {ref.name: each for ref, each in _installed(release).items() if is_queue(ref)}
+            write_queues(self.session.kube, [release.target.objects[ref] for ref in refs], installed, self._outage)
+
+    def _run_helm(self, release: ReleasePlan) -> None:
+        kube, target, live = self.session.kube, release.target, release.live
+        assert target
+        if live and live.installed:
+            if live.interrupted:
+                self.progress(f"  revision {live.latest.revision} was left {live.latest.status}; marking it as failed")
+            prepare_records(kube, live)
+            for change in release.objects:
+                if change.action == "keep":
+                    protect(kube, change.manifest)
+            # Helm removes only what the revision that it upgrades from lists, and a webhook must go before its pod.
+            known = {ObjectRef.of(each) for each in live.base.manifests}
+            deleted = [each for each in release.objects if each.action == "delete"]
+            delete_objects(kube, (each.manifest for each in deleted if is_webhook(each.ref) or each.ref not in known))
+        labels = {
+            PROFILE_LABEL: self.plan.profile,
+            REVISION_LABEL: str((release.revision or 0) + 1),
+            ROLLBACK_LABEL: str(target.rollback_to),
+        }
+        description = f"Rollback to {target.rollback_to}" if target.rollback_to else f"Apply {self.plan.profile}"
+        with chart_folder(target.files) as chart:
+            revision = self.session.helm.upgrade(
+                release.name,
+                chart,
+                release.namespace,
+                labels=labels,
+                description=description,
+                values=target.values,
+            )
+        self.progress(f"  revision {revision}")
+
+    def _mend(self, release: ReleasePlan) -> None:
+        assert release.target
+        desired, installed = release.target.objects, _installed(release)
+        changed = {each.ref for each in release.objects if not is_queue(each.ref)}
+        refs = [ref for ref in desired if ref in changed]
+        in_parallel(lambda ref: restore(self.session.kube, desired[ref], installed.get(ref)), refs)
+
+    def _uninstall(self, release: ReleasePlan) -> None:
+        """Not `helm uninstall`, which deletes all that its record lists, whoever owns it by now."""
+        kube = self.session.kube
+        assert release.live
+        gone = [each.manifest for each in release.objects if each.action == "delete"]
+        delete_objects(kube, gone)
+        components = configured_components({ObjectRef.of(each): each for each in gone})
+        for lease in {each.lease for each in components if each.lease}:
+            with suppress(ForbiddenError):  # it runs out by itself
+                kube.delete(kinds.LEASE, lease.name, lease.namespace)
+        forget(kube, release.live.records)
+
+
+def _installed(release: ReleasePlan) -> dict[ObjectRef, Manifest]:
+    return release.live.objects if release.live else {}

@@ -1,0 +1,109 @@
+"""Writes Queues ahead of Helm, which sends them in any order, and so is refused by Volcano's webhook."""
+
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from volchart.deploy.apply.waiting import webhook_is_down
+from volchart.deploy.apply.writing import rewrite
+from volchart.deploy.plan.field_diff import restored
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
+from volchart.kube.client import Kube
+from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
+from volchart.model import kinds
+from volchart.model.fields import value_at
+from volchart.model.objects import name_of
+from volchart.model.owners import disowned
+from volchart.model.resources import amounts
+
+Edit = Callable[[Manifest | None], Manifest | None]
+
+# The webhook reads other queues from a cache, and a changed policy takes a moment to act.
+SETTLE_SECONDS = 6
+_PAUSE_SECONDS = 0.3
+
+
+def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[str, Manifest], outage: float) -> None:
+    """`outage` is how long to wait for a webhook that does not answer."""
+
+    def edit(desired: Manifest, live: Manifest | None) -> Manifest:
+        return restored(desired, live, installed.get(name_of(desired))) if live else desired
+
+    _write_all(kube, {name_of(queue): partial(edit, queue) for queue in _parents_first(queues)}, outage)
+
+
+def release_queues(kube: Kube, names: tuple[str, ...], profile: str, outage: float) -> None:
+    _write_all(kube, dict.fromkeys(names, lambda live: live and disowned(live, profile)), outage)
+
+
+def _parents_first(queues: list[Manifest]) -> list[Manifest]:
+    parents = {name_of(queue): value_at(queue, "spec", "parent") for queue in queues}
+
+    def depth(name: str) -> int:
+        return 1 + depth(parents[name]) if name in parents else 0
+
+    return sorted(queues, key=lambda queue: depth(name_of(queue)))
+
+
+def _write_all(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
+    """Goes round until all are written: a parent grows before its children, but shrinks after them."""
+    progressed = time.monotonic()
+    while edits:
+        refusals = {}
+        for name, edit in edits.items():
+            if refusal := _refusal(kube, name, edit):
+                refusals[name] = refusal
+                if webhook_is_down(refusal):
+                    break
+            else:
+                progressed = time.monotonic()
+                edits = {other: each for other, each in edits.items() if other != name}
+        if not refusals:
+            return
+        name, refusal = next(iter(refusals.items()))
+        if any(map(webhook_is_down, refusals.values())):
+            if time.monotonic() - progressed >= outage:
+                message = f'the queue "{name}" cannot be written while admission does not answer: {refusal.reason}'
+                raise VolchartError(message, "run the command again without --no-wait, or see `volchart doctor`")
+        elif time.monotonic() - progressed > SETTLE_SECONDS:
+            raise VolchartError(
+                f'the cluster refused the queue "{name}": {refusal.reason}', "mend that and run it again"
+            )
+        else:
+            # A parent that grows in one resource and shrinks in another must first take the larger of each.
+            parents = {value_at(queue, "spec", "parent") for queue in kube.list(kinds.QUEUE)}
+            for name in filter(parents.__contains__, refusals):
+                _refusal(kube, name, partial(_widened, edits[name]))
+        time.sleep(_PAUSE_SECONDS)
+
+
+def _refusal(kube: Kube, name: str, edit: Edit) -> KubeError | None:
+    queue = {"apiVersion": kinds.QUEUE.api_version, "kind": kinds.QUEUE.name, "metadata": {"name": name}}
+    try:
+        rewrite(kube, queue, edit)
+    except (UnreachableError, UnauthorizedError, ForbiddenError):
+        raise
+    except KubeError as error:
+        return error
+    return None
+
+
+def _widened(edit: Edit, live: Manifest | None) -> Manifest | None:
+    wanted = edit(live)
+    if live is None or wanted is None:
+        return None
+
+    def larger(*path: str, unset_is_unlimited: bool = False) -> dict[str, object]:
+        old, new = (value_at(queue, "spec", *path) or {} for queue in (live, wanted))
+        names = old.keys() & new.keys() if unset_is_unlimited else old.keys() | new.keys()
+        return {
+            name: old[name] if amounts(old).get(name, -1) > amounts(new).get(name, -1) else new[name] for name in names
+        }
+
+    quota = {
+        "capability": larger("capability", unset_is_unlimited=True),
+        "deserved": larger("deserved"),
+        "guarantee": {"resource": larger("guarantee", "resource")},
+    }
+    return live | {"spec": live["spec"] | quota}

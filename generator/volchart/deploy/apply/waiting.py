@@ -1,0 +1,103 @@
+"""The waits between stages. Each says what it is waiting for, and on a time-out, what was still wrong."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from volchart.checks.health import crd_trouble
+from volchart.deploy.session import Progress
+from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
+from volchart.kube.client import Kube
+from volchart.kube.errors import KubeError, NotFoundError, UnauthorizedError, UnreachableError
+from volchart.live.rollouts import deployment_trouble
+from volchart.model import kinds
+from volchart.model.fields import value_at
+from volchart.model.objects import name_of, namespace_of
+from volchart.wording import quoted
+
+_POLL_SECONDS = 0.25
+_REPORT_SECONDS = 15
+_PROBE = {
+    "apiVersion": kinds.QUEUE.api_version,
+    "kind": kinds.QUEUE.name,
+    "metadata": {"generateName": "volchart-probe-"},
+    "spec": {"weight": 1},
+}
+
+
+def webhook_is_down(error: KubeError) -> bool:
+    return "failed calling webhook" in error.reason
+
+
+@dataclass(frozen=True)
+class Waiter:
+    kube: Kube
+    timeout: float  # for each wait
+    progress: Progress
+
+    def crds(self, manifests: list[Manifest]) -> None:
+        def trouble() -> str:
+            while manifests:
+                name, spec = name_of(manifests[-1]), manifests[-1]["spec"]
+                live = self.kube.get(kinds.CRD, name)
+                if cause := crd_trouble(live) if live else "it does not exist":
+                    return f"{name}: {cause}"
+                # Helm finds kinds by discovery, which lags behind the CRD's own status.
+                for version in (each["name"] for each in spec["versions"] if each.get("served")):
+                    if spec["names"]["kind"] not in self.kube.kinds(f"{spec['group']}/{version}", fresh=True):
+                        return f"{name} is not served yet"
+                manifests.pop()
+            return ""
+
+        manifests = list(manifests)
+        self._until("the CRDs to be established", trouble, "see `kubectl describe crd`")
+
+    def deployment(self, manifest: Manifest) -> None:
+        name, namespace = name_of(manifest), namespace_of(manifest)
+
+        def trouble() -> str:
+            live = self.kube.get(kinds.DEPLOYMENT, name, namespace)
+            return deployment_trouble(self.kube, live) if live else "it does not exist"
+
+        hint = f"see `kubectl -n {namespace} describe deployment {name}`"
+        self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)
+
+    def admission(self) -> None:
+        """A scheduler that starts before admission answers cannot make its default queue, and exits."""
+
+        def trouble() -> str:
+            try:
+                self.kube.create(_PROBE, dry_run=True)
+            except (UnreachableError, UnauthorizedError):
+                raise
+            except KubeError as error:  # any other refusal is an answer
+                return error.reason if webhook_is_down(error) or isinstance(error, NotFoundError) else ""
+            return ""
+
+        self._until("admission to answer", trouble, "see `volchart doctor`")
+
+    def queues(self, names: list[str]) -> None:
+        """Volcano takes no work in a queue until the controller has given it a state."""
+
+        def trouble() -> str:
+            known = {name_of(queue) for queue in self.kube.list(kinds.QUEUE) if value_at(queue, "status", "state")}
+            late = [name for name in names if name not in known]
+            return f"the controller has not opened {quoted(late)}" if late else ""
+
+        if names:
+            self._until("the queues to open", trouble, "see `volchart doctor`")
+
+    def _until(self, what: str, trouble: Callable[[], str], hint: str) -> None:
+        started = reported = time.monotonic()
+        if cause := trouble():
+            self.progress(f"  waiting for {what}")
+        while cause:
+            now = time.monotonic()
+            if now - started > self.timeout:
+                raise VolchartError(f"waited {self.timeout:g} seconds for {what}: {cause}", hint)
+            if now - reported > _REPORT_SECONDS:
+                reported = now
+                self.progress(f"  still waiting: {cause}")
+            time.sleep(min(_POLL_SECONDS + (now - started) / 20, 2))
+            cause = trouble()

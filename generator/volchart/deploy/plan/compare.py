@@ -1,0 +1,159 @@
+"""Decides what to do with each release, from what it should be, what was installed and what is live."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+
+from volchart.deploy.plan.field_diff import changes, restored, unversioned
+from volchart.deploy.plan.masking import masked
+from volchart.files.manifests import Manifest
+from volchart.model.changes import Change, Intent, ObjectChange, ReleaseAction, ReleasePlan, Target
+from volchart.model.component_kinds import SCHEDULER_STAGE, stage
+from volchart.model.fields import value_at
+from volchart.model.gitops_owners import gitops_engine
+from volchart.model.helm_releases import LiveRelease
+from volchart.model.labels import PROFILE_LABEL
+from volchart.model.objects import ObjectRef, holds_user_data, is_queue, name_of
+from volchart.model.owners import ReleaseKey, is_kept, profile_of, release_of, with_helm_metadata
+from volchart.model.state import LiveState
+
+_VOLCANO_WEBHOOKS = "volcano-admission-service-"
+
+
+def compare(intent: Intent, seen: LiveState, settled: Collection[ObjectRef] = ()) -> Change:
+    """A `settled` object differs only in what the cluster would rewrite again."""
+    wanted = set(intent.objects)
+    kept = [_plan_target(intent, target, seen, wanted, settled) for target in intent.targets]
+    removed = [_plan_removal(release, seen, wanted) for release in reversed(_removals(intent, seen))]
+    # A scheduler goes before its successor comes, so that two never run under one name or as two primaries.
+    names = {target.key.name for target in intent.targets}
+    first = [each for each in removed if stage(each.name) == SCHEDULER_STAGE or each.name in names]
+    releases = (*first, *_givers_first(kept, seen), *(each for each in removed if each not in first))
+    return Change(intent, releases, tuple(_dropped_queues(intent, seen)))
+
+
+def _dropped_queues(intent: Intent, seen: LiveState) -> list[str]:
+    """Read from the Queues themselves, so that a run that was cut off after Helm's part still finds them."""
+    if intent.command == "uninstall":
+        return []
+    declared = {ref.name for ref in intent.objects if is_queue(ref)}
+    touched = {each.key for each in intent.targets} | {each.key for each in _removals(intent, seen)}
+
+    def dropped(queue: Manifest) -> bool:
+        owner = release_of(queue)
+        orphan = owner is not None and owner not in seen.releases and profile_of(queue) == intent.profile
+        return owner in touched or (orphan and intent.command == "apply" and not gitops_engine(queue))
+
+    return sorted(name for name, queue in seen.queues.items() if name not in declared and dropped(queue.manifest))
+
+
+def _removals(intent: Intent, seen: LiveState) -> list[LiveRelease]:
+    keys = {target.key for target in intent.targets}
+    taken = {target.key.name for target in intent.targets} & intent.options.take_over
+    elsewhere = [
+        release
+        for key, release in seen.releases.items()
+        if key.name in taken and key not in keys and release.profile not in ("", intent.profile)
+    ]
+    prune = intent.options.prune or intent.command == "uninstall"
+    return elsewhere + (intent.stale_releases(seen.releases) if prune else [])
+
+
+def _plan_target(
+    intent: Intent, target: Target, seen: LiveState, wanted: set[ObjectRef], settled: Collection[ObjectRef]
+) -> ReleasePlan:
+    live = seen.releases.get(target.key)
+    installed = live.objects if live else {}
+    sound = live is not None and live.latest.status == "deployed"
+    found = (
+        _object_change(ref, desired, seen.objects.get(ref), installed.get(ref), target.key if sound else None)
+        for ref, desired in target.objects.items()
+        if ref not in settled
+    )
+    objects = [change for change in found if change]
+    if live:
+        objects += _leaving(live, [ref for ref in installed if ref not in target.objects], seen, wanted)
+    action, reason = _action(intent, target, live, bool(objects))
+    if target.rollback_to and action == "upgrade":
+        reason = f"back to revision {target.rollback_to}"
+    return ReleasePlan(target.key, action, tuple(objects), reason, target, live)
+
+
+def _action(intent: Intent, target: Target, live: LiveRelease | None, differs: bool) -> tuple[ReleaseAction, str]:
+    if live is None or not live.installed:
+        return "install", ""
+    latest = live.latest
+    if latest.status != "deployed":
+        return "upgrade", f"revision {latest.revision} was left {latest.status}"
+    if latest.labels.get(PROFILE_LABEL) != intent.profile:
+        return "upgrade", f'it passes to the profile "{intent.profile}"'
+    if target.manifests is not latest.manifests and not _same_content(target, live):
+        return "upgrade", "" if differs else "the objects are right, but Helm's record is not"
+    return ("repair", "objects were changed by hand") if differs else ("none", "")
+
+
+def _same_content(target: Target, live: LiveRelease) -> bool:
+    return target.objects.keys() == live.objects.keys() and all(
+        unversioned(each) == unversioned(with_helm_metadata(live.objects[ref], target.key))
+        for ref, each in target.objects.items()
+    )
+
+
+def _object_change(
+    ref: ObjectRef, desired: Manifest, live: Manifest | None, installed: Manifest | None, sound: ReleaseKey | None
+) -> ObjectChange | None:
+    """`sound` is the release, if its last revision was installed whole: only then is a difference drift."""
+    if live is None:
+        return ObjectChange(ref, "create", drift=bool(sound and installed), manifest=desired)
+    after = restored(desired, live, installed)
+    if not (fields := changes(live, after)):
+        return None
+    drifted = set()
+    if sound and installed:
+        drifted = {each.path for each in changes(live, restored(with_helm_metadata(installed, sound), live))}
+    shown = tuple(masked(ref, each._replace(drift=each.path in drifted)) for each in fields)
+    return ObjectChange(ref, "update", shown, any(each.drift for each in shown), after)
+
+
+def _plan_removal(release: LiveRelease, seen: LiveState, wanted: set[ObjectRef]) -> ReleasePlan:
+    objects = _leaving(release, list(release.objects), seen, wanted)
+    return ReleasePlan(release.key, "uninstall", tuple(objects), live=release)
+
+
+def _leaving(
+    release: LiveRelease, refs: list[ObjectRef], seen: LiveState, wanted: set[ObjectRef]
+) -> list[ObjectChange]:
+    """What a release lets go of. It deletes only what is still its own and holds no user's data."""
+    found = []
+    for ref in refs:
+        if live := seen.objects.get(ref):
+            foreign = release_of(live) not in (None, release.key)
+            stays = foreign or ref in wanted or holds_user_data(ref) or is_kept(live)
+            found.append(ObjectChange(ref, "keep" if stays else "delete", manifest=live))
+    deleted = {each.ref for each in found if each.action == "delete"}
+    return found + list(_stranded_webhooks(seen, deleted, wanted))
+
+
+def _stranded_webhooks(seen: LiveState, deleted: set[ObjectRef], wanted: set[ObjectRef]) -> Iterator[ObjectChange]:
+    """Volcano's webhook configurations that are in no release, and whose Service is about to go."""
+    for live in seen.webhooks:
+        ref = ObjectRef.of(live)
+        services = [value_at(each, "clientConfig", "service") or {} for each in live.get("webhooks") or ()]
+        gone = [
+            ObjectRef("", "Service", each.get("namespace", ""), each.get("name", "")) in deleted for each in services
+        ]
+        if name_of(live).startswith(_VOLCANO_WEBHOOKS) and any(gone) and ref not in deleted and ref not in wanted:
+            yield ObjectChange(ref, "delete", manifest=live)
+
+
+def _givers_first(releases: list[ReleasePlan], seen: LiveState) -> list[ReleasePlan]:
+    """A queue's old policy must stop claiming it before its new scheduler takes it."""
+    by_key = {release.key: release for release in releases}
+    schedulers = [release for release in releases if stage(release.name) == SCHEDULER_STAGE]
+    order: TopologicalSorter[ReleaseKey] = TopologicalSorter({release.key: () for release in schedulers})
+    for release in schedulers:
+        givers = {release_of(seen.objects.get(each.ref)) for each in release.objects if each.action == "update"}
+        order.add(release.key, *(key for key in givers if key and key in by_key and key != release.key))
+    with suppress(CycleError):  # when queues are swapped, either order will do
+        schedulers = [by_key[key] for key in order.static_order() if stage(key.name) == SCHEDULER_STAGE]
+    return [release for release in releases if stage(release.name) < SCHEDULER_STAGE] + schedulers

@@ -1,0 +1,51 @@
+"""Sends each planned write as a dry run. Helm's own dry run validates no object against the live one."""
+
+from volchart.checks.api_server import immutable_changes
+from volchart.checks.rules import Rule
+from volchart.deploy.plan.field_diff import changes
+from volchart.errors import Finding
+from volchart.files.manifests import Manifest
+from volchart.kube.client import Kube, in_parallel
+from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
+from volchart.model.changes import ObjectChange
+from volchart.model.objects import ObjectRef, is_queue
+from volchart.model.state import PlannedState
+
+_STAND_IN_NAMESPACE = "default"
+
+
+def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list[Finding]]:
+    """The objects whose write would change nothing, as when a webhook rewrites their images, and the refusals.
+
+    Queues are left out, as their CRD, parents and webhook may all change earlier in the same run.
+    """
+    seen, reported = state.before, {finding.subject for finding in immutable_changes(state)}
+
+    def attempt(change: ObjectChange) -> Manifest | Finding | None:
+        manifest, ref = change.manifest, change.ref
+        homeless = bool(ref.namespace) and ref.namespace not in seen.namespaces
+        if homeless:
+            manifest = manifest | {"metadata": manifest["metadata"] | {"namespace": _STAND_IN_NAMESPACE}}
+        try:
+            return (kube.create if change.action == "create" else kube.replace)(manifest, dry_run=True)
+        except (UnreachableError, UnauthorizedError):
+            raise
+        except ForbiddenError:
+            return None  # reported with the other missing rights
+        except KubeError as error:
+            # What another namespace's policies or quotas say does not count.
+            final = f'"{ref.name}" is invalid' in error.reason if homeless else error.status in (400, 403, 422)
+            return Rule.REFUSED.finding(f"the cluster would refuse {ref}: {error.reason}") if final else None
+
+    writes = [
+        change
+        for change in state.change.objects("create", "update")
+        if not is_queue(change.ref) and change.ref not in seen.unserved and str(change.ref) not in reported
+    ]
+    answers = list(zip(writes, in_parallel(attempt, writes), strict=True))
+    settled = frozenset(
+        change.ref
+        for change, answer in answers
+        if change.action == "update" and isinstance(answer, dict) and not changes(seen.objects[change.ref], answer)
+    )
+    return settled, [answer for _, answer in answers if isinstance(answer, Finding)]

@@ -1,0 +1,164 @@
+"""Field by field: what a live object should become, and how that differs from what it is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from volchart.files.manifests import Manifest
+from volchart.model.changes import FieldChange
+from volchart.model.fields import value_at
+from volchart.model.labels import CHART_LABEL
+from volchart.model.objects import annotations_of, labels_of
+from volchart.model.resources import quantity
+
+Path = tuple[str, ...]
+
+# Filled in by the API server or by a running program, and lost if an update leaves them out.
+_ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
+_ANY = object()
+# By field name. A tuple holds the defaults of several fields of that name.
+_DEFAULTS: dict[str, object] = {
+    "apiGroup": _ANY,
+    "apiVersion": "v1",
+    "conversion": {"strategy": "None"},
+    "defaultMode": 0o644,
+    "dequeueStrategy": "traverse",
+    "divisor": "0",
+    "dnsPolicy": "ClusterFirst",
+    "expirationSeconds": 3600,
+    "failurePolicy": "Fail",
+    "failureThreshold": 3,
+    "imagePullPolicy": ("IfNotPresent", "Always"),
+    "internalTrafficPolicy": "Cluster",
+    "listKind": _ANY,
+    "matchPolicy": "Equivalent",
+    "periodSeconds": 10,
+    "port": 443,
+    "progressDeadlineSeconds": 600,
+    "protocol": "TCP",
+    "reinvocationPolicy": "Never",
+    "restartPolicy": "Always",
+    "revisionHistoryLimit": 10,
+    "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"},
+    "schedulerName": "default-scheduler",
+    "scheme": "HTTP",
+    "scope": "*",
+    "serviceAccount": _ANY,
+    "sessionAffinity": "None",
+    "singular": _ANY,
+    "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
+    "successThreshold": 1,
+    "terminationGracePeriodSeconds": 30,
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+    "timeoutSeconds": (1, 10),
+    "type": ("ClusterIP", "RollingUpdate", "Opaque"),
+}
+_DROPPED_WHEN_ZERO = frozenset({"hostNetwork", "initialDelaySeconds", "priority", "readOnly", "preserveUnknownFields"})
+_AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "hard", "emptyDir"})
+
+
+def restored(desired: Manifest, live: Manifest, installed: Manifest | None = None) -> Manifest:
+    """`live` with the content of `desired`. Labels and annotations that `installed` did not bring stay."""
+    whole = {key: value for key, value in live.items() if key not in (installed or {}) or key in ("status", "metadata")}
+    whole |= {key: _restore(value, live.get(key), value_at(installed, key)) for key, value in desired.items()}
+    whole["metadata"] = live["metadata"] | _restore_metadata(
+        desired["metadata"], live["metadata"], value_at(installed, "metadata")
+    )
+    if "status" in live:
+        whole["status"] = live["status"]
+    if live["kind"] == "Secret" and "data" in live:
+        whole["data"] = live["data"] | (desired.get("data") or {})
+    if live["kind"] == "Queue":
+        for section in ("labels", "annotations"):
+            wanted = desired["metadata"].get(section) or {}
+            entries = whole["metadata"].get(section, {}).items()
+            whole["metadata"][section] = {k: v for k, v in entries if k in wanted or not k.startswith("volchart.io/")}
+    return whole
+
+
+def _restore(desired: Any, live: Any, installed: Any) -> Any:
+    if desired == live:
+        return live
+    if isinstance(desired, dict) and isinstance(live, dict):
+        result = {key: value for key, value in live.items() if key in _ASSIGNED}
+        result |= {key: _restore(value, live.get(key), value_at(installed, key)) for key, value in desired.items()}
+        if "containers" in (desired.get("spec") or ()) and isinstance(live.get("metadata"), dict):
+            # A pod template, which `kubectl rollout restart` annotates.
+            result["metadata"] = _restore_metadata(
+                desired.get("metadata"), live["metadata"], value_at(installed, "metadata")
+            )
+        return result
+    if isinstance(desired, list) and isinstance(live, list) and (wanted := _by_name(desired)):
+        present = _by_name(live) or {}
+        return [_restore(item, present.get(name), None) for name, item in wanted.items()]
+    return desired
+
+
+def _restore_metadata(desired: Any, live: dict[str, Any], installed: Any) -> dict[str, Any]:
+    result = {}
+    for section in ("labels", "annotations"):
+        dropped = value_at(installed, section) or {}
+        others = {key: value for key, value in (live.get(section) or {}).items() if key not in dropped}
+        result[section] = others | (value_at(desired, section) or {})
+    return result
+
+
+def _by_name(items: list[Any]) -> dict[str, Any] | None:
+    named = {item["name"]: item for item in items if isinstance(item, dict) and isinstance(item.get("name"), str)}
+    return named if len(named) == len(items) else None
+
+
+def changes(before: Manifest, after: Manifest) -> list[FieldChange]:
+    """Leaves out what only the API server's defaults, or a chart's version, would change."""
+    return list(_changes((), unversioned(before), unversioned(after)))
+
+
+def unversioned(manifest: Manifest) -> Manifest:
+    """An object's content, without its status, its bookkeeping and the version of its chart."""
+    labels = {key: value for key, value in labels_of(manifest).items() if key != CHART_LABEL}
+    rest = {key: value for key, value in manifest.items() if key not in ("status", "metadata")}
+    return {"metadata": {"labels": labels, "annotations": annotations_of(manifest)}, **rest}
+
+
+def _changes(path: Path, before: Any, after: Any) -> Iterator[FieldChange]:
+    if before == after or _equivalent(path, before, after):
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in {**after, **before}:
+            yield from _changes((*path, str(key)), before.get(key), after.get(key))
+    elif isinstance(before, list) and isinstance(after, list):
+        yield from _list_changes(path, before, after)
+    elif isinstance(before or after, dict) and None in (before, after) and not path[-1].startswith("["):
+        yield from _changes(path, before or {}, after or {})
+    else:
+        yield FieldChange(path, before, after)
+
+
+def _list_changes(path: Path, before: list[Any], after: list[Any]) -> Iterator[FieldChange]:
+    old, new = _by_name(before), _by_name(after)
+    if old is not None and new is not None:
+        for name in {**new, **old}:
+            yield from _changes((*path, f"[{name}]"), old.get(name), new.get(name))
+        if [name for name in old if name in new] != [name for name in new if name in old]:
+            yield FieldChange((*path, "[order]"), ", ".join(old), ", ".join(new))
+    elif len(before) == len(after) and all(isinstance(item, dict) for item in (*before, *after)):
+        for index, pair in enumerate(zip(before, after, strict=True)):
+            yield from _changes((*path, f"[{index}]"), *pair)
+    else:
+        yield FieldChange(path, before, after)
+
+
+def _equivalent(path: Path, before: Any, after: Any) -> bool:
+    key = path[-1] if path else ""
+    if before in (None, "", [], {}) and after in (None, "", [], {}):
+        # An empty label still selects, and an empty emptyDir is still a volume.
+        return key != "emptyDir" and not {"labels", "nodeSelector", "matchLabels"} & set(path[-2:-1])
+    if before is None:
+        return key in _DROPPED_WHEN_ZERO and not after
+    if after is None:
+        free_form = {"labels", "annotations", "data", "nodeSelector", "openAPIV3Schema"} & set(path[:-1])
+        default = _DEFAULTS.get(key, ())
+        return not free_form and (default is _ANY or before in (default if isinstance(default, tuple) else [default]))
+    if _AMOUNTS & set(path[-2:-1]):
+        return quantity(str(before)) is not None and quantity(str(before)) == quantity(str(after))
+    return False

@@ -1,0 +1,65 @@
+"""A plan, as plain data: `plan` prints it, and `apply`, `rollback` and `uninstall` carry it out."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from volchart.checks.rules import RULES
+from volchart.checks.run import as_verdict
+from volchart.errors import Finding, Severity, VolchartError
+from volchart.model.changes import ReleasePlan
+from volchart.model.owners import ReleaseKey
+from volchart.wording import counted
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: str
+    context: str
+    server: str
+    releases: tuple[ReleasePlan, ...] = ()  # in the order of work
+    namespaces: tuple[str, ...] = ()  # to create
+    released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
+    findings: tuple[Finding, ...] = ()
+    has_controller: bool = False  # whether anything will open the queues
+    basis: frozenset[tuple[ReleaseKey, int, str]] = field(default=frozenset(), repr=False)
+
+    @property
+    def obstacles(self) -> list[Finding]:
+        return self._with_severity("error")
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return self._with_severity("warning")
+
+    @property
+    def notes(self) -> list[Finding]:
+        return self._with_severity("note")
+
+    def _with_severity(self, severity: Severity) -> list[Finding]:
+        return [each for each in map(as_verdict, self.findings) if each.severity == severity]
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.released_queues) or any(release.action != "none" for release in self.releases)
+
+    def raise_obstacles(self) -> None:
+        if self.obstacles:
+            raise VolchartError(f"{counted(len(self.obstacles), 'obstacle')} in the way, so nothing was changed")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "profile": self.profile,
+            "context": self.context,
+            "server": self.server,
+            "changed": self.changed,
+            "releases": [release.to_json() for release in self.releases],
+            "newNamespaces": list(self.namespaces),
+            "releasedQueues": list(self.released_queues),
+            "obstacles": [_as_json(each) for each in self.obstacles],
+            "warnings": [_as_json(each) for each in self.warnings],
+            "notes": [_as_json(each) for each in self.notes],
+        }
+
+
+def _as_json(finding: Finding) -> dict[str, str]:
+    return {"code": RULES[finding.rule].plan_code, "message": finding.message, "hint": finding.hint}

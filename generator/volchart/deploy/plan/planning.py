@@ -1,0 +1,106 @@
+"""From a command to its plan: read the cluster, compare, and judge the result."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+
+from volchart.checks.queue_changes import disturbed_queues
+from volchart.checks.rules import Rule
+from volchart.checks.run import judge_change
+from volchart.deploy.plan.compare import compare
+from volchart.deploy.plan.dry_run import dry_run
+from volchart.deploy.plan.offenders import offenders
+from volchart.deploy.plan.plan import Plan
+from volchart.deploy.plan.rights import READING, missing_rights, rights_for
+from volchart.deploy.plan.targets import profile_targets, revision_target
+from volchart.deploy.revisions import rollback_record
+from volchart.deploy.session import Session
+from volchart.errors import Finding
+from volchart.kube.client import Kube
+from volchart.kube.errors import ForbiddenError
+from volchart.live.helm_releases import loaded, read_inventory
+from volchart.live.objects import with_objects
+from volchart.live.reader import Reader
+from volchart.live.state import read_state, with_crds, with_namespaces, with_nodes
+from volchart.live.work import unfinished_work
+from volchart.model import kinds
+from volchart.model.changes import Intent, PlanOptions
+from volchart.model.helm_releases import Inventory, revisions_of
+from volchart.model.owners import ReleaseKey
+from volchart.releases.stack import Stack
+
+
+def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
+    def intend(inventory: Inventory) -> Intent:
+        return Intent("apply", stack.profile.name, tuple(profile_targets(session, stack.releases, inventory)), options)
+
+    names = {release.name for release in stack.releases}
+    plan = _plan(session.kube, stack.profile.name, names, intend, options.forgetting)
+    if stack.lacks_crd_source:
+        message = "`crds.source` is unset, so this plan uses builtin CRDs, and `apply` would refuse it"
+        return replace(plan, findings=(*plan.findings, Rule.NO_CRD_SOURCE.finding(message, "run `volchart crds pull`")))
+    return plan
+
+
+def plan_rollback(session: Session, profile: str, release: str, revision: int | None, options: PlanOptions) -> Plan:
+    """An upgrade to the chart and values of an earlier revision, under the same checks as any other."""
+
+    def intend(inventory: Inventory) -> Intent:
+        record = rollback_record(session.kube, inventory, profile, release, revision)
+        return Intent("rollback", profile, (revision_target(session, record),), options)
+
+    return _plan(session.kube, profile, {release}, intend)
+
+
+def plan_uninstall(kube: Kube, profile: str) -> Plan:
+    return _plan(kube, profile, (), lambda _: Intent("uninstall", profile))
+
+
+def is_current(kube: Kube, plan: Plan) -> bool:
+    return plan.basis == revisions_of(read_inventory(kube))
+
+
+def _plan(
+    kube: Kube,
+    profile: str,
+    names: Collection[str],
+    intend: Callable[[Inventory], Intent],
+    forgetting: ReleaseKey | None = None,
+) -> Plan:
+    try:
+        found = read_inventory(kube)
+        inventory = {key: each for key, each in found.items() if key != forgetting or each.profile}
+        inventory |= loaded(
+            kube, (each for each in inventory.values() if each.profile == profile or each.key.name in names)
+        )
+        return replace(_decide(kube, intend(inventory), inventory), basis=revisions_of(found))
+    except ForbiddenError as denied:
+        lacking = [*missing_rights(kube, READING)] or [Rule.MISSING_RIGHTS.finding(denied.message, denied.hint)]
+        return Plan(profile, kube.context, kube.server, findings=tuple(lacking))
+
+
+def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
+    reader = Reader(kube, required={right.kind for right in READING} - {kinds.LEASE})
+    live = read_state(reader, with_namespaces, with_crds, *([with_nodes] if intent.targets else []))
+    live = with_objects(reader, live, intent, inventory)
+    state = live.after(compare(intent, live))
+    settled, refusals = dry_run(kube, state)
+    if settled:
+        state = live.after(compare(intent, live, settled))
+    state = replace(state, work=unfinished_work(kube, disturbed_queues(state)))
+    findings = [*map(partial(_for_profile, intent.profile), judge_change(state)), *refusals, *offenders(kube, state)]
+    plan = Plan(
+        intent.profile,
+        kube.context,
+        kube.server,
+        state.change.releases,
+        namespaces=tuple(name for name in intent.namespaces if name not in live.namespaces),
+        released_queues=state.change.released_queues,
+        has_controller=any(each.runs_jobs for each in state.components),
+    )
+    return replace(plan, findings=(*findings, *missing_rights(kube, rights_for(kube, plan))))
+
+
+def _for_profile(profile: str, finding: Finding) -> Finding:
+    elsewhere = finding.profile not in ("", profile)
+    return replace(finding, hint=f'in the profile "{finding.profile}", {finding.hint}') if elsewhere else finding

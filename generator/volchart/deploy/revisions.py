@@ -1,0 +1,76 @@
+"""The revisions of a profile's releases."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from volchart.errors import VolchartError, suggest
+from volchart.kube.client import Kube
+from volchart.live.helm_releases import load_record, loaded, read_inventory
+from volchart.model.helm_records import Record
+from volchart.model.helm_releases import Inventory, LiveRelease, of_profile
+from volchart.model.labels import PROFILE_LABEL, ROLLBACK_LABEL
+
+
+@dataclass(frozen=True)
+class Revision:
+    release: str
+    namespace: str
+    revision: int
+    status: str
+    updated: str
+    version: str
+    app_version: str
+    description: str
+
+
+def history(kube: Kube, profile: str, release: str | None = None) -> list[Revision]:
+    """In install order, oldest first."""
+    inventory = read_inventory(kube)
+    chosen = [_find(inventory, profile, release)] if release else of_profile(inventory, profile)
+    return [_revision(record) for each in loaded(kube, chosen, every_revision=True).values() for record in each.records]
+
+
+def _revision(record: Record) -> Revision:
+    about = record.chart_metadata
+    made = datetime.fromisoformat(record.info.get("last_deployed") or record.secret["metadata"]["creationTimestamp"])
+    return Revision(
+        record.name,
+        record.namespace,
+        record.revision,
+        record.status,
+        made.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        about.get("version", ""),
+        about.get("appVersion", ""),
+        " ".join(record.info.get("description", "").split()),
+    )
+
+
+def rollback_record(kube: Kube, inventory: Inventory, profile: str, release: str, revision: int | None) -> Record:
+    """By default, the last revision before the present one that was installed whole."""
+    live = _find(inventory, profile, release)
+    sound = {each.revision: each for each in live.records if each.status in ("deployed", "superseded")}
+    if revision is None and live.begun_by_volchart and live.latest.revision not in sound:
+        revision = int(live.latest.labels.get(ROLLBACK_LABEL, 0)) or None  # a rollback that was cut off goes on
+    if revision is None:
+        revision = max((number for number in sound if number < live.latest.revision), default=None)
+        if revision is None:
+            raise VolchartError(f"{release} has no earlier revision to go back to", "change the profile and apply it")
+    if revision not in sound:
+        state = "never came up" if any(each.revision == revision for each in live.records) else "does not exist"
+        choices = f"choose one of {', '.join(map(str, sound))}" if sound else "change the profile and apply it"
+        raise VolchartError(f"revision {revision} of {release} {state}", choices)
+    record = load_record(kube, sound[revision])
+    makers = {each.get("metadata", {}).get("labels", {}).get(PROFILE_LABEL) for each in record.manifests}
+    if makers != {profile}:
+        raise VolchartError(
+            f'revision {revision} of {release} was not made from the profile "{profile}"', "choose a later one"
+        )
+    return record
+
+
+def _find(inventory: Inventory, profile: str, release: str) -> LiveRelease:
+    own = {each.key.name: each for each in of_profile(inventory, profile)}
+    if release not in own:
+        hint = suggest(release, own) or "check --context, or apply the profile first"
+        raise VolchartError(f'the profile "{profile}" has no release "{release}" in this cluster', hint)
+    return own[release]

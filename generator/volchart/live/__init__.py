@@ -1,0 +1,1 @@
+"""Reading a cluster into the model."""

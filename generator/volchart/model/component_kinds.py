@@ -1,0 +1,63 @@
+"""The kinds of component that volchart installs and recognises, as a table."""
+
+from typing import Literal, NamedTuple
+
+from volchart.model import kinds
+from volchart.model.kinds import Kind
+
+ChartKind = Literal["crds", "control-plane", "volcano-scheduler", "kube-scheduler"]
+
+CRDS_RELEASE = "volcano-crds"
+CONTROL_PLANE_RELEASE = "volcano-control-plane"
+SCHEDULER_STAGE = 2
+
+
+class ComponentKind(NamedTuple):
+    role: str
+    chart: ChartKind
+    stage: int  # its place in the order of installing
+    needs: tuple[ChartKind, ...] = ()  # the charts that must be up first
+    release: str = ""  # its release's name, if a cluster has only one
+    workload: Kind | None = kinds.DEPLOYMENT
+    program: str = ""  # the name of Volcano's binary and of its image
+    telling_flag: str = ""  # a custom image can have any name, but not any flags
+    config_flag: str = ""  # only a component that schedules has one
+    default_lease: str = ""
+
+
+CRDS = ComponentKind("crds", "crds", 0, release=CRDS_RELEASE, workload=None)
+CONTROLLER = ComponentKind(
+    role="controller",
+    chart="control-plane",
+    stage=1,
+    needs=("crds",),
+    release=CONTROL_PLANE_RELEASE,
+    program="vc-controller-manager",
+    telling_flag="worker-threads-for-podgroup",
+    default_lease="vc-controller-manager",
+)
+ADMISSION = CONTROLLER._replace(
+    role="admission", program="vc-webhook-manager", telling_flag="enabled-admission", default_lease=""
+)
+SCHEDULER = ComponentKind(
+    role="scheduler",
+    chart="volcano-scheduler",
+    stage=SCHEDULER_STAGE,
+    needs=("crds", "control-plane"),
+    program="vc-scheduler",
+    telling_flag="scheduler-conf",
+    config_flag="scheduler-conf",
+    default_lease="volcano",
+)
+KUBE_SCHEDULER = ComponentKind("kube-scheduler", "kube-scheduler", SCHEDULER_STAGE, config_flag="config")
+
+COMPONENT_KINDS = (CRDS, CONTROLLER, ADMISSION, SCHEDULER, KUBE_SCHEDULER)
+CHART_NEEDS = {kind.chart: kind.needs for kind in COMPONENT_KINDS}  # in install order
+
+
+def stage(release_name: str) -> int:
+    return next((kind.stage for kind in COMPONENT_KINDS if kind.release == release_name), SCHEDULER_STAGE)
+
+
+def needed_releases(kind: ComponentKind) -> list[str]:
+    return list(dict.fromkeys(other.release for other in COMPONENT_KINDS if other.chart in kind.needs))

@@ -1,0 +1,146 @@
+"""A running program of Volcano's, or a secondary kube-scheduler, whoever installed it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from semver import Version
+
+from volchart.catalog.versions import supported
+from volchart.errors import NOWHERE, KeyPath, Location
+from volchart.files.manifests import Manifest
+from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, ComponentKind
+from volchart.model.fields import count_at, value_at
+from volchart.model.labels import SCHEDULER_LABEL, VERSION_LABEL
+from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
+from volchart.model.owners import profile_of
+
+VOLCANO = "volcano"  # the scheduler name that Volcano takes unless it is given another
+DEFAULT_SCHEDULER = "default-scheduler"
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    kind: ComponentKind
+    workload: Manifest = field(repr=False)  # a Deployment or StatefulSet
+    container: dict[str, Any] = field(repr=False)
+    flags: dict[str, list[str]]  # without dashes; every value given, in order
+    origin: Location = NOWHERE  # where a profile declares it, if it was made from one
+
+    @property
+    def ref(self) -> ObjectRef:
+        return ObjectRef.of(self.workload)
+
+    @property
+    def profile(self) -> str:
+        """Empty unless a volchart chart made it."""
+        return profile_of(self.workload)
+
+    @property
+    def section(self) -> KeyPath:
+        """Where its settings stand in a profile."""
+        owner = labels_of(self.workload).get(SCHEDULER_LABEL)
+        return ("schedulers", owner) if owner else (self.kind.role,)
+
+    @property
+    def namespace(self) -> str:
+        return namespace_of(self.workload)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.workload)
+
+    @property
+    def replicas(self) -> int:
+        return int(self.workload["spec"].get("replicas", 1))
+
+    @property
+    def ready_replicas(self) -> int:
+        return count_at(self.workload, "status", "readyReplicas")
+
+    @property
+    def pod(self) -> dict[str, Any]:
+        return value_at(self.workload, "spec", "template", "spec") or {}
+
+    @cached_property
+    def version(self) -> Version | None:
+        """Our charts state it in a label. In other installs an upgrade often changes the image's tag alone."""
+        image = self.container.get("image", "")
+        labelled = version_in(labels_of(self.workload).get(VERSION_LABEL, ""))
+        tagged = version_in(image.partition("@")[0].rpartition("/")[2].partition(":")[2])
+        if tagged and "volcanosh/" not in image and not supported(tagged):
+            tagged = None  # a build of one's own can have any numbers in its tag
+        return labelled if self.profile else tagged or labelled
+
+    @property
+    def scheduler_names(self) -> tuple[str, ...]:
+        """The names that it schedules for or, if it is a controller or admission, serves."""
+        if self.kind is KUBE_SCHEDULER:
+            return (labels_of(self.workload)[SCHEDULER_LABEL],)
+        return tuple(self.flags.get("scheduler-name", [VOLCANO]))
+
+    @property
+    def runs_jobs(self) -> bool:
+        """Whether it is a whole controller manager, and not one that only makes PodGroups."""
+        return self._runs("job-controller")
+
+    @property
+    def makes_pod_groups(self) -> bool:
+        return self._runs("pg-controller")
+
+    def _runs(self, controller: str) -> bool:
+        chosen = self.list_flag("controllers") or ["*"]
+        wanted = not {"*", controller, f"+{controller}"}.isdisjoint(chosen)
+        return self.kind is CONTROLLER and wanted and f"-{controller}" not in chosen
+
+    def serves(self, webhook_path: str) -> bool:
+        """Only the flag's last use counts. Without one, the program's defaults are taken to cover the path."""
+        enabled = map(str.strip, self.flag("enabled-admission", webhook_path).split(","))
+        return self.kind is ADMISSION and webhook_path in enabled
+
+    def runs_pod(self, pod_name: str) -> bool:
+        """A Deployment's pods add two parts to its name, and a StatefulSet's one."""
+        return pod_name.rsplit("-", 2 if self.workload["kind"] == "Deployment" else 1)[0] == self.name
+
+    @property
+    def lease(self) -> Lease | None:
+        """That of Volcano's scheduler or controller; None with leader election off."""
+        if not self.kind.default_lease or self.flag("leader-elect", "true").lower() in ("false", "f", "0"):
+            return None
+        namespace = self.flag("lock-object-namespace") or self.flag("leader-elect-resource-namespace", "volcano-system")
+        return Lease(namespace, self.flag("leader-elect-resource-name", self.kind.default_lease))
+
+    def flag(self, name: str, default: str = "") -> str:
+        return self.flags.get(name, [default])[-1]
+
+    def list_flag(self, name: str) -> list[str]:
+        """A flag that can be both repeated and split at commas."""
+        return [part for value in self.flags.get(name, []) for part in value.split(",") if part]
+
+    def mounted_volume(self, path: str) -> tuple[Manifest, str] | None:
+        """The volume behind a file in the container, and the file's key in it."""
+        file = PurePosixPath(path)
+        volumes = {each["name"]: each for each in self.pod.get("volumes") or ()}
+        mounts = [each for each in self.container.get("volumeMounts") or () if file.is_relative_to(each["mountPath"])]
+        if not mounts:
+            return None
+        mount = max(mounts, key=lambda each: len(each["mountPath"]))
+        volume = volumes.get(mount["name"], {"name": mount["name"]})  # a StatefulSet's claims are not listed
+        inner = str(mount.get("subPath", "") / file.relative_to(mount["mountPath"]))
+        items = (volume.get("configMap") or volume.get("secret") or {}).get("items") or ()
+        return volume, next((item["key"] for item in items if item["path"] == inner), inner)
+
+    def mounted_key(self, path: str) -> tuple[str, str] | None:
+        """The ConfigMap and key behind a file in the container."""
+        volume, key = self.mounted_volume(path) or ({}, "")
+        return (volume["configMap"]["name"], key) if "configMap" in volume else None
+
+    def __str__(self) -> str:
+        return f"{self.ref} at {self.origin.file}:{self.origin.line}" if self.origin.file else str(self.ref)
+
+
+def version_in(text: str) -> Version | None:
+    numbers = re.match(r"v?(\d+)\.(\d+)\.(\d+)", text)
+    return Version(*map(int, numbers.groups())) if numbers else None

@@ -1,0 +1,35 @@
+"""A container's command line."""
+
+import re
+import shlex
+from typing import Any
+
+_FLAG = re.compile(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", re.DOTALL)
+_SWITCH = re.compile(r"(enable|disable)-.*|leader-elect|(also)?logtostderr|priority-class|csi-storage|cache-dumper")
+
+
+def parse_flags(words: list[str]) -> dict[str, list[str]]:
+    flags: dict[str, list[str]] = {}
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        if match := _FLAG.fullmatch(word):
+            name, value = match[1].replace("_", "-"), match[2]
+            if value is None:
+                value = "true" if _SWITCH.fullmatch(name) or following.startswith(("-", "2>")) else following
+            flags.setdefault(name, []).append(value)
+    return flags
+
+
+def image_name(image: str) -> str:
+    """Without its registry, path, tag and digest."""
+    return re.split("[:@]", image.rpartition("/")[2])[0]
+
+
+def command_words(container: dict[str, Any]) -> list[str]:
+    words = [*(container.get("command") or ()), *(container.get("args") or ())]
+    if len(words) > 2 and words[0].endswith("sh") and words[1].endswith("c"):
+        try:
+            words = [word for word in shlex.split(words[2]) if word.strip()]
+        except ValueError:
+            words = words[2].split()
+    known = {each["name"]: each["value"] for each in container.get("env") or () if "value" in each}
+    return [re.sub(r"\$\((\w+)\)", lambda match: known.get(match[1], match[0]), word) for word in words]

@@ -1,0 +1,28 @@
+"""The labels and annotations that volchart sets or reads."""
+
+PROFILE_LABEL = "volchart.io/profile"  # on every object, and on the Helm release record
+SCHEDULER_LABEL = "volchart.io/scheduler"  # on a scheduler's Queues and its Deployment
+SECONDARY_LABEL = "volchart.io/secondary"  # "true" on the same, unless the scheduler is the primary
+VIEW_LABEL = "volchart.io/view"  # on a Volcano scheduler's Deployment: shared or private
+ENFORCE_ANNOTATION = "volchart.io/enforce"  # on the same: deny, warn or none
+ROUTES_ANNOTATION = "volchart.io/routed-namespaces"  # on the same, with commas between them
+NAMESPACES_ANNOTATION = "volchart.io/namespaces"  # on a Queue that is not open to every namespace
+RELEASED_BY = "volchart.io/released-by"  # on a Queue that a profile has stopped declaring; any profile may claim it
+CRD_SCHEMA_ANNOTATION = "volchart.io/schema"  # on each CRD: builtin or exact
+# On a release record. A plain `helm upgrade` copies labels, so it equals the revision only where volchart made it.
+REVISION_LABEL = "volchart.io/revision"
+ROLLBACK_LABEL = "volchart.io/rollback-to"  # on the same: the revision that a rollback goes back to, or 0
+
+QUEUE_ANNOTATION = "scheduling.volcano.sh/queue-name"  # on a pod: the queue of the PodGroup to make for it
+QUEUE_LABEL = "volcano.sh/queue-name"  # on a pod that has a PodGroup: a record of its queue
+GROUP_ANNOTATION = "scheduling.k8s.io/group-name"
+MIN_MEMBER_ANNOTATION = "scheduling.volcano.sh/group-min-member"
+
+RELEASE_NAME = "meta.helm.sh/release-name"
+RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
+CHART_LABEL = "helm.sh/chart"
+RESOURCE_POLICY = "helm.sh/resource-policy"
+MANAGED_BY = "app.kubernetes.io/managed-by"
+INSTANCE = "app.kubernetes.io/instance"
+COMPONENT_LABEL = "app.kubernetes.io/component"
+VERSION_LABEL = "app.kubernetes.io/version"

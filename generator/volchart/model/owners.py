@@ -1,0 +1,58 @@
+"""Which profile and which Helm release an object belongs to."""
+
+from typing import NamedTuple
+
+from volchart.files.manifests import Manifest
+from volchart.model.labels import (
+    CHART_LABEL,
+    MANAGED_BY,
+    NAMESPACES_ANNOTATION,
+    PROFILE_LABEL,
+    RELEASE_NAME,
+    RELEASE_NAMESPACE,
+    RELEASED_BY,
+    RESOURCE_POLICY,
+)
+from volchart.model.objects import annotations_of, labels_of
+
+_CHART_LABELS = ("volchart.io/", "app.kubernetes.io/", CHART_LABEL)
+_CHART_ANNOTATIONS = ("meta.helm.sh/", NAMESPACES_ANNOTATION)
+
+
+class ReleaseKey(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def release_of(manifest: Manifest | None) -> ReleaseKey | None:
+    annotations = annotations_of(manifest)
+    name = annotations.get(RELEASE_NAME)
+    return ReleaseKey(annotations.get(RELEASE_NAMESPACE, ""), name) if name else None
+
+
+def profile_of(manifest: Manifest | None) -> str:
+    return labels_of(manifest).get(PROFILE_LABEL, "")
+
+
+def with_helm_metadata(manifest: Manifest, release: ReleaseKey) -> Manifest:
+    """As Helm sends it to the cluster."""
+    metadata = manifest["metadata"] | {
+        "labels": labels_of(manifest) | {MANAGED_BY: "Helm"},
+        "annotations": annotations_of(manifest) | {RELEASE_NAME: release.name, RELEASE_NAMESPACE: release.namespace},
+    }
+    return manifest | {"metadata": metadata}
+
+
+def disowned(queue: Manifest, profile: str) -> Manifest:
+    """A Queue as an undeclared one, which the primary serves and any profile may claim."""
+    labels = {key: value for key, value in labels_of(queue).items() if not key.startswith(_CHART_LABELS)}
+    annotations = {key: value for key, value in annotations_of(queue).items() if not key.startswith(_CHART_ANNOTATIONS)}
+    metadata = {"labels": labels, "annotations": annotations | {RELEASED_BY: profile}}
+    return queue | {"metadata": queue["metadata"] | metadata}
+
+
+def is_kept(manifest: Manifest | None) -> bool:
+    return annotations_of(manifest).get(RESOURCE_POLICY) == "keep"

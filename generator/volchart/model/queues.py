@@ -1,0 +1,99 @@
+"""A Queue, whether a profile declares it or a cluster has it, and the tree that Queues form."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from volchart.errors import KeyPath
+from volchart.files.manifests import Manifest
+from volchart.model.fields import map_at, text_at
+from volchart.model.labels import NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL
+from volchart.model.objects import labels_of, list_annotation, name_of
+from volchart.model.owners import profile_of
+from volchart.model.resources import Amounts, amounts
+
+ROOT_QUEUE = "root"
+DEFAULT_QUEUE = "default"
+
+
+@dataclass(frozen=True)
+class Queue:
+    manifest: Manifest
+
+    @cached_property
+    def name(self) -> str:
+        return name_of(self.manifest)
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        return map_at(self.manifest, "spec")
+
+    @cached_property
+    def parent(self) -> str:
+        return text_at(self.spec, "parent") or ROOT_QUEUE
+
+    @property
+    def profile(self) -> str:
+        """Empty for an undeclared queue."""
+        return profile_of(self.manifest)
+
+    @cached_property
+    def scheduler(self) -> str:
+        """The one that its label names, which may not be running."""
+        return text_at(self.manifest, "metadata", "labels", SCHEDULER_LABEL)
+
+    @property
+    def secondary(self) -> bool:
+        return SECONDARY_LABEL in labels_of(self.manifest)
+
+    @property
+    def section(self) -> KeyPath:
+        """Where it stands in its profile."""
+        return "schedulers", self.scheduler, "queues", self.name
+
+    @cached_property
+    def namespaces(self) -> list[str]:
+        """Who may submit to it; empty for everyone."""
+        return list_annotation(self.manifest, NAMESPACES_ANNOTATION)
+
+    @cached_property
+    def capability(self) -> Amounts:
+        """Volcano reads a capability of zero as none for cpu and memory, and as zero for anything else."""
+        given = amounts(map_at(self.spec, "capability"))
+        return {name: limit for name, limit in given.items() if limit or name not in ("cpu", "memory")}
+
+    @property
+    def deserved(self) -> Amounts:
+        return amounts(map_at(self.spec, "deserved"))
+
+    @cached_property
+    def guarantee(self) -> Amounts:
+        """That of `root` is only a total, which older schedulers write there."""
+        given = amounts(map_at(self.spec, "guarantee", "resource")) if self.name != ROOT_QUEUE else {}
+        return {name: reserved for name, reserved in given.items() if reserved}
+
+    @property
+    def state(self) -> str:
+        return text_at(self.manifest, "status", "state")
+
+    @property
+    def allocated(self) -> Amounts:
+        return amounts(map_at(self.manifest, "status", "allocated"))
+
+
+def queues_by_name(manifests: Iterable[Manifest]) -> dict[str, Queue]:
+    return {queue.name: queue for queue in map(Queue, manifests)}
+
+
+def lineage(name: str, queues: Mapping[str, Queue]) -> list[Queue]:
+    """The queue and its ancestors below `root`. It stops at a missing parent, and where a cycle closes."""
+    found: dict[str, Queue] = {}
+    while name in queues and name not in found and name != ROOT_QUEUE:
+        found[name] = queues[name]
+        name = found[name].parent
+    return list(found.values())
+
+
+def queue_of(job_or_group: Manifest) -> str:
+    return text_at(job_or_group, "spec", "queue") or DEFAULT_QUEUE

@@ -1,0 +1,109 @@
+"""Sums of resources, as a scheduler counts them."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from volchart.files.manifests import Manifest
+from volchart.model.fields import list_at, map_at, text_at
+
+Amounts = dict[str, Decimal]
+
+ZERO = Decimal(0)
+_LARGEST = Decimal(2**63)
+# The kubernetes package can parse a quantity, but importing it would add a third of a second to every render.
+_MULTIPLIERS = {
+    **{f"{prefix}i": Decimal(1024) ** power for power, prefix in enumerate("KMGTPE", 1)},
+    **{prefix: Decimal(1000) ** power for power, prefix in enumerate("kMGTPE", 1)},
+    **{prefix: Decimal(1000) ** -power for power, prefix in enumerate("mun", 1)},
+    "K": Decimal(1000),
+}
+
+
+def amount(quantity: object) -> Decimal:
+    """A Kubernetes quantity as a number. Raises ValueError for anything else."""
+    text = str(quantity)
+    suffix = next((suffix for suffix in (text[-2:], text[-1:]) if suffix in _MULTIPLIERS), "")
+    try:
+        number = Decimal(text.removesuffix(suffix))
+        return number * _MULTIPLIERS[suffix] if suffix else number
+    except ArithmeticError:
+        raise ValueError(f"{quantity} is not a quantity, or is out of range") from None
+
+
+@lru_cache(maxsize=4096)
+def quantity(text: str) -> Decimal | None:
+    """None for what the API server would not take as an amount of a resource."""
+    try:
+        number = amount(text)
+    except ValueError:
+        return None
+    return number if number.is_finite() and 0 <= number <= _LARGEST else None
+
+
+def amounts(quantities: Mapping[str, Any]) -> Amounts:
+    """Leaves out what is not a quantity: the API server refuses that, and says so."""
+    numbers = {name: quantity(text_at(value)) for name, value in quantities.items()}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
+def total(parts: Iterable[Amounts]) -> Amounts:
+    result: Amounts = {}
+    for part in parts:
+        for name, number in part.items():
+            result[name] = result.get(name, ZERO) + number
+    return result
+
+
+def times(part: Amounts, count: int) -> Amounts:
+    return {name: number * count for name, number in part.items()}
+
+
+def largest(*parts: Amounts) -> Amounts:
+    return {name: max(part.get(name, ZERO) for part in parts) for each in parts for name in each}
+
+
+def pod_requests(spec: Any) -> Amounts:
+    """What Kubernetes reserves for a pod: its containers and sidecars, or its hungriest init container."""
+    sidecars: Amounts = {}
+    starting: Amounts = {}
+    for container in list_at(spec, "initContainers"):
+        with_sidecars = total([sidecars, _requests(container)])
+        starting = largest(starting, with_sidecars)
+        if text_at(container, "restartPolicy") == "Always":
+            sidecars = with_sidecars
+    running = total([sidecars, *map(_requests, list_at(spec, "containers"))])
+    whole_pod = amounts(map_at(spec, "resources", "requests"))
+    return total([largest(running, starting) | whole_pod, amounts(map_at(spec, "overhead"))])
+
+
+def _requests(container: Any) -> Amounts:
+    # A limit with no request is also the request.
+    return amounts(map_at(container, "resources", "limits") | map_at(container, "resources", "requests"))
+
+
+def figure(name: str, number: Decimal) -> str:
+    """An amount as people write it: 0.5, 64, 1.5Gi."""
+    unit = ""
+    if name in ("memory", "ephemeral-storage") or name.startswith("hugepages-"):
+        for larger in ("Ki", "Mi", "Gi", "Ti"):
+            if number >= 1024:
+                number, unit = number / 1024, larger
+    return f"{number:.3f}".rstrip("0").removesuffix(".") + unit
+
+
+def measure(name: str, number: Decimal) -> str:
+    return f"{figure(name, number)} {name}"
+
+
+def footprint(pod: Manifest) -> Amounts:
+    """What a pod takes of a node, which includes one of its places for pods."""
+    return {name: need for name, need in pod_requests(pod["spec"]).items() if need} | {"pods": Decimal(1)}
+
+
+def sums_by_key(parts: Iterable[tuple[str, Amounts]]) -> dict[str, Amounts]:
+    sums: dict[str, Amounts] = {}
+    for key, part in parts:
+        sums[key] = total([sums.get(key, {}), part])
+    return sums

@@ -1,0 +1,148 @@
+"""A scheduler, whether a profile declares it or a cluster runs it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from volchart.errors import VolchartError
+from volchart.files.manifests import parse_yaml
+from volchart.model.component_kinds import SCHEDULER
+from volchart.model.components import VOLCANO, Component
+from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.labels import (
+    ENFORCE_ANNOTATION,
+    INSTANCE,
+    RELEASE_NAME,
+    ROUTES_ANNOTATION,
+    SECONDARY_LABEL,
+    VIEW_LABEL,
+)
+from volchart.model.nodes import Node
+from volchart.model.objects import Lease, annotations_of, labels_of, list_annotation
+from volchart.model.queues import Queue
+
+PluginOptions = dict[str, Any]
+Enforcement = Literal["deny", "warn", "none"]
+
+QUOTA_PLUGINS = ("capacity", "proportion")
+# What vc-scheduler runs with when it has no config file, or one that it cannot read.
+BUILT_IN_CONFIG: dict[str, Any] = {
+    "actions": "enqueue, allocate, backfill",
+    "tiers": [
+        {"plugins": [{"name": name} for name in ("priority", "gang", "conformance")]},
+        {"plugins": [{"name": name} for name in ("overcommit", "drf", "predicates", "proportion", "nodeorder")]},
+    ],
+}
+
+
+def plugins_of(config: dict[str, Any]) -> dict[str, PluginOptions]:
+    """The plugins of a scheduler config, by name."""
+    return {plugin["name"]: plugin for tier in config.get("tiers") or [] for plugin in tier.get("plugins") or []}
+
+
+@dataclass(frozen=True, eq=False)
+class Scheduler(Component):
+    config: dict[str, Any] | None = None  # None if it exists but this user may not read it
+
+    def with_config(self, text: str) -> "Scheduler":
+        try:
+            config = next(iter(parse_yaml(text, str(self))), None) or BUILT_IN_CONFIG
+            plugins_of(config)  # raises unless it has a config's shape
+        except (VolchartError, AttributeError, KeyError, TypeError):
+            config = BUILT_IN_CONFIG
+        return replace(self, config=config)
+
+    @property
+    def config_source(self) -> tuple[str, str] | None:
+        """The ConfigMap and key of its config."""
+        return self.mounted_key(self.flag(self.kind.config_flag))
+
+    @property
+    def volcano(self) -> bool:
+        return self.kind is SCHEDULER
+
+    @cached_property
+    def scheduler_name(self) -> str:
+        return self.scheduler_names[0]
+
+    @property
+    def title(self) -> str:
+        return f'"{self.scheduler_name}" ({f"profile {self.profile}" if self.profile else self})'
+
+    @property
+    def release(self) -> str:
+        return annotations_of(self.workload).get(RELEASE_NAME) or labels_of(self.workload).get(INSTANCE, "")
+
+    @cached_property
+    def private(self) -> bool:
+        return labels_of(self.workload).get(VIEW_LABEL) == "private"
+
+    @cached_property
+    def primary(self) -> bool:
+        """Whether it serves `default` and undeclared queues. Of others' installs, the one named `volcano` does."""
+        if not self.profile:
+            return VOLCANO in self.scheduler_names
+        return self.volcano and labels_of(self.workload).get(SECONDARY_LABEL) != "true"
+
+    @property
+    def enforce(self) -> str:
+        """Empty if nothing says, and then its routes are unknown too."""
+        return annotations_of(self.workload).get(ENFORCE_ANNOTATION, "")
+
+    @property
+    def routed_namespaces(self) -> list[str]:
+        return list_annotation(self.workload, ROUTES_ANNOTATION)
+
+    @cached_property
+    def plugins(self) -> dict[str, PluginOptions]:
+        """Those in effect, which for want of a config are the built-in ones."""
+        return plugins_of(self.config or BUILT_IN_CONFIG) if self.volcano else {}
+
+    @property
+    def actions(self) -> list[str]:
+        return text_at(self.config or BUILT_IN_CONFIG, "actions").replace(",", " ").split()
+
+    @property
+    def has_quotas(self) -> bool:
+        """Whether a plugin holds queues to their capability."""
+        return any(name in self.plugins for name in QUOTA_PLUGINS)
+
+    @property
+    def hierarchical(self) -> bool:
+        return bool(self.plugins.get("capacity", {}).get("enableHierarchy"))
+
+    @property
+    def autoscaled(self) -> bool:
+        """Whether it lets jobs make pods that its present nodes cannot hold."""
+        return any(options.get("enableJobEnqueued") is False for options in self.plugins.values())
+
+    @cached_property
+    def pool(self) -> frozenset[tuple[str, str]]:
+        """Label and value; a node needs any one. Empty: every node."""
+        pairs = [entry.partition(":")[::2] for entry in self.list_flag("node-selector")]
+        for plugin in list_at(self.config, "profiles", 0, "pluginConfig"):  # as the kube-scheduler chart writes it
+            required = map_at(plugin, "args", "addedAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+            for term in list_at(required, "nodeSelectorTerms"):
+                rule = map_at(term, "matchExpressions", 0)
+                pairs += [(rule["key"], value) for value in list_at(rule, "values") if rule["operator"] == "In"]
+        return frozenset((label.strip(), value.strip()) for label, value in pairs if value.strip())
+
+    @property
+    def pool_text(self) -> str:
+        return " or ".join(f"{label}={value}" for label, value in sorted(self.pool))
+
+    @property
+    def lease(self) -> Lease | None:
+        if self.volcano:
+            return super().lease
+        election = map_at(self.config, "leaderElection")
+        lease = Lease(election.get("resourceNamespace", "kube-system"), election.get("resourceName", ""))
+        return lease if lease.name and election.get("leaderElect", True) else None
+
+    def in_pool(self, node: Node) -> bool:
+        return not self.pool or not self.pool.isdisjoint(node.labels.items())
+
+    def sees(self, queue: Queue) -> bool:
+        if not self.private:
+            return self.volcano
+        return not queue.secondary if self.primary else queue.scheduler == self.scheduler_name

@@ -1,0 +1,180 @@
+"""One picture of a cluster, for every command: as profiles declare it, as it is, or as a change would leave it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from semver import Version
+
+from volchart.catalog.webhooks import PODGROUP_MUTATION
+from volchart.files.manifests import Manifest
+from volchart.model import kinds
+from volchart.model.changes import Change, Intent
+from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind
+from volchart.model.components import Component
+from volchart.model.fields import map_at, text_at
+from volchart.model.helm_releases import Inventory
+from volchart.model.nodes import Node
+from volchart.model.objects import Lease, ObjectRef, is_queue
+from volchart.model.owners import disowned
+from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
+from volchart.model.recognition import configured_components
+from volchart.model.resources import Amounts
+from volchart.model.schedulers import Scheduler
+from volchart.model.storage import Storage
+from volchart.model.webhooks import ServingCertificate, WebhookService
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterState:
+    """What profiles alone can tell. A part that is None is unknown."""
+
+    components: Sequence[Component] = ()
+    queues: Mapping[str, Queue] = field(default_factory=dict)
+    knows_all_components: bool = True
+    knows_all_queues: bool = True
+    nodes: Sequence[Node] | None = None
+    namespaces: Mapping[str, Manifest] = field(default_factory=dict)
+    crds: Mapping[str, Manifest] | None = None  # Volcano's; only their metadata is sure to be there
+    group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
+
+    def of_kind(self, kind: ComponentKind) -> list[Component]:
+        return [each for each in self.components if each.kind is kind]
+
+    @cached_property
+    def schedulers(self) -> list[Scheduler]:
+        return [each for each in self.components if isinstance(each, Scheduler)]
+
+    @cached_property
+    def volcano_schedulers(self) -> list[Scheduler]:
+        return [each for each in self.schedulers if each.volcano]
+
+    @cached_property
+    def by_name(self) -> dict[str, Scheduler]:
+        """Of several schedulers under one name, one that is up."""
+        ordered = sorted(self.schedulers, key=lambda each: each.ready_replicas)
+        return {name: scheduler for scheduler in ordered for name in scheduler.scheduler_names}
+
+    @cached_property
+    def primary(self) -> str:
+        ordered = sorted(self.schedulers, key=lambda each: not each.replicas)
+        return next((each.scheduler_name for each in ordered if each.primary), "")
+
+    @cached_property
+    def routes(self) -> dict[str, str]:
+        return {namespace: each.scheduler_name for each in self.schedulers for namespace in each.routed_namespaces}
+
+    @cached_property
+    def control_plane_version(self) -> Version | None:
+        """The Volcano version whose rules Queues are held to."""
+        parts = [*self.of_kind(ADMISSION), *sorted(self.of_kind(CONTROLLER), key=lambda each: not each.runs_jobs)]
+        return next((each.version for each in parts if each.version), None)
+
+    @cached_property
+    def reads_namespaces(self) -> bool:
+        """Whether the webhook that reads a namespace's queue annotation is on."""
+        return any(each.serves(PODGROUP_MUTATION) for each in self.components)
+
+    def pool_of(self, scheduler: Scheduler | None) -> list[Node]:
+        return [node for node in self.nodes or () if not scheduler or scheduler.in_pool(node)]
+
+    @cached_property
+    def parents(self) -> set[str]:
+        return {ROOT_QUEUE} | {queue.parent for queue in self.queues.values()}
+
+    def owner_of(self, queue: str) -> str:
+        """Empty for an undeclared queue, and if its scheduler is gone. Nobody owns `default`, as it is for all."""
+        owner = self.queues[queue].scheduler if queue in self.queues and queue != DEFAULT_QUEUE else ""
+        return owner if owner in self.by_name or not self.knows_all_components else ""
+
+    def server_of(self, queue: str) -> str:
+        """The scheduler that is meant to run the queue's work."""
+        return (self.queues[queue].scheduler if queue in self.queues else "") or self.primary
+
+    @cached_property
+    def owned(self) -> dict[str, list[str]]:
+        """The names of each scheduler's queues."""
+        found: dict[str, list[str]] = {}
+        for name in self.queues:
+            if owner := self.owner_of(name):
+                found.setdefault(owner, []).append(name)
+        return found
+
+    def accepts(self, name: str, namespace: str) -> bool:
+        """Whether work from this namespace, which may be unknown, can go to the queue."""
+        queue = self.queues.get(name)
+        if queue is None or name in self.parents:
+            return False
+        return not namespace or not queue.namespaces or namespace in queue.namespaces
+
+    def open_to(self, scheduler: str, namespace: str) -> list[str]:
+        return sorted(name for name in self.owned.get(scheduler, ()) if self.accepts(name, namespace))
+
+    def limiting(self, queue: str, scheduler_name: str) -> list[Queue]:
+        """The queues whose limits this scheduler holds the queue's work to, the queue itself first."""
+        scheduler = self.by_name.get(scheduler_name)
+        line = lineage(queue, self.queues) if not scheduler or scheduler.has_quotas else []
+        return line if scheduler and scheduler.hierarchical else line[:1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveState(ClusterState):
+    """A cluster at one moment. The parts after `leases` are read only for the commands that ask for them."""
+
+    now: datetime  # by the API server's clock
+    version: Version  # of Kubernetes
+    leases: Mapping[Lease, Manifest | None] = field(default_factory=dict)  # empty for one that does not exist
+    releases: Inventory = field(default_factory=dict)
+    objects: Mapping[ObjectRef, Manifest] = field(default_factory=dict)  # those that a change may touch
+    unserved: frozenset[ObjectRef] = frozenset()  # wanted by a change, but of a kind that the cluster lacks
+    webhooks: Sequence[Manifest] = ()  # every webhook configuration
+    webhook_services: Sequence[WebhookService] = ()
+    certificates: Sequence[ServingCertificate] = ()
+    storage: Storage = field(default_factory=Storage)
+    used_by_node: Mapping[str, Amounts] | None = None
+    promised_by_queue: Mapping[str, Amounts] = field(default_factory=dict)  # to enqueued PodGroups that still wait
+
+    def lease_holder(self, lease: Lease | None) -> str:
+        """Empty if nobody has renewed it in time."""
+        spec = map_at(self.leases.get(lease) if lease else None, "spec")
+        lasts = timedelta(seconds=spec.get("leaseDurationSeconds") or 15)
+        fresh = spec.get("renewTime") and datetime.fromisoformat(spec["renewTime"]) + lasts > self.now
+        return text_at(spec, "holderIdentity") if fresh else ""
+
+    def after(self, change: Change) -> "PlannedState":
+        intent = change.intent
+        own = configured_components(intent.objects)
+        replaced = {*intent.objects, *intent.options.adopting, *(each.ref for each in change.objects("delete"))}
+        others = [each for each in self.components if each.replicas and each.ref not in replaced]
+        released = (disowned(self.queues[name].manifest, intent.profile) for name in change.released_queues)
+        declared = (each for ref, each in intent.objects.items() if is_queue(ref))
+        crds = {ref.name: each for ref, each in intent.objects.items() if ref.is_a(kinds.CRD)}
+        return PlannedState(
+            components=[*own, *others],
+            queues={**self.queues, **queues_by_name([*released, *declared])},
+            nodes=self.nodes,
+            namespaces=self.namespaces,
+            crds=None if self.crds is None else {**self.crds, **crds},
+            before=self,
+            change=change,
+            own=own,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannedState(ClusterState):
+    """A cluster as a change would leave it."""
+
+    before: LiveState
+    change: Change
+    own: Sequence[Component]  # those that the change installs; it leaves the others running as they are
+    work: Mapping[str, list[str]] = field(default_factory=dict)  # the unfinished work of the queues that it disturbs
+
+    @property
+    def intent(self) -> Intent:
+        return self.change.intent
+
+    @property
+    def own_schedulers(self) -> list[Scheduler]:
+        return [each for each in self.own if isinstance(each, Scheduler)]

@@ -1,0 +1,42 @@
+"""Volcano's webhook registrations, and what stands behind them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from volchart.files.manifests import Manifest
+from volchart.model.components import Component
+from volchart.model.fields import text_at
+
+
+class Registration(NamedTuple):
+    reference: str  # as kubectl takes it
+    hook: dict[str, Any]
+
+    @property
+    def path(self) -> str:
+        return text_at(self.hook, "clientConfig", "service", "path")
+
+
+@dataclass(frozen=True)
+class WebhookService:
+    """A Service that webhooks call."""
+
+    namespace: str
+    name: str
+    registrations: list[Registration]
+    service: Manifest | None  # empty if it does not exist, None if it could not be read
+    admission: Component | None
+    answers: bool | None
+
+    def __str__(self) -> str:
+        return f"Service {self.namespace}/{self.name}"
+
+
+class ServingCertificate(NamedTuple):
+    """The public half of an admission program's Secret."""
+
+    admission: Component
+    secret: str
+    encoded: str  # PEM, in base64
+    issued_by: str  # the cert-manager Certificate that renews it, if there is one
+    generated: bool  # whether the init container of volchart's chart makes it

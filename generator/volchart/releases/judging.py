@@ -1,0 +1,46 @@
+"""The checks of a cluster, run on the profiles that declare it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from volchart.checks.isolation import quota_leaks
+from volchart.checks.rules import Rule
+from volchart.checks.run import as_verdict, run_checks
+from volchart.errors import Finding, KeyPath
+from volchart.model.components import VOLCANO
+from volchart.profile.load import LoadedProfile
+from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.releases.state import state_of, with_assumed_schedulers
+
+
+def judge_profiles(profiles: Sequence[LoadedProfile]) -> Iterator[Finding]:
+    state = state_of(profiles)
+    found = run_checks(state)
+    joins_another = all(each.profile.type == "scheduler-only" for each in profiles) and not state.primary
+    if joins_another and all(each.rule != Rule.QUOTA_LEAK.code for each in found):
+        # It will be installed beside some scheduler, though only `plan` can see which.
+        likely = quota_leaks(with_assumed_schedulers(state, [VOLCANO]))
+        found += [replace(each, blocking=False) for each in likely]
+    by_name = {each.profile.name: each for each in reversed(profiles)}
+    for finding in found:
+        yield as_verdict(located(finding, by_name.get(finding.profile, profiles[-1])))
+
+
+def located(finding: Finding, loaded: LoadedProfile) -> Finding:
+    """With its names turned into the places that they have in this profile, and with its file and line."""
+    path = finding.path
+    if path[:1] == ("schedulers",) and len(path) > 1:
+        index = loaded.profile.scheduler_indexes.get(str(path[1]))
+        path = path[:1] if index is None else _within(loaded.profile.all_schedulers[index], index, path[2:])
+    return replace(finding, path=path, location=loaded.where(*path))
+
+
+def _within(scheduler: VolcanoScheduler | KubeScheduler, index: int, keys: KeyPath) -> KeyPath:
+    if keys == ("ignoredProvisioners",) and not scheduler.given("ignored_provisioners"):
+        return "defaults", *keys
+    if keys == ("plugins",) and not scheduler.given("plugins"):  # its queues can turn a hierarchy on
+        keys = ("tiers" if scheduler.given("tiers") else "queues",)
+    if keys[:1] == ("queues",) and len(keys) > 1:
+        names = [queue.name for queue in getattr(scheduler, "queues", ())]
+        keys = ("queues", names.index(keys[1]), *keys[2:]) if keys[1] in names else ("queues",)
+    return "schedulers", index, *keys

@@ -1,0 +1,144 @@
+"""The cluster that profiles declare, in the same terms as one that is read. A test holds it to the charts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from volchart.catalog.crds import crd_names
+from volchart.errors import Location
+from volchart.files.manifests import Manifest
+from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, SCHEDULER
+from volchart.model.components import Component
+from volchart.model.containers import parse_flags
+from volchart.model.labels import (
+    ENFORCE_ANNOTATION,
+    INSTANCE,
+    NAMESPACES_ANNOTATION,
+    PROFILE_LABEL,
+    ROUTES_ANNOTATION,
+    SCHEDULER_LABEL,
+    SECONDARY_LABEL,
+    VERSION_LABEL,
+    VIEW_LABEL,
+)
+from volchart.model.objects import annotated, name_of
+from volchart.model.queues import DEFAULT_QUEUE, Queue
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState
+from volchart.profile import pods
+from volchart.profile.load import LoadedProfile
+from volchart.profile.model import Profile
+from volchart.profile.queues import allowed_namespaces
+from volchart.profile.scheduler_config import scheduler_config
+from volchart.profile.schedulers import KubeScheduler, SchedulerBase, VolcanoScheduler
+from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME, served_scheduler_names
+from volchart.releases.model import scheduler_release
+from volchart.releases.webhooks import enabled_webhooks
+
+
+def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
+    """Of two components or queues with one name, only the first is there. The collision check reports the second."""
+    components: dict[object, Component] = {}
+    queues: dict[str, Queue] = {}
+    for loaded in profiles:
+        for component in _components(loaded):
+            components.setdefault((component.section, component.kind is CONTROLLER), component)
+        for queue in _queues(loaded.profile):
+            queues.setdefault(queue.name, queue)
+    queues.setdefault(DEFAULT_QUEUE, Queue({"metadata": {"name": DEFAULT_QUEUE}}))  # a scheduler makes it as it starts
+    return ClusterState(
+        components=list(components.values()),
+        queues=queues,
+        knows_all_components=any(each.profile.type == "full-stack" for each in profiles),
+        crds=next((_crds(each.profile) for each in profiles if each.profile.has("crds")), None),
+    )
+
+
+def with_assumed_schedulers(state: ClusterState, names: Iterable[str]) -> ClusterState:
+    """Adds schedulers that some other profile runs, of which only the name is known."""
+    workload = _deployment("", "", {PROFILE_LABEL: "another", SECONDARY_LABEL: "true"})
+    config = {"actions": "enqueue", "tiers": [{"plugins": [{"name": "capacity"}]}]}
+    unknown = (name for name in names if name not in state.by_name)
+    assumed = [Scheduler(SCHEDULER, workload, {}, {"scheduler-name": [name]}, config=config) for name in unknown]
+    return replace(state, components=[*state.components, *assumed])
+
+
+def _crds(profile: Profile) -> dict[str, Manifest]:
+    labels = {PROFILE_LABEL: profile.name, VERSION_LABEL: str(profile.volcano_version)}
+    return {name: {"metadata": {"labels": labels}} for name in crd_names(profile.volcano_version)}
+
+
+def _queues(profile: Profile) -> Iterator[Queue]:
+    for scheduler in profile.volcano_schedulers:
+        labels, declared = _owner_labels(profile, scheduler), {queue.name: queue for queue in scheduler.queues}
+        for queue in scheduler.queues:
+            annotations = {NAMESPACES_ANNOTATION: ",".join(allowed_namespaces(queue, declared))}
+            metadata = {"name": queue.name, "labels": labels, "annotations": annotations}
+            yield Queue({"metadata": metadata, "spec": queue.spec()})
+
+
+def _components(loaded: LoadedProfile) -> Iterator[Component]:
+    profile = loaded.profile
+    if profile.has("controller"):
+        served, origin = {"scheduler-name": served_scheduler_names(profile)}, loaded.where("type")
+        labels = {PROFILE_LABEL: profile.name, VERSION_LABEL: str(profile.volcano_version)}
+        workload, flags = _program(profile, profile.controller, profile.volcano_namespace, CONTROLLER_NAME, labels)
+        del flags["leader-elect-resource-name"]  # it keeps Volcano's own
+        yield Component(CONTROLLER, workload, {}, flags | served, origin)
+        if profile.admission.enabled:
+            workload, flags = _program(profile, profile.admission, profile.volcano_namespace, ADMISSION_NAME, labels)
+            flags["enabled-admission"] = [",".join(each.path for each in enabled_webhooks(profile))]
+            yield Component(ADMISSION, workload, {}, flags | served, origin)
+    for index, scheduler in enumerate(profile.all_schedulers):
+        yield from _scheduler_components(profile, scheduler, loaded.where("schedulers", index))
+
+
+def _scheduler_components(
+    profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, origin: Location
+) -> Iterator[Component]:
+    release, namespace = scheduler_release(scheduler.name), profile.namespace_of(scheduler)
+    labels = _owner_labels(profile, scheduler) | {INSTANCE: release}
+    pool = scheduler.node_pool
+    own = {
+        "scheduler-name": [scheduler.name],
+        "node-selector": [f"{pool.label}:{v}" for v in pool.values] if pool else [],
+    }
+    if isinstance(scheduler, KubeScheduler):
+        workload, flags = _program(profile, scheduler, namespace, release, labels)
+        election = {"resourceNamespace": namespace, "resourceName": name_of(workload)}
+        config = {"leaderElection": election | {"leaderElect": profile.setting("leader_election", scheduler)}}
+        yield Scheduler(KUBE_SCHEDULER, workload, {}, flags | own, origin, config)
+        return
+    ownership = profile.ownership_of(scheduler)
+    labels |= {VERSION_LABEL: str(profile.volcano_version), VIEW_LABEL: ownership.view}
+    workload, flags = _program(profile, scheduler, namespace, release, labels)
+    routed = ",".join(sorted(set(scheduler.route.namespaces))) if scheduler.route else ""
+    workload = annotated(workload, {ENFORCE_ANNOTATION: ownership.enforce, ROUTES_ANNOTATION: routed})
+    yield Scheduler(SCHEDULER, workload, {}, flags | own, origin, scheduler_config(scheduler))
+    if profile.type == "scheduler-only" and scheduler.pod_group_controller.enabled:
+        workload, flags = _program(profile, scheduler.pod_group_controller, namespace, f"{release}-podgroups", labels)
+        flags |= {"scheduler-name": own["scheduler-name"], "controllers": ["pg-controller"]}
+        yield Component(CONTROLLER, workload, {}, flags, origin)
+
+
+def _owner_labels(profile: Profile, scheduler: SchedulerBase) -> dict[str, str]:
+    labels = {PROFILE_LABEL: profile.name, SCHEDULER_LABEL: scheduler.name}
+    return labels if scheduler.name == profile.primary_name else labels | {SECONDARY_LABEL: "true"}
+
+
+def _program(
+    profile: Profile, settings: pods.Component, namespace: str, usual_name: str, labels: dict[str, str]
+) -> tuple[Manifest, dict[str, list[str]]]:
+    """The Deployment and the flags that any component has."""
+    name = settings.fullname_override or usual_name
+    flags = {
+        "leader-elect": [str(profile.setting("leader_election", settings))],
+        "leader-elect-resource-namespace": [namespace],
+        "leader-elect-resource-name": [name],
+    }
+    workload = _deployment(namespace, name, labels) | {"spec": {"replicas": profile.setting("replicas", settings)}}
+    return workload, parse_flags(settings.extra_args) | flags
+
+
+def _deployment(namespace: str, name: str, labels: dict[str, str]) -> Manifest:
+    metadata = {"name": name, "namespace": namespace, "labels": labels}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {}}
