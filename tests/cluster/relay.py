@@ -35,6 +35,7 @@ class Relay:
     def __init__(self, cluster, tls=None):
         self.cluster, self.tls, self.requests, self.connections = cluster, tls, [], set()
         self.before = self.after = lambda request: None
+        self.time = None  # the date of its answers, if that is not the present
 
     def __enter__(self):
         self.upstream = urllib3.PoolManager(ca_certs=self.cluster.ca_file, maxsize=32, retries=False, timeout=120)
@@ -103,7 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body, headers):
         self.send_response_only(status)
-        usual = {"Content-Type": "application/json", "Content-Length": len(body), "Date": self.date_time_string()}
+        date = self.date_time_string(self.server.relay.time)
+        usual = {"Content-Type": "application/json", "Content-Length": len(body), "Date": date}
         for name, value in (usual | headers).items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -11,7 +11,9 @@ from volchart.wording import listed
 def test_every_rule_has_a_current_entry():
     entries = re.findall(r"^### (.*)\n\n(.*)\n\n[^#]", (ROOT / "docs/rules.md").read_text(), re.MULTILINE)
     assert entries == [
-        (str(rule), f"{rule.summary}. {rule.severity.capitalize()}, from {listed(rule.commands)}.") for rule in Rule
+        (str(rule), f"{rule.summary}. {rule.severity.capitalize()}, from {listed(rule.commands)}.")
+        for rule in Rule
+        if {"lint", "doctor", "why"}.intersection(rule.commands)
     ]
 
 

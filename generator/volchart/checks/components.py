@@ -92,9 +92,10 @@ def are_copies(one: Component, other: Component) -> bool:
 
 
 def _settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part]:
-    """Those that are to run. Of two that clash, the one that a change installs is the one to blame."""
+    """Those that are to run. Of two that clash, the newer one is to blame."""
     new = state.own if isinstance(state, PlannedState) else ()
-    return sorted((each for each in components if each.replicas), key=lambda each: each in new)
+    running = (each for each in components if each.replicas)
+    return sorted(running, key=lambda each: (each in new, text_at(each.workload, "metadata", "creationTimestamp")))
 
 
 def _same_release(one: Scheduler, other: Scheduler) -> bool:

@@ -36,14 +36,13 @@ from volchart.releases.webhooks import enabled_webhooks
 
 
 def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
-    """Of two components or queues with one name, only the first is there. The collision check reports the second."""
+    """Of two components or queues with one name, only one is there. The collision check reports the pair."""
     components: dict[object, Component] = {}
     queues: dict[str, Queue] = {}
     for loaded in profiles:
         for component in _components(loaded):
             components.setdefault((component.section, component.kind is CONTROLLER), component)
-        for queue in _queues(loaded.profile):
-            queues.setdefault(queue.name, queue)
+        queues |= {queue.name: queue for queue in _queues(loaded.profile)}
     queues.setdefault(DEFAULT_QUEUE, Queue({"metadata": {"name": DEFAULT_QUEUE}}))  # a scheduler makes it as it starts
     return ClusterState(
         components=list(components.values()),

@@ -1,0 +1,96 @@
+"""`validate`, `plan` and `doctor` say the same of one faulty set-up, for every rule that two of them can see."""
+
+import re
+import time
+from typing import NamedTuple
+
+import pytest
+
+from tests.checks.still import as_anothers
+from tests.profiles import pool, scheduler, write_profile
+from volchart.checks.rules import Rule
+
+COMMANDS = {"validate", "plan", "doctor"}
+BUILTIN = {"source": "builtin"}
+RESERVED = {"guarantee": {"resource": {"cpu": 2}}}
+
+
+class SetUp(NamedTuple):
+    """Each profile is valid by itself. The first is in the cluster when the second is planned."""
+
+    first: dict
+    second: dict
+    first_is_anothers: bool = False
+    nodes: tuple = ()  # the pool of each
+
+
+def full(*schedulers, **keys):
+    return {"crds": BUILTIN, "schedulers": schedulers or [scheduler("volcano")], **keys}
+
+
+def only(*schedulers, **keys):
+    return {"type": "scheduler-only", "schedulers": schedulers, **keys}
+
+
+def spark(*queues, **settings):
+    return scheduler("spark", *queues or ["etl"], **settings)
+
+
+CONTROL_PLANE = {"type": "control-plane"}
+CRDS = {"type": "crds-only", "crds": BUILTIN}
+TREE = [{"name": "org", "capability": {"cpu": 8}}, {"name": "team", "parent": "org"}]
+SET_UPS = {
+    Rule.UNKNOWN_SCHEDULER: SetUp(full() | {"schedulers": []}, only(spark()), first_is_anothers=True),
+    Rule.CRD_MISSING: SetUp(full(version="1.12.4"), only(spark())),
+    Rule.SCHEDULER_NAME: SetUp(full(), only(scheduler("volcano", namespace="other")), first_is_anothers=True),
+    Rule.SECOND_PRIMARY: SetUp(full(), only(spark(primary=True))),
+    Rule.SECOND_CONTROLLER: SetUp(
+        full(), CONTROL_PLANE | {"volcano": {"version": "1.15.1", "namespace": "other"}}, first_is_anothers=True
+    ),
+    Rule.SHARED_LEASE: SetUp(full(), only(spark(namespace="volcano-system", fullnameOverride="vc-controller-manager"))),
+    Rule.NO_CONTROLLER: SetUp(CRDS, only(spark())),
+    Rule.SCHEDULER_NOT_SERVED: SetUp(full(), only(spark(podGroupController={"enabled": False}))),
+    Rule.JOB_DEFAULT: SetUp(full() | {"schedulers": []}, only(spark(primary=True))),
+    Rule.VERSION_SKEW: SetUp(full(), only(spark(), version="1.14.4")),
+    Rule.PLACEMENT: SetUp(full(), only(spark(nodeSelector={"role": "none"})), nodes=("volcano", "spark")),
+    Rule.POOLS_OVERLAP: SetUp(full(), only(spark(nodePool=pool("volcano")))),
+    Rule.EMPTY_POOL: SetUp(full(), only(spark()), nodes=("volcano",)),
+    Rule.QUOTA_LEAK: SetUp(full(), only(spark({"name": "etl", "deserved": {"cpu": 2}} | RESERVED))),
+    Rule.EARLY_ENQUEUE: SetUp(full(), only(spark(actions=["allocate"], ownership={"view": "shared"}))),
+    Rule.SHARED_ROOT_QUEUE: SetUp(full(version="1.12.4"), only(spark(), version="1.12.4")),
+    Rule.QUEUE_REFUSED: SetUp(full(), only(spark({"name": "etl"} | RESERVED), version="1.12.4")),
+    Rule.NO_HEADROOM: SetUp(CRDS, only(spark(*TREE), version="1.13.3"), nodes=("spark",)),
+    Rule.QUEUE_WITHOUT_OWNER: SetUp(full(scheduler("volcano", *TREE)), only(spark("org"))),
+}
+
+
+def test_every_rule_that_two_commands_can_see_has_a_set_up():
+    assert set(SET_UPS) == {rule for rule in Rule if len(COMMANDS.intersection(rule.commands)) > 1}
+
+
+@pytest.mark.parametrize("rule", SET_UPS, ids=str)
+def test_the_commands_agree(still, tmp_path, rule):
+    set_up, volchart = SET_UPS[rule], still.volchart
+    first = write_profile(tmp_path, name="first", **set_up.first)
+    second = write_profile(tmp_path, name="second", **set_up.second)
+    for name in set_up.nodes:
+        still.add_node(name, {"pool": name})
+    still.put(first, as_anothers if set_up.first_is_anothers else lambda _: None)
+
+    # The API server records the ages of objects in whole seconds.
+    a_second_later = time.monotonic() + 1
+    said = {}
+    if "validate" in rule.commands:
+        problems = volchart("validate", first, second, "-o", "json", code=None).json()["problems"]
+        said["validate"] = [each["message"] for each in problems if each["rule"] == rule.code]
+    plan = volchart("plan", second, "-o", "json", code=None).json()
+    said["plan"] = [each["message"] for each in plan["obstacles"] + plan["warnings"] if each["code"] == rule.plan_code]
+    time.sleep(max(0, a_second_later - time.monotonic()))
+    still.put(second)
+    findings = volchart("doctor", "-o", "json", code=1).json()["findings"]
+    said["doctor"] = [each["message"] for each in findings if each["rule"] == rule.code]
+
+    messages = {command: sorted(re.sub(r" at \S+:\d+", "", each) for each in said[command]) for command in said}
+    assert said["plan"]
+    assert all(each == messages["plan"] for each in messages.values()), said
+    assert (rule.plan_code in {each["code"] for each in plan["obstacles"]}) or not rule.blocking
