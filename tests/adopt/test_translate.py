@@ -51,7 +51,7 @@ class Live:
         install = self.install(**facts)
         self.translation = translate(install, "prod", live_version(install), "builtin")
         self.stack = build_stack(parse_profile(dump_yaml(self.translation.profile), Path("prod.yaml")))
-        self.losses = {loss.name: loss.message for loss in self.translation.losses}
+        self.losses = {loss.subject: loss.message for loss in self.translation.losses}
         self.values = {release.kind: release.values for release in self.stack.releases}
         return self.translation.profile
 

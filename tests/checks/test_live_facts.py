@@ -9,6 +9,9 @@ from tests.cluster.site import codes
 from tests.diagnose.clinic import owned_by
 from tests.profiles import scheduler, write_profile
 from tests.volcano.workloads import pod_group, vcjob
+from volchart.kube.client import connect
+from volchart.live.reader import Reader
+from volchart.live.state import read_state
 
 BUILTIN = {"source": "builtin"}
 TREE = ({"name": "org", "capability": {"cpu": 64}}, {"name": "team", "parent": "org", "capability": {"cpu": 32}})
@@ -70,3 +73,25 @@ def test_a_lease_is_judged_by_the_servers_clock(still, tmp_path, ahead, age, lea
         relay.time = server_time.timestamp()
         status = still.volchart.using(kubeconfig=relay.kubeconfig)("status", profile, "-o", "json").json()
     assert [each["leader"] for each in status["schedulers"]] == [leader]
+
+
+def test_the_routes_and_allowed_namespaces_of_0_1_are_read_from_its_policy(still, tmp_path):
+    def without_the_later_annotations(manifest):
+        annotations = manifest["metadata"].get("annotations", {})
+        manifest["metadata"]["annotations"] = {k: v for k, v in annotations.items() if "volchart.io/" not in k}
+
+    spark = scheduler("spark", {"name": "etl", "namespaces": ["data"]}, route={"namespaces": ["data"]})
+    profile = write_profile(tmp_path, crds=BUILTIN, schedulers=[scheduler("volcano"), spark])
+    still.put(profile, without_the_later_annotations)
+    variables = {"routed": 'request.namespace in ["data"]', "submitters": '{"etl":["data"]}'}
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["CREATE"]}
+    spec = {
+        "matchConstraints": {"resourceRules": [rule]},
+        "variables": [{"name": name, "expression": expression} for name, expression in variables.items()],
+        "validations": [{"expression": "true"}],
+    }
+    about = {"name": "spark-scheduler-ownership", "labels": {"volchart.io/profile": "test"}}
+    kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy"}
+    still.add(kind | {"metadata": about, "spec": spec})
+    state = read_state(Reader(connect(still.cluster.kubeconfig)))
+    assert (state.routes, state.queues["etl"].namespaces) == ({"data": "spark"}, ["data"])

@@ -1,6 +1,7 @@
 """Doctor without a profile, on Volcano's official manifest. Each test breaks the cluster and follows the advice."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -153,7 +154,9 @@ def test_a_copied_scheduler_shares_a_lease_nodes_and_quota_and_is_not_served(cli
         *[("quota-leak", "scheduler volcano")] * 2,
         *[("quota-leak", "scheduler two")] * 2,
         ("quota-leak", "Queue vip"),
+        ("shared-root-queue", "Queue root"),
     ]
+    clinic = replace(clinic, profile=("--ignore=shared-root-queue",))  # only a later Volcano mends that
     clinic.run(*(line for each in found for line in each["commands"] if " edit " not in line))
     assert found[3]["commands"] == [f"kubectl edit configmap/volcano-scheduler-configmap -n {SYSTEM}"]
     config = json.dumps({"actions": "enqueue, allocate", "tiers": [{"plugins": [{"name": "capacity"}]}]})

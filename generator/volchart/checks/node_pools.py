@@ -75,5 +75,6 @@ def unplaceable_components(state: ClusterState) -> Iterator[Finding]:
             stranded["every node that fits has a taint that is not tolerated"].append(component)
     for cause, components in stranded.items():
         hint = "change `placement`, `nodeSelector` or `tolerations`; managed clusters have no control-plane nodes"
+        components.sort(key=lambda each: each.ref)
         message = f"{listed(components)} would stay Pending: {cause}"
         yield Rule.PLACEMENT.about(components[0].ref, message, Remedy(hint))
