@@ -99,9 +99,9 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     return by_lower_case[matches[0]] if matches else None
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A hint for a word that is not among the choices."""
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """A hint for a word that is not among the choices. With none close, it is `otherwise` or else a list of them."""
     accepted = sorted(choices)
     if match := closest(word, accepted):
         return f'did you mean "{match}"?'
-    return f"use one of: {', '.join(accepted)}" if accepted else ""
+    return otherwise or (f"use one of: {', '.join(accepted)}" if accepted else "")

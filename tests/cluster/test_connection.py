@@ -215,12 +215,13 @@ def test_a_kubeconfigs_impersonation_holds_as_it_does_for_helm(site, tmp_path):
         list(kube.list(kinds.SECRET))
 
 
-def test_a_list_goes_on_through_throttling_an_outage_and_an_expired_snapshot(site, relay):
+def test_a_list_goes_on_through_throttling_an_outage_and_an_expired_snapshot(site, relay, monkeypatch):
+    monkeypatch.setattr(client, "PAGE_SIZE", 10)
     resume = site.cluster.request("GET", path_of(kinds.CLUSTER_ROLE), limit=10).json()["metadata"]["continue"]
     site.cluster.add_namespace("later")  # so that the list below begins at another snapshot
     faults = [Fault(429, {}, (("Retry-After", "0"),)), Fault(503, {}), Fault(410, {"metadata": {"continue": resume}})]
     relay.before = lambda request: faults.pop(0) if "continue=" in request.path and faults else None
-    listed = [each["metadata"]["name"] for each in connect(relay.kubeconfig).list(kinds.CLUSTER_ROLE, page_size=10)]
+    listed = [each["metadata"]["name"] for each in connect(relay.kubeconfig).list(kinds.CLUSTER_ROLE)]
     assert not faults
     assert listed == [each["metadata"]["name"] for each in site.cluster.list("ClusterRole")]
 

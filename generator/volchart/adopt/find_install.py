@@ -19,9 +19,10 @@ from volchart.model.fields import value_at
 from volchart.model.helm_records import Record
 from volchart.model.kinds import Kind
 from volchart.model.labels import PROFILE_LABEL, RELEASE_NAME
-from volchart.model.objects import annotations_of, name_of, namespace_of
+from volchart.model.objects import ObjectRef, annotations_of, name_of, namespace_of
 from volchart.model.owners import ReleaseKey, profile_of, release_of
 from volchart.model.recognition import components_in
+from volchart.model.webhooks import called_services
 
 Address = tuple[Kind, str, str]  # kind, name, namespace
 
@@ -116,14 +117,10 @@ def _listed_by_helm(kube: Kube, namespace: str, records: list[Record]) -> set[Ad
 def _belonging(kube: Kube, namespace: str, programs: Collection[Component]) -> set[Address]:
     named = companions(programs) | {(kinds.DEPLOYMENT, program.name) for program in programs}
     named |= {(kinds.CONFIG_MAP, name) for name in mounted_configs(programs)}
-    for kind in (kinds.MUTATING_WEBHOOK, kinds.VALIDATING_WEBHOOK):
-        named |= {(kind, name_of(each)) for each in kube.list(kind) if _calls(each, namespace, named)}
+    services = {ObjectRef("", "Service", namespace, name) for kind, name in named if kind == kinds.SERVICE}
+    for kind in kinds.WEBHOOKS:
+        named |= {(kind, name_of(each)) for each in kube.list(kind) if called_services(each) & services}
     return {(kind, name, namespace if kind.namespaced else "") for kind, name in named}
-
-
-def _calls(configuration: Manifest, namespace: str, named: set[tuple[Kind, str]]) -> bool:
-    services = [value_at(hook, "clientConfig", "service") or {} for hook in configuration.get("webhooks", [])]
-    return any(each.get("namespace") == namespace and (kinds.SERVICE, each["name"]) in named for each in services)
 
 
 def _agents(kube: Kube, namespace: str) -> set[Address]:

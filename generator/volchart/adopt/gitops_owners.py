@@ -11,8 +11,8 @@ from volchart.model.objects import name_of, namespace_of
 
 
 def gitops_owners(kube: Kube, manifests: Iterable[Manifest]) -> list[Owner]:
-    marked = {owner for manifest in manifests for owner in named_owners(manifest)}
-    owners = {_located(kube, owner) for owner in marked}
+    named = {owner for manifest in manifests for owner in named_owners(manifest)}
+    owners = {_located(kube, owner) for owner in named}
     return sorted({owner._replace(certain=True) for owner in owners if owner.certain or owner.present})
 
 

@@ -80,7 +80,7 @@ def _taken(desired: Manifest, live: Manifest | None) -> Manifest:
 
 
 def _released(live: Manifest) -> Manifest:
-    """Without the marks by which kubectl, Argo CD or Flux would still count it as theirs."""
+    """Without the labels and annotations by which kubectl, Argo CD or Flux would still count it as theirs."""
     metadata = live["metadata"] | {"labels": users_own(labels_of(live)), "annotations": users_own(annotations_of(live))}
     # A field that an old installer still manages would outlive its removal from the chart.
     metadata["managedFields"] = [

@@ -12,14 +12,12 @@ from volchart.adopt.translate import live_version, translate
 from volchart.catalog.versions import SERIES, supported
 from volchart.crds.pointer import point_at
 from volchart.crds.pull import crd_file, exact_crds, holds, save_crds, source_name
-from volchart.deploy.plan.masking import MASK, masked
+from volchart.deploy.plan.masking import MASK, mask
 from volchart.errors import Finding, VolchartError
 from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
 from volchart.files.reading import read_bytes
 from volchart.files.text import render_text
 from volchart.files.writing import write_file
-from volchart.model.changes import FieldChange
-from volchart.model.objects import ObjectRef
 from volchart.profile.bundled import bundled_names
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile, load_profile, parse_profile
@@ -105,7 +103,7 @@ def choose_target(found: Survey, path: Path) -> Target:
     translation = translate(found.install, name, version, crds.source if crds else None)
     if given:
         return Target(path, None, None, crds, fault, translation.losses, ())
-    text, shown = _as_text(translation.profile, found), _as_text(_without_credentials(translation.profile), found)
+    text, shown = _as_text(translation.profile, found), _as_text(mask(translation.profile), found)
     notes = translation.notes
     if shown != text:
         notes += (f"{path} gets what looks like a credential, shown as {MASK}; move it to a Secret before you commit",)
@@ -115,11 +113,6 @@ def choose_target(found: Survey, path: Path) -> Target:
 def _as_text(profile: Manifest, found: Survey) -> str:
     sections = {key: dump_yaml({key: value}) for key, value in profile.items()}
     return render_text("adopt/profile.yaml.j2", origin=found.install.title, sections=sections)
-
-
-def _without_credentials(profile: Manifest) -> Manifest:
-    hidden: Manifest = masked(ObjectRef("", "Profile", "", ""), FieldChange(("profile",), None, profile)).after
-    return hidden
 
 
 def _name_for(path: Path) -> str:

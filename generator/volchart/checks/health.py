@@ -12,7 +12,8 @@ from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION
 from volchart.model.components import Component
-from volchart.model.fields import count_at, text_at, value_at
+from volchart.model.containers import stuck_containers
+from volchart.model.fields import count_at, text_at
 from volchart.model.objects import Lease, condition, name_of
 from volchart.model.state import LiveState
 from volchart.wording import quoted
@@ -99,10 +100,6 @@ def pod_trouble(pods: Iterable[Manifest]) -> str:
         scheduled = condition(pod, "PodScheduled")
         if scheduled.get("status") == "False":
             return f"pod {name_of(pod)} has no node: {scheduled.get('message') or scheduled.get('reason')}"
-        for key in ("initContainerStatuses", "containerStatuses"):
-            for container in value_at(pod, "status", key) or ():
-                waiting = value_at(container, "state", "waiting") or {}
-                if waiting.get("reason") not in (None, "PodInitializing", "ContainerCreating"):
-                    detail = f": {waiting['message']}" if waiting.get("message") else ""
-                    return f"container {container['name']} of pod {name_of(pod)} is in {waiting['reason']}{detail}"
+        for name, reason in stuck_containers(pod):
+            return f"container {name} of pod {name_of(pod)} is in {reason}"
     return ""

@@ -112,12 +112,11 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
     """Who owns the object and the way out, or None if this release may have it."""
     intent, owner, profile = state.intent, release_of(live), profile_of(live)
     holder = state.before.releases.get(owner) if owner else None
-    listed_here = release.live is not None and ref in release.live.objects
     # Flux can keep a release's records in another namespace, so that its objects look like leftovers.
     left_behind = owner is not None and not holder and not gitops_engine(live)
     if owner == release.key and (holder or (left_behind and profile == intent.profile)):
         return None
-    if listed_here and not owner and profile in ("", intent.profile):
+    if ref in release.installed and not owner and profile in ("", intent.profile):
         return None
     if holder and not holder.profile and holder.lists(ref) and not is_kept(holder.objects.get(ref)):
         # Its uninstall or next upgrade would delete or take back the object, so no flag overrides this.

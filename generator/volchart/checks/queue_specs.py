@@ -10,7 +10,7 @@ from semver import Version
 from volchart.catalog.versions import SINCE_1_13, SINCE_1_14, SINCE_1_14_2, supported
 from volchart.checks.registry import check
 from volchart.checks.rules import Remedy, Rule
-from volchart.errors import Finding, KeyPath, closest
+from volchart.errors import Finding, KeyPath, suggest
 from volchart.model.component_kinds import ADMISSION
 from volchart.model.fields import dotted
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
@@ -31,8 +31,7 @@ def refused_queues(state: ClusterState) -> Iterator[Finding]:
         yield from _spec_faults(queue, version)
         line = lineage(queue.name, state.queues)
         if queue.parent != ROOT_QUEUE and queue.parent not in state.queues:
-            match = closest(queue.parent, state.queues.keys() - {queue.name})
-            hint = f'did you mean "{match}"?' if match else "declare it on the same scheduler"
+            hint = suggest(queue.parent, state.queues.keys() - {queue.name}, "declare it on the same scheduler")
             yield _refusal(queue, ("parent",), f'the parent "{queue.parent}" does not exist', hint)
         elif line[-1].parent == queue.name:
             cycle = " -> ".join(each.name for each in [*line, queue])

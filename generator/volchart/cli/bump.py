@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -31,8 +32,6 @@ def command(
       volchart bump volchart.yaml
       volchart bump volchart.yaml --set volcano-scheduler=minor
     """
-    from dataclasses import asdict
-
     from volchart.publish.bump import bump_stack
     from volchart.publish.locking import bump_command
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, complete_profile
+from volchart.cli.options import ContextOption, Format, IgnoreOption, KubeconfigOption, OutputOption, complete_profile
 from volchart.errors import Finding
 from volchart.wording import counted, listed
 
@@ -20,7 +20,7 @@ def command(
             metavar="PROFILE", help="With it, advice names the line to change.", autocompletion=complete_profile
         ),
     ] = None,
-    ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")] = None,
+    ignore: IgnoreOption = None,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
@@ -48,9 +48,7 @@ def command(
         console.print_json({"schedulers": checkup.schedulers, "findings": found, "unread": checkup.unread})
     else:
         _print_findings(findings)
-        console.progress(
-            f"{counted(len(checkup.schedulers), 'scheduler')}: {counted(len(checkup.findings), 'finding')}"
-        )
+        console.progress(f"{counted(len(checkup.schedulers), 'scheduler')}: {counted(len(findings), 'finding')}")
     if checkup.unread:
         console.warn(f"some checks were skipped, as you may not read {listed(checkup.unread, 20)}")
     if checkup.findings:

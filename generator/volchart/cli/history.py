@@ -1,5 +1,6 @@
 """`volchart history`"""
 
+from dataclasses import astuple
 from typing import Annotated
 
 import typer
@@ -21,8 +22,6 @@ def command(
     Example:
       volchart history volchart.yaml
     """
-    from dataclasses import astuple
-
     from volchart.deploy.revisions import history
     from volchart.kube.client import connect
     from volchart.profile.load import load_profile

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +31,6 @@ def command(
     Example:
       volchart init scheduler-only --name spark
     """
-    import shlex
-
     from volchart.profile.starter import write_starter
 
     profile = write_starter(template, name or template, out)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.options import ProfileArgument
+from volchart.cli.options import OUTPUT, IgnoreOption, ProfileArgument
 from volchart.errors import Finding
 from volchart.wording import counted
 
@@ -33,11 +33,9 @@ def command(
     others: Annotated[
         list[str] | None, typer.Option("--with", metavar="PROFILE", help="Another profile of the same cluster.")
     ] = None,
-    ignore: Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")] = None,
+    ignore: IgnoreOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Also report work that names no queue.")] = False,
-    output: Annotated[
-        LintFormat, typer.Option("--output", "-o", help="The format of what is printed.")
-    ] = LintFormat.text,
+    output: Annotated[LintFormat, OUTPUT] = LintFormat.text,
 ) -> None:
     """Check that workloads reach the scheduler and queue they mean.
 

@@ -26,10 +26,12 @@ ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help=_PROFILE
 ProfilesArgument = Annotated[
     list[str], typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)
 ]
-OutputOption = Annotated[Format, typer.Option("--output", "-o", help="The format of what is printed.")]
+OUTPUT = typer.Option("--output", "-o", help="The format of what is printed.")
+OutputOption = Annotated[Format, OUTPUT]
 KubeconfigOption = Annotated[
     Path | None, typer.Option("--kubeconfig", help="The kubeconfig file. Default: $KUBECONFIG, or ~/.kube/config.")
 ]
 ContextOption = Annotated[str | None, typer.Option("--context", help="The kubeconfig context. Default: the current.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Required without a terminal.")]
+IgnoreOption = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")]
 NoWaitOption = Annotated[bool, typer.Option("--no-wait", help="Skip every wait that needs a running pod.")]

@@ -14,8 +14,8 @@ from volchart.model.changes import FieldChange, ObjectChange, ReleasePlan
 _MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
 _WIDEST = 200
-_MARKS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
-_COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninstall": "red"}
+_SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
+_ACTION_COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninstall": "red"}
 _LINE_COLORS = {"+": "green", "-": "red"}
 
 
@@ -46,9 +46,7 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
 
 def _summary(plan: Plan) -> str:
     counts = Counter(release.action for release in plan.releases)
-    parts = [
-        f"{counts[action]} to {action}" for action in ("install", "upgrade", "repair", "uninstall") if counts[action]
-    ]
+    parts = [f"{counts[action]} to {action}" for action in _ACTION_COLORS if counts[action]]
     parts += [f"{counts['none']} unchanged"] if counts["none"] else []
     return f"Releases: {', '.join(parts)}." if plan.changed else "No changes."
 
@@ -58,15 +56,15 @@ def _print_release(release: ReleasePlan) -> None:
         console.out(f"{release.name} in {release.namespace}: unchanged")
         return
     action = f"{release.action} ({release.reason})" if release.reason else release.action
-    console.out(f"{release.name} in {release.namespace}: {action}", _COLORS[release.action])
+    console.out(f"{release.name} in {release.namespace}: {action}", _ACTION_COLORS[release.action])
     for change in release.objects:
         _print_object(change)
 
 
 def _print_object(change: ObjectChange) -> None:
-    mark, color = _MARKS[change.action]
+    sign, color = _SIGNS[change.action]
     remark = " stays" if change.action == "keep" else " (drift: it was deleted)" * (change.drift and not change.fields)
-    console.out(f"  {mark} {change.ref}{remark}", color)
+    console.out(f"  {sign} {change.ref}{remark}", color)
     fields = change.fields[:_MOST_CRD_FIELDS] if change.ref.kind == "CustomResourceDefinition" else change.fields
     for field in fields:
         console.out(f"      {field.field}{' (drift)' if field.drift else ''}")

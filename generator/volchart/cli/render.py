@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -20,8 +21,6 @@ def command(
     Example:
       volchart render full-stack --out charts
     """
-    import shlex
-
     from volchart.charts.output import default_folder, profile_rendered_in, release_entries, render
 
     stack = console.load(profile)

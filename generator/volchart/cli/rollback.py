@@ -1,5 +1,6 @@
 """`volchart rollback`"""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -30,7 +31,6 @@ def command(
     Example:
       volchart rollback volchart.yaml volcano-scheduler
     """
-    from volchart.deploy.plan.plan import Plan
     from volchart.deploy.plan.planning import plan_rollback
     from volchart.deploy.session import open_session
     from volchart.model.changes import PlanOptions
@@ -38,9 +38,7 @@ def command(
 
     name = load_profile(profile).profile.name
     session = open_session(kubeconfig, context)
-
-    def planner() -> Plan:
-        return plan_rollback(session, name, release, revision, PlanOptions(force_queues=frozenset(force_queue or ())))
-
+    options = PlanOptions(force_queues=frozenset(force_queue or ()))
+    planner = partial(plan_rollback, session, name, release, revision, options)
     if change_releases(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
         console.progress(f"Rolled back {release}. Change the profile to match, or the next apply undoes this.")

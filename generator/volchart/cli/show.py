@@ -1,13 +1,11 @@
 from enum import StrEnum
 from typing import Annotated
 
-import typer
-
 from volchart.cli import console
-from volchart.cli.options import ProfileArgument
+from volchart.cli.options import OUTPUT, ProfileArgument
 
 
-class Picture(StrEnum):
+class ShowFormat(StrEnum):
     text = "text"
     json = "json"
     mermaid = "mermaid"
@@ -15,7 +13,7 @@ class Picture(StrEnum):
 
 def command(
     profile: ProfileArgument,
-    output: Annotated[Picture, typer.Option("--output", "-o", help="The format of what is printed.")] = Picture.text,
+    output: Annotated[ShowFormat, OUTPUT] = ShowFormat.text,
 ) -> None:
     """Draw a profile's releases, schedulers, node pools and queues.
 
@@ -26,7 +24,7 @@ def command(
     from volchart.releases.picture import as_mermaid, as_tree, overview
 
     data = overview(console.load(profile))
-    if output is Picture.json:
+    if output is ShowFormat.json:
         console.print_json(data)
     else:
-        console.out(as_mermaid(data) if output is Picture.mermaid else as_tree(data))
+        console.out(as_mermaid(data) if output is ShowFormat.mermaid else as_tree(data))

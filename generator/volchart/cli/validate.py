@@ -6,6 +6,7 @@ import typer
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfilesArgument
 from volchart.errors import Finding, InputError
+from volchart.wording import counted
 
 
 def command(
@@ -32,8 +33,7 @@ def command(
     else:
         console.report(problems)
         for stack in stacks if valid else ():
-            count = len(stack.releases)
-            console.out(f"{stack.loaded.label}: valid, {count} release{'s' * (count != 1)}")
+            console.out(f"{stack.loaded.label}: valid, {counted(len(stack.releases), 'release')}")
         if stacks and not valid:
             console.error("--strict makes these warnings fail")
     raise typer.Exit(0 if valid else 1)

@@ -12,8 +12,7 @@ from volchart.errors import InputError, VolchartError
 from volchart.files.manifests import Manifest, dump_manifests
 from volchart.files.reading import read_bytes
 from volchart.files.writing import write_file
-from volchart.model.fields import value_at
-from volchart.model.objects import is_builtin
+from volchart.model.objects import is_builtin, name_of, with_metadata
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile
 from volchart.releases.crd_source import MAX_SOURCE_BYTES, VERSION_ANNOTATION, select_crds
@@ -44,8 +43,8 @@ def profile_file(loaded: LoadedProfile) -> Path:
 
 
 def exact_crds(manifests: Sequence[Manifest], version: Version, label: str, skip: Sequence[str] = ()) -> list[Manifest]:
-    """Volcano's CRDs, each marked with the version. Skipped ones may be absent, and are kept for other profiles."""
-    present = {str(value_at(each, "metadata", "name")) for each in manifests}
+    """Volcano's CRDs, each annotated with the version. Skipped ones may be absent, and are kept for other profiles."""
+    present = set(map(name_of, manifests))
     try:
         crds = select_crds(manifests, version, label, [name for name in skip if name not in present])
     except InputError as error:  # whose advice is to pull
@@ -53,7 +52,7 @@ def exact_crds(manifests: Sequence[Manifest], version: Version, label: str, skip
         raise VolchartError(f"{label} {error.problems[0].message}", hint) from None
     if any(map(is_builtin, crds)):
         raise VolchartError(f"{label} has volchart's builtin CRDs, which are not exact", "choose another source")
-    return [crd | {"metadata": crd["metadata"] | {"annotations": {VERSION_ANNOTATION: str(version)}}} for crd in crds]
+    return [with_metadata(crd, annotations={VERSION_ANNOTATION: str(version)}) for crd in crds]
 
 
 def crd_file(crds: Sequence[Manifest], version: Version) -> bytes:

@@ -10,7 +10,7 @@ from semver import Version
 
 from volchart.catalog import versions
 from volchart.crds.download import download, public_form
-from volchart.errors import VolchartError, closest
+from volchart.errors import VolchartError, suggest
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.helm.adapter import chart_folder
 from volchart.helm.program import HelmError, run_helm
@@ -79,8 +79,7 @@ def _registry(reference: str, version: Version, plain_http: bool) -> Source:
 def _local(source: str) -> Source:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
     if not source or not os.path.lexists(path):
-        match = closest(source, (OFFICIAL, CLUSTER))
-        hint = f'did you mean "{match}"?' if match else "give official, cluster, a URL, an oci:// chart or a path"
+        hint = suggest(source, (OFFICIAL, CLUSTER), "give official, cluster, a URL, an oci:// chart or a path")
         raise VolchartError(f'the source "{source}" does not exist', hint)
     chart = path.parent if path.name == "Chart.yaml" else path
     if (chart / "Chart.yaml").is_file() or path.name.endswith((".tgz", ".tar.gz")):

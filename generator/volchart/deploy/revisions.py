@@ -8,7 +8,8 @@ from volchart.kube.client import Kube
 from volchart.live.helm_releases import load_record, loaded, read_inventory
 from volchart.model.helm_records import Record
 from volchart.model.helm_releases import Inventory, LiveRelease, of_profile
-from volchart.model.labels import PROFILE_LABEL, ROLLBACK_LABEL
+from volchart.model.labels import ROLLBACK_LABEL
+from volchart.model.owners import profile_of
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def rollback_record(kube: Kube, inventory: Inventory, profile: str, release: str
         choices = f"choose one of {', '.join(map(str, sound))}" if sound else "change the profile and apply it"
         raise VolchartError(f"revision {revision} of {release} {state}", choices)
     record = load_record(kube, sound[revision])
-    makers = {each.get("metadata", {}).get("labels", {}).get(PROFILE_LABEL) for each in record.manifests}
+    makers = set(map(profile_of, record.manifests))
     if makers != {profile}:
         raise VolchartError(
             f'revision {revision} of {release} was not made from the profile "{profile}"', "choose a later one"

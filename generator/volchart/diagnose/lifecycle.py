@@ -9,12 +9,12 @@ from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.live.workload_tree import WorkloadTree
-from volchart.model.fields import count_at, list_at, map_at, text_at, true_at
-from volchart.model.objects import condition, controller_of, is_finished, name_of, title_of
+from volchart.model.containers import stuck_containers
+from volchart.model.fields import count_at, list_at, text_at, true_at
+from volchart.model.objects import condition, controller_of, is_finished, name_of, namespace_of, title_of, uid_of
 from volchart.model.state import LiveState
 
 _OF_SCHEDULING = ("FailedScheduling", "Unschedulable")
-_STARTING = ("", "ContainerCreating", "PodInitializing")
 
 
 def suspension(tree: WorkloadTree) -> Finding | None:
@@ -31,7 +31,7 @@ def suspension(tree: WorkloadTree) -> Finding | None:
 def refused_pods(tree: WorkloadTree) -> Finding | None:
     """Events outlive their cause, so this holds only for a maker that is still short of pods."""
     for maker in (tree.top, *tree.between):
-        events = (each for each in tree.warnings if text_at(each, "involvedObject", "uid") == maker["metadata"]["uid"])
+        events = (each for each in tree.warnings if text_at(each, "involvedObject", "uid") == uid_of(maker))
         said = text_at(condition(maker, "ReplicaFailure"), "message")
         if not said and _lacks_pods(maker, tree):
             said = next((each["message"] for each in events if each.get("reason", "").startswith("FailedCreate")), "")
@@ -51,8 +51,8 @@ def _lacks_pods(maker: Manifest, tree: WorkloadTree) -> bool:
         or count_at(maker, "status", "desiredNumberScheduled")
         or count_at(maker, "spec", "parallelism", default=count_at(maker, "spec", "replicas", default=1))
     )
-    uid = maker["metadata"]["uid"]
-    return not is_finished(maker) and sum(text_at(controller_of(pod), "uid") == uid for pod in tree.pods) < wanted
+    made = sum(text_at(controller_of(pod), "uid") == uid_of(maker) for pod in tree.pods)
+    return not is_finished(maker) and made < wanted
 
 
 def nothing_made(tree: WorkloadTree, state: LiveState) -> Finding:
@@ -70,19 +70,13 @@ def nothing_made(tree: WorkloadTree, state: LiveState) -> Finding:
 
 def waiting_container(tree: WorkloadTree) -> Finding | None:
     for pod in (each for each in tree.pods if each["spec"].get("nodeName") and not is_finished(each)):
-        statuses = [*list_at(pod, "status", "initContainerStatuses"), *list_at(pod, "status", "containerStatuses")]
-        states = [(each["name"], map_at(each, "state", "waiting")) for each in statuses]
-        stuck = [
-            f"its container {name} waits in {': '.join(filter(None, [state['reason'], state.get('message')]))}"
-            for name, state in states
-            if state.get("reason", "") not in _STARTING
-        ]
+        stuck = [f"its container {name} waits in {reason}" for name, reason in stuck_containers(pod)]
         if stuck or text_at(pod, "status", "phase") == "Pending":
             events = (each for each in tree.warnings if text_at(each, "involvedObject", "name") == name_of(pod))
             stuck += [each["message"] for each in events if each.get("reason") not in _OF_SCHEDULING]
             reason = stuck[0] if stuck else "it has not started yet"
             message = f"pod {name_of(pod)} has the node {pod['spec']['nodeName']}, but {reason}"
-            describe = kubectl("describe", "pod", name_of(pod), namespace=pod["metadata"]["namespace"])
+            describe = kubectl("describe", "pod", name_of(pod), namespace=namespace_of(pod))
             remedy = Remedy("scheduling is done; look at the image, the volumes and the node", (describe,))
             return Rule.CONTAINER_WAITING.about(title_of(tree.top), message, remedy)
     return None

@@ -23,14 +23,11 @@ def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
     faults = [each for each in check_workload(workload, state) if _is_certain(each, workload, state)]
     # One patch for all, as an ownership policy refuses a queue without its scheduler.
     command = _patch_command(workload, [edit for fault in faults for edit in fault.edits])
+    again = "; it cannot change in place, so run `volchart lint --fix` on its manifest and create it again"
     findings = []
     for fault in faults:
-        again = (
-            "; it cannot change in place, so run `volchart lint --fix` on its manifest and create it again"
-            if workload.kind in _FIXED
-            else ""
-        )
-        hint, commands = fault.hint + (again if fault.edits else ""), (command,) if command and fault.edits else ()
+        hint = fault.hint + again if fault.edits and workload.kind in _FIXED else fault.hint
+        commands = (command,) if command and fault.edits else ()
         findings.append(replace(fault, subject=title_of(workload.manifest), hint=hint, commands=commands, path=()))
     return findings
 

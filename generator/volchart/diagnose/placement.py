@@ -11,9 +11,9 @@ from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.fields import text_at
 from volchart.model.kinds import POD_GROUP
-from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION
+from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.objects import annotations_of, condition, controller_of, namespace_of
-from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.queues import DEFAULT_QUEUE, pod_group_of
 from volchart.model.state import LiveState
 from volchart.wording import listed
 from volchart.workloads.admission import breaches
@@ -46,9 +46,8 @@ def operator_queue(workload: Workload) -> str:
 
 def placement_of(pod: Manifest, subject: str, by_operator: str, groups: Mapping[tuple[str, str], str]) -> Placement:
     """`by_operator` is the workload's `operator_queue`. `groups` has each PodGroup's queue."""
-    annotations, namespace = annotations_of(pod), namespace_of(pod)
-    group = annotations.get(GROUP_ANNOTATION, "")
-    asked = by_operator or annotations.get(QUEUE_ANNOTATION, "")
+    namespace, group = namespace_of(pod), pod_group_of(pod)
+    asked = by_operator or annotations_of(pod).get(QUEUE_ANNOTATION, "")
     scheduler = text_at(pod, "spec", "schedulerName")
     # A Job's pods under an operator are helpers, such as Ray's submitter, and no part of its gang.
     if by_operator and text_at(controller_of(pod), "kind") == "Job" and not group:

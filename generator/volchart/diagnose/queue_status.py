@@ -7,9 +7,9 @@ from volchart.kube.client import Kube
 from volchart.live.work import QUEUED_PODS
 from volchart.model import kinds
 from volchart.model.fields import map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION
+from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.objects import annotations_of, name_of, namespace_of
-from volchart.model.queues import ROOT_QUEUE, lineage, queue_of
+from volchart.model.queues import ROOT_QUEUE, lineage, pod_group_of, queue_of
 from volchart.model.resources import Amounts, figure, pod_requests, total
 from volchart.model.state import LiveState
 
@@ -38,7 +38,7 @@ def queue_statuses(kube: Kube, state: LiveState) -> list[QueueStatus]:
     pods = Counter[tuple[str, bool]]()
     for pod in kube.list(kinds.POD, fields=QUEUED_PODS):
         annotations, bound = annotations_of(pod), bool(pod["spec"].get("nodeName"))
-        group = (namespace_of(pod), annotations.get(GROUP_ANNOTATION, ""))
+        group = (namespace_of(pod), pod_group_of(pod))
         for queue in lineage(groups.get(group) or annotations.get(QUEUE_ANNOTATION, ""), state.queues):
             pods[queue.name, bound] += 1
             if bound:

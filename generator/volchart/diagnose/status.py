@@ -1,6 +1,5 @@
 """The live health of a profile. It is read from the objects, so it needs no Helm record."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +13,7 @@ from volchart.live.reader import Reader
 from volchart.live.rollouts import deployment_trouble
 from volchart.live.state import WORKLOAD_KINDS, read_state
 from volchart.model import kinds
-from volchart.model.fields import value_at
+from volchart.model.fields import count_at
 from volchart.model.gitops_owners import gitops_engine
 from volchart.model.helm_releases import Inventory, of_profile
 from volchart.model.labels import CHART_LABEL
@@ -41,8 +40,7 @@ _WATCHED = {
         kinds.CLUSTER_ROLE_BINDING,
         kinds.ROLE,
         kinds.ROLE_BINDING,
-        kinds.MUTATING_WEBHOOK,
-        kinds.VALIDATING_WEBHOOK,
+        *kinds.WEBHOOKS,
         kinds.VALIDATING_POLICY,
         kinds.VALIDATING_POLICY_BINDING,
     )
@@ -114,9 +112,11 @@ def read_status(kube: Kube, stack: Stack) -> Status:
 
 
 def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatus:
-    found = _read(kube, [ref for ref in release.claims.objects if (ref.group, ref.kind) in _WATCHED])
-    refs, present = list(found), {ref: live for ref, live in found.items() if live}
-    own = {ref: live for ref, live in present.items() if profile_of(live) == release.profile}
+    watched = [ref for ref in release.claims.objects if (ref.group, ref.kind) in _WATCHED]
+    found = in_parallel(lambda ref: Reader(kube).get(_WATCHED[ref.group, ref.kind], ref.name, ref.namespace), watched)
+    # What this user may not read, such as RBAC, is left out.
+    readable = {ref: live for ref, live in zip(watched, found, strict=True) if live is not None}
+    own = {ref: live for ref, live in readable.items() if profile_of(live) == release.profile}
     helms = inventory.get(ReleaseKey(release.namespace, release.name))
     if helms and helms.profile not in ("", release.profile):
         problem = f'it belongs to the profile "{helms.profile}"'
@@ -127,7 +127,7 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         return ReleaseStatus(release.name, release.namespace, "missing")
     problems = [f"revision {record.revision} is {record.status}"] if record and record.status != "deployed" else []
     problems += [
-        f"{ref} {'is not of this profile' if ref in present else 'is missing'}" for ref in refs if ref not in own
+        f"{ref} {'is not of this profile' if readable[ref] else 'is missing'}" for ref in readable if ref not in own
     ]
     problems += [f"{ref}: {cause}" for ref, live in own.items() if (cause := _trouble(kube, ref, live))]
     deployments = [live for ref, live in own.items() if ref.kind == kinds.DEPLOYMENT.name]
@@ -143,25 +143,14 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         revision=record.revision if record else None,
         helm_status=record.status if record else "",
         version=labels_of(sample).get(CHART_LABEL, "").removeprefix(f"{release.name}-"),
-        ready=sum(value_at(each, "status", "readyReplicas") or 0 for each in deployments),
+        ready=sum(count_at(each, "status", "readyReplicas") for each in deployments),
         replicas=sum(each["spec"].get("replicas", 1) for each in deployments),
         problems=tuple(problems),
     )
 
 
-def _read(kube: Kube, refs: list[ObjectRef]) -> dict[ObjectRef, Manifest | None]:
-    """Leaves out what this user may not read, such as RBAC."""
-
-    def read(ref: ObjectRef) -> dict[ObjectRef, Manifest | None]:
-        with suppress(ForbiddenError):
-            return {ref: kube.get(_WATCHED[ref.group, ref.kind], ref.name, ref.namespace)}
-        return {}
-
-    return {ref: live for answer in in_parallel(read, refs) for ref, live in answer.items()}
-
-
 def _trouble(kube: Kube, ref: ObjectRef, live: Manifest) -> str:
-    if ref.kind == kinds.CRD.name:
+    if ref.is_a(kinds.CRD):
         return crd_trouble(live)
     if ref.kind != kinds.DEPLOYMENT.name:
         return ""

@@ -10,10 +10,10 @@ from volchart.files.manifests import Manifest
 from volchart.live.workload_tree import WorkloadTree
 from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
 from volchart.model.fields import count_at, map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.nodes import Node
-from volchart.model.objects import annotations_of, condition, controller_of, is_finished, title_of
-from volchart.model.queues import DEFAULT_QUEUE, Queue
+from volchart.model.objects import annotations_of, condition, controller_of, is_finished, namespace_of, title_of, uid_of
+from volchart.model.queues import DEFAULT_QUEUE, Queue, pod_group_of
 from volchart.model.resources import footprint
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
@@ -34,7 +34,7 @@ class WaitingGang:
 
     @property
     def namespace(self) -> str:
-        return text_at(self.tree.top, "metadata", "namespace")
+        return namespace_of(self.tree.top)
 
     @property
     def group(self) -> Manifest:
@@ -58,7 +58,7 @@ class WaitingGang:
     @cached_property
     def _maker(self) -> Manifest:
         owner = text_at(controller_of(self.group), "uid")
-        return next((each for each in self.tree.between if each["metadata"]["uid"] == owner), self.tree.top)
+        return next((each for each in self.tree.between if uid_of(each) == owner), self.tree.top)
 
     @cached_property
     def scheduler_name(self) -> str:
@@ -143,19 +143,13 @@ class WaitingGang:
         return rule.about(self.subject, message, Remedy(hint, commands))
 
 
-def _unbound_pods(tree: WorkloadTree) -> list[Manifest]:
-    return [
-        pod
-        for pod in tree.pods
-        if not (pod["spec"].get("nodeName") or pod["metadata"].get("deletionTimestamp") or is_finished(pod))
-    ]
-
-
 def waiting_gangs(tree: WorkloadTree) -> Iterator[tuple[str, list[Manifest]]]:
     """Each PodGroup's name with its pods that have no node. Pods without a PodGroup come under an empty name."""
     gangs: dict[tuple[str, str], list[Manifest]] = {}
-    for pod in _unbound_pods(tree):
-        key = annotations_of(pod).get(GROUP_ANNOTATION, ""), text_at(pod, "spec", "schedulerName")
+    for pod in tree.pods:
+        if pod["spec"].get("nodeName") or pod["metadata"].get("deletionTimestamp") or is_finished(pod):
+            continue
+        key = pod_group_of(pod), text_at(pod, "spec", "schedulerName")
         gangs.setdefault(key, []).append(pod)
     yield from ((name, pods) for (name, _), pods in gangs.items())
     for name, group in (tree.groups or {}).items():

@@ -16,7 +16,7 @@ from volchart.live.state import read_state, with_namespace_queues, with_nodes, w
 from volchart.live.workload_tree import WorkloadTree, find_workload, read_workload_tree
 from volchart.model import kinds
 from volchart.model.fields import text_at
-from volchart.model.objects import is_finished, title_of
+from volchart.model.objects import is_finished, namespace_of, title_of
 from volchart.model.queues import queues_by_name
 from volchart.model.state import LiveState
 from volchart.model.storage import claim_names
@@ -100,7 +100,7 @@ def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> 
 
 def _other_faults(tree: WorkloadTree, state: LiveState) -> list[Finding]:
     """Work can run well, and in the wrong queue."""
-    namespace = tree.top["metadata"]["namespace"]
+    namespace = namespace_of(tree.top)
     groups = {(namespace, name): text_at(group, "spec", "queue") for name, group in (tree.groups or {}).items()}
     workload = read_workload(tree.top)
     assert workload  # only known kinds are looked up

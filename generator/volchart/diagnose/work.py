@@ -8,14 +8,13 @@ from typing import NamedTuple
 from volchart.checks.rules import RULES, Rule
 from volchart.diagnose import placement
 from volchart.diagnose.live_workloads import workload_findings
-from volchart.diagnose.placement import Placement, is_unnoticed, operator_queue, placement_of
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.live.reader import Reader
 from volchart.live.work import UNFINISHED_PODS
 from volchart.model import kinds
 from volchart.model.fields import text_at
-from volchart.model.objects import controller_of, is_finished, name_of, namespace_of, title_of
+from volchart.model.objects import controller_of, is_finished, name_of, namespace_of, title_of, uid_of
 from volchart.model.queues import queue_of
 from volchart.model.state import LiveState
 from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
@@ -56,9 +55,9 @@ class _Survey:
         if workload:
             self.findings += workload_findings(workload, self.state)
         if manifest["kind"] != "Pod":
-            asked = operator_queue(workload) if workload else ""
+            asked = placement.operator_queue(workload) if workload else ""
             ignored = ignored_rules(manifest)
-            self.known[manifest["metadata"]["uid"]] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored)
+            self.known[uid_of(manifest)] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored)
 
     def top_of(self, pod: Manifest) -> _Known:
         top = _Known(title_of(pod), text_at(controller_of(pod), "uid"), "", ignored_rules(pod))
@@ -90,11 +89,11 @@ def _is_listed(reader: Reader, kind: Kind) -> bool:
 
 def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding]:
     state = survey.state
-    seen: set[tuple[Placement, bool]] = set()
+    seen: set[tuple[placement.Placement, bool]] = set()
     for pod in pods:
         top = survey.top_of(pod)
-        placed = placement_of(pod, top.title, top.asked, survey.state.group_queues)
-        unnoticed = is_unnoticed(pod, state, NOTICE_TIME)
+        placed = placement.placement_of(pod, top.title, top.asked, survey.state.group_queues)
+        unnoticed = placement.is_unnoticed(pod, state, NOTICE_TIME)
         finding = None
         if (placed, unnoticed) not in seen:
             seen.add((placed, unnoticed))

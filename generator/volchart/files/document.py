@@ -2,17 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from volchart.errors import Location
+from volchart.errors import KeyPath, Location
 from volchart.files.loader import MERGE, NULL, TAG, Loader, line_of
 from volchart.files.reading import read_bytes, refusal
-
-KeyPath = Sequence[str | int]
 
 _KNOWN_TAGS = {TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "merge")}
 # The plain words that are not text in YAML 1.2. PyYAML's own table is for 1.1, where `no` and `1:30` are not.

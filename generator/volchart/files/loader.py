@@ -23,7 +23,7 @@ _DUPLICATES_SHOWN = 100
 TAG = "tag:yaml.org,2002:"
 MERGE, NULL = TAG + "merge", TAG + "null"
 
-_MARKED_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MASK = "\ufdd0"  # Unicode sets it aside for a program's own use
 _SURROGATE_ESCAPES = re.compile(r"\\\\|\\(u[dD][89abAB][0-9a-fA-F]{2})\\(u[dD][c-fC-F][0-9a-fA-F]{2})")
 _MASKED_ESCAPES = re.compile(f"(?:{_MASK}u[0-9a-fA-F]{{4}}){{2}}")
@@ -31,13 +31,13 @@ _MASKED_ESCAPES = re.compile(f"(?:{_MASK}u[0-9a-fA-F]{{4}}){{2}}")
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
     """The byte order mark, if any, and the encoding that it stands for."""
-    return next((pair for pair in _MARKED_ENCODINGS.items() if data.startswith(pair[0])), (b"", "utf-8"))
+    return next((pair for pair in _ENCODING_BY_BOM.items() if data.startswith(pair[0])), (b"", "utf-8"))
 
 
 def decode(data: bytes, file: str) -> str:
-    mark, encoding = encoding_of(data)
+    bom, encoding = encoding_of(data)
     try:
-        return data.removeprefix(mark).decode(encoding)
+        return data.removeprefix(bom).decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise refusal(file, line, f"is not {encoding.upper()} text", "save it as UTF-8") from None

@@ -123,5 +123,5 @@ def parse_source(content: bytes | str, file: str) -> Source:
 
 
 def encode_like(text: str, original: bytes) -> bytes:
-    mark, encoding = encoding_of(original)
-    return mark + text.encode(encoding)
+    bom, encoding = encoding_of(original)
+    return bom + text.encode(encoding)

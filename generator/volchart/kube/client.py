@@ -1,20 +1,20 @@
 """A cluster's objects, as plain dicts."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-from semver import Version
-
 from volchart.files.manifests import Manifest
 from volchart.kube.config import CONNECTIONS
 from volchart.kube.errors import ExpiredListError, KubeError, NotFoundError, UnreachableError
 from volchart.kube.transport import JSON, Transport
+from volchart.model.components import version_in
 from volchart.model.kinds import Kind
+from volchart.model.objects import name_of, namespace_of
 
 FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
@@ -64,10 +64,10 @@ class Kube:
             if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST):  # the latter: http to a TLS port
                 raise
             reported = None
-        if not (numbers := re.match(r"v?(\d+)\.(\d+)\.(\d+)", str(reported))):
+        if not (version := version_in(str(reported))):
             message = f"{self.target} does not answer as a Kubernetes API server"
             raise UnreachableError(message, "check the context's server, which is usually https://HOST:PORT")
-        self.version = Version(*map(int, numbers.groups()))
+        self.version = version
 
     def api_versions(self) -> tuple[str, ...]:
         groups = self.request("GET", "/apis")["groups"]
@@ -97,10 +97,9 @@ class Kube:
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
         """None if the object, or its kind, does not exist."""
         try:
-            found: Manifest = self.request("GET", path_of(kind, namespace, name))
+            return self.request("GET", path_of(kind, namespace, name))
         except NotFoundError:
             return None
-        return found
 
     def list(
         self,
@@ -111,10 +110,9 @@ class Kube:
         fields: str = "",
         metadata_only: bool = False,
         managed_fields: bool = False,
-        page_size: int = PAGE_SIZE,
     ) -> Iterator[Manifest]:
         """A page at a time. Every namespace by default; nothing if the kind does not exist."""
-        query = {"labelSelector": labels, "fieldSelector": fields, "limit": page_size, "continue": ""}
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": PAGE_SIZE, "continue": ""}
         accept = _METADATA_LIST if metadata_only else JSON
         while True:
             try:
@@ -136,42 +134,31 @@ class Kube:
                 return
 
     def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
-        path = path_of(self.served(manifest), manifest["metadata"].get("namespace"))
-        return self._write("POST", path, manifest, JSON, dry_run, fieldManager=manager)
+        path = path_of(self.served(manifest), namespace_of(manifest))
+        return self._write("POST", path, manifest, JSON, manager, dry_run)
 
     def replace(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         """Raises ConflictError unless the manifest's resourceVersion is still the live one."""
-        return self._write("PUT", self._path(manifest), manifest, JSON, dry_run, fieldManager=manager)
+        path = path_of(self.served(manifest), namespace_of(manifest), name_of(manifest))
+        return self._write("PUT", path, manifest, JSON, manager, dry_run)
 
-    def patch(
-        self,
-        kind: Kind,
-        name: str,
-        change: object,
-        namespace: str | None = None,
-        *,
-        manager: str = FIELD_MANAGER,
-        dry_run: bool = False,
-    ) -> Manifest:
+    def patch(self, kind: Kind, name: str, change: object, namespace: str | None = None) -> Manifest:
         """A merge patch for a dict, a JSON patch for a list."""
         style = f"application/{'merge' if isinstance(change, dict) else 'json'}-patch+json"
-        return self._write("PATCH", path_of(kind, namespace, name), change, style, dry_run, fieldManager=manager)
+        return self._write("PATCH", path_of(kind, namespace, name), change, style)
 
-    def delete(self, kind: Kind, name: str, namespace: str | None = None, *, resource_version: str = "") -> bool:
-        """False if it was gone already. With `resource_version`, raises ConflictError if it has changed."""
+    def delete(self, kind: Kind, name: str, namespace: str | None = None, *, resource_version: str = "") -> None:
+        """It may be gone already. With `resource_version`, raises ConflictError if it has changed."""
         options: dict[str, object] = {"propagationPolicy": "Background"}
         if resource_version:
             options["preconditions"] = {"resourceVersion": resource_version}
-        try:
+        with suppress(NotFoundError):
             self.request("DELETE", path_of(kind, namespace, name), options)
-        except NotFoundError:
-            return False
-        return True
 
-    def can(self, verb: str, kind: Kind, namespace: str | None = None, name: str = "") -> bool:
+    def can(self, verb: str, kind: Kind, namespace: str | None = None) -> bool:
         """Whether RBAC lets this user do it."""
         scope = namespace if kind.namespaced and namespace else ""
-        attributes = {"verb": verb, "group": kind.group, "resource": kind.plural, "namespace": scope, "name": name}
+        attributes = {"verb": verb, "group": kind.group, "resource": kind.plural, "namespace": scope}
         path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
         return bool(self.request("POST", path, {"spec": {"resourceAttributes": attributes}})["status"]["allowed"])
 
@@ -181,10 +168,8 @@ class Kube:
             return kind
         raise NotFoundError(f"{self.target} does not serve {name} in {api_version}", status=404)
 
-    def _path(self, manifest: Manifest) -> str:
-        return path_of(self.served(manifest), manifest["metadata"].get("namespace"), manifest["metadata"]["name"])
-
-    def _write(self, method: str, path: str, body: object, style: str, dry_run: bool, **query: str) -> Manifest:
-        query = {"dryRun": "All" if dry_run else "", **query}
-        written: Manifest = self.request(method, path, body, query=query, content_type=style)
-        return written
+    def _write(
+        self, method: str, path: str, body: object, style: str, manager: str = FIELD_MANAGER, dry_run: bool = False
+    ) -> Manifest:
+        query = {"dryRun": "All" if dry_run else "", "fieldManager": manager}
+        return self.request(method, path, body, query=query, content_type=style)

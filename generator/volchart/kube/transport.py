@@ -74,7 +74,7 @@ class Transport:
         content_type: str = JSON,
         accept: str = JSON,
         timeout: float = _READ_SECONDS,
-    ) -> Any:
+    ) -> dict[str, Any]:
         given = urlencode({key: value for key, value in (query or {}).items() if value})
         url = self.connection.server + (f"{path}?{given}" if given else path)
 

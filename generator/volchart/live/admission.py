@@ -14,7 +14,7 @@ from volchart.model.webhooks import Registration, ServingCertificate, WebhookSer
 
 def with_webhook_services(reader: Reader, state: LiveState) -> LiveState:
     callers: dict[tuple[str, str], list[Registration]] = {}
-    for kind in (kinds.MUTATING_WEBHOOK, kinds.VALIDATING_WEBHOOK):
+    for kind in kinds.WEBHOOKS:
         for configuration in reader.stream(kind) or ():
             name = name_of(configuration)
             for hook in list_at(configuration, "webhooks"):

@@ -7,6 +7,7 @@ from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError
 from volchart.model.kinds import Kind
+from volchart.model.objects import name_of
 
 
 class Reader:
@@ -40,7 +41,7 @@ class Reader:
         self, kind: Kind, namespace: str | None = None, *, metadata_only: bool = False
     ) -> dict[str, Manifest] | None:
         items = self.stream(kind, namespace, metadata_only=metadata_only)
-        return None if items is None else {item["metadata"]["name"]: item for item in items}
+        return None if items is None else {name_of(item): item for item in items}
 
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
         """Empty if it does not exist. None if the user may not read it."""

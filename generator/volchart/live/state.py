@@ -1,4 +1,4 @@
-"""`read_state`, from which every command gets its picture of a cluster."""
+"""`read_state`, from which every command learns the state of a cluster."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

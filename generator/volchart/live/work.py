@@ -7,7 +7,7 @@ from volchart.kube.client import Kube
 from volchart.model import kinds
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION
-from volchart.model.objects import annotations_of, is_finished, title_of
+from volchart.model.objects import annotations_of, is_finished, title_of, uid_of
 from volchart.model.queues import queue_of
 
 UNFINISHED_PODS = "status.phase!=Succeeded,status.phase!=Failed"
@@ -27,7 +27,7 @@ def _work(kube: Kube) -> Iterator[tuple[str, str]]:
     counted = set()
     for job in kube.list(kinds.VOLCANO_JOB):
         queue = queue_of(job)
-        counted.add((job["metadata"]["uid"], queue))
+        counted.add((uid_of(job), queue))
         if not is_finished(job):
             yield queue, title_of(job)
     for group in kube.list(kinds.POD_GROUP):

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from volchart.errors import VolchartError, closest, suggest
+from volchart.errors import VolchartError, suggest
 from volchart.files.manifests import Manifest
 from volchart.live.reader import Reader
 from volchart.model import kinds
 from volchart.model.fields import list_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION
-from volchart.model.objects import annotations_of, controller_of, name_of, uid_of
+from volchart.model.objects import controller_of, name_of, namespace_of, uid_of
+from volchart.model.queues import pod_group_of
 from volchart.workloads.kinds import KINDS, Kind
 
 # What stands between a workload and its pods, from the top down.
@@ -64,13 +64,12 @@ def find_workload(reader: Reader, candidates: list[Kind], name: str, namespace: 
             f"you may not read {refused.api.resource} in {namespace}", "check -n, or ask for that right"
         )
     others = [other for kind in candidates for other in reader.named(kind.api, namespace, metadata_only=True) or ()]
-    close = closest(name, others)
-    hint = f'did you mean "{close}"?' if close else "check the name, and the namespace with -n"
+    hint = suggest(name, others, "check the name, and the namespace with -n")
     raise VolchartError(f'there is no {candidates[0].kind} "{name}" in the namespace {namespace}', hint)
 
 
 def read_workload_tree(reader: Reader, kind: Kind, top: Manifest) -> WorkloadTree:
-    namespace = top["metadata"]["namespace"]
+    namespace = namespace_of(top)
     uids = {uid_of(top)}
     between = []
     for inner in _BETWEEN.get((kind.group, kind.kind), ()):
@@ -87,21 +86,21 @@ def read_workload_tree(reader: Reader, kind: Kind, top: Manifest) -> WorkloadTre
 
 def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Manifest], dict[str, list[Manifest]]]:
     """The pods that `makers` own, and all the members of those pods' PodGroups."""
-    namespace, is_pod = top["metadata"]["namespace"], top["kind"] == "Pod"
+    namespace, is_pod = namespace_of(top), top["kind"] == "Pod"
     listed = reader.stream(kinds.POD, namespace)
     if listed is None and not is_pod:
         raise VolchartError(f"you may not list pods in {namespace}", "ask for the `view` role there")
     pods, others = [top] if is_pod else [], []
     for pod in listed or ():
-        if _is_owned(pod, makers) or (top["kind"] == "PodGroup" and _group_name(pod) == name_of(top)):
+        if _is_owned(pod, makers) or (top["kind"] == "PodGroup" and pod_group_of(pod) == name_of(top)):
             pods.append(pod)
-        elif uid_of(pod) not in makers and (_group_name(pod) or controller_of(pod).get("kind") == "Pod"):
+        elif uid_of(pod) not in makers and (pod_group_of(pod) or controller_of(pod).get("kind") == "Pod"):
             others.append(pod)
     first = set(map(uid_of, pods))
     pods += [pod for pod in others if _is_owned(pod, first)]  # Spark's executors belong to the driver's pod
-    members: dict[str, list[Manifest]] = {_group_name(pod): [] for pod in pods}
-    for pod in (*pods, *(each for each in others if _group_name(each) and not _is_owned(each, first))):
-        members.get(_group_name(pod), []).append(pod)
+    members: dict[str, list[Manifest]] = {pod_group_of(pod): [] for pod in pods}
+    for pod in (*pods, *(each for each in others if pod_group_of(each) and not _is_owned(each, first))):
+        members.get(pod_group_of(pod), []).append(pod)
     return pods, members
 
 
@@ -120,7 +119,3 @@ def _warnings(reader: Reader, namespace: str, uids: set[str], groups: Collection
 
 def _is_owned(manifest: Manifest, uids: set[str]) -> bool:
     return any(owner["uid"] in uids for owner in list_at(manifest, "metadata", "ownerReferences"))
-
-
-def _group_name(pod: Manifest) -> str:
-    return annotations_of(pod).get(GROUP_ANNOTATION, "")

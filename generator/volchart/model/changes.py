@@ -126,8 +126,12 @@ class ReleasePlan:
         return self.live.latest.revision if self.live else None
 
     @property
+    def installed(self) -> dict[ObjectRef, Manifest]:
+        return self.live.objects if self.live else {}
+
+    @property
     def manifests(self) -> list[Manifest]:
-        """As rendered, with Helm's ownership marks."""
+        """As rendered, with the label and annotations that Helm adds."""
         return list(self.target.objects.values()) if self.target else []
 
     def to_json(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from volchart.catalog.versions import supported
 from volchart.errors import NOWHERE, KeyPath, Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, ComponentKind
-from volchart.model.fields import count_at, value_at
+from volchart.model.fields import count_at, list_at, map_at
 from volchart.model.labels import SCHEDULER_LABEL, VERSION_LABEL
 from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
 from volchart.model.owners import profile_of
@@ -62,7 +62,7 @@ class Component:
 
     @property
     def pod(self) -> dict[str, Any]:
-        return value_at(self.workload, "spec", "template", "spec") or {}
+        return map_at(self.workload, "spec", "template", "spec")
 
     @cached_property
     def version(self) -> Version | None:
@@ -122,7 +122,7 @@ class Component:
     def mounted_volume(self, path: str) -> tuple[Manifest, str] | None:
         """The volume behind a file in the container, and the file's key in it."""
         file = PurePosixPath(path)
-        volumes = {each["name"]: each for each in self.pod.get("volumes") or ()}
+        volumes = {each["name"]: each for each in list_at(self.pod, "volumes")}
         mounts = [each for each in self.container.get("volumeMounts") or () if file.is_relative_to(each["mountPath"])]
         if not mounts:
             return None

@@ -1,8 +1,12 @@
-"""A container's command line."""
+"""A container's image, command line and state."""
 
 import re
 import shlex
+from collections.abc import Iterator
 from typing import Any
+
+from volchart.files.manifests import Manifest
+from volchart.model.fields import list_at, text_at
 
 _FLAG = re.compile(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", re.DOTALL)
 _SWITCH = re.compile(r"(enable|disable)-.*|leader-elect|(also)?logtostderr|priority-class|csi-storage|cache-dumper")
@@ -33,3 +37,11 @@ def command_words(container: dict[str, Any]) -> list[str]:
             words = words[2].split()
     known = {each["name"]: each["value"] for each in container.get("env") or () if "value" in each}
     return [re.sub(r"\$\((\w+)\)", lambda match: known.get(match[1], match[0]), word) for word in words]
+
+
+def stuck_containers(pod: Manifest) -> Iterator[tuple[str, str]]:
+    """The name of each container that waits for more than its start, and the reason that the kubelet gives."""
+    for container in (*list_at(pod, "status", "initContainerStatuses"), *list_at(pod, "status", "containerStatuses")):
+        reason, message = (text_at(container, "state", "waiting", key) for key in ("reason", "message"))
+        if reason not in ("", "ContainerCreating", "PodInitializing"):
+            yield container["name"], f"{reason}: {message}" if message else reason

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from volchart.files.manifests import Manifest
-from volchart.model.fields import value_at
+from volchart.model.fields import list_at
 from volchart.model.kinds import Kind
 from volchart.model.labels import INSTANCE
 from volchart.model.objects import annotations_of, labels_of
@@ -40,7 +40,7 @@ def named_owners(manifest: Manifest | None) -> Iterator[Owner]:
     by_label = "" if release_of(manifest) else labels.get(INSTANCE, "")
     if tracked or by_label:
         namespace, _, name = (tracked or by_label).rpartition("_")
-        managers = {entry.get("manager") for entry in value_at(manifest, "metadata", "managedFields") or ()}
+        managers = {entry.get("manager") for entry in list_at(manifest, "metadata", "managedFields")}
         yield Owner(APPLICATION, namespace, name, certain=bool(tracked) or "argocd-controller" in managers)
 
 

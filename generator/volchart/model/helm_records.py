@@ -12,6 +12,7 @@ from typing import Any
 
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
+from volchart.model.objects import name_of, namespace_of, with_metadata
 
 _DOCUMENT = re.compile(r"^(---\n# Source: [^\n]*\n)(.*?)(?=^---$|\Z)", re.MULTILINE | re.DOTALL)
 
@@ -32,11 +33,11 @@ class Record:
 
     @property
     def namespace(self) -> str:
-        return str(self.secret["metadata"]["namespace"])
+        return namespace_of(self.secret)
 
     @property
     def secret_name(self) -> str:
-        return str(self.secret["metadata"]["name"])
+        return name_of(self.secret)
 
     @property
     def revision(self) -> int:
@@ -115,5 +116,4 @@ class Record:
 
     def _with(self, content: dict[str, Any], labels: dict[str, str]) -> "Record":
         packed = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(self.content | content).encode())))
-        metadata = self.secret["metadata"] | {"labels": self.labels | labels}
-        return Record(self.secret | {"metadata": metadata, "data": {"release": packed.decode()}})
+        return Record(with_metadata(self.secret, labels=self.labels | labels) | {"data": {"release": packed.decode()}})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model import kinds
-from volchart.model.fields import list_at, text_at, true_at, value_at
+from volchart.model.fields import list_at, map_at, text_at, true_at
 from volchart.model.kinds import Kind
 from volchart.model.labels import CRD_SCHEMA_ANNOTATION
 
@@ -47,7 +47,7 @@ def name_of(manifest: Manifest) -> str:
 
 def title_of(manifest: Manifest) -> str:
     """As in `Deployment data/web`."""
-    place = "/".join(filter(None, [text_at(manifest, "metadata", "namespace"), name_of(manifest)]))
+    place = "/".join(filter(None, [namespace_of(manifest), name_of(manifest)]))
     return f"{text_at(manifest, 'kind')} {place}".strip()
 
 
@@ -60,19 +60,19 @@ def uid_of(manifest: Manifest) -> str:
 
 
 def labels_of(manifest: Manifest | None) -> dict[str, str]:
-    return value_at(manifest, "metadata", "labels") or {}
+    return map_at(manifest, "metadata", "labels")
 
 
 def annotations_of(manifest: Manifest | None) -> dict[str, str]:
-    return value_at(manifest, "metadata", "annotations") or {}
+    return map_at(manifest, "metadata", "annotations")
 
 
 def selector_of(workload: Manifest) -> dict[str, str]:
-    return value_at(workload, "spec", "selector", "matchLabels") or {}
+    return map_at(workload, "spec", "selector", "matchLabels")
 
 
 def condition(manifest: Manifest | None, name: str) -> dict[str, Any]:
-    return next((each for each in value_at(manifest, "status", "conditions") or () if each.get("type") == name), {})
+    return next((each for each in list_at(manifest, "status", "conditions") if each.get("type") == name), {})
 
 
 def controller_of(manifest: Manifest) -> Manifest:
@@ -105,9 +105,14 @@ def list_annotation(manifest: Manifest, key: str) -> list[str]:
     return text_at(manifest, "metadata", "annotations", key).replace(",", " ").split()
 
 
+def with_metadata(manifest: Manifest, **fields: object) -> Manifest:
+    """A copy, with these fields of its metadata replaced."""
+    return manifest | {"metadata": manifest["metadata"] | fields}
+
+
 def annotated(manifest: Manifest, annotations: Mapping[str, str]) -> Manifest:
     """A copy, with these annotations added."""
-    return manifest | {"metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **annotations}}}
+    return with_metadata(manifest, annotations={**annotations_of(manifest), **annotations})
 
 
 def is_builtin(crd: Manifest) -> bool:

@@ -13,7 +13,7 @@ from volchart.model.labels import (
     RELEASED_BY,
     RESOURCE_POLICY,
 )
-from volchart.model.objects import annotations_of, labels_of
+from volchart.model.objects import annotated, annotations_of, labels_of, with_metadata
 
 _CHART_LABELS = ("volchart.io/", "app.kubernetes.io/", CHART_LABEL)
 _CHART_ANNOTATIONS = ("meta.helm.sh/", NAMESPACES_ANNOTATION)
@@ -39,19 +39,15 @@ def profile_of(manifest: Manifest | None) -> str:
 
 def with_helm_metadata(manifest: Manifest, release: ReleaseKey) -> Manifest:
     """As Helm sends it to the cluster."""
-    metadata = manifest["metadata"] | {
-        "labels": labels_of(manifest) | {MANAGED_BY: "Helm"},
-        "annotations": annotations_of(manifest) | {RELEASE_NAME: release.name, RELEASE_NAMESPACE: release.namespace},
-    }
-    return manifest | {"metadata": metadata}
+    labelled = with_metadata(manifest, labels=labels_of(manifest) | {MANAGED_BY: "Helm"})
+    return annotated(labelled, {RELEASE_NAME: release.name, RELEASE_NAMESPACE: release.namespace})
 
 
 def disowned(queue: Manifest, profile: str) -> Manifest:
     """A Queue as an undeclared one, which the primary serves and any profile may claim."""
     labels = {key: value for key, value in labels_of(queue).items() if not key.startswith(_CHART_LABELS)}
     annotations = {key: value for key, value in annotations_of(queue).items() if not key.startswith(_CHART_ANNOTATIONS)}
-    metadata = {"labels": labels, "annotations": annotations | {RELEASED_BY: profile}}
-    return queue | {"metadata": queue["metadata"] | metadata}
+    return with_metadata(queue, labels=labels, annotations=annotations | {RELEASED_BY: profile})
 
 
 def is_kept(manifest: Manifest | None) -> bool:

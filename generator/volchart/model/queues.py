@@ -8,8 +8,8 @@ from typing import Any
 from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.fields import map_at, text_at
-from volchart.model.labels import NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL
-from volchart.model.objects import labels_of, list_annotation, name_of
+from volchart.model.labels import GROUP_ANNOTATION, NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL
+from volchart.model.objects import annotations_of, labels_of, list_annotation, name_of
 from volchart.model.owners import profile_of
 from volchart.model.resources import Amounts, amounts
 
@@ -97,3 +97,7 @@ def lineage(name: str, queues: Mapping[str, Queue]) -> list[Queue]:
 
 def queue_of(job_or_group: Manifest) -> str:
     return text_at(job_or_group, "spec", "queue") or DEFAULT_QUEUE
+
+
+def pod_group_of(pod: Manifest) -> str:
+    return annotations_of(pod).get(GROUP_ANNOTATION, "")

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model.components import Component
-from volchart.model.fields import text_at
+from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.objects import ObjectRef
 
 
 class Registration(NamedTuple):
@@ -40,3 +41,9 @@ class ServingCertificate(NamedTuple):
     encoded: str  # PEM, in base64
     issued_by: str  # the cert-manager Certificate that renews it, if there is one
     generated: bool  # whether the init container of volchart's chart makes it
+
+
+def called_services(configuration: Manifest) -> set[ObjectRef]:
+    """The Services that the webhooks of a configuration call."""
+    services = (map_at(hook, "clientConfig", "service") for hook in list_at(configuration, "webhooks"))
+    return {ObjectRef("", "Service", each["namespace"], each["name"]) for each in services if each}

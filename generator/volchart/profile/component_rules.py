@@ -9,7 +9,7 @@ from semver import Version
 
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
-from volchart.errors import Finding, KeyPath, closest, error, warning
+from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
 from volchart.files.reading import MIB
 from volchart.model.resources import amount
 from volchart.profile.fields import shown
@@ -107,11 +107,9 @@ def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Fin
     owner = at if component.given("extra_volume_mounts") else ("defaults",)
     for index, mount in enumerate(profile.setting("extra_volume_mounts", component)):
         if mount["name"] not in (*volumes, "tmp"):
-            match = closest(mount["name"], volumes)
-            hint = f'did you mean "{match}"?' if match else "add it to `extraVolumes`"
-            yield error(
-                (*owner, "extraVolumeMounts", index, "name"), f"no volume is named {shown(mount['name'])}", hint
-            )
+            message = f"no volume is named {shown(mount['name'])}"
+            hint = suggest(mount["name"], volumes, "add it to `extraVolumes`")
+            yield error((*owner, "extraVolumeMounts", index, "name"), message, hint)
 
 
 def _argument(

@@ -8,11 +8,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from volchart.errors import suggest
+from volchart.errors import KeyPath, suggest
 from volchart.files.document import Unquoted, typed
 from volchart.profile.fields import check_quantity, check_resource_name, refuse, shown
-
-Path = tuple[str | int, ...]
 
 # The library types these as any text.
 _CHOICES = {
@@ -32,10 +30,10 @@ class _Walk:
     def __init__(self) -> None:
         self.errors: list[InitErrorDetails] = []
 
-    def fail(self, path: Path, value: Any, error: PydanticCustomError) -> None:
+    def fail(self, path: KeyPath, value: Any, error: PydanticCustomError) -> None:
         self.errors.append({"type": error, "loc": path, "input": value})
 
-    def value(self, annotation: Any, data: Any, path: Path) -> Any:
+    def value(self, annotation: Any, data: Any, path: KeyPath) -> Any:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         if origin in (typing.Union, types.UnionType):
             options = [option for option in arguments if option is not type(None)]
@@ -55,7 +53,7 @@ class _Walk:
             )
         return self.scalar(annotation, data, path)
 
-    def scalar(self, annotation: Any, data: Any, path: Path) -> Any:
+    def scalar(self, annotation: Any, data: Any, path: KeyPath) -> Any:
         wanted = {str: "text", int: "a whole number", bool: "true or false"}.get(annotation)
         if wanted is None:
             return typed(data)
@@ -65,7 +63,7 @@ class _Walk:
         except ValidationError:
             return self.fail(path, data, refuse(f"expected {wanted}, not {shown(data)}"))
 
-    def fields(self, model: type[BaseModel], data: dict[str, Any], path: Path) -> dict[str, Any]:
+    def fields(self, model: type[BaseModel], data: dict[str, Any], path: KeyPath) -> dict[str, Any]:
         known = {field.serialization_alias or field.alias or name: field for name, field in model.model_fields.items()}
         result = {}
         for key, item in data.items():
@@ -79,7 +77,7 @@ class _Walk:
                 self.fail((*path, key), data, refuse("is required", f"add `{key}`"))
         return result
 
-    def refine(self, field: tuple[str, str], value: Any, path: Path) -> None:
+    def refine(self, field: tuple[str, str], value: Any, path: KeyPath) -> None:
         if value is None:
             return
         if field in _CHOICES and value not in _CHOICES[field]:

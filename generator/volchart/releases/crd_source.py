@@ -100,10 +100,10 @@ def _fingerprint(crds: dict[str, Manifest], names: list[str]) -> str | None:
 
 def _cleaned(crd: Manifest) -> Manifest:
     spec = {key: value for key, value in crd["spec"].items() if (key, value) != ("conversion", {"strategy": "None"})}
-    marks = {"annotations": {CRD_SCHEMA_ANNOTATION: "builtin"}} if is_builtin(crd) else {}
+    builtin = {"annotations": {CRD_SCHEMA_ANNOTATION: "builtin"}} if is_builtin(crd) else {}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": crd["metadata"]["name"], **marks},
+        "metadata": {"name": crd["metadata"]["name"], **builtin},
         "spec": spec,
     }

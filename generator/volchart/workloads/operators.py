@@ -11,7 +11,7 @@ from volchart.model.fields import count_at, list_at, map_at, text_at, true_at
 from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.resources import Amounts, amounts, largest, times, total
 from volchart.workloads.model import Gang, PodRole, Setting, Workload, setting
-from volchart.workloads.queue_keys import queue_marks
+from volchart.workloads.queue_keys import named_queues
 from volchart.workloads.roles import cheapest, template_role
 
 
@@ -22,7 +22,7 @@ def _whole(path: KeyPath, roles: list[PodRole]) -> Gang:
 
 def _names_a_queue(manifest: Manifest) -> bool:
     """Whether its own metadata does, rightly or wrongly."""
-    return any(queue_marks(manifest, ("metadata",)))
+    return any(named_queues(manifest, ("metadata",)))
 
 
 def _jvm_requests(cores: str, memory: str) -> Amounts:

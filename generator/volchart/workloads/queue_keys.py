@@ -11,7 +11,7 @@ from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.workloads.model import Setting
 
 
-def queue_marks(manifest: Manifest, metadata: KeyPath) -> Iterator[Setting]:
+def named_queues(manifest: Manifest, metadata: KeyPath) -> Iterator[Setting]:
     for section in ("annotations", "labels"):
         for key, value in map_at(manifest, *metadata, section).items():
             if means_queue(key) and text_at(value):

@@ -12,7 +12,7 @@ from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION, QUEUE
 from volchart.model.state import ClusterState
 from volchart.workloads.kinds import kind_of
 from volchart.workloads.model import PodRole, Setting, Workload
-from volchart.workloads.queue_keys import queue_marks
+from volchart.workloads.queue_keys import named_queues
 
 _OTHER_WORDS = {("scheduler", "schedulerName"), ("queuename", "queue")}
 _FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
@@ -55,22 +55,22 @@ def stray_queues(workload: Workload, state: ClusterState, namespace: str) -> tup
     roles = list(workload.roles)
     strays = list(_strays(workload))
     asked: dict[int, set[str]] = {}
-    for mark, concerned in strays:
+    for stray, concerned in strays:
         for index in concerned:
-            asked.setdefault(index, set()).add(mark.value)
+            asked.setdefault(index, set()).add(stray.value)
     faults = []
-    for mark, concerned in strays:
+    for stray, concerned in strays:
         actual = {index: _actual_queue(workload.roles[index], state, namespace) for index in concerned}
         unset = [index for index, queue in actual.items() if not queue and not roles[index].group]
-        other = next((index for index, queue in actual.items() if queue and queue != mark.value), None)
+        other = next((index for index, queue in actual.items() if queue and queue != stray.value), None)
         if other is not None:
-            faults.append(_overruled(mark, workload.roles[other], actual[other]))
+            faults.append(_overruled(stray, workload.roles[other], actual[other]))
         elif unset or not concerned:
             targets = list(dict.fromkeys(workload.roles[index].queue.path for index in unset))
-            certain = all(len(asked[index]) == 1 for index in unset) and state.accepts(mark.value, namespace)
-            faults.append(_ignored(mark, targets, certain))
+            certain = all(len(asked[index]) == 1 for index in unset) and state.accepts(stray.value, namespace)
+            faults.append(_ignored(stray, targets, certain))
             for index in unset:
-                roles[index] = replace(roles[index], queue=mark)
+                roles[index] = replace(roles[index], queue=stray)
     return faults, roles
 
 
@@ -84,7 +84,9 @@ def _strays(workload: Workload) -> Iterator[tuple[Setting, list[int]]]:
         meant_for[outer] = [index for index, role in roles if role.operator] or [index for index, _ in roles]
     effective = {role.queue.path for role in workload.roles}
     for metadata, indexes in meant_for.items():
-        yield from ((mark, indexes) for mark in queue_marks(workload.manifest, metadata) if mark.path not in effective)
+        yield from (
+            (stray, indexes) for stray in named_queues(workload.manifest, metadata) if stray.path not in effective
+        )
     # A Volcano Job's field, written in another kind.
     if ("spec", "queue") not in effective and (queue := text_at(workload.manifest, "spec", "queue")):
         yield Setting(("spec", "queue"), queue), meant_for.get(("metadata",), [])
@@ -94,23 +96,23 @@ def _actual_queue(role: PodRole, state: ClusterState, namespace: str) -> str:
     return state.group_queues.get((namespace, role.group)) or role.queue.value
 
 
-def _overruled(mark: Setting, role: PodRole, actual: str) -> Finding:
+def _overruled(stray: Setting, role: PodRole, actual: str) -> Finding:
     decider = f'PodGroup "{role.group}"' if role.group else dotted(role.queue.path)
-    message = f'{dotted(mark.path)} names queue "{mark.value}", but {decider} decides, and names "{actual}"'
-    return Rule.MISPLACED_QUEUE.at(mark.path, message, "make the two agree, or remove the first")
+    message = f'{dotted(stray.path)} names queue "{stray.value}", but {decider} decides, and names "{actual}"'
+    return Rule.MISPLACED_QUEUE.at(stray.path, message, "make the two agree, or remove the first")
 
 
-def _ignored(mark: Setting, targets: list[KeyPath], certain: bool) -> Finding:
-    key = mark.path[-1]
-    misspelt = key not in (QUEUE_ANNOTATION, QUEUE_LABEL, "queue") or any(to[:-1] == mark.path[:-1] for to in targets)
-    message = f'Volcano does not read {dotted(mark.path)}, so the pods never reach queue "{mark.value}"'
+def _ignored(stray: Setting, targets: list[KeyPath], certain: bool) -> Finding:
+    key = stray.path[-1]
+    misspelt = key not in (QUEUE_ANNOTATION, QUEUE_LABEL, "queue") or any(to[:-1] == stray.path[:-1] for to in targets)
+    message = f'Volcano does not read {dotted(stray.path)}, so the pods never reach queue "{stray.value}"'
     hint = (
         f"move it to {' and '.join(map(dotted, targets))}" if targets else "name the queue where the pods are defined"
     )
     # A selector may match on a label, so a label is copied and not moved.
-    edits = tuple(Edit(target, mark.value, mark.path, move=mark.path[-2] != "labels") for target in targets)
+    edits = tuple(Edit(target, stray.value, stray.path, move=stray.path[-2] != "labels") for target in targets)
     rule = Rule.MISSPELT_QUEUE if misspelt else Rule.MISPLACED_QUEUE
-    return rule.at(mark.path, message, hint, edits if certain else ())
+    return rule.at(stray.path, message, hint, edits if certain else ())
 
 
 def ignored_gang_annotations(workload: Workload) -> Iterator[Finding]:

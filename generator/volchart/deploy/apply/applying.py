@@ -31,9 +31,9 @@ def apply_plan(
     plan: Plan,
     lock: Lock | None,
     *,
-    wait: bool = True,
-    timeout: float = 300,
-    progress: Progress = lambda _: None,
+    wait: bool,
+    timeout: float,
+    progress: Progress,
     before_release: Callable[[ReleasePlan], None] = lambda _: None,
 ) -> None:
     """Only a plan without changes may come without a lock; it is then just waited for."""
@@ -102,7 +102,9 @@ class _Run:
             self.waiter.admission()
         created = [each.ref for each in release.objects if each.action == "create"]
         if not self.wait and any(is_webhook(ref) and "-queues-" in ref.name for ref in created):
-            self._write_queues_early()
+            # Once the webhooks are registered, no Queue can be written until their pod runs.
+            for each in self.plan.releases:
+                self._write_queues(each)
         self._write_queues(release)
         self.check_lock()
         if release.action != "repair":
@@ -115,7 +117,7 @@ class _Run:
             return
         for deployment in _of_kind(release, kinds.DEPLOYMENT):
             self.waiter.deployment(deployment)
-        if _of_kind(release, kinds.VALIDATING_WEBHOOK) or _of_kind(release, kinds.MUTATING_WEBHOOK):
+        if any(_of_kind(release, kind) for kind in kinds.WEBHOOKS):
             self.waiter.admission()
         if self.plan.has_controller:
             self.waiter.queues([name_of(queue) for queue in _of_kind(release, kinds.QUEUE)])
@@ -126,16 +128,11 @@ class _Run:
             self.progress(f"leaving {quoted(names)} to the primary")
             release_queues(self.session.kube, names, self.plan.profile, self._outage)
 
-    def _write_queues_early(self) -> None:
-        """Once the webhooks are registered, no Queue can be written until their pod runs."""
-        for release in self.plan.releases:
-            self._write_queues(release)
-
     def _write_queues(self, release: ReleasePlan) -> None:
         if release.target:
             refs = [each.ref for each in release.objects if is_queue(each.ref) and each.action != "keep"]
-            installed = {ref.name: each for ref, each in _installed(release).items() if is_queue(ref)}
-            write_queues(self.session.kube, [release.target.objects[ref] for ref in refs], installed, self._outage)
+            queues = [release.target.objects[ref] for ref in refs]
+            write_queues(self.session.kube, queues, release.installed, self._outage)
 
     def _run_helm(self, release: ReleasePlan) -> None:
         kube, target, live = self.session.kube, release.target, release.live
@@ -170,7 +167,7 @@ class _Run:
 
     def _mend(self, release: ReleasePlan) -> None:
         assert release.target
-        desired, installed = release.target.objects, _installed(release)
+        desired, installed = release.target.objects, release.installed
         changed = {each.ref for each in release.objects if not is_queue(each.ref)}
         refs = [ref for ref in desired if ref in changed]
         in_parallel(lambda ref: restore(self.session.kube, desired[ref], installed.get(ref)), refs)
@@ -186,7 +183,3 @@ class _Run:
             with suppress(ForbiddenError):  # it runs out by itself
                 kube.delete(kinds.LEASE, lease.name, lease.namespace)
         forget(kube, release.live.records)
-
-
-def _installed(release: ReleasePlan) -> dict[ObjectRef, Manifest]:
-    return release.live.objects if release.live else {}

@@ -1,49 +1,39 @@
 """Writes Queues ahead of Helm, which sends them in any order, and so is refused by Volcano's webhook."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from volchart.deploy.apply.waiting import webhook_is_down
-from volchart.deploy.apply.writing import rewrite
+from volchart.deploy.apply.writing import Edit, rewrite
 from volchart.deploy.plan.field_diff import restored
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.model import kinds
-from volchart.model.fields import value_at
-from volchart.model.objects import name_of
+from volchart.model.fields import map_at, value_at
+from volchart.model.objects import ObjectRef, name_of
 from volchart.model.owners import disowned
+from volchart.model.queues import lineage, queues_by_name
 from volchart.model.resources import amounts
-
-Edit = Callable[[Manifest | None], Manifest | None]
 
 # The webhook reads other queues from a cache, and a changed policy takes a moment to act.
 SETTLE_SECONDS = 6
 _PAUSE_SECONDS = 0.3
 
 
-def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[str, Manifest], outage: float) -> None:
+def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRef, Manifest], outage: float) -> None:
     """`outage` is how long to wait for a webhook that does not answer."""
-
-    def edit(desired: Manifest, live: Manifest | None) -> Manifest:
-        return restored(desired, live, installed.get(name_of(desired))) if live else desired
-
-    _write_all(kube, {name_of(queue): partial(edit, queue) for queue in _parents_first(queues)}, outage)
+    by_name = queues_by_name(queues)
+    edits: dict[str, Edit] = {}
+    for queue in sorted(queues, key=lambda each: len(lineage(name_of(each), by_name))):  # parents first
+        edits[name_of(queue)] = partial(restored, queue, installed=installed.get(ObjectRef.of(queue)))
+    _write_all(kube, edits, outage)
 
 
 def release_queues(kube: Kube, names: tuple[str, ...], profile: str, outage: float) -> None:
     _write_all(kube, dict.fromkeys(names, lambda live: live and disowned(live, profile)), outage)
-
-
-def _parents_first(queues: list[Manifest]) -> list[Manifest]:
-    parents = {name_of(queue): value_at(queue, "spec", "parent") for queue in queues}
-
-    def depth(name: str) -> int:
-        return 1 + depth(parents[name]) if name in parents else 0
-
-    return sorted(queues, key=lambda queue: depth(name_of(queue)))
 
 
 def _write_all(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
@@ -95,7 +85,7 @@ def _widened(edit: Edit, live: Manifest | None) -> Manifest | None:
         return None
 
     def larger(*path: str, unset_is_unlimited: bool = False) -> dict[str, object]:
-        old, new = (value_at(queue, "spec", *path) or {} for queue in (live, wanted))
+        old, new = (map_at(queue, "spec", *path) for queue in (live, wanted))
         names = old.keys() & new.keys() if unset_is_unlimited else old.keys() | new.keys()
         return {
             name: old[name] if amounts(old).get(name, -1) > amounts(new).get(name, -1) else new[name] for name in names

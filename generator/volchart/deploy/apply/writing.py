@@ -13,31 +13,30 @@ from volchart.model.labels import RESOURCE_POLICY
 from volchart.model.objects import ObjectRef, is_webhook, name_of, namespace_of
 from volchart.model.owners import is_kept, with_helm_metadata
 
+Edit = Callable[[Manifest | None], Manifest | None]
 # Under Helm's name, so that a later server-side `helm upgrade` takes these fields for its own.
 HELM_MANAGER = "helm"
 _ATTEMPTS = 8
 
 
-def rewrite(kube: Kube, manifest: Manifest, edit: Callable[[Manifest | None], Manifest | None]) -> bool:
+def rewrite(kube: Kube, manifest: Manifest, edit: Edit) -> None:
     """Reads the live object, and writes what `edit` makes of it, again if another writer came between."""
     for attempt in range(1, _ATTEMPTS + 1):
         live = kube.get(kube.served(manifest), name_of(manifest), namespace_of(manifest))
         wanted = edit(live)
         if wanted is None or (live is not None and not changes(live, wanted)):
-            return False
+            return
         try:
             (kube.replace if live else kube.create)(wanted, manager=HELM_MANAGER)
+            return
         except ConflictError:
             if attempt == _ATTEMPTS:
                 raise
-        else:
-            break
-    return True
 
 
-def restore(kube: Kube, desired: Manifest, installed: Manifest | None = None) -> bool:
+def restore(kube: Kube, desired: Manifest, installed: Manifest | None = None) -> None:
     """Makes the live object what the chart says. Helm leaves added fields, and any edit of a Queue, as they are."""
-    return rewrite(kube, desired, lambda live: restored(desired, live, installed) if live else desired)
+    rewrite(kube, desired, lambda live: restored(desired, live, installed))
 
 
 def protect(kube: Kube, manifest: Manifest) -> None:
@@ -70,9 +69,9 @@ def prepare_records(kube: Kube, release: LiveRelease) -> None:
     for record in release.standing:
         ready = record
         if record is release.base:
-            # Helm sends objects with ownership marks, but records them without. It would take those for a change, and
-            # send every Queue to a webhook that may be down, and that refuses any update of a Closing one.
-            # Marks in the chart would not help the records that exist, and would name Helm on Argo CD's Queues.
+            # Helm sends objects with its own label and annotations, but records them without. It would take those for
+            # a change, and send every Queue to a webhook that may be down, and that refuses any update of a Closing
+            # one. In the chart they would not help the records that exist, and would name Helm on Argo CD's Queues.
             ready = ready.with_objects(kinds.QUEUE.name, lambda queue: with_helm_metadata(queue, release.key))
         if record is release.latest and release.interrupted:
             # Helm refuses to touch it otherwise. Deleting the record would forget the attempt and what it created.

@@ -9,13 +9,13 @@ from volchart.deploy.plan.masking import masked
 from volchart.files.manifests import Manifest
 from volchart.model.changes import Change, Intent, ObjectChange, ReleaseAction, ReleasePlan, Target
 from volchart.model.component_kinds import SCHEDULER_STAGE, stage
-from volchart.model.fields import value_at
 from volchart.model.gitops_owners import gitops_engine
 from volchart.model.helm_releases import LiveRelease
 from volchart.model.labels import PROFILE_LABEL
 from volchart.model.objects import ObjectRef, holds_user_data, is_queue, name_of
 from volchart.model.owners import ReleaseKey, is_kept, profile_of, release_of, with_helm_metadata
 from volchart.model.state import LiveState
+from volchart.model.webhooks import called_services
 
 _VOLCANO_WEBHOOKS = "volcano-admission-service-"
 
@@ -138,11 +138,8 @@ def _stranded_webhooks(seen: LiveState, deleted: set[ObjectRef], wanted: set[Obj
     """Volcano's webhook configurations that are in no release, and whose Service is about to go."""
     for live in seen.webhooks:
         ref = ObjectRef.of(live)
-        services = [value_at(each, "clientConfig", "service") or {} for each in live.get("webhooks") or ()]
-        gone = [
-            ObjectRef("", "Service", each.get("namespace", ""), each.get("name", "")) in deleted for each in services
-        ]
-        if name_of(live).startswith(_VOLCANO_WEBHOOKS) and any(gone) and ref not in deleted and ref not in wanted:
+        stranded = name_of(live).startswith(_VOLCANO_WEBHOOKS) and called_services(live) & deleted
+        if stranded and ref not in deleted and ref not in wanted:
             yield ObjectChange(ref, "delete", manifest=live)
 
 

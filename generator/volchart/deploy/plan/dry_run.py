@@ -8,7 +8,7 @@ from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.model.changes import ObjectChange
-from volchart.model.objects import ObjectRef, is_queue
+from volchart.model.objects import ObjectRef, is_queue, with_metadata
 from volchart.model.state import PlannedState
 
 _STAND_IN_NAMESPACE = "default"
@@ -25,7 +25,7 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
         manifest, ref = change.manifest, change.ref
         homeless = bool(ref.namespace) and ref.namespace not in seen.namespaces
         if homeless:
-            manifest = manifest | {"metadata": manifest["metadata"] | {"namespace": _STAND_IN_NAMESPACE}}
+            manifest = with_metadata(manifest, namespace=_STAND_IN_NAMESPACE)
         try:
             return (kube.create if change.action == "create" else kube.replace)(manifest, dry_run=True)
         except (UnreachableError, UnauthorizedError):

@@ -5,7 +5,7 @@ from typing import Any
 
 from volchart.files.manifests import Manifest
 from volchart.model.changes import FieldChange
-from volchart.model.fields import value_at
+from volchart.model.fields import map_at, value_at
 from volchart.model.labels import CHART_LABEL
 from volchart.model.objects import annotations_of, labels_of
 from volchart.model.resources import quantity
@@ -16,7 +16,7 @@ Path = tuple[str, ...]
 _ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
 _ANY = object()
 # By field name. A tuple holds the defaults of several fields of that name.
-_DEFAULTS: dict[str, object] = {
+SERVER_DEFAULTS: dict[str, object] = {
     "apiGroup": _ANY,
     "apiVersion": "v1",
     "conversion": {"strategy": "None"},
@@ -57,8 +57,10 @@ _DROPPED_WHEN_ZERO = frozenset({"hostNetwork", "initialDelaySeconds", "priority"
 _AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "hard", "emptyDir"})
 
 
-def restored(desired: Manifest, live: Manifest, installed: Manifest | None = None) -> Manifest:
+def restored(desired: Manifest, live: Manifest | None, installed: Manifest | None = None) -> Manifest:
     """`live` with the content of `desired`. Labels and annotations that `installed` did not bring stay."""
+    if not live:
+        return desired
     whole = {key: value for key, value in live.items() if key not in (installed or {}) or key in ("status", "metadata")}
     whole |= {key: _restore(value, live.get(key), value_at(installed, key)) for key, value in desired.items()}
     whole["metadata"] = live["metadata"] | _restore_metadata(
@@ -97,9 +99,9 @@ def _restore(desired: Any, live: Any, installed: Any) -> Any:
 def _restore_metadata(desired: Any, live: dict[str, Any], installed: Any) -> dict[str, Any]:
     result = {}
     for section in ("labels", "annotations"):
-        dropped = value_at(installed, section) or {}
+        dropped = map_at(installed, section)
         others = {key: value for key, value in (live.get(section) or {}).items() if key not in dropped}
-        result[section] = others | (value_at(desired, section) or {})
+        result[section] = others | map_at(desired, section)
     return result
 
 
@@ -157,7 +159,7 @@ def _equivalent(path: Path, before: Any, after: Any) -> bool:
         return key in _DROPPED_WHEN_ZERO and not after
     if after is None:
         free_form = {"labels", "annotations", "data", "nodeSelector", "openAPIV3Schema"} & set(path[:-1])
-        default = _DEFAULTS.get(key, ())
+        default = SERVER_DEFAULTS.get(key, ())
         return not free_form and (default is _ANY or before in (default if isinstance(default, tuple) else [default]))
     if _AMOUNTS & set(path[-2:-1]):
         return quantity(str(before)) is not None and quantity(str(before)) == quantity(str(after))

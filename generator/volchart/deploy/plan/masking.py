@@ -27,22 +27,20 @@ def masked(ref: ObjectRef, change: FieldChange) -> FieldChange:
         return change
     in_secret = ref.kind == "Secret" and change.path[0] in ("data", "stringData")
     hide = in_secret or any(map(_is_secret, change.path))
-    return change._replace(before=_mask(change.before, hide), after=_mask(change.after, hide))
+    return change._replace(before=mask(change.before, hide), after=mask(change.after, hide))
 
 
 def _is_secret(name: object) -> bool:
     return name not in _REFERENCES and bool(_SECRET_NAME.search(str(name)))
 
 
-def _mask(value: Any, hide: bool) -> Any:
+def mask(value: Any, hide: bool = False) -> Any:
     if isinstance(value, dict):
         named = _is_secret(str(value.get("name", "")))
-        return {
-            key: _mask(inner, hide or _is_secret(key) or (named and key == "value")) for key, inner in value.items()
-        }
+        return {key: mask(inner, hide or _is_secret(key) or (named and key == "value")) for key, inner in value.items()}
     if isinstance(value, list):
         after_flag = [False, *(bool(_SECRET_FLAG.fullmatch(str(item))) for item in value)]
-        return [_mask(item, hide or follows) for item, follows in zip(value, after_flag, strict=False)]
+        return [mask(item, hide or follows) for item, follows in zip(value, after_flag, strict=False)]
     if hide and value is not None:
         return MASK
     return _URL_PASSWORD.sub(rf"\1{MASK}", _ASSIGNMENT.sub(rf"\1{MASK}", value)) if isinstance(value, str) else value

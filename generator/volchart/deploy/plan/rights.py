@@ -33,8 +33,7 @@ _LISTED = (
     kinds.QUEUE,
     kinds.POD_GROUP,
     kinds.VOLCANO_JOB,
-    kinds.MUTATING_WEBHOOK,
-    kinds.VALIDATING_WEBHOOK,
+    *kinds.WEBHOOKS,
 )
 READING = (
     *(Right("list", kind) for kind in _LISTED),
