@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from volchart.crds.pointer import point_at
+from volchart.crds.pull import point_at
 from volchart.errors import InputError
 
 NEW = "crds/v1.15.1.yaml"

@@ -8,6 +8,7 @@ from volchart.catalog.flags import Program as Role
 from volchart.errors import InputError
 from volchart.files.manifests import Manifest, load_yaml
 from volchart.files.reading import refusal
+from volchart.model.fields import value_at
 
 Section = dict[str, Any]
 
@@ -65,7 +66,7 @@ class LiveComponent:
         return self.config(found[0]["name"], found[1], otherwise)
 
     def config(self, config_map: str, key: str, otherwise: str) -> Section | None:
-        text = (self.install.find("ConfigMap", config_map) or {}).get("data", {}).get(key)
+        text = value_at(self.install.find("ConfigMap", config_map), "data", key)
         where = f"ConfigMap {config_map}, key {key}"
         if text is None:
             self.lose("config", f"reads its config from {where}, which does not exist", otherwise)

@@ -6,10 +6,10 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import WEBHOOK_KINDS
-from volchart.adopt.user_metadata import users_own
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
 from volchart.files.manifests import Manifest
-from volchart.model.objects import labels_of
+from volchart.model.objects import labels_of, name_of
+from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
 
 USER_ROLES = ("vcjob-editor-role", "vcjob-viewer-role")
@@ -78,7 +78,7 @@ def _webhooks(live: LiveComponent, version: Version) -> Section:
     served = live.arguments.take_list("enabled-admission") or _PROGRAM_DEFAULT_WEBHOOKS.split()
     registered = {}
     for configuration in live.install.of_kind(*WEBHOOK_KINDS):
-        name, hooks = configuration["metadata"]["name"], configuration.get("webhooks", [])
+        name, hooks = name_of(configuration), configuration.get("webhooks", [])
         path = next((path for path in served if path in known and known[path].configuration == name), None)
         if path and len(hooks) == 1:
             registered[path] = hooks[0]

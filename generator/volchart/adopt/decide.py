@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from volchart.adopt.find_install import free_to_take
 from volchart.adopt.install import Install
 from volchart.adopt.leftovers import core_refs
-from volchart.adopt.survey import Survey
+from volchart.adopt.survey import Survey, free_to_take
 from volchart.adopt.target import Target
 from volchart.checks.rules import Rule
 from volchart.deploy.plan.plan import Plan

@@ -6,7 +6,6 @@ from pathlib import Path
 from volchart.adopt.backup import backup_folder, write_backup
 from volchart.adopt.decide import Adoption
 from volchart.adopt.journal import Journal, close_journal, write_journal
-from volchart.adopt.user_metadata import users_own
 from volchart.deploy.apply.applying import apply_plan
 from volchart.deploy.apply.writing import HELM_MANAGER, delete_objects, forget, rewrite
 from volchart.deploy.lock import Lock
@@ -16,8 +15,9 @@ from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.model import kinds
 from volchart.model.changes import ReleasePlan
-from volchart.model.objects import ObjectRef, annotations_of, is_queue, is_webhook, labels_of
-from volchart.model.owners import profile_of
+from volchart.model.fields import list_at
+from volchart.model.objects import ObjectRef, annotations_of, is_queue, is_webhook, labels_of, with_metadata
+from volchart.model.owners import profile_of, users_own
 from volchart.wording import listed
 
 _NEEDED_BY_PODS = ("ServiceAccount", "ConfigMap", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
@@ -74,17 +74,15 @@ def _take(kube: Kube, release: ReleasePlan) -> None:
 
 
 def _taken(desired: Manifest, live: Manifest | None) -> Manifest:
-    if live is None:
-        return desired
-    return restored(desired, live if profile_of(live) else _released(live))
+    return restored(desired, _released(live) if live and not profile_of(live) else live)
 
 
 def _released(live: Manifest) -> Manifest:
     """Without the labels and annotations by which kubectl, Argo CD or Flux would still count it as theirs."""
-    metadata = live["metadata"] | {"labels": users_own(labels_of(live)), "annotations": users_own(annotations_of(live))}
+    labels, annotations = users_own(labels_of(live)), users_own(annotations_of(live))
     # A field that an old installer still manages would outlive its removal from the chart.
-    metadata["managedFields"] = [
+    managers = [
         entry | {"manager": HELM_MANAGER, "operation": "Update"} if entry["manager"].startswith(_INSTALLERS) else entry
-        for entry in metadata.get("managedFields", [])
+        for entry in list_at(live, "metadata", "managedFields")
     ]
-    return live | {"metadata": metadata}
+    return with_metadata(live, labels=labels, annotations=annotations, managedFields=managers)

@@ -9,8 +9,9 @@ from volchart.catalog.flags import Program as Role
 from volchart.checks.rules import Rule
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
+from volchart.model import kinds
 from volchart.model.components import Component
-from volchart.model.objects import ObjectRef, selector_of
+from volchart.model.objects import ObjectRef, name_of, selector_of
 from volchart.model.recognition import components_in
 
 STOCK_IMAGES: dict[Role, str] = {
@@ -25,12 +26,9 @@ STOCK_NAMES: dict[Role, str] = {
     "admission": "volcano-admission",
 }
 STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} for role in STOCK_IMAGES}
-WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
-def loss(name: str, message: str, consequence: str) -> Finding:
-    """A setting or component that no profile can hold. `--without NAME` accepts it, and its consequence."""
-    return Rule.NOT_CARRIED_OVER.finding(message, consequence, subject=name)
+WEBHOOK_KINDS = [kind.name for kind in kinds.WEBHOOKS]
 
 
 @dataclass
@@ -38,8 +36,9 @@ class Remarks:
     losses: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def lose(self, name: str, message: str, consequence: str = "it is dropped") -> None:
-        self.losses.append(loss(name, message, consequence))
+    def lose(self, name: str, message: str, consequence: str) -> None:
+        """A setting or component that no profile can hold. `--without NAME` accepts it, and its consequence."""
+        self.losses.append(Rule.NOT_CARRIED_OVER.finding(message, consequence, subject=name))
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -59,11 +58,11 @@ class Install:
     def title(self) -> str:
         return f'the Helm release "{self.release}"' if self.release else f"the install in {self.namespace}"
 
-    def of_kind(self, *kinds: str) -> list[Manifest]:
-        return [each for each in self.objects if each["kind"] in kinds]
+    def of_kind(self, *names: str) -> list[Manifest]:
+        return [each for each in self.objects if each["kind"] in names]
 
     def find(self, kind: str, name: str) -> Manifest | None:
-        return next((each for each in self.of_kind(kind) if each["metadata"]["name"] == name), None)
+        return next((each for each in self.of_kind(kind) if name_of(each) == name), None)
 
     @cached_property
     def programs(self) -> dict[Role, Component]:

@@ -1,11 +1,10 @@
 """Parts of an upstream install that volchart has no chart for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from volchart.adopt.control_plane_settings import USER_ROLES, controller_config_map
-from volchart.adopt.install import WEBHOOK_KINDS, Install, loss
-from volchart.errors import Finding
+from volchart.adopt.install import WEBHOOK_KINDS, Install, Remarks
 from volchart.model import kinds
 from volchart.model.components import Component
 from volchart.model.kinds import Kind
@@ -60,7 +59,7 @@ def core_refs(install: Install) -> set[ObjectRef]:
     return {ref for ref in install.refs if (ref.group, ref.kind, ref.name) in stock} | set(map(ObjectRef.of, main))
 
 
-def leftovers(install: Install) -> Iterator[Finding]:
+def name_leftovers(install: Install, remarks: Remarks) -> None:
     groups = defaultdict(list)
     carried = {
         ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
@@ -68,7 +67,7 @@ def leftovers(install: Install) -> Iterator[Finding]:
     for ref in sorted(install.refs - core_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)):
         groups[_group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
-        yield loss(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")
+        remarks.lose(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")
 
 
 def _group(ref: ObjectRef) -> str:

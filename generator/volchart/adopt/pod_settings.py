@@ -3,13 +3,12 @@
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
-from volchart.adopt.install import STOCK_IMAGES
 from volchart.adopt.rights import added_rules
-from volchart.adopt.user_metadata import users_own
 from volchart.catalog.flags import MANAGED_FLAGS
+from volchart.deploy.plan.field_diff import SERVER_DEFAULTS
 from volchart.files.manifests import Manifest
-from volchart.model.containers import image_name
 from volchart.model.objects import annotations_of, labels_of, selector_of
+from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
 
 _POD_SETTINGS = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets")
@@ -18,20 +17,6 @@ _READ_FROM_CONTAINER = ("name", "image", "imagePullPolicy", "command", "args", "
 _CHART_ENV = ("KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME", "DEBUG_SOCKET_DIR")
 _WRITES_FILES = ("log-dir", "log-file", "cache-dump-dir")
 
-# What the API server fills in, or the chart sets to the same effect.
-_DEPLOYMENT_DEFAULTS = {
-    "progressDeadlineSeconds": 600,
-    "revisionHistoryLimit": 10,
-    "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}},
-}
-_POD_DEFAULTS = {
-    "automountServiceAccountToken": True,
-    "dnsPolicy": "ClusterFirst",
-    "restartPolicy": "Always",
-    "schedulerName": "default-scheduler",
-    "terminationGracePeriodSeconds": 30,
-}
-_CONTAINER_DEFAULTS = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 
 _UPSTREAM_POD_SECURITY = {"seLinuxOptions": {"level": "s0:c123,c456"}, "seccompProfile": {"type": "RuntimeDefault"}}
 _UPSTREAM_CONTAINER_SECURITY = {
@@ -82,9 +67,8 @@ def _labels(live: LiveComponent, key: str, labels: dict[str, str], selector: dic
     reserved = sorted(str(finding.path[-1]) for finding in reserved_labels(own, ()))
     if reserved:
         where = "its pods" if key == "podLabels" else "itself"
-        live.lose(
-            key, f"puts labels on {where} that the chart sets: {', '.join(reserved)}", "they get the chart's values"
-        )
+        message = f"puts labels on {where} that the chart sets: {', '.join(reserved)}"
+        live.lose(key, message, "they get the chart's values")
     return {name: value for name, value in own.items() if name not in reserved}
 
 
@@ -139,7 +123,7 @@ def _name_the_rest(live: LiveComponent) -> None:
     for other in others:
         live.lose(f"containers.{other['name']}", f'has another container, "{other["name"]}"')
     command = container.get("command", [""])[0].rpartition("/")[2]
-    if command not in ("", image_name(STOCK_IMAGES[live.role])):
+    if command not in ("", live.program.kind.program):
         live.lose("command", f'starts "{command}" in place of the image\'s own program')
     if any("hostPort" in port for port in container.get("ports", [])) and not live.pod.get("hostNetwork"):
         live.lose("hostPort", "sets `hostPort`")
@@ -147,15 +131,17 @@ def _name_the_rest(live: LiveComponent) -> None:
     if service and (service["spec"]["type"], len(service["spec"]["ports"])) != ("ClusterIP", 1):
         message = f"has a Service of the type {service['spec']['type']} with {len(service['spec']['ports'])} port(s)"
         live.lose("service", message, "it becomes a ClusterIP Service with one port")
-    pod_defaults = _POD_DEFAULTS | {
+    # What the chart sets to the same effect.
+    pod_defaults = {
+        "automountServiceAccountToken": True,
         "serviceAccount": live.pod.get("serviceAccountName"),
         "serviceAccountName": live.name,
     }
     if live.role == "admission" and live.pod.get("hostNetwork"):
         pod_defaults |= {"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]}
-    _name_unread(live, spec, ("replicas", "selector", "template"), _DEPLOYMENT_DEFAULTS)
-    _name_unread(live, live.pod, _READ_FROM_POD, pod_defaults)
-    _name_unread(live, container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), _CONTAINER_DEFAULTS)
+    _name_unread(live, spec, ("replicas", "selector", "template"), SERVER_DEFAULTS)
+    _name_unread(live, live.pod, _READ_FROM_POD, SERVER_DEFAULTS | pod_defaults)
+    _name_unread(live, container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), SERVER_DEFAULTS)
 
 
 def _name_unread(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:

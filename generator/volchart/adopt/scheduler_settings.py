@@ -1,12 +1,11 @@
 """The live scheduler's own settings: its name, its nodes and its config."""
 
-from typing import Any
-
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
 from volchart.catalog.plugins import PLUGINS, available
+from volchart.model.schedulers import plugins_of
 
 _CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
 _DEFAULT_CONFIG = "volchart's default config takes its place"
@@ -51,12 +50,12 @@ def _config(live: LiveComponent, version: Version) -> Section:
         live.remarks.note(f"`{key}` in the scheduler's config is left out: Volcano ignores it")
     section = {key: config[key] for key in _CONFIG_KEYS if config.get(key)}
     if live.container["image"] != f"{STOCK_IMAGES['scheduler']}:v{version}" or live.arguments.has("plugins-dir"):
-        section["customPlugins"] = sorted(_plugin_names(config["tiers"]) - available(PLUGINS, version))
+        section["customPlugins"] = sorted(_plugin_names(config) - available(PLUGINS, version))
     return section
 
 
-def _plugin_names(tiers: Any) -> set[str]:
+def _plugin_names(config: Section) -> set[str]:
     try:
-        return {str(plugin["name"]) for tier in tiers for plugin in tier["plugins"]}
-    except (TypeError, KeyError):
+        return set(map(str, plugins_of(config)))
+    except (AttributeError, KeyError, TypeError):
         return set()  # validating the profile says what is wrong with them

@@ -1,17 +1,37 @@
-"""All that an adoption starts from."""
+"""Finding an upstream install in a cluster, with all that its adoption starts from. It only reads."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 
-from volchart.adopt.find_install import adopted_by, find_install
-from volchart.adopt.install import Install
+from volchart.adopt.install import Install, main_programs
 from volchart.adopt.journal import Journal, read_journal
-from volchart.crds.live import live_crds
+from volchart.adopt.leftovers import companions, mounted_configs
+from volchart.crds.sources import live_crds
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
-from volchart.kube.client import Kube
+from volchart.kube.client import Kube, in_parallel
 from volchart.live.helm_releases import release_records
+from volchart.live.reader import Reader
+from volchart.live.state import read_state
+from volchart.model import kinds
+from volchart.model.component_kinds import CONTROLLER
+from volchart.model.components import Component
+from volchart.model.containers import image_name
+from volchart.model.fields import list_at, value_at
 from volchart.model.helm_records import Record
-from volchart.model.labels import PROFILE_LABEL
+from volchart.model.kinds import Kind
+from volchart.model.labels import PROFILE_LABEL, RELEASE_NAME
+from volchart.model.objects import ObjectRef, annotations_of, name_of, namespace_of
+from volchart.model.owners import ReleaseKey, profile_of, release_of
+from volchart.model.recognition import components_in
+from volchart.model.webhooks import called_services
+
+Address = tuple[Kind, str, str]  # kind, name, namespace
+
+_AGENT_IMAGES = ("vc-agent", "vc-agent-scheduler")
+# CRDs are read by themselves, and the others are the user's to keep.
+_NEVER_PART = (kinds.CRD.name, kinds.NAMESPACE.name, kinds.QUEUE.name)
 
 
 @dataclass(frozen=True)
@@ -48,5 +68,112 @@ def survey(kube: Kube, namespace: str, release: str | None) -> Survey | Adopted:
     records = release_records(kube, namespace, release) if release else []
     # A new release may have the old one's name.
     records = [record for record in records if PROFILE_LABEL not in record.labels]
-    install = journal.install if journal else find_install(kube, namespace, release, records)
+    install = journal.install if journal else _find_install(kube, namespace, release, records)
     return Survey(install, tuple(live_crds(kube)), tuple(records), journal)
+
+
+def adopted_by(kube: Kube, namespace: str) -> str | None:
+    """The profile whose controller runs in this namespace."""
+    ours = kube.list(kinds.DEPLOYMENT, namespace, labels=f"{PROFILE_LABEL},app.kubernetes.io/component=controller")
+    return next(map(profile_of, ours), None)
+
+
+def _find_install(kube: Kube, namespace: str, release: str | None, records: list[Record]) -> Install:
+    deployments = [each for each in kube.list(kinds.DEPLOYMENT, namespace) if not profile_of(each)]
+    _check_release(kube, namespace, release, records, deployments)
+    listed = _listed_by_helm(kube, namespace, records)
+    if release:
+        deployments = [each for each in deployments if (kinds.DEPLOYMENT, name_of(each), namespace) in listed]
+    programs = main_programs(free_to_take(kube, deployments, namespace, release), release)
+    if "controller" not in programs:
+        raise _not_found(kube, namespace, release)
+    addresses = listed | _belonging(kube, namespace, programs.values()) | _agents(kube, namespace)
+    objects = in_parallel(lambda each: kube.get(*each), sorted(addresses))
+    return Install(
+        namespace,
+        release,
+        tuple(free_to_take(kube, filter(None, objects), namespace, release)),
+        app_version=str(records[-1].chart_metadata.get("appVersion", "")) if records else "",
+        openshift="openshift.io/sa.scc.uid-range" in annotations_of(kube.get(kinds.NAMESPACE, namespace)),
+        certificate_renewed="admission" in programs and _from_cert_manager(kube, programs["admission"]),
+    )
+
+
+def free_to_take(kube: Kube, manifests: Iterable[Manifest], namespace: str, release: str | None) -> list[Manifest]:
+    """Those of no profile and of no other Helm release, whose uninstall would still delete them."""
+
+    @cache
+    def is_another(holder: ReleaseKey | None) -> bool:
+        return bool(holder and holder != (namespace, release) and release_records(kube, *holder))
+
+    return [each for each in manifests if not profile_of(each) and not is_another(release_of(each))]
+
+
+def _check_release(
+    kube: Kube, namespace: str, release: str | None, records: list[Record], deployments: list[Manifest]
+) -> None:
+    if records:
+        if records[-1].pending or records[-1].status.startswith("uninstall"):
+            message = f'the Helm release "{release}" is {records[-1].status}'
+            raise VolchartError(message, "let that Helm run end; if it died, `helm rollback` the release first")
+        return
+    controllers = [each.workload for each in components_in(deployments) if each.kind is CONTROLLER]
+    if not controllers:
+        raise _not_found(kube, namespace, None)
+    holder = annotations_of(controllers[0]).get(RELEASE_NAME)
+    if holder and holder != release and release_records(kube, namespace, holder):
+        raise VolchartError(f'Volcano in {namespace} is the Helm release "{holder}"', f"pass --release {holder}")
+    if holder and any(kube.list(kinds.CONFIG_MAP, namespace, labels=f"owner=helm,name={holder}", metadata_only=True)):
+        message = f'Helm keeps the release "{holder}" in ConfigMaps, and volchart reads only its default, Secrets'
+        raise VolchartError(message, "save and delete those ConfigMaps, then adopt without --release")
+    if release:
+        message = f'{namespace} has no Helm release "{release}"'
+        raise VolchartError(message, "leave out --release for an install made by kubectl, Kustomize or Argo CD")
+
+
+def _not_found(kube: Kube, namespace: str, release: str | None) -> VolchartError:
+    place = f'the Helm release "{release}"' if release else f"the namespace {namespace}"
+    found = read_state(Reader(kube)).of_kind(CONTROLLER)
+    hint = "check the context; to install Volcano, use `volchart apply`"
+    if other := next((each for each in found if not each.profile and each.ref.is_a(kinds.DEPLOYMENT)), None):
+        holder = release_of(other.workload)
+        hint = f"did you mean --namespace {other.namespace}{f' --release {holder.name}' if holder else ''}?"
+    return VolchartError(f"{place} in {kube.target} has no Volcano controller to adopt", hint)
+
+
+def _listed_by_helm(kube: Kube, namespace: str, records: list[Record]) -> set[Address]:
+    """After a failed upgrade, objects of both revisions are live."""
+    current = [record for record in records if record.status == "deployed" or record is records[-1]]
+    return {
+        (kind, name_of(manifest), (namespace_of(manifest) or namespace) if kind.namespaced else "")
+        for record in current
+        for manifest in record.manifests
+        if manifest.get("kind") not in (None, *_NEVER_PART) and (kind := kube.kind_of(manifest))
+    }
+
+
+def _belonging(kube: Kube, namespace: str, programs: Collection[Component]) -> set[Address]:
+    named = companions(programs) | {(kinds.DEPLOYMENT, program.name) for program in programs}
+    named |= {(kinds.CONFIG_MAP, name) for name in mounted_configs(programs)}
+    services = {ObjectRef("", "Service", namespace, name) for kind, name in named if kind == kinds.SERVICE}
+    for kind in kinds.WEBHOOKS:
+        named |= {(kind, name_of(each)) for each in kube.list(kind) if called_services(each) & services}
+    return {(kind, name, namespace if kind.namespaced else "") for kind, name in named}
+
+
+def _agents(kube: Kube, namespace: str) -> set[Address]:
+    """Upstream ships them as manifests of their own, too."""
+    return {
+        (kind, name_of(workload), namespace)
+        for kind in (kinds.DAEMON_SET, kinds.DEPLOYMENT)
+        for workload in kube.list(kind, namespace)
+        for container in list_at(workload, "spec", "template", "spec", "containers")
+        if image_name(container["image"]) in _AGENT_IMAGES
+    }
+
+
+def _from_cert_manager(kube: Kube, admission: Component) -> bool:
+    volume = admission.mounted_volume(admission.flag("tls-cert-file"))
+    name = volume and value_at(volume[0], "secret", "secretName")
+    secrets = kube.list(kinds.SECRET, admission.namespace, fields=f"metadata.name={name}", metadata_only=True)
+    return any("cert-manager.io/certificate-name" in annotations_of(secret) for secret in secrets)

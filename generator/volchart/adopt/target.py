@@ -10,8 +10,7 @@ from semver import Version
 from volchart.adopt.survey import Adopted, Survey
 from volchart.adopt.translate import live_version, translate
 from volchart.catalog.versions import SERIES, supported
-from volchart.crds.pointer import point_at
-from volchart.crds.pull import crd_file, exact_crds, holds, save_crds, source_name
+from volchart.crds.pull import crd_file, exact_crds, holds, point_at, save_crds, source_name
 from volchart.deploy.plan.masking import MASK, mask
 from volchart.errors import Finding, VolchartError
 from volchart.files.manifests import Manifest, dump_yaml, parse_manifests

@@ -1,6 +1,5 @@
 """A live install as the data of a profile that keeps it running as it is."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from semver import Version
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
 from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Remarks
-from volchart.adopt.leftovers import leftovers
+from volchart.adopt.leftovers import name_leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
@@ -40,13 +39,16 @@ def live_version(install: Install) -> Version | None:
 
 def translate(install: Install, name: str, version: Version, crd_source: str | None) -> Translation:
     remarks = Remarks()
+    name_leftovers(install, remarks)
     registry = _shared_registry(install, version)
     sections = {role: _section(LiveComponent(install, role, remarks), version, registry) for role in install.programs}
     if "scheduler" in sections:
         served = sections["controller"].pop("schedulerNames", [])
         if others := [each for each in served if each != sections["scheduler"]["name"]]:
             sections["controller"]["schedulerNames"] = others
-    defaults = _hoist(sections.values()) | ({"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {})
+    defaults = _hoist([*sections.values()]) | (
+        {"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {}
+    )
     profile = {
         "apiVersion": API_VERSION,
         "name": name,
@@ -59,7 +61,7 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         "schedulers": [sections["scheduler"]] if "scheduler" in sections else [],
     }
     kept = {key: value for key, value in profile.items() if value != {}}
-    return Translation(kept, (*leftovers(install), *remarks.losses), tuple(remarks.notes))
+    return Translation(kept, tuple(remarks.losses), tuple(remarks.notes))
 
 
 def _section(live: LiveComponent, version: Version, registry: str | None) -> Section:
@@ -103,9 +105,8 @@ def _image(live: LiveComponent, version: Version) -> Section:
     return {} if image == STOCK_IMAGES[live.role] else {"image": image}
 
 
-def _hoist(sections: Iterable[Section]) -> Section:
+def _hoist(sections: list[Section]) -> Section:
     """Takes out the pod settings on which all components agree."""
-    sections = list(sections)
     common = {}
     for key in (field.alias or "" for field in PodSettings.model_fields.values()):
         if all(key in section and section[key] == sections[0][key] for section in sections):

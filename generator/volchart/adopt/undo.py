@@ -8,7 +8,7 @@ from pathlib import Path
 
 from volchart.adopt import journal
 from volchart.adopt.backup import Backup, backup_folder, read_backup
-from volchart.adopt.find_install import adopted_by
+from volchart.adopt.survey import adopted_by
 from volchart.deploy.apply.writing import delete_objects, forget, rewrite
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError

@@ -51,11 +51,8 @@ def ending_certificates(state: LiveState) -> Iterator[Finding]:
         if first and (ending := _ending(first, state.now, renewed=renewed)):
             hint = "renew the authority in its Secret if need be, then restart it: it writes caBundle only as it starts"
             message = f"the authority in its webhooks' caBundle {ending}"
-            yield Rule.CERTIFICATE_EXPIRING.about(
-                str(admission),
-                message,
-                Remedy(hint, (kubectl_on(admission, "rollout", "restart"),)),
-            )
+            remedy = Remedy(hint, (kubectl_on(admission, "rollout", "restart"),))
+            yield Rule.CERTIFICATE_EXPIRING.about(admission, message, remedy)
 
 
 def _ending(certificate: "x509.Certificate", now: datetime, *, renewed: bool) -> str:

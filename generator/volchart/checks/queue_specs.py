@@ -12,7 +12,7 @@ from volchart.checks.registry import check
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding, KeyPath, suggest
 from volchart.model.component_kinds import ADMISSION
-from volchart.model.fields import dotted
+from volchart.model.fields import dotted, map_at
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
 from volchart.model.resources import amount
 from volchart.model.state import ClusterState
@@ -65,12 +65,11 @@ def _refusal(queue: Queue, key: KeyPath, message: str, hint: str) -> Finding:
 
 
 def _amounts(spec: Mapping[str, Any], field: str) -> dict[str, Any]:
-    found = spec.get(field) or {}
-    return (found.get("resource") or {}) if field == "guarantee" else found
+    return map_at(spec, *_key(field))
 
 
-def _key(field: str, resource: str) -> KeyPath:
-    return (field, "resource", resource) if field == "guarantee" else (field, resource)
+def _key(field: str, *resource: str) -> KeyPath:
+    return (field, "resource", *resource) if field == "guarantee" else (field, *resource)
 
 
 def _spec_faults(queue: Queue, version: Version) -> Iterator[Finding]:

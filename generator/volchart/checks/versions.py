@@ -8,6 +8,7 @@ from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model.component_kinds import KUBE_SCHEDULER
 from volchart.model.components import version_in
+from volchart.model.fields import list_at
 from volchart.model.labels import VERSION_LABEL
 from volchart.model.objects import labels_of
 from volchart.model.schedulers import Scheduler
@@ -58,7 +59,7 @@ def kubernetes_version(state: PlannedState) -> Iterator[Finding]:
         elif minor > newest:
             yield Rule.KUBERNETES_UNTESTED.finding(tested)
     for component in state.own:
-        sidecars = [each for each in component.pod.get("initContainers") or () if each.get("restartPolicy")]
+        sidecars = [each for each in list_at(component.pod, "initContainers") if each.get("restartPolicy")]
         if sidecars and minor < _NATIVE_SIDECARS:
             message = f"the private view of {component} needs Kubernetes 1.29, and this is {cluster}"
             yield Rule.KUBERNETES_TOO_OLD.finding(message, "upgrade the cluster, or set `ownership.view: shared`")

@@ -187,10 +187,8 @@ def _load(target: Target) -> Stack:
         if target.text is None:
             raise
         console.report(failure.problems)
-        hint = "write it with --profile-only, mend those lines, and adopt again"
-        raise VolchartError(
-            "the live settings make a profile that is not valid, so nothing was written", hint
-        ) from None
+        message = "the live settings make a profile that is not valid, so nothing was written"
+        raise VolchartError(message, "write it with --profile-only, mend those lines, and adopt again") from None
 
 
 def _print_adoption(adoption: Adoption) -> None:

@@ -30,9 +30,8 @@ def pull(
       volchart crds pull volchart.yaml
       volchart crds pull volchart.yaml --from cluster
     """
-    from volchart.crds.live import live_crds
     from volchart.crds.pull import crd_file, exact_crds, profile_file, save_crds, source_name
-    from volchart.crds.sources import CLUSTER, Source, read_source
+    from volchart.crds.sources import CLUSTER, Source, live_crds, read_source
     from volchart.kube.client import connect
     from volchart.profile.load import load_profile
 

@@ -15,7 +15,7 @@ _MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
 _WIDEST = 200
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
-_ACTION_COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninstall": "red"}
+_COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninstall": "red"}
 _LINE_COLORS = {"+": "green", "-": "red"}
 
 
@@ -46,7 +46,9 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
 
 def _summary(plan: Plan) -> str:
     counts = Counter(release.action for release in plan.releases)
-    parts = [f"{counts[action]} to {action}" for action in _ACTION_COLORS if counts[action]]
+    parts = [
+        f"{counts[action]} to {action}" for action in ("install", "upgrade", "repair", "uninstall") if counts[action]
+    ]
     parts += [f"{counts['none']} unchanged"] if counts["none"] else []
     return f"Releases: {', '.join(parts)}." if plan.changed else "No changes."
 
@@ -56,7 +58,7 @@ def _print_release(release: ReleasePlan) -> None:
         console.out(f"{release.name} in {release.namespace}: unchanged")
         return
     action = f"{release.action} ({release.reason})" if release.reason else release.action
-    console.out(f"{release.name} in {release.namespace}: {action}", _ACTION_COLORS[release.action])
+    console.out(f"{release.name} in {release.namespace}: {action}", _COLORS[release.action])
     for change in release.objects:
         _print_object(change)
 

@@ -7,10 +7,12 @@ from typing import Any
 
 from semver import Version
 
-from volchart.crds.pointer import point_at
-from volchart.errors import InputError, VolchartError
+from volchart.errors import Edit, InputError, VolchartError
+from volchart.files.document import parse_document
+from volchart.files.editing import apply_repairs
 from volchart.files.manifests import Manifest, dump_manifests
-from volchart.files.reading import read_bytes
+from volchart.files.reading import read_bytes, refusal
+from volchart.files.source import encode_like, parse_source
 from volchart.files.writing import write_file
 from volchart.model.objects import is_builtin, name_of, with_metadata
 from volchart.profile.layers import MAX_PROFILE_BYTES
@@ -86,3 +88,20 @@ def _in_key_order(data: Any) -> Any:
     if isinstance(data, dict):
         return {key: _in_key_order(data[key]) for key in sorted(data, key=str)}
     return [_in_key_order(item) for item in data] if isinstance(data, list) else data
+
+
+def point_at(data: bytes, file: str, source: str) -> bytes:
+    """Sets `crds.source` in a profile, by an edit that leaves every other byte as it was."""
+    is_new_section = "crds" not in parse_document(data, file)
+    profile = parse_source(data, file)
+    index = next(index for index, document in enumerate(profile.documents) if document is not None)
+    edit = Edit((index, "crds", "source"), source)
+    if profile.at(edit.path) == source:
+        return data
+    # A new section goes last, unless that changes a final block scalar that has no line break after it.
+    for at_end in (is_new_section, False):
+        edited = apply_repairs(profile, [[edit]], at_end=at_end)
+        if edited.at(edit.path) == source:
+            return encode_like(edited.text, data)
+    message = "shares `crds` with another key, through an anchor or a merge, so it cannot be edited safely"
+    raise refusal(file, 0, message, f"set `crds.source: {source}` yourself, and run this again")

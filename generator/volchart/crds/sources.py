@@ -14,6 +14,9 @@ from volchart.errors import VolchartError, suggest
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.helm.adapter import chart_folder
 from volchart.helm.program import HelmError, run_helm
+from volchart.kube.client import Kube, in_parallel
+from volchart.model import kinds
+from volchart.model.objects import name_of
 from volchart.releases.crd_source import read_crds
 
 OFFICIAL = "official"
@@ -104,3 +107,9 @@ def _way_out(error: HelmError) -> str:
     if re.search(r": not found|name unknown", error.stderr):
         return "check the path, and give the chart's version as in oci://HOST/PATH/CHART:1.2.3"
     return "check that `helm template` can render it"
+
+
+def live_crds(kube: Kube) -> list[Manifest]:
+    # A cluster's other CRDs can run to many megabytes, so only names are listed.
+    names = [name for name in map(name_of, kube.list(kinds.CRD, metadata_only=True)) if name.endswith(".volcano.sh")]
+    return list(filter(None, in_parallel(lambda name: kube.get(kinds.CRD, name), names)))

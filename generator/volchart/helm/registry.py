@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from volchart.errors import VolchartError
+from volchart.helm.adapter import chart_folder
 from volchart.helm.program import HelmError, HelmOutput, run_helm
 
 # Seconds before each further try. Within one try, Helm itself waits out a 429 or 5xx for a moment.
@@ -140,10 +141,9 @@ class Registry:
 
     @contextlib.contextmanager
     def _archive_files(self, archives: Mapping[str, bytes]) -> Iterator[list[Path]]:
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            files = [Path(folder, name) for name in archives]
+        with chart_folder(archives) as folder:
+            files = [folder / name for name in archives]
             for file in files:
-                file.write_bytes(archives[file.name])
                 os.utime(file, (0, 0))  # Helm puts this time in the manifest, and so in its digest
             yield files
 

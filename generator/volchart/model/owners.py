@@ -1,10 +1,12 @@
 """Which profile and which Helm release an object belongs to."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model.labels import (
     CHART_LABEL,
+    INSTANCE,
     MANAGED_BY,
     NAMESPACES_ANNOTATION,
     PROFILE_LABEL,
@@ -17,6 +19,18 @@ from volchart.model.objects import annotated, annotations_of, labels_of, with_me
 
 _CHART_LABELS = ("volchart.io/", "app.kubernetes.io/", CHART_LABEL)
 _CHART_ANNOTATIONS = ("meta.helm.sh/", NAMESPACES_ANNOTATION)
+# Labels and annotations that say which tool manages an object.
+_TOOLS = (
+    MANAGED_BY,
+    INSTANCE,
+    "helm.sh/",
+    "meta.helm.sh/",
+    "rollme/",
+    "kubectl.kubernetes.io/",
+    "argocd.argoproj.io/",
+    "helm.toolkit.fluxcd.io/",
+    "kustomize.toolkit.fluxcd.io/",
+)
 
 
 class ReleaseKey(NamedTuple):
@@ -52,3 +66,8 @@ def disowned(queue: Manifest, profile: str) -> Manifest:
 
 def is_kept(manifest: Manifest | None) -> bool:
     return annotations_of(manifest).get(RESOURCE_POLICY) == "keep"
+
+
+def users_own(entries: Mapping[str, str]) -> dict[str, str]:
+    """The labels or annotations that the object's user chose."""
+    return {key: value for key, value in entries.items() if not key.startswith(_TOOLS)}

@@ -6,7 +6,7 @@ from volchart.catalog.versions import SINCE_1_14
 from volchart.errors import Finding, KeyPath, error, warning
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.resources import amount
-from volchart.model.schedulers import PluginOptions, plugins_of
+from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions, plugins_of
 from volchart.profile.component_rules import reserved_labels, tiny_memory
 from volchart.profile.model import Profile
 from volchart.profile.queues import Queue
@@ -69,7 +69,7 @@ def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:
 def _idle_settings(
     queue: Queue, scheduler: VolcanoScheduler, plugins: dict[str, PluginOptions], at: KeyPath
 ) -> Iterator[Finding]:
-    has_quota = "capacity" in plugins or "proportion" in plugins
+    has_quota = any(name in plugins for name in QUOTA_PLUGINS)
     reclaims = "reclaim" in scheduler.actions or "gangreclaim" in scheduler.actions
     for key, is_set, works, hint in (
         ("weight", queue.weight != 1, "proportion" in plugins, "use `deserved`, or add the `proportion` plugin"),

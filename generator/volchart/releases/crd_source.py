@@ -12,7 +12,7 @@ from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import SERIES
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.files.reading import MIB, read_bytes, refusal
-from volchart.model.fields import text_at
+from volchart.model.fields import list_at, text_at, value_at
 from volchart.model.labels import CRD_SCHEMA_ANNOTATION
 from volchart.model.objects import is_builtin
 
@@ -56,22 +56,17 @@ def select_crds(
 def _volcano_crds(manifests: Iterable[Manifest], source: str) -> dict[str, Manifest]:
     found: dict[str, Manifest] = {}
     for crd in manifests:
-        metadata = crd.get("metadata")
-        name = str(metadata.get("name")) if isinstance(metadata, dict) else ""
+        name = text_at(crd, "metadata", "name")
         if crd.get("kind") != "CustomResourceDefinition" or not name.endswith(".volcano.sh"):
             continue
         if crd.get("apiVersion") == "apiextensions.k8s.io/v1beta1":  # Volcano's tree keeps these beside the v1 ones
             continue
-        versions = crd["spec"].get("versions") if isinstance(crd.get("spec"), dict) else None
-        if not (isinstance(versions, list) and versions and all(_has_schema(each) for each in versions)):
+        versions = list_at(crd, "spec", "versions")
+        if not versions or not all(isinstance(value_at(each, "schema"), dict) for each in versions):
             raise refusal(source, 0, f"its CRD {name} has no `spec.versions` with a schema", _PULL)
         if found.setdefault(name, crd)["spec"] != crd["spec"]:
             raise refusal(source, 0, f"holds two different CRDs named {name}", "keep one version's files there")
     return found
-
-
-def _has_schema(served: object) -> bool:
-    return isinstance(served, dict) and isinstance(served.get("schema"), dict)
 
 
 def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:

@@ -11,7 +11,7 @@ from volchart.files.editing import apply_repairs
 from volchart.files.loader import decode
 from volchart.files.source import Source, encode_like
 from volchart.model.fields import dotted, text_at
-from volchart.model.objects import name_of, title_of
+from volchart.model.objects import name_of, namespace_of, title_of
 from volchart.model.queues import Queue, queue_of
 from volchart.model.state import ClusterState
 from volchart.workloads.checks import check_workload
@@ -70,8 +70,7 @@ def _with_context(state: ClusterState, inputs: Sequence[Input], namespace: str) 
                 if kind == ("scheduling.volcano.sh", "Queue"):
                     queues.setdefault(name_of(manifest), Queue(manifest))
                 elif kind == ("scheduling.volcano.sh", "PodGroup"):
-                    place = (text_at(manifest, "metadata", "namespace") or namespace, name_of(manifest))
-                    groups[place] = queue_of(manifest)
+                    groups[namespace_of(manifest) or namespace, name_of(manifest)] = queue_of(manifest)
                 elif kind == ("", "Namespace"):
                     namespaces[name_of(manifest)] = manifest
     return replace(state, queues=queues, group_queues=groups, namespaces=namespaces)

@@ -7,7 +7,7 @@ from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.fields import text_at
-from volchart.model.objects import list_annotation
+from volchart.model.objects import list_annotation, namespace_of
 from volchart.model.resources import Amounts
 
 
@@ -61,7 +61,7 @@ class Workload:
 
     @property
     def namespace(self) -> str:
-        return text_at(self.manifest, "metadata", "namespace")
+        return namespace_of(self.manifest)
 
 
 def group_of(manifest: Manifest) -> str:

@@ -6,7 +6,7 @@ from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.fields import map_at, text_at
 from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
-from volchart.model.objects import controller_of
+from volchart.model.objects import controller_of, uid_of
 from volchart.model.resources import ZERO, Amounts, pod_requests
 from volchart.workloads.model import PodRole, setting
 
@@ -32,7 +32,7 @@ def template_role(manifest: Manifest, template: KeyPath, name: str = "", replica
 
 def _has_automatic_group(pod: Manifest) -> bool:
     """Whether Volcano's controller tied this live pod to a PodGroup after it was admitted."""
-    uids = [text_at(pod, "metadata", "uid"), text_at(controller_of(pod), "uid")]
+    uids = [uid_of(pod), text_at(controller_of(pod), "uid")]
     return text_at(pod, "metadata", "annotations", GROUP_ANNOTATION) in [f"podgroup-{uid}" for uid in uids if uid]
 
 
