@@ -59,7 +59,7 @@ def node(cpu, pool="batch", gpus=0):
 
 
 def plan_of(wanted, live=(), *, nodes=(), namespace=None):
-    intent = Intent("apply", "prod", (Target(KEY, "0.1.0", "", {}, list(wanted)),))
+    intent = Intent("apply", "prod", (Target(KEY, "0.1.0", {}, list(wanted)),))
     state = LiveState(
         now=datetime.now(UTC),
         version=Version(1, 32, 0),

@@ -25,7 +25,6 @@ class Target:
 
     key: ReleaseKey
     version: str
-    app_version: str
     files: Mapping[str, bytes] = field(repr=False)
     manifests: list[Manifest] = field(repr=False)
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)

@@ -32,15 +32,15 @@ def profile_targets(session: Session, releases: tuple[Release, ...], inventory: 
             manifests = live.latest.manifests
         else:
             manifests = _render(session, key, files, {})
-        return Target(key, release.version, release.app_version, files, manifests)
+        return Target(key, release.version, files, manifests)
 
     return in_parallel(target, releases)
 
 
 def revision_target(session: Session, record: Record) -> Target:
-    key, about, files = ReleaseKey(record.namespace, record.name), record.chart_metadata, record.chart_files
+    key, files = ReleaseKey(record.namespace, record.name), record.chart_files
     manifests = _render(session, key, files, record.values)
-    return Target(key, about["version"], about.get("appVersion", ""), files, manifests, record.values, record.revision)
+    return Target(key, record.chart_metadata["version"], files, manifests, record.values, record.revision)
 
 
 def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) -> bool:
