@@ -1,7 +1,8 @@
 """One release's chart, as files."""
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -25,6 +26,15 @@ def chart_files(release: Release) -> dict[str, bytes]:
     return dict(
         sorted((_static_files(release.kind) | {name: text.encode() for name, text in generated.items()}).items())
     )
+
+
+def files_digest(chart: Mapping[str, bytes]) -> str:
+    """A SHA-256 in hex. Locks store it, so it must stay as it is."""
+    digest = hashlib.sha256()
+    for name, content in sorted(chart.items()):
+        digest.update(f"{name}\0{len(content)}\0".encode())
+        digest.update(content)
+    return digest.hexdigest()
 
 
 @lru_cache(maxsize=64)  # many clusters' charts hold the same CRDs

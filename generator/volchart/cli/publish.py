@@ -30,13 +30,16 @@ def command(
     verify_key: Annotated[
         str | None, typer.Option("--verify-key", metavar="KEY", help="Fail unless each chart verifies with this key.")
     ] = None,
+    shared_charts: Annotated[
+        bool, typer.Option("--shared-charts", help="Push the charts that `gitops --shared-charts` names instead.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything; push and write nothing.")] = False,
     output: OutputOption = Format.text,
 ) -> None:
     """Push the charts to an OCI registry, never overwriting a version.
 
     Every chart is checked before the first is pushed. Identical content is skipped, so a run that was cut off finishes
-    when it is run again. The digests are recorded in the profile's lock.
+    when it is run again. The digests are recorded in the profile's lock. Shared charts need no lock.
 
     \b
     Examples:
@@ -62,7 +65,9 @@ def command(
     access = Access(plain_http, ca_file, cert_file, key_file, username, _password() if password_stdin else "")
     keys = Keys(sign_key, verify_key)
     with interruptible():  # so that a cancelled job leaves no login in the temporary folder
-        charts = publish_stack(stack, destination, access, keys, dry_run=dry_run, progress=console.progress)
+        charts = publish_stack(
+            stack, destination, access, keys, shared_charts=shared_charts, dry_run=dry_run, progress=console.progress
+        )
     if output is Format.json:
         rows = list(map(console.as_json, charts))
         console.print_json({"profile": stack.profile.name, "charts": rows})

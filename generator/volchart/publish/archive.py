@@ -7,14 +7,9 @@ import zlib
 from collections.abc import Mapping
 
 from volchart.errors import VolchartError
-from volchart.releases.model import Release
 
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # no name, no time, no operating system
 _BLOCK = 0xFFFF
-
-
-def archive_name(release: Release) -> str:
-    return f"{release.name}-{release.version}.tgz"
 
 
 def pack(chart: str, files: Mapping[str, bytes]) -> bytes:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from volchart.errors import VolchartError
 
+SHARED_FOLDER = "shared.charts"  # beside the profiles' folders, whose names cannot hold a dot
+
 _HOST = r"([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\[[0-9a-f:]+\])(:[0-9]{1,5})?"
 _PATH_PART = r"[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*"  # from the OCI distribution spec
 _MAX_REPOSITORY = 255

@@ -8,7 +8,7 @@ from typing import Literal
 
 from semver import Version
 
-from volchart.charts.chart import chart_files
+from volchart.charts.chart import chart_files, files_digest
 from volchart.charts.values import values_data
 from volchart.releases.lock import Outline
 from volchart.releases.model import Release
@@ -21,11 +21,7 @@ _MOST_NAMED = 4
 
 def content_digest(release: Release) -> str:
     """Covers every byte of the chart but its version, which would otherwise change what it describes."""
-    digest = hashlib.sha256()
-    for name, content in sorted(chart_files(replace(release, version="0.0.0")).items()):
-        digest.update(f"{name}\0{len(content)}\0".encode())
-        digest.update(content)
-    return f"sha256:{digest.hexdigest()}"
+    return "sha256:" + files_digest(chart_files(replace(release, version="0.0.0")))
 
 
 def selectors_of(release: Release) -> dict[str, str]:

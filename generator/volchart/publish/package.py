@@ -8,7 +8,7 @@ from volchart.charts.chart import chart_files
 from volchart.errors import VolchartError
 from volchart.files.writing import recorded_files, write_folder
 from volchart.helm.registry import sha256_digest
-from volchart.publish.archive import archive_name, pack
+from volchart.publish.archive import pack
 from volchart.publish.locking import current_lock
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack
@@ -20,12 +20,15 @@ _PURPOSE = "package-"
 class Package:
     chart: str
     version: str
-    file: str
     content: bytes
 
     @classmethod
     def of(cls, release: Release) -> "Package":
-        return cls(release.name, release.version, archive_name(release), pack(release.name, chart_files(release)))
+        return cls(release.name, release.version, pack(release.name, chart_files(release)))
+
+    @property
+    def file(self) -> str:
+        return f"{self.chart}-{self.version}.tgz"
 
     @property
     def digest(self) -> str:

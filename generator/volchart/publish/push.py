@@ -1,21 +1,17 @@
 """Publishing: look at every chart in the registry, refuse or go on, then push what is missing."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal
-
-from semver import Version
+from typing import Literal, Protocol
 
 from volchart.errors import VolchartError
-from volchart.helm.registry import Access, Registry, RegistryError, Stored, open_registry
-from volchart.publish.bump import next_version
+from volchart.helm.registry import Access, Registry, Stored, open_registry
 from volchart.publish.destination import Destination
-from volchart.publish.locking import bump_command, current_lock, lock_entry
+from volchart.publish.locked_packages import LockedPackages
 from volchart.publish.package import Package
+from volchart.publish.shared_packages import SharedPackages
 from volchart.publish.signing import Keys, Signature, Signer, open_signer
-from volchart.releases.lock import LockedCharts, write_lock
 from volchart.releases.stack import Stack
 
 _PARALLEL_LOOKUPS = 4
@@ -55,61 +51,70 @@ class _Sighting:
         )
 
 
+class _Charts(Protocol):
+    """What differs between a profile's own charts and shared ones."""
+
+    packages: list[tuple[str, Package]]  # each with its repository
+
+    def lint(self, registry: Registry, missing: Sequence[Package]) -> None: ...
+    def way_out(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str: ...
+    def begin(self) -> None: ...
+    def record(self, repository: str, package: Package, stored: Stored) -> None: ...
+
+
 def publish_stack(
     stack: Stack,
     destination: Destination,
     access: Access,
     keys: Keys,
     *,
+    shared_charts: bool = False,
     dry_run: bool = False,
     progress: Callable[[str], None] = lambda text: None,
 ) -> list[Published]:
     stack.require_crd_source("publish")
-    lock = current_lock(stack)
-    packages = [Package.of(release) for release in stack.releases]
+    charts: _Charts = (SharedPackages if shared_charts else LockedPackages)(stack, destination)
     with open_registry(destination.host, access) as registry, open_signer(keys, registry) as signer:
-        sightings = _observe(registry, {destination.repository(stack.profile.name, p.chart): p for p in packages})
-        _check(stack, registry, signer, sightings)
+        sightings = _observe(registry, charts.packages)
+        _check(charts, registry, signer, sightings)
         if dry_run:
             return [each.outcome(each.stored, _signature(signer, each, each.stored, dry_run)) for each in sightings]
-        if lock is None:
-            # Before the first push, so that a run which is cut off has still tied these versions to this content.
-            _save(stack, lock := {release.name: lock_entry(release) for release in stack.releases})
+        charts.begin()
         results = []
         for each in sightings:
-            stored = each.stored or _push(stack, registry, each, progress)
-            _record(stack, lock, each, stored)
+            stored = each.stored or _push(charts, registry, each, progress)
+            charts.record(each.repository, each.package, stored)
             results.append(each.outcome(stored, _signature(signer, each, stored, dry_run)))
         return results
 
 
-def _observe(registry: Registry, packages: dict[str, Package]) -> list[_Sighting]:
-    def look(repository: str) -> _Sighting:
-        package = packages[repository]
+def _observe(registry: Registry, packages: Sequence[tuple[str, Package]]) -> list[_Sighting]:
+    def look(wanted: tuple[str, Package]) -> _Sighting:
+        repository, package = wanted
         return _Sighting(package, repository, registry.find(repository, package.version))
 
     with ThreadPoolExecutor(_PARALLEL_LOOKUPS) as pool:
         return list(pool.map(look, packages))
 
 
-def _check(stack: Stack, registry: Registry, signer: Signer | None, sightings: Sequence[_Sighting]) -> None:
+def _check(charts: _Charts, registry: Registry, signer: Signer | None, sightings: Sequence[_Sighting]) -> None:
     if conflicts := [each for each in sightings if each.conflicts]:
-        raise _conflict(stack, registry, conflicts, "nothing was pushed")
+        raise _conflict(charts, registry, conflicts, "nothing was pushed")
     missing = [each.package for each in sightings if not each.stored]
     if not missing:
         return
     if signer and not signer.keys.sign:
         names = ", ".join(f"{package.chart} {package.version}" for package in missing)
         raise VolchartError(f"not published, and so not signed: {names}", "pass --sign-key to push and sign")
-    registry.lint({package.file: package.content for package in missing})
+    charts.lint(registry, missing)
 
 
-def _push(stack: Stack, registry: Registry, sighting: _Sighting, progress: Callable[[str], None]) -> Stored:
+def _push(charts: _Charts, registry: Registry, sighting: _Sighting, progress: Callable[[str], None]) -> Stored:
     package = sighting.package
     progress(f"pushing {package.chart} {package.version}")
     stored = registry.push(sighting.repository, package.version, package.content)
     if stored.archive_digest != package.digest:
-        raise _conflict(stack, registry, [sighting], "it was pushed during this run")
+        raise _conflict(charts, registry, [sighting], "it was pushed during this run")
     return stored
 
 
@@ -119,31 +124,7 @@ def _signature(signer: Signer | None, sighting: _Sighting, stored: Stored | None
     return signer.settle(f"{sighting.repository}@{stored.manifest_digest}", dry_run=dry_run) if stored else "missing"
 
 
-def _conflict(stack: Stack, registry: Registry, conflicts: Sequence[_Sighting], remark: str) -> VolchartError:
+def _conflict(charts: _Charts, registry: Registry, conflicts: Sequence[_Sighting], remark: str) -> VolchartError:
     taken = ", ".join(f"{each.repository}:{each.package.version}" for each in conflicts)
     message = f"the registry holds other content under {taken} ({remark})"
-    if stack.loaded.path is None:
-        return VolchartError(message, "a bundled profile cannot be bumped: write your own with `volchart init`")
-    settings = " ".join(f"--set {each.package.chart}={_free_version(registry, each)}" for each in conflicts)
-    return VolchartError(message, f"run `{bump_command(stack)} {settings}`, then publish again")
-
-
-def _free_version(registry: Registry, sighting: _Sighting) -> str:
-    """Above all that is published: after a lost lock, the next version is often taken too."""
-    versions = [sighting.package.version]
-    with contextlib.suppress(RegistryError):  # a login that may not list tags must still hear of the conflict
-        versions.append(registry.highest_version(sighting.repository))
-    return next_version(max(filter(Version.is_valid, versions), key=Version.parse), "patch")
-
-
-def _record(stack: Stack, lock: LockedCharts, sighting: _Sighting, stored: Stored) -> None:
-    chart = lock[sighting.package.chart]
-    published = dict(sorted({**chart.published, sighting.repository: stored.manifest_digest}.items()))
-    if published != chart.published:
-        lock[sighting.package.chart] = chart.model_copy(update={"published": published})
-        _save(stack, lock)
-
-
-def _save(stack: Stack, lock: LockedCharts) -> None:
-    if stack.loaded.path:
-        write_lock(stack.loaded.path, lock)
+    return VolchartError(message, charts.way_out(registry, [(each.repository, each.package) for each in conflicts]))
