@@ -12,7 +12,7 @@ from volchart.files.manifests import Manifest, parse_yaml
 from volchart.model.changes import FieldChange, ObjectChange
 
 _CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/profile", "volchart.io/schema")
-_KEEP_KEYS = ("helm.sh/resource-policy", "argocd.argoproj.io/sync-options")
+_ENGINE_KEYS = ("helm.sh/resource-policy", "argocd.argoproj.io/sync-options", "argocd.argoproj.io/ignore-healthcheck")
 
 
 def summarized(plan: Plan) -> Plan:
@@ -29,7 +29,9 @@ def _shortened(change: ObjectChange) -> ObjectChange:
 
 
 def _is_chart_metadata(field: FieldChange) -> bool:
-    return field.path[-2:-1] in (("labels",), ("annotations",)) and field.path[-1].startswith(_CHART_KEYS + _KEEP_KEYS)
+    return field.path[-2:-1] in (("labels",), ("annotations",)) and field.path[-1].startswith(
+        _CHART_KEYS + _ENGINE_KEYS
+    )
 
 
 def _same_config(field: FieldChange) -> bool:

@@ -10,6 +10,8 @@ metadata:
     {{- include "volchart.labels" $this | nindent 4 }}
   annotations:
     {{- include "volchart.keep" . | nindent 4 }}
+    {{- /* Argo CD does not notice a CRD becoming ready, and would wait for its next poll. */}}
+    argocd.argoproj.io/ignore-healthcheck: "true"
     volchart.io/schema: {{ $.Values.schemas }}
 spec:
   {{- $spec := $.Files.Get (printf "specs/%s.yaml" $name) }}

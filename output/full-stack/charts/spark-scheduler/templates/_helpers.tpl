@@ -13,8 +13,10 @@ and, optionally, more "labels".
 */}}
 {{- define "volchart.labels" -}}
 {{- $root := .root -}}
+{{- /* A shared chart stands in for one that has the release's name. */ -}}
+{{- $shared := eq (index $root.Chart.Annotations "volchart.io/shared") "true" -}}
 {{- $labels := dict
-  "app.kubernetes.io/name" $root.Chart.Name
+  "app.kubernetes.io/name" (ternary $root.Release.Name $root.Chart.Name $shared)
   "app.kubernetes.io/instance" $root.Release.Name
   "app.kubernetes.io/component" .component
   "app.kubernetes.io/version" (include "volchart.labelValue" $root.Chart.AppVersion)
