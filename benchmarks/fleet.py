@@ -1,4 +1,8 @@
-"""`volchart gitops` for fifty clusters against five: each may take ten times the time and memory at most."""
+"""`volchart gitops` for fifty clusters.
+
+Against five, it may take ten times the time and memory at most. With shared charts, it may take half the time that
+release 0.1.1 took to write each cluster's own.
+"""
 
 import tempfile
 from functools import partial
@@ -9,6 +13,7 @@ import yaml
 from benchmarks.measure import Cost, measure, medians, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
+from tests.gitops.earlier import unpack_0_1_1
 
 FEW, MANY = 5, 50
 VERSIONS = ("1.14.4", "1.15.1")
@@ -30,15 +35,25 @@ def write_profiles(folder: Path, count: int) -> list[str]:
     return [f"--cluster=c{number}=c{number}.yaml" for number in range(count)]
 
 
-def generate(engine: str, count: int) -> Cost:
+def generate(engine: str, count: int, *more: str, program=(PROGRAM,), env=None) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        flags = (f"--engine={engine}", "--out=repo", "--repo-url=https://git.example.com/deploy.git")
-        return measure(PROGRAM, "gitops", *flags, *write_profiles(Path(folder), count), cwd=folder)
+        flags = (f"--engine={engine}", "--out=repo", "--repo-url=https://git.example.com/deploy.git", *more)
+        return measure(*program, "gitops", *flags, *write_profiles(Path(folder), count), cwd=folder, env=env)
 
 
 def main() -> None:
-    for engine in ("argocd", "flux", "helmfile"):
-        few, many = medians(partial(generate, engine, FEW), partial(generate, engine, MANY), repeats=3)
-        what = f"gitops --engine {engine}, {MANY} clusters against {FEW}"
-        print_ratio(f"{what}, time", many.seconds, few.seconds, "s", LIMIT)
-        print_ratio(f"{what}, memory", many.mebibytes, few.mebibytes, "MiB", LIMIT)
+    with tempfile.TemporaryDirectory() as folder:
+        program, env = unpack_0_1_1(Path(folder, "0.1.1"))
+        for engine in ("argocd", "flux", "helmfile"):
+            few, many, shared, earlier = medians(
+                partial(generate, engine, FEW),
+                partial(generate, engine, MANY),
+                partial(generate, engine, MANY, "--shared-charts"),
+                partial(generate, engine, MANY, program=program, env=env),
+                repeats=3,
+            )
+            what = f"gitops --engine {engine}, {MANY} clusters"
+            print_ratio(f"{what} against {FEW}, time", many.seconds, few.seconds, "s", LIMIT)
+            print_ratio(f"{what} against {FEW}, memory", many.mebibytes, few.mebibytes, "MiB", LIMIT)
+            print_ratio(f"{what}, shared charts against their own", shared.seconds, many.seconds, "s", 1)
+            print_ratio(f"{what}, shared charts against their own in 0.1.1", shared.seconds, earlier.seconds, "s", 0.5)

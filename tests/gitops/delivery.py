@@ -52,3 +52,8 @@ def lasting(cluster):
 
 def arguments_of(cluster, deployment, namespace):
     return cluster.get("Deployment", deployment, namespace)["spec"]["template"]["spec"]["containers"][0]["args"]
+
+
+def deployments(cluster):
+    """Their UIDs, which an uninstall would change."""
+    return {item["metadata"]["name"]: item["metadata"]["uid"] for item in cluster.list("Deployment")}

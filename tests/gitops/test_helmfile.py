@@ -3,7 +3,7 @@
 import re
 
 from tests import bed
-from tests.gitops.delivery import JOB, empty_cluster, lasting, publish, stack_profile
+from tests.gitops.delivery import JOB, deployments, empty_cluster, lasting, publish, stack_profile
 from tests.gitops.repos import of_kind
 from tests.publish.profiles import PRIMARY, SPARK, STACK_CHARTS, edit, installable, scheduler_only
 from tests.publish.registries import PASSWORD, USER, Registry, path_with
@@ -24,7 +24,7 @@ def assert_running(helm, cluster):
     assert cluster.get("Queue", "etl")
 
 
-def test_sync_installs_from_the_repository_and_a_queue_moves_as_the_warning_says(volchart, tmp_path):
+def test_sync_installs_from_the_repository_moves_a_queue_and_takes_up_shared_charts(volchart, tmp_path):
     helm, profile = bed.Helm(3), installable(tmp_path / "prod.yaml", exact_crds=False)
     generate = ("gitops", profile, "--engine=helmfile", "--out=my repo", "--output=json")
     volchart(*generate)
@@ -41,6 +41,12 @@ def test_sync_installs_from_the_repository_and_a_queue_moves_as_the_warning_says
         bed.run("sh", "-ec", "\n".join([annotate, label, sync, replace]), env=shell(helm, cluster), cwd=file.parent)
         labels = cluster.get("Queue", "etl")["metadata"]["labels"]
         assert (labels["volchart.io/scheduler"], labels.get("volchart.io/secondary")) == ("volcano", None)
+
+        running = deployments(cluster)
+        assert volchart(*generate, "--shared-charts").json()["warnings"] == []
+        helmfile(helm, cluster, file, "sync")
+        assert helm.on(cluster).releases()["spark-scheduler"]["chart"].startswith("volcano-scheduler-1.15.1-c")
+        assert (lasting(cluster), deployments(cluster)) == (before, running)
 
         helmfile(helm, cluster, file, "destroy")
         assert cluster.list("Deployment") == []

@@ -55,21 +55,21 @@ def paths_named(item):
     return filter(None, named)
 
 
-@pytest.mark.parametrize("fleet", [False, True], ids=["one", "fleet"])
+@pytest.mark.parametrize(
+    ("fleet", "shared"), [(False, False), (True, False), (True, True)], ids=["one", "fleet", "shared"]
+)
 @pytest.mark.parametrize("registry", [False, True], ids=["git", "registry"])
 @pytest.mark.parametrize("engine", ["argocd", "flux"])
 def test_a_real_api_server_takes_every_object_and_every_path_exists(
-    generate, server, tmp_path, engine, registry, fleet
+    generate, server, tmp_path, engine, registry, fleet, shared
 ):
     (tmp_path / ".git").mkdir()
     flags = ["--repo-url", REPO_URL, *(["--registry", REGISTRY, "--plain-http", *FLUX_SECRETS] if registry else [])]
-    objects = build_all(generate(engine, *flags, fleet=fleet, out="platform/batch"))
+    objects = build_all(generate(engine, *flags, *["--shared-charts"] * shared, fleet=fleet, out="platform/batch"))
     for application_set in of_kind(objects, "ApplicationSet").values():
         objects += generated_applications(application_set)
     assert {server.refusal(item) for item in objects} == {None}
-    releases = [
-        item for item in objects if item["kind"] == "HelmRelease" or "helm" in item.get("spec", {}).get("source", ())
-    ]
+    releases = [item for item in objects if item["kind"] == "HelmRelease" or "releaseName" in str(item.get("spec"))]
     assert len(releases) == (16 if fleet else 6)
     paths = [tmp_path / path for item in objects for path in paths_named(item)]
     assert len(paths) == (3 if fleet else 1) + (0 if registry else len(releases))
@@ -167,6 +167,12 @@ def test_each_engine_orders_releases_across_profiles(generate):
     ray = next(each for each in state["releases"] if each["name"] == "ray-scheduler")
     assert ray["needs"] == ["volcano-system/volcano-crds", "volcano-system/volcano-control-plane"]
     assert ray["wait"] is True
+
+
+@pytest.mark.parametrize("flags", [["--registry", REGISTRY], ["--shared-charts"]])
+def test_a_sync_whose_source_names_a_version_gives_up_in_the_end(generate, flags):
+    applications = of_kind(read(generate("argocd", "--repo-url", REPO_URL, *flags) / "argocd"), "Application")
+    assert {each["spec"]["syncPolicy"]["retry"]["limit"] for each in applications.values()} == {12}
 
 
 def test_flux_never_prunes_the_crds_or_uninstalls_to_recover(generate):

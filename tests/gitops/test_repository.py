@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gitops.repos import REGISTRY, REPO_URL
+from tests.gitops.repos import REGISTRY, REPO_URL, of_kind, read
 from tests.publish.mishaps import killed
 from tests.publish.profiles import (
     BINPACK,
@@ -144,8 +144,6 @@ MOVED_QUEUE = [PRIMARY | {"queues": [{"name": "etl"}]}, SPARK | {"queues": [{"na
     [
         ("flux", {"schedulers": [PRIMARY]}, "uninstall", "spark-scheduler is removed, so Flux will uninstall it"),
         ("argocd", {"schedulers": [PRIMARY]}, "uninstall", "Argo CD will uninstall it"),
-        ("argocd", {"schedulers": [PRIMARY]}, "left-behind", "deployment.apps/spark-scheduler"),
-        ("argocd", {"ownership": {"enforce": "none"}}, "left-behind", "/spark-scheduler-ownership"),
         ("helmfile", {"schedulers": [PRIMARY]}, "left-behind", "helm uninstall spark-scheduler --namespace spark-sys"),
         ("flux", {"schedulers": [PRIMARY, SPARK | {"namespace": "b"}]}, "uninstall", "from the namespace spark-system"),
         ("flux", {"volcano": {"version": "1.15.1", "namespace": "b"}}, "hand-over", "release-namespace=b"),
@@ -161,6 +159,39 @@ def test_a_change_that_uninstalls_or_needs_a_hand_is_warned_of(gitops, profile, 
     assert any(words in text for each, text in found if each == code), found
     assert warnings(gitops(engine, profile, "-o", "json")) == found
     assert not any("kubectl delete" in text and "customresourcedefinition" in text for _, text in found)
+
+
+@pytest.mark.parametrize(
+    ("keys", "allowed", "stranded"),
+    [
+        ({"schedulers": [PRIMARY]}, "spark-system", "deployment.apps/spark-scheduler"),
+        ({"ownership": {"enforce": "none"}}, "ValidatingAdmissionPolicy", "/spark-scheduler-ownership"),
+    ],
+)
+def test_the_project_allows_argo_cd_to_delete_what_left_until_it_is_narrowed(
+    gitops, profile, out, keys, allowed, stranded
+):
+    def project():
+        return str(of_kind(read(out / "argocd"), "AppProject"))
+
+    gitops("argocd", profile)
+    edit(profile, **keys)
+    at_once = warnings(gitops("argocd", profile, "--narrow-project", "--check", "-o", "json", code=1))
+    assert any(code == "left-behind" and stranded in text for code, text in at_once)
+    assert not any(stranded in text for _, text in warnings(gitops("argocd", profile, "-o", "json")))
+    edit(profile, "volcano", logLevel=5)
+    gitops("argocd", profile)
+    gitops("argocd", profile, "--check")
+    assert allowed in project()
+    assert warnings(gitops("argocd", profile, "--narrow-project", "-o", "json")) == []
+    gitops("argocd", profile, "--check")
+    assert allowed not in project()
+
+
+@pytest.mark.parametrize(("flags", "version"), [([], "3.2"), (["--plain-http"], "3.5")])
+def test_the_readme_names_the_argo_cd_that_can_read_the_registry(gitops, profile, out, flags, version):
+    gitops("argocd", profile, "--registry", REGISTRY, *flags)
+    assert f"Argo CD {version} or later" in (out / "README.md").read_text()
 
 
 def test_another_engine_or_engine_namespace_is_warned_of(gitops, profile, out):

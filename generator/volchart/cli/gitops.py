@@ -7,7 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, complete_profile
-from volchart.errors import VolchartError
+from volchart.errors import VolchartError, suggest
 
 if TYPE_CHECKING:
     from volchart.gitops.repository import RepositoryPlan
@@ -54,6 +54,18 @@ def command(
     verify_secret: Annotated[
         str | None, _text("--verify-secret", "NAME", "Flux: the Secret with the cosign key that charts must match.")
     ] = None,
+    shared_charts: Annotated[
+        bool, typer.Option("--shared-charts", help="One copy of each chart, and a values file for each release.")
+    ] = False,
+    only: Annotated[
+        list[str] | None, _text("--only", "CLUSTER", "Rewrite this cluster's folder alone. May be repeated.")
+    ] = None,
+    after: Annotated[
+        list[str] | None, _text("--after", "CLUSTER", "With --only: refuse unless this cluster's folder is current.")
+    ] = None,
+    narrow_project: Annotated[
+        bool, typer.Option("--narrow-project", help="Argo CD: stop allowing what the charts no longer hold.")
+    ] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
     output: OutputOption = Format.text,
 ) -> None:
@@ -67,13 +79,18 @@ def command(
       volchart gitops volchart.yaml --engine helmfile --out deploy
       volchart gitops volchart.yaml --engine argocd --out deploy --repo-url https://git.example.com/ops/deploy.git
       volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy
+      volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy --only us --after eu
     """
     from volchart.gitops.fleet import load_fleet
     from volchart.gitops.repository import plan_repository, write_repository
+    from volchart.gitops.rollout import plan_stage
     from volchart.gitops.settings import Settings, path_in_checkout
     from volchart.publish.destination import Destination
 
     profiles_by_cluster = _profiles_by_cluster(profiles or [], clusters or [])
+    stage, earlier = _stages(profiles_by_cluster, only or [], after or [])
+    if stage:  # a fault in a held cluster's profile must not stop this one
+        profiles_by_cluster = {each: profiles_by_cluster[each] for each in stage | earlier}
     settings = Settings(
         engine=engine.value,
         name=name,
@@ -87,12 +104,14 @@ def command(
         registry_secret=registry_secret,
         ca_secret=ca_secret,
         verify_secret=verify_secret,
+        shared_charts=shared_charts,
+        narrow_project=narrow_project,
     )
-    fleet, warnings = load_fleet(profiles_by_cluster, settings.registry)
+    fleet, warnings = load_fleet(profiles_by_cluster, settings)
     console.report(warnings)
     if unused := settings.unused_flags:
         console.warn(f"{', '.join(unused)}: no effect with this engine and source of charts")
-    plan = plan_repository(out, fleet, settings)
+    plan = plan_stage(out, fleet, settings, after=earlier) if stage else plan_repository(out, fleet, settings)
     for hazard in plan.hazards:
         console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard))
     if not check:
@@ -116,6 +135,25 @@ def _profiles_by_cluster(profiles: list[str], clusters: list[str]) -> dict[str |
             raise typer.BadParameter(f"{name} is given twice; join its profiles with a comma", param_hint="--cluster")
         found[name] = references
     return found
+
+
+def _stages(fleet: dict[str | None, list[str]], only: list[str], after: list[str]) -> tuple[set[str], set[str]]:
+    if after and not only:
+        raise typer.BadParameter("it needs --only, with the clusters that come next", param_hint="--after")
+    if only and None in fleet:
+        raise typer.BadParameter("it chooses among clusters: give each with --cluster", param_hint="--only")
+
+    def clusters(flag: str, entries: list[str]) -> set[str]:
+        names = {name.strip() for entry in entries for name in entry.split(",")}
+        if unknown := sorted(names - fleet.keys()):
+            hint = suggest(unknown[0], filter(None, fleet))
+            raise typer.BadParameter(f'no --cluster is named "{unknown[0]}"; {hint}', param_hint=flag)
+        return names
+
+    stage, earlier = clusters("--only", only), clusters("--after", after)
+    if both := stage & earlier:
+        raise typer.BadParameter(f"{min(both)} is also in --only, and cannot come after itself", param_hint="--after")
+    return stage, earlier
 
 
 def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:

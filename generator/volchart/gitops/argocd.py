@@ -1,12 +1,14 @@
 """Argo CD: a parent Application per cluster keeps that cluster's project and Applications in step with Git."""
 
+import posixpath
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.files.text import render_text
-from volchart.gitops.fleet import Cluster, chart_path
+from volchart.gitops.fleet import ChartRef, Cluster
+from volchart.gitops.inventory import Inventory, Scope
 from volchart.gitops.objects import BOOTSTRAP_FOLDER, Files, kustomize_folder, manifest, yaml_file
 from volchart.gitops.settings import Settings
 from volchart.model.labels import PROFILE_LABEL
@@ -16,15 +18,15 @@ _API = "argoproj.io/v1alpha1"
 _OWN_CLUSTER = {"server": "https://kubernetes.default.svc"}
 _WAVE = "argocd.argoproj.io/sync-wave"
 _RETRY = {"limit": -1, "refresh": True, "backoff": {"duration": "5s", "factor": 2, "maxDuration": "3m"}}
+# A sync keeps the source that it began with. Where that names a version, the next one waits until the sync gives up.
+_RETRY_OF_A_VERSION = {"limit": 12, "refresh": True, "backoff": {"duration": "2s", "factor": 2, "maxDuration": "30s"}}
 _WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
-GroupKind = tuple[str, str]
 
-
-def cluster_files(cluster: Cluster, settings: Settings) -> Files:
-    objects = {"project.yaml": [_project(cluster, settings)]}
+def cluster_files(cluster: Cluster, settings: Settings, inventory: Inventory) -> Files:
+    objects = {"project.yaml": [_project(cluster, settings, inventory.scope)]}
     if settings.registry:
-        objects["repositories.yaml"] = [_repository(name, cluster, settings) for name in sorted(cluster.profiles)]
+        objects["repositories.yaml"] = [_repository(folder, cluster, settings) for folder in _registry_folders(cluster)]
     waves: dict[str, int] = {}
     for release in cluster.releases:
         waves[release.name] = max((waves[name] + 1 for name in release.needs), default=0)
@@ -36,7 +38,7 @@ def bootstrap_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
     """One Argo CD serves every cluster, so these belong to none."""
     if not settings.repo_url:
         return {}
-    kinds = [("argoproj.io", "AppProject"), ("argoproj.io", "Application"), ("", "Secret")]
+    kinds = ["argoproj.io/AppProject", "argoproj.io/Application", "/Secret"]
     spec = {
         "description": "May only write the Argo CD objects that volchart generated",
         "sourceRepos": [settings.repo_url],
@@ -71,60 +73,54 @@ def _destination(cluster: Cluster, namespace: str) -> dict[str, str]:
     return {**({"name": cluster.name} if cluster.name else _OWN_CLUSTER), "namespace": namespace}
 
 
-def _chart_source_url(profile: str, settings: Settings) -> str | None:
+def _registry_folders(cluster: Cluster) -> list[str]:
+    return sorted({cluster.chart_of(release).registry_folder for release in cluster.releases})
+
+
+def _chart_source_url(folder: str, settings: Settings) -> str | None:
     """A registry's has no scheme: with oci://, Argo CD would not read it as a Helm repository."""
-    return settings.registry.folder(profile) if settings.registry else settings.repo_url
+    return settings.registry.folder(folder) if settings.registry else settings.repo_url
 
 
-def _whitelist(kinds: Iterable[GroupKind]) -> list[dict[str, str]]:
-    return [{"group": group, "kind": kind} for group, kind in sorted(set(kinds))]
+def _whitelist(kinds: Iterable[str]) -> list[dict[str, str]]:
+    return [{"group": group, "kind": kind} for group, kind in sorted(each.split("/") for each in set(kinds))]
 
 
-def _project(cluster: Cluster, settings: Settings) -> Manifest:
-    objects = [ref for release in cluster.releases for ref in release.claims.objects]
-    namespaces = {release.namespace for release in cluster.releases} | {ref.namespace for ref in objects} - {""}
-    cluster_kinds = [("", "Namespace"), *((ref.group, ref.kind) for ref in objects if not ref.namespace)]
-    namespaced_kinds = _whitelist((ref.group, ref.kind) for ref in objects if ref.namespace)
+def _project(cluster: Cluster, settings: Settings, scope: Scope) -> Manifest:
+    urls = [_chart_source_url(folder, settings) for folder in _registry_folders(cluster)]
     spec = {
-        "description": "Allows what the charts hold, and nothing else",
-        "sourceRepos": list(dict.fromkeys(_chart_source_url(name, settings) for name in sorted(cluster.profiles))),
-        "destinations": [_destination(cluster, namespace) for namespace in sorted(namespaces)],
-        "clusterResourceWhitelist": _whitelist(cluster_kinds),
+        "description": "Allows what the charts hold or have held, and nothing else",
+        "sourceRepos": list(dict.fromkeys([*urls, settings.repo_url] if settings.shared_charts else urls)),
+        "destinations": [_destination(cluster, namespace) for namespace in scope.namespaces],
+        "clusterResourceWhitelist": _whitelist(["/Namespace", *scope.cluster_kinds]),
     }
     # Argo CD drops an empty list when it saves a project, and no list allows every kind.
-    if namespaced_kinds:
-        spec["namespaceResourceWhitelist"] = namespaced_kinds
+    if scope.namespaced_kinds:
+        spec["namespaceResourceWhitelist"] = _whitelist(scope.namespaced_kinds)
     else:
-        spec["namespaceResourceBlacklist"] = _whitelist([("*", "*")])
+        spec["namespaceResourceBlacklist"] = _whitelist(["*/*"])
     metadata = {"annotations": {_WAVE: "-1"}}
     return manifest(_API, "AppProject", _project_name(cluster, settings), settings.namespace, metadata, spec=spec)
 
 
-def _repository(profile: str, cluster: Cluster, settings: Settings) -> Manifest:
+def _repository(folder: str, cluster: Cluster, settings: Settings) -> Manifest:
     """Argo CD takes this for a Secret, but it holds only an address. A `repo-creds` Secret adds the login."""
     project = _project_name(cluster, settings)
-    entry = {"type": "helm", "name": profile, "url": _chart_source_url(profile, settings), "enableOCI": "true"}
+    entry = {"type": "helm", "name": folder, "url": _chart_source_url(folder, settings), "enableOCI": "true"}
     entry |= {"project": project, **({"insecureOCIForceHttp": "true"} if settings.plain_http else {})}
     metadata = {"labels": {"argocd.argoproj.io/secret-type": "repository"}, "annotations": {_WAVE: "-1"}}
-    return manifest("v1", "Secret", f"{project}.{profile}", settings.namespace, metadata, stringData=entry)
+    return manifest("v1", "Secret", f"{project}.{folder}", settings.namespace, metadata, stringData=entry)
 
 
 def _application(release: Release, wave: int, cluster: Cluster, settings: Settings) -> Manifest:
     holds_crds = release.kind == "crds"
-    if settings.registry:
-        chart = {"chart": release.name, "targetRevision": release.version}
-    else:
-        chart = {"path": settings.in_repo(cluster.folder, chart_path(release)), "targetRevision": settings.branch}
+    retry = _RETRY_OF_A_VERSION if settings.registry or settings.shared_charts else _RETRY
     options = ["CreateNamespace=true", "ServerSideApply=true", "SkipDryRunOnMissingResource=true"]
     spec: dict[str, Any] = {
         "project": _project_name(cluster, settings),
-        "source": {
-            "repoURL": _chart_source_url(release.profile, settings),
-            **chart,
-            "helm": {"releaseName": release.name},
-        },
+        **_sources(release.name, cluster.chart_of(release), cluster, settings),
         "destination": _destination(cluster, release.namespace),
-        "syncPolicy": _sync_policy(prune=not holds_crds) | {"syncOptions": options},
+        "syncPolicy": _sync_policy(retry, prune=not holds_crds) | {"syncOptions": options},
     }
     if webhooks := sorted({ref.kind for ref in release.claims.objects if ref.kind in _WEBHOOK_KINDS}):
         options.append("RespectIgnoreDifferences=true")
@@ -140,9 +136,25 @@ def _application(release: Release, wave: int, cluster: Cluster, settings: Settin
     return manifest(_API, "Application", name, settings.namespace, metadata, spec=spec)
 
 
-def _sync_policy(*, prune: bool) -> dict[str, Any]:
-    """Waves order only the first sync. After it each Application follows Git alone, so it retries without end."""
-    return {"automated": {"prune": prune, "selfHeal": True}, "retry": _RETRY}
+def _sources(release: str, chart: ChartRef, cluster: Cluster, settings: Settings) -> dict[str, Any]:
+    helm: dict[str, Any] = {"releaseName": release}
+    if settings.registry:
+        place = {"chart": chart.name, "targetRevision": chart.version}
+    else:
+        place = {"path": settings.in_repo(chart.path), "targetRevision": settings.branch}
+    source = {"repoURL": _chart_source_url(chart.registry_folder, settings), **place, "helm": helm}
+    if chart.values and settings.registry:
+        helm["valueFiles"] = [f"$values/{settings.in_repo(cluster.folder, chart.values)}"]
+        return {"sources": [source, {"repoURL": settings.repo_url, "targetRevision": settings.branch, "ref": "values"}]}
+    if chart.values:
+        # From the chart, because Argo CD would expand a $ or * in the folders above.
+        helm["valueFiles"] = [posixpath.relpath(f"/{cluster.folder}/{chart.values}", f"/{chart.path}")]
+    return {"source": source}
+
+
+def _sync_policy(retry: dict[str, Any], *, prune: bool) -> dict[str, Any]:
+    """Waves order only what the parent writes. Each Application also follows Git alone, so it has to retry."""
+    return {"automated": {"prune": prune, "selfHeal": True}, "retry": retry}
 
 
 def _parent_spec(settings: Settings, branch: str, path: str) -> dict[str, Any]:
@@ -150,7 +162,7 @@ def _parent_spec(settings: Settings, branch: str, path: str) -> dict[str, Any]:
         "project": _parents_project(settings),
         "source": {"repoURL": settings.repo_url, "targetRevision": branch, "path": path},
         "destination": {**_OWN_CLUSTER, "namespace": settings.namespace},
-        "syncPolicy": _sync_policy(prune=True),
+        "syncPolicy": _sync_policy(_RETRY, prune=True),
     }
 
 

@@ -1,42 +1,77 @@
 """The clusters that a repository serves, each with the releases of all its profiles."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from volchart.charts.chart import chart_files
+from volchart.charts.shared import SharedChart, SharedCharts
+from volchart.charts.values import values_file
 from volchart.errors import Finding, InputError, Location, VolchartError
-from volchart.gitops.settings import check_name
+from volchart.gitops.settings import Settings, check_name
 from volchart.model.component_kinds import CHART_NEEDS
-from volchart.publish.destination import Destination
+from volchart.publish.destination import SHARED_FOLDER, Destination
 from volchart.publish.locking import current_lock
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack, load_stacks
 
 CLUSTERS_FOLDER = "clusters"
+SHARED_CHARTS_FOLDER = "shared-charts"
+VALUES_FOLDER = "values"
+
+
+class ChartRef(NamedTuple):
+    """Where an engine finds a release's chart."""
+
+    name: str
+    version: str
+    registry_folder: str
+    path: str  # from the output folder
+    values: str | None = None  # a shared chart's values file, from the cluster's folder
 
 
 @dataclass(frozen=True)
 class Cluster:
     name: str | None  # None for a repository's only cluster, whose files are at the top
-    profiles: tuple[str, ...]
-    releases: tuple[Release, ...]  # in install order
-    charts: dict[str, bytes]  # by path from the cluster's folder; empty when a registry has them
+    profiles: tuple[str, ...] = ()
+    releases: tuple[Release, ...] = ()  # in install order
+    files: dict[str, bytes] = field(default_factory=dict)  # its own charts or values, by path from its folder
+    shared_charts: dict[str, SharedChart] = field(default_factory=dict)  # by release
 
     @property
     def folder(self) -> str:
         return f"{CLUSTERS_FOLDER}/{self.name}" if self.name else "."
 
+    def chart_of(self, release: Release) -> ChartRef:
+        if chart := self.shared_charts.get(release.name):
+            return ChartRef(chart.name, chart.version, SHARED_FOLDER, shared_path(chart), _values_path(release))
+        path = PurePosixPath(self.folder, _chart_path(release))
+        return ChartRef(release.name, release.version, release.profile, str(path))
 
-def chart_path(release: Release) -> str:
+    def relative(self, path: str) -> str:
+        """A path from the output folder, as seen from this cluster's."""
+        return posixpath.relpath(f"/{path}", f"/{self.folder}")
+
+
+def shared_path(chart: SharedChart) -> str:
+    return f"{SHARED_CHARTS_FOLDER}/{chart}"
+
+
+def _chart_path(release: Release) -> str:
     return f"charts/{release.name}"
 
 
+def _values_path(release: Release) -> str:
+    return f"{VALUES_FOLDER}/{release.name}.yaml"
+
+
 def load_fleet(
-    profiles_by_cluster: Mapping[str | None, Sequence[str]], registry: Destination | None
+    profiles_by_cluster: Mapping[str | None, Sequence[str]], settings: Settings
 ) -> tuple[list[Cluster], list[Finding]]:
     """The clusters by name, and the warnings. Each cluster is checked for collisions by itself."""
-    clusters, warnings = [], set[Finding]()
+    clusters, warnings, shared = [], set[Finding](), SharedCharts()
     loaded: dict[tuple[str, ...], Cluster] = {}
     files_by_profile: dict[str, Path | None] = {}
     for name, references in sorted(profiles_by_cluster.items(), key=lambda item: item[0] or ""):
@@ -47,10 +82,10 @@ def load_fleet(
             for stack in stacks:
                 stack.require_crd_source("gitops")
                 warnings.update(stack.warnings)
-                if registry:
-                    _claim_name(stack, files_by_profile, registry)
-                    warnings.update(_unpublished(stack, registry))
-            loaded[key] = _cluster_of(stacks, with_charts=registry is None)
+                if settings.registry and not settings.shared_charts:
+                    _claim_name(stack, files_by_profile, settings.registry)
+                    warnings.update(_unpublished(stack, settings.registry))
+            loaded[key] = _cluster_of(stacks, settings, shared)
         clusters.append(replace(loaded[key], name=name))
     return clusters, sorted(warnings)
 
@@ -66,23 +101,28 @@ def _stacks_of(cluster: str | None, references: Sequence[str]) -> list[Stack]:
         raise InputError(problems) from None
 
 
-def _cluster_of(stacks: Sequence[Stack], *, with_charts: bool) -> Cluster:
+def _cluster_of(stacks: Sequence[Stack], settings: Settings, shared: SharedCharts) -> Cluster:
     kinds = list(CHART_NEEDS)
     by_name = sorted(stacks, key=lambda stack: stack.profile.name)
     releases = sorted((each for stack in by_name for each in stack.releases), key=lambda each: kinds.index(each.kind))
-    charts = {
-        f"{chart_path(release)}/{name}": content
-        for release in (releases if with_charts else ())
-        for name, content in chart_files(release).items()
-    }
-    shared = [release for release in releases if release.kind in ("crds", "control-plane")]
+    charts = {release.name: shared.of(release) for release in releases if settings.shared_charts}
+    files = {name: content for release in releases for name, content in _own_files(release, settings).items()}
+    common = [release for release in releases if release.kind in ("crds", "control-plane")]
 
     def placed(release: Release) -> Release:
-        needs = [other.name for other in shared if other.kind in CHART_NEEDS[release.kind]]
+        needs = [other.name for other in common if other.kind in CHART_NEEDS[release.kind]]
         # Parsed CRDs are most of a profile's memory, and nothing after this reads them.
         return replace(release, needs=tuple(dict.fromkeys([*needs, *release.needs])), crds=())
 
-    return Cluster(None, tuple(stack.profile.name for stack in stacks), tuple(map(placed, releases)), charts)
+    return Cluster(None, tuple(stack.profile.name for stack in stacks), tuple(map(placed, releases)), files, charts)
+
+
+def _own_files(release: Release, settings: Settings) -> dict[str, bytes]:
+    if settings.shared_charts:
+        return {_values_path(release): values_file(release).encode()}
+    if settings.registry:
+        return {}
+    return {f"{_chart_path(release)}/{name}": content for name, content in chart_files(release).items()}
 
 
 def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry: Destination) -> None:

@@ -11,7 +11,9 @@ from volchart.model.component_kinds import CRDS_RELEASE
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
 
-Code = Literal["uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap"]
+Code = Literal[
+    "uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap", "engine-version", "publish", "held"
+]
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
 _STOP_FIRST = 'before you push, follow "Stopping" in the last committed README'
@@ -37,6 +39,10 @@ def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) ->
         yield _engine_move(old, new)
     if new.name != old.name and is_followed:
         yield _renaming(old, new)
+    if new.chart_names_change and not old.chart_names_change:
+        message = "only Flux 2.9 or later can move a release to a shared chart without uninstalling it"
+        way_back = "to go back, leave out --shared-charts, as reverting this commit would uninstall every release"
+        yield hazard("engine-version", message, f"an older Flux refuses these files; {way_back}")
     for name, before in old.releases.items():
         after = new.releases.get(name)
         if after is None:
@@ -124,17 +130,14 @@ def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Finding]:
 
 def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Finding]:
     """Argo CD neither prunes nor deletes an object that its project has ceased to allow."""
-    held = {ref for release in new.releases.values() for ref in release.refs}
-    kinds = {(ref.group, ref.kind) for ref in held}
-    namespaces = {"", *(ref.namespace for ref in held), *(release.namespace for release in new.releases.values())}
-    stranded = defaultdict(list)
+    scope, stranded = new.scope, defaultdict(list)
     for ref in sorted({ref for release in old.releases.values() for ref in release.refs - release.kept}):
-        if (ref.group, ref.kind) not in kinds or ref.namespace not in namespaces:
+        if not scope.allows(ref):
             stranded[ref.namespace].append(ref)
     if stranded:
         commands = " and ".join(_kubectl("delete", refs, "--ignore-not-found") for refs in stranded.values())
         message = "the project no longer allows some objects that left the charts, so Argo CD cannot delete them"
-        yield hazard("left-behind", message, f"after the sync, run {commands}")
+        yield hazard("left-behind", message, f"leave out --narrow-project, or after the sync run {commands}")
 
 
 def _kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:

@@ -1,8 +1,10 @@
 """helmfile: one helmfile.yaml per cluster."""
 
+import re
 from typing import Any
 
-from volchart.gitops.fleet import Cluster, chart_path
+from volchart.errors import VolchartError
+from volchart.gitops.fleet import Cluster
 from volchart.gitops.objects import Files, yaml_file
 from volchart.gitops.settings import Settings
 from volchart.model.labels import PROFILE_LABEL
@@ -21,18 +23,30 @@ def cluster_files(cluster: Cluster, settings: Settings) -> Files:
     if cluster.name:
         state["helmDefaults"]["kubeContext"] = cluster.name
     namespaces = {release.name: release.namespace for release in cluster.releases}
-    state["releases"] = [_release(release, namespaces, settings) for release in cluster.releases]
+    state["releases"] = [_release(release, namespaces, cluster, settings) for release in cluster.releases]
     return {"helmfile.yaml": yaml_file(state)}
 
 
-def _release(release: Release, namespaces: dict[str, str], settings: Settings) -> dict[str, Any]:
+def _release(release: Release, namespaces: dict[str, str], cluster: Cluster, settings: Settings) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": release.name, "namespace": release.namespace}
+    chart = cluster.chart_of(release)
     if settings.registry:
-        entry |= {"chart": f"{_REPOSITORY}/{release.profile}/{release.name}", "version": release.version}
+        entry |= {"chart": f"{_REPOSITORY}/{chart.registry_folder}/{chart.name}", "version": chart.version}
     else:
-        entry |= {"chart": f"./{chart_path(release)}", "skipDeps": True}
+        path = cluster.relative(chart.path)
+        entry |= {"chart": path if path.startswith("../") else f"./{path}", "skipDeps": True}
+    if chart.values:
+        _refuse_references(release, cluster.files[chart.values].decode())
+        entry["values"] = [chart.values]
     entry |= {"wait": True, "labels": {PROFILE_LABEL: release.profile}}
     if release.needs:
         entry["needs"] = [f"{namespaces[name]}/{name}" for name in release.needs]
         entry["disableValidationOnInstall"] = True  # `helmfile apply` compares before the CRDs exist
     return entry
+
+
+def _refuse_references(release: Release, values: str) -> None:
+    """In a values file, helmfile replaces these with a secret, a file or a program's output."""
+    if found := re.search(r"ref\+[^\s:]*://", values):
+        message = f'helmfile would take "{found[0]}" in the values of {release.name} for a reference to a secret'
+        raise VolchartError(message, f"reword it in the profile {release.profile}, or leave out --shared-charts")

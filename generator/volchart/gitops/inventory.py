@@ -1,5 +1,6 @@
 """What a cluster's folder delivers. It is committed with the folder, so that the next run can tell what goes away."""
 
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,8 @@ MAX_INVENTORY_BYTES = 16 * MIB
 _KEPT_KINDS = ("CustomResourceDefinition", "Queue")
 
 _ObjectText = Annotated[str, Field(pattern=r"^[^/\s]*/\w+/[^/\s]*/[^/\s]+$")]  # group/kind/namespace/name
+_KindText = Annotated[str, Field(pattern=r"^[-a-z0-9.]*/\w+$")]  # group/kind, and never one of Argo CD's patterns
+_Name = Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)]
 _NameOrEmpty = Annotated[str, Field(pattern=f"^({DNS_LABEL})?$", max_length=63)]  # helmfile has no objects to name
 
 
@@ -31,6 +34,7 @@ class Delivered(Model):
     namespace: str
     objects: list[_ObjectText]
     selectors: dict[str, str] = Field(default_factory=dict)
+    shared_chart: str = ""  # its name and version
 
     @property
     def refs(self) -> set[ObjectRef]:
@@ -42,31 +46,86 @@ class Delivered(Model):
         return {ref for ref in self.refs if ref.kind in _KEPT_KINDS}
 
 
+class Scope(Model):
+    """What an AppProject allows."""
+
+    namespaces: list[_Name] = Field(default_factory=list)
+    cluster_kinds: list[_KindText] = Field(default_factory=list)
+    namespaced_kinds: list[_KindText] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, namespaces: Iterable[str], refs: Collection[ObjectRef]) -> "Scope":
+        return cls.model_construct(
+            namespaces=sorted({*namespaces, *(ref.namespace for ref in refs)} - {""}),
+            cluster_kinds=sorted({f"{ref.group}/{ref.kind}" for ref in refs if not ref.namespace}),
+            namespaced_kinds=sorted({f"{ref.group}/{ref.kind}" for ref in refs if ref.namespace}),
+        )
+
+    def __or__(self, other: "Scope") -> "Scope":
+        return self.model_copy(update={key: sorted({*own, *getattr(other, key)}) for key, own in self})
+
+    def __sub__(self, other: "Scope") -> "Scope":
+        return self.model_copy(update={key: sorted({*own} - {*getattr(other, key)}) for key, own in self})
+
+    def allows(self, ref: ObjectRef) -> bool:
+        return not any(missing for _, missing in Scope.of((), [ref]) - self)
+
+
 class Inventory(Model):
     inventory_version: int = Field(ge=INVENTORY_VERSION, le=INVENTORY_VERSION)
     engine: EngineName
     engine_namespace: _NameOrEmpty
     name: _NameOrEmpty  # of the engine's own objects
     releases: dict[str, Delivered]
+    shared_registry: str = ""  # where the shared charts are, if not in the repository
+    # A cluster can be any number of commits behind its folder, so these two outlive the run that set them.
+    former_scope: Scope | None = None  # Argo CD deletes only what its project still allows
+    chart_names_change: bool = False  # Flux uninstalls a release whose chart is renamed, unless it is told not to
+
+    @property
+    def shared_charts(self) -> set[str]:
+        return {release.shared_chart for release in self.releases.values()} - {""}
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope_of({ref for release in self.releases.values() for ref in release.refs})
+
+    @property
+    def removable_scope(self) -> Scope:
+        return self._scope_of({ref for release in self.releases.values() for ref in release.refs - release.kept})
+
+    def _scope_of(self, refs: Collection[ObjectRef]) -> Scope:
+        present = Scope.of((release.namespace for release in self.releases.values()), refs)
+        return present | self.former_scope if self.former_scope else present
 
     def text(self) -> str:
         return yaml_file(self.model_dump(by_alias=True, exclude_defaults=True))
 
 
-def inventory_of(cluster: Cluster, settings: Settings) -> Inventory:
-    return Inventory.model_validate(
+Inventories = Mapping[str, Inventory | Finding]  # by cluster folder, with the fault of one that cannot be read
+
+
+def inventory_of(cluster: Cluster, settings: Settings, last: Inventory | None) -> Inventory:
+    new = Inventory.model_validate(
         {
             "inventoryVersion": INVENTORY_VERSION,
             "engine": settings.engine,
             "engineNamespace": settings.namespace,
             "name": settings.name,
-            "releases": {release.name: _delivered(release) for release in cluster.releases},
+            "releases": {release.name: _delivered(release, cluster) for release in cluster.releases},
+            "sharedRegistry": settings.registry.base if settings.registry and settings.shared_charts else "",
         }
     )
+    if new.engine == "flux" and (new.shared_charts or (last and last.chart_names_change)):
+        return new.model_copy(update={"chart_names_change": True})
+    if last and new.engine == last.engine == "argocd" and not settings.narrow_project:
+        former = last.removable_scope - new.scope
+        return new.model_copy(update={"former_scope": former if any(dict(former).values()) else None})
+    return new
 
 
 def read_inventory(path: Path) -> Inventory | Finding:
-    """Raises nothing for a spoilt one: it only feeds warnings, and is about to be written anew."""
+    """Raises nothing for a spoilt one: it is about to be written anew, with a warning."""
     try:
         documents = load_manifests(read_bytes(path, MAX_INVENTORY_BYTES), str(path))
         if len(documents) == 1:
@@ -79,6 +138,10 @@ def read_inventory(path: Path) -> Inventory | Finding:
     return Finding(Location(str(path)), "does not hold one inventory")
 
 
-def _delivered(release: Release) -> Delivered:
-    objects = sorted("/".join(ref) for ref in release.claims.objects)
-    return Delivered(namespace=release.namespace, objects=objects, selectors=selectors_of(release))
+def _delivered(release: Release, cluster: Cluster) -> dict[str, object]:
+    return {
+        "namespace": release.namespace,
+        "objects": sorted("/".join(ref) for ref in release.claims.objects),
+        "selectors": selectors_of(release),
+        "sharedChart": str(cluster.shared_charts.get(release.name, "")),
+    }

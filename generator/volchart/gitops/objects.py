@@ -27,12 +27,11 @@ def yaml_file(*documents: Manifest) -> str:
     return _HEADER + dump_manifests(documents)
 
 
-def kustomize_folder(folder: str, objects_by_file: Mapping[str, Iterable[Manifest]]) -> Files:
+def kustomization(**body: Any) -> str:
+    return yaml_file({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", **body})
+
+
+def kustomize_folder(folder: str, objects_by_file: Mapping[str, Iterable[Manifest]], *bases: str) -> Files:
     """The files, and a kustomization.yaml that lists only them: a user's own files beside them are left out."""
-    listing = {
-        "apiVersion": "kustomize.config.k8s.io/v1beta1",
-        "kind": "Kustomization",
-        "resources": [*objects_by_file],
-    }
     files = {f"{folder}/{name}": yaml_file(*objects) for name, objects in objects_by_file.items()}
-    return files | {f"{folder}/kustomization.yaml": yaml_file(listing)}
+    return files | {f"{folder}/kustomization.yaml": kustomization(resources=[*bases, *objects_by_file])}

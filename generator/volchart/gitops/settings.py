@@ -32,6 +32,8 @@ class Settings:
     registry_secret: str | None = None
     ca_secret: str | None = None
     verify_secret: str | None = None
+    shared_charts: bool = False
+    narrow_project: bool = False
 
     def __post_init__(self) -> None:
         for flag, name in {"--name": self.name, "--namespace": self.namespace}.items():
@@ -51,6 +53,16 @@ class Settings:
         if self.engine == "argocd" and not self.repo_url and not self.registry:
             hint = "pass --repo-url with this repository's address, or --registry"
             raise VolchartError("Argo CD must be told where the charts are", hint)
+        if self.engine == "argocd" and self.registry and self.shared_charts:
+            self._check_values_source()
+
+    def _check_values_source(self) -> None:
+        if not self.repo_url:
+            message = "with --shared-charts, Argo CD reads the values files from Git"
+            raise VolchartError(message, "pass --repo-url with this repository's address")
+        if special := re.search(r"[$*?\[{\\]", self.repo_path):
+            message = f"Argo CD would read the {special[0]} in {shown(self.repo_path)} as a variable or a pattern"
+            raise VolchartError(message, "choose a folder without it for the values files")
 
     @property
     def secrets(self) -> dict[str, str]:
@@ -80,6 +92,7 @@ class Settings:
             "--branch": has_git or self.branch == Settings.branch,
             "--name": in_cluster or not self.name,
             "--namespace": in_cluster or not self.namespace,
+            "--narrow-project": self.engine == "argocd" or not self.narrow_project,
         }
         return [flag for flag, used in is_used.items() if not used]
 
