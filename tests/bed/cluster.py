@@ -18,9 +18,24 @@ SERVICE_RANGE = "127.1.0.0/16"
 
 # Not the node controllers, which would evict everything from Nodes that send no heartbeat.
 CONTROLLERS = (
-    "deployment,replicaset,statefulset,daemonset,job,garbagecollector,namespace,serviceaccount,disruption,"
+    "deployment,replicaset,statefulset,daemonset,job,cronjob,garbagecollector,namespace,serviceaccount,disruption,"
     "clusterrole-aggregation,root-ca-cert-publisher,persistentvolume-binder,pvc-protection,pv-protection"
 )
+
+# The API server's flags for MutatingAdmissionPolicy, which is off by default before Kubernetes 1.36.
+MUTATING_POLICIES = (
+    "--feature-gates=MutatingAdmissionPolicy=true",
+    "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+)
+
+
+class _Impersonated(Api):
+    def __init__(self, cluster, user, group):
+        super().__init__(cluster.server, cluster.ca_file, cluster.token)
+        self._identity = {"Impersonate-User": user, "Impersonate-Group": group}
+
+    def request(self, *args, headers=None, **options):
+        return super().request(*args, headers=self._identity | (headers or {}), **options)
 
 
 class Cluster(Api):
@@ -29,7 +44,7 @@ class Cluster(Api):
     def __init__(self, *, flags=(), controllers=False):
         self._flags, self._controllers = flags, controllers
         self._processes = []
-        self._user_token = secrets.token_hex(16)
+        self._user_token, self._scheduler_token = secrets.token_hex(16), secrets.token_hex(16)
         super().__init__(server=None, ca_file=None, token=secrets.token_hex(16))
 
     def __enter__(self):
@@ -72,7 +87,10 @@ class Cluster(Api):
     def _write_credentials(self):
         write_certificate(self.folder, "IP:127.0.0.1")
         self.ca_file = self.folder / "ca.crt"
-        (self.folder / "tokens.csv").write_text(f"{self.token},admin,1,system:masters\n{self._user_token},user,2\n")
+        (self.folder / "tokens.csv").write_text(
+            f"{self.token},admin,1,system:masters\n{self._user_token},user,2\n"
+            f"{self._scheduler_token},system:kube-scheduler,3\n"
+        )
 
     def _start_servers(self):
         self.port = free_port()
@@ -146,6 +164,15 @@ class Cluster(Api):
         )
         wait_for(lambda: self.get("ConfigMap", "kube-root-ca.crt"), "the controllers", detail=self._last_lines)
 
+    def start_scheduler(self):
+        """Adds Kubernetes' own scheduler, with the rights that it has in any cluster."""
+        self._spawn(
+            "kube-scheduler",
+            f"--kubeconfig={self.write_kubeconfig('scheduler', self._scheduler_token)}",
+            "--leader-elect=false",
+            "--secure-port=0",
+        )
+
     def write_kubeconfig(self, name, token, path=None, namespace="default"):
         path = path or self.folder / f"{name}.kubeconfig"
         cluster = {"server": self.server, "certificate-authority": str(self.ca_file)}
@@ -164,6 +191,10 @@ class Cluster(Api):
     def as_user(self):
         """A client for the user named `user`, who has no rights until a test binds a role."""
         return Api(self.server, self.ca_file, self._user_token)
+
+    def as_member(self, group):
+        """A client for somebody who has only the rights of that group."""
+        return _Impersonated(self, "member", group)
 
     def as_service_account(self, name, namespace, *, while_secret=None):
         """A client with a new token, which dies with the Secret named `while_secret`."""

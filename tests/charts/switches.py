@@ -2,6 +2,9 @@
 
 from tests.profiles import kube_scheduler, pool, scheduler
 
+# Helm's flags for a cluster that serves the kinds which the charts can do without.
+EVERY_KIND = ("--api-versions", "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy")
+
 EVERY_POD_SETTING = {
     "placement": "control-plane",
     "imageRegistry": "mirror.example.com:5000/team",
@@ -57,6 +60,27 @@ SWITCHES = {
             scheduler("main", fullnameOverride="batch-scheduler", selectorLabels={"app": "volcano-scheduler"}),
             kube_scheduler("binpack", fullnameOverride="packer"),
         ],
+    },
+    "teams-on-dedicated-pools": {
+        "schedulers": [
+            scheduler("volcano", ownership={"dispatch": "queue"}),
+            scheduler("spark", *TREE, nodePool=pool("spark", dedicated=True), route={"namespaces": ["data"]}),
+            scheduler("gpu", aliases=["old.gpu"], nodePool=pool("gpu", autoscaled=True, taints=[{"key": "gpu"}])),
+            kube_scheduler("binpack", nodePool=pool("binpack", dedicated=True, autoscaled=True)),
+        ],
+        "teams": [
+            {"name": "1e3", "namespaces": ["search", "123"], "queues": [{"name": "true"}], "groups": ["a: <no value>"]},
+            {"name": "vision", "scheduler": "gpu", "namespaces": ["vision"], "queues": [{"name": "vision"}]},
+        ],
+    },
+    "added-dedicated-pools": {
+        "type": "scheduler-only",
+        "schedulers": [
+            scheduler("wide", "wide", nodePool=pool("a", values=["a", "b"], dedicated=True, autoscaled=True)),
+            scheduler("lax", nodePool=pool("lax", dedicated=True), ownership={"enforce": "none"}),
+            kube_scheduler("binpack", nodePool=pool("binpack", dedicated=True)),
+        ],
+        "teams": [{"name": "lax", "scheduler": "lax", "namespaces": ["lax"], "queues": [{"name": "lax"}]}],
     },
     "cert-manager": {
         "type": "control-plane",

@@ -4,15 +4,12 @@ import pytest
 
 from tests.any_crds import install_any_crds
 from tests.bed import Helm, documents, shared
-from tests.charts.switches import SWITCHES
+from tests.bed.cluster import MUTATING_POLICIES
+from tests.charts.switches import EVERY_KIND, SWITCHES
 from tests.profiles import of_kind, stack_of, templated
 from volchart.profile.bundled import bundled_names
 from volchart.releases.stack import load_stack
 
-MUTATING_POLICIES = (
-    "--feature-gates=MutatingAdmissionPolicy=true",
-    "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
-)
 OTHER_CRDS = {
     "Certificate": "cert-manager.io_certificates",
     "Issuer": "cert-manager.io_issuers",
@@ -28,12 +25,14 @@ def cluster(start_cluster):
 
 
 def refusals(cluster, stack, folder):
-    objects = templated(Helm(), stack, folder)
+    objects = templated(Helm(), stack, folder, *EVERY_KIND)
     for kind, name in OTHER_CRDS.items():
         if of_kind(objects, kind):
             cluster.apply(documents(shared("crds", f"{name}.yaml").read_text())[0])
             cluster.wait_for_crds()
     found = []
+    for namespace in (name for team in stack.profile.teams for name in team.namespaces):
+        cluster.add_namespace(namespace)
     for release in stack.releases:
         cluster.add_namespace(release.namespace, {"pod-security.kubernetes.io/enforce": "restricted"})
         for item in objects[release.name]:

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.bed import Helm
-from tests.charts.switches import SWITCHES
+from tests.charts.switches import EVERY_KIND, SWITCHES
 from tests.profiles import of_kind, rendered, scheduler, stack_of, templated
 from volchart.charts.output import output_files
 from volchart.model.objects import ObjectRef
@@ -23,7 +23,7 @@ def test_a_bundled_profile_passes_strict_lint(helm, name, tmp_path):
 @pytest.mark.parametrize("switches", SWITCHES)
 def test_a_release_claims_exactly_what_helm_renders(helm, switches, tmp_path):
     stack = stack_of(tmp_path, **SWITCHES[switches])
-    objects = templated(helm, stack, tmp_path)
+    objects = templated(helm, stack, tmp_path, *EVERY_KIND)
     for release in stack.releases:
         own, claims = objects[release.name], release.claims
         assert sorted(map(ObjectRef.of, own)) == sorted(claims.objects)
@@ -86,6 +86,7 @@ def test_charts_of_one_kind_have_the_same_templates(tmp_path):
         (["--set", "ownership.view=secret"], "view"),
         (["--set", "schedulerName=a' || true"], "schedulerName"),
         (["--set", "replicas=2,leaderElection=false"], "replicas above 1 needs leaderElection"),
+        (["--set", "ownership.dispatch=queue,ownership.view=shared"], "needs ownership.view: private"),
         (["--set-json", "nodePool.values=[]"], "nodePool.label needs nodePool.values"),
     ],
 )

@@ -271,6 +271,12 @@ def test_a_namespace_names_the_queue_only_where_volcano_honours_that(cluster, tm
         cluster.apply(item)
     wait_for(lambda: judge(cluster, plain("night"))[0] == DENY, "the policy")
     assert judge(cluster, within("annotated", plain("night")))[0] == ADMIT
+    # Volcano's controller rewrites their PodGroups from their pods, back to `default`.
+    replica = plain("night")
+    replica["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "x", "uid": "1"}]
+    for made in (replica, *(workload(kind, "night", "") for kind in ("Deployment", "ReplicaSet", "StatefulSet"))):
+        assert "Volcano ignores a namespace's queue" in judge(cluster, within("annotated", made))[1]
+    assert judge(cluster, within("annotated", batch_job("x", "night", "")))[0] == ADMIT
     assert "belongs to the scheduler night" in judge(cluster, within("annotated", plain("volcano")))[1]
 
 

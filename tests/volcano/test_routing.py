@@ -2,16 +2,13 @@
 
 import pytest
 
+from tests.bed.cluster import MUTATING_POLICIES
 from tests.volcano.spark_operator import NAMES, spark_pod, spark_webhook
 from tests.volcano.stack import full_stack, render, running_stack, scheduler, scheduler_only
 from tests.volcano.workloads import QUEUE, deployment, pod, pod_group, vcjob
 
 pytestmark = pytest.mark.usefixtures("untroubled")
 
-MUTATING_POLICIES = [
-    "--feature-gates=MutatingAdmissionPolicy=true",
-    "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
-]
 ROUTES = {"webhook": ("data", "spark", "etl"), "policy": ("models", "ray", "training")}
 each_route = pytest.mark.parametrize(("namespace", "owner", "queue"), ROUTES.values(), ids=ROUTES)
 

@@ -47,7 +47,8 @@ def _static_files(kind: ChartKind) -> dict[str, bytes]:
     root = files("volchart.templates")
     found = dict(_walk(root / "common")) | dict(_walk(root / kind))
     if kind == "crds":
-        del found["templates/_component.tpl"]
+        for name in ("_component.tpl", "_admission-policy.tpl", "_pool.tpl", "squatters.yaml"):
+            del found[f"templates/{name}"]
     found[".helmignore"] = found.pop("helmignore")  # a wheel's package data leaves out dot files
     return found
 

@@ -75,6 +75,8 @@ _NAME_FOR_SERVICE = r"[a-z]([-a-z0-9]*[a-z0-9])?"
 ProfileName = Annotated[str, _Matches(DNS_LABEL, 63, "a profile name", _LOWER)]
 Namespace = Annotated[str, _Matches(DNS_LABEL, 63, "a namespace name", _LOWER)]
 SchedulerName = Annotated[str, _Matches(_NAME_FOR_SERVICE, 40, "a scheduler name", f"{_LOWER}, starting with a letter")]
+TeamName = Annotated[str, _Matches(DNS_LABEL, 63, "a team name", _LOWER)]
+GroupName = Annotated[str, _Matches(r"\S(.*\S)?", 253, "a group name", "write it as your identity provider sends it")]
 # 53, so that the longest suffix that the charts add still fits in 63.
 FullName = Annotated[str, _Matches(_NAME_FOR_SERVICE, 53, "a component name", f"{_LOWER}, starting with a letter")]
 ObjectName = Annotated[str, _Matches(DNS_SUBDOMAIN, 253, "a Kubernetes name", _LOWER)]

@@ -10,11 +10,12 @@ from volchart.files.document import LocatedList, LocatedMap, load_document, pars
 from volchart.files.reading import MIB
 from volchart.profile.bundled import bundled_names, bundled_text
 from volchart.profile.fields import shown
+from volchart.profile.team_files import with_team_files
 
 MAX_PROFILE_BYTES = 2 * MIB
 MAX_EXTENDS = 20
 
-_MERGED_BY_NAME = {("schedulers",), ("schedulers", "queues")}
+_MERGED_BY_NAME = {("schedulers",), ("schedulers", "queues"), ("teams",), ("teams", "queues")}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,11 @@ def _not_found(reference: str, path: Path | None, asked_at: Location | None) -> 
     return Finding(asked_at or Location(reference), f"{subject} neither a file nor a bundled profile", hint)
 
 
-def flatten(top: Layer) -> tuple[LocatedMap, list[Finding]]:
-    """The profile with all that it extends merged in. Each value keeps the file and line that it came from."""
+def flatten(top: Layer) -> tuple[LocatedMap, list[Path], list[Finding]]:
+    """The profile with its teams' files and all that it extends merged in, and the paths of those files.
+
+    Each value keeps the file and line that it came from.
+    """
     layers = [top]
     while isinstance(base := layers[-1].data.get("extends"), str):
         child = layers[-1]
@@ -62,12 +66,22 @@ def flatten(top: Layer) -> tuple[LocatedMap, list[Finding]]:
         message, hint = f"expected one profile, not {shown(base)}", "to layer several, let each extend the next"
         raise InputError([Finding(Location(place.file, place.line, "extends"), message, hint)])
     problems: list[Finding] = []
-    merged = LocatedMap()
-    for layer in reversed(layers):
+    merged, team_files = LocatedMap(), []
+    # Team files add up through the layers, as teams do, until `teamsFrom: null` drops those below it.
+    reading = next((depth for depth, layer in enumerate(layers) if _drops_team_files(layer.data)), len(layers))
+    for depth, layer in reversed(list(enumerate(layers))):
+        data = layer.data
+        if layer.path and depth < reading:
+            data, paths = with_team_files(data, layer.path.parent, problems)
+            team_files += paths
         merged.pop("name", None)
         merged.places.pop("name", None)
-        merged = _merge_maps(merged, layer.data, (), problems)
-    return merged, problems
+        merged = _merge_maps(merged, data, (), problems)
+    return merged, list(dict.fromkeys(team_files)), problems
+
+
+def _drops_team_files(data: LocatedMap) -> bool:
+    return data.get("teamsFrom", ()) is None and "teamsFrom" not in data.blank
 
 
 def _identity(layer: Layer) -> object:

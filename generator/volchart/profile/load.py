@@ -1,6 +1,7 @@
 """Loading a profile: find it, merge what it extends, and report every problem at once."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -22,9 +23,14 @@ class LoadedProfile:
     data: LocatedMap
     warnings: tuple[Finding, ...]
     dropped: tuple[KeyPath, ...] = ()  # faulty keys, which only `inspect_profile` goes on without
+    team_files: tuple[Path, ...] = ()  # those that `teamsFrom` matched, here and in what it extends
 
     def where(self, *key_path: str | int) -> Location:
-        return locate(self.data, self.label, key_path)
+        return _locate(self.data, self.label, self.profile.as_written(key_path), self._team_file_names)
+
+    @cached_property
+    def _team_file_names(self) -> set[str]:
+        return set(map(str, self.team_files))
 
     @property
     def crd_source(self) -> Path | Literal["builtin"] | None:
@@ -50,17 +56,34 @@ def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[F
 
 
 def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
-    data, problems = flatten(top)
+    data, team_files, problems = flatten(top)
+    names = set(map(str, team_files))
+    unread_teams = any(each.location.file in names or each.location.key.startswith("teamsFrom") for each in problems)
     profile, findings, dropped = validate(data)
     usable = False
     if profile:
         across_fields, usable = check_profile(profile)
-        findings += [finding for finding in across_fields if not may_be_about(dropped, finding)]
-    problems += [replace(each, location=locate(data, top.label, each.path)) for each in findings]
+        written = (replace(each, path=profile.as_written(each.path)) for each in across_fields)
+        lost_teams = unread_teams or any(path[0] == "teams" for path in dropped)
+        findings += [
+            each for each in written if not may_be_about(dropped, each) and not (lost_teams and _wants_queue(each))
+        ]
+    problems += [replace(each, location=_locate(data, top.label, each.path, names)) for each in findings]
     if profile is None or not usable:
         return None, problems
     warnings = tuple(sorted(problem for problem in problems if problem.severity == "warning"))
-    return LoadedProfile(profile, top.path, top.label, data, warnings, tuple(dropped)), problems
+    return LoadedProfile(profile, top.path, top.label, data, warnings, tuple(dropped), tuple(team_files)), problems
+
+
+def _locate(data: LocatedMap, label: str, path: KeyPath, team_files: set[str]) -> Location:
+    """In a team's own file, keys count from the team."""
+    place = locate(data, label, path)
+    return replace(place, key=place.key.partition(".")[2]) if place.file in team_files else place
+
+
+def _wants_queue(finding: Finding) -> bool:
+    """Whether it may only say that a scheduler lacks the queues of a team which could not be read."""
+    return finding.path[:1] == ("schedulers",) and finding.path[2:] == ("queues",)
 
 
 def may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:

@@ -1,16 +1,20 @@
 """The profile as a whole, and the control plane's sections of it."""
 
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from semver import Version
 
+from volchart.catalog.webhooks import POD_MUTATION
+from volchart.errors import KeyPath
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
 from volchart.profile.pods import Component, Defaults, Platform, shorthand
 from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
+from volchart.profile.teams import MAX_TEAMS, Team
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
 CertificateMode = Literal["generated", "cert-manager", "existing-secret"]
@@ -26,6 +30,7 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
     "admission": ("control-plane", "full-stack"),
     "schedulers": ("scheduler-only", "full-stack"),
     "ownership": ("scheduler-only", "full-stack"),
+    "teams": ("scheduler-only", "full-stack"),
     "defaults": ("control-plane", "scheduler-only", "full-stack"),
     "platform": ("control-plane", "scheduler-only", "full-stack"),
 }
@@ -124,6 +129,12 @@ class Profile(Model):
         max_length=MAX_SCHEDULERS,
         description="One release each. Default for a full-stack: one, named volcano.",
     )
+    teams: list[Team] = Field(default=[], max_length=MAX_TEAMS, description="Namespaces with queues of their own.")
+    teams_from: list[Annotated[str, Field(min_length=1)]] = Field(
+        default=[],
+        max_length=100,
+        description="Patterns of files that hold one team each, relative to the file that names them.",
+    )
 
     def has(self, section: str) -> bool:
         return self.type in SECTIONS[section]
@@ -138,12 +149,62 @@ class Profile(Model):
     def volcano_namespace(self) -> str:
         return self.volcano.namespace if self.volcano else "volcano-system"
 
-    @property
-    def all_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
-        """In the order written, so that an index leads back to a line."""
+    @cached_property
+    def _written_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
         if self.type == "full-stack" and not self.given("schedulers"):
             return [VolcanoScheduler.model_validate({"name": "volcano"})]
         return self.schedulers if self.has("schedulers") else []
+
+    @cached_property
+    def all_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
+        """In the order written, so that an index leads back to a line. Each has its teams' queues after its own."""
+        return [
+            each.model_copy(update={"queues": each.queues + added})
+            if isinstance(each, VolcanoScheduler)
+            and (added := [queue for team in self.teams_of(each) for queue in team.closed_queues()])
+            else each
+            for each in self._written_schedulers
+        ]
+
+    def as_written(self, path: KeyPath) -> KeyPath:
+        """The path in the profile's data of a path in `all_schedulers`, which differs for a team's queue."""
+        match path:
+            case ("schedulers", int(index), "queues", int(number), *rest):
+                return (*self._team_queue_paths.get((index, number), path[:4]), *rest)
+        return path
+
+    @cached_property
+    def _team_queue_paths(self) -> dict[tuple[int, int], KeyPath]:
+        found: dict[tuple[int, int], KeyPath] = {}
+        for index, scheduler in enumerate(self._written_schedulers):
+            if isinstance(scheduler, VolcanoScheduler):
+                teams = self._team_indexes.get(scheduler.name, [])
+                paths = (("teams", team, "queues", n) for team in teams for n in range(len(self.teams[team].queues)))
+                found |= {(index, number): path for number, path in enumerate(paths, len(scheduler.queues))}
+        return found
+
+    @cached_property
+    def _team_indexes(self) -> dict[str | None, list[int]]:
+        found = defaultdict(list)
+        for index, team in enumerate(self.teams):
+            found[self.scheduler_name_of(team)].append(index)
+        return dict(found)
+
+    def scheduler_name_of(self, team: Team) -> str | None:
+        return team.scheduler or self.primary_name
+
+    def teams_of(self, scheduler: VolcanoScheduler) -> list[Team]:
+        return [self.teams[index] for index in self._team_indexes.get(scheduler.name, [])]
+
+    def owner_of(self, queue: str) -> VolcanoScheduler | None:
+        """The scheduler of this profile that declares the queue; for `default`, the primary."""
+        return self._owners.get(queue)
+
+    @cached_property
+    def _owners(self) -> dict[str, VolcanoScheduler]:
+        owners = {queue.name: each for each in self.volcano_schedulers for queue in each.queues}
+        primary = next((each for each in self.volcano_schedulers if each.name == self.primary_name), None)
+        return owners | {DEFAULT_QUEUE: primary} if primary else owners
 
     @property
     def volcano_schedulers(self) -> list[VolcanoScheduler]:
@@ -156,11 +217,12 @@ class Profile(Model):
     @cached_property
     def primary_name(self) -> str | None:
         """The scheduler that also serves `default` and undeclared queues, if this profile has it."""
-        candidates = [scheduler for scheduler in self.volcano_schedulers if scheduler.primary is not False]
+        written = [each for each in self._written_schedulers if isinstance(each, VolcanoScheduler)]
+        candidates = [scheduler for scheduler in written if scheduler.primary is not False]
         chosen = [each for each in candidates if each.primary] or [
             each for each in candidates if each.name == "volcano"
         ]
-        if not chosen and self.type == "full-stack" and len(self.volcano_schedulers) == 1:
+        if not chosen and self.type == "full-stack" and len(written) == 1:
             chosen = candidates
         return chosen[0].name if chosen else None
 
@@ -173,7 +235,32 @@ class Profile(Model):
         return scheduler.namespace or default
 
     def ownership_of(self, scheduler: VolcanoScheduler) -> Ownership:
-        return self.ownership.model_copy(update=scheduler.ownership.model_dump(exclude_unset=True))
+        merged = self.ownership.model_copy(update=scheduler.ownership.model_dump(exclude_unset=True))
+        return merged.model_copy(update={"view": "private"}) if merged.dispatch == "queue" else merged
+
+    def names_of(self, scheduler: SchedulerBase) -> list[str]:
+        """Every `schedulerName` that it answers to, its own first."""
+        if not isinstance(scheduler, VolcanoScheduler):
+            return [scheduler.name]
+        dispatched = ["volcano"] if self.ownership_of(scheduler).dispatch == "queue" else []
+        return list(dict.fromkeys([scheduler.name, *scheduler.aliases, *dispatched]))
+
+    def shares_name(self, scheduler: SchedulerBase) -> bool:
+        """Whether another scheduler of this profile answers to this one's own name."""
+        return self._name_counts[scheduler.name] > 1
+
+    def has_own_names(self, scheduler: SchedulerBase) -> bool:
+        """Whether a pod that names it is sure to be its own. Work that names `volcano` may be routed or placed."""
+        return all(name != "volcano" and self._name_counts[name] == 1 for name in self.names_of(scheduler))
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(name for each in self.all_schedulers for name in self.names_of(each))
+
+    @property
+    def webhook_can_tolerate(self) -> bool:
+        """The pod webhook cannot tell pods by their scheduler, so it adds tolerations only if no others reach it."""
+        return self.has("admission") and self.admission.enabled and POD_MUTATION not in (self.admission.webhooks or [])
 
     def ignored_provisioners_of(self, scheduler: VolcanoScheduler) -> list[str]:
         own = scheduler.given("ignored_provisioners")

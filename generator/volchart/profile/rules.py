@@ -10,6 +10,7 @@ from volchart.profile.component_rules import check_component, check_defaults
 from volchart.profile.fields import shown
 from volchart.profile.model import SECTIONS, Profile
 from volchart.profile.scheduler_rules import check_scheduler
+from volchart.profile.team_rules import check_teams
 
 
 def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
@@ -32,7 +33,7 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
         findings += _admission(profile)
     for index, scheduler in enumerate(profile.all_schedulers):
         findings += check_scheduler(profile, scheduler, ("schedulers", index))
-    return findings, True
+    return [*findings, *check_teams(profile)], True
 
 
 def _sections(profile: Profile) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from volchart.profile.model import Profile
 from volchart.profile.queue_rules import check_queues
 from volchart.profile.scheduler_config import scheduler_config, switch_value
 from volchart.profile.schedulers import KubeScheduler, Plugin, VolcanoScheduler
+from volchart.profile.tenancy_rules import check_names, check_pool, check_size
 
 _KUBERNETES_OWN = ("default-scheduler", "kube", "kube-scheduler")
 _OLDEST_KUBE_SCHEDULER = "1.25.0"  # the first with the v1 config format
@@ -33,6 +34,7 @@ def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeSchedule
     for key, name in (("name", scheduler.name), ("fullnameOverride", scheduler.fullname_override)):
         if name in _KUBERNETES_OWN:
             yield error((*at, key), f"{shown(name)} would take over Kubernetes' own scheduler", "choose another name")
+    yield from check_pool(profile, scheduler, at)
     if isinstance(scheduler, KubeScheduler):
         yield from check_component(profile, scheduler, "kube-scheduler", at)
         yield from _kube_scheduler(scheduler, at)
@@ -42,6 +44,8 @@ def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeSchedule
     yield from _actions(scheduler, profile.volcano_version, at)
     yield from _plugins(scheduler, profile.volcano_version, at)
     yield from _view_and_route(profile, scheduler, at)
+    yield from check_names(profile, scheduler, at)
+    yield from check_size(profile, scheduler, at)
     yield from check_queues(profile, scheduler, at)
 
 

@@ -10,8 +10,10 @@ from volchart.profile.fields import (
     FreeForm,
     Image,
     LabelKey,
+    LabelValue,
     Model,
     Namespace,
+    ObjectName,
     PoolValue,
     Provisioner,
     SchedulerName,
@@ -21,18 +23,53 @@ from volchart.profile.pods import Component, shorthand
 from volchart.profile.queues import Queue
 
 View = Literal["shared", "private"]
+Dispatch = Literal["name", "queue"]
+TaintEffect = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+DEDICATED_TAINT = "volchart.io/dedicated"
 ENGINES = ("volcano", "kube-scheduler")
 
 
 class Ownership(Model):
     enforce: Enforcement = Field(default="deny", description="What the API server does with work in the wrong queue.")
     view: View = Field(default="shared", description="`private` hides other schedulers' queues from this one.")
+    dispatch: Dispatch = Field(
+        default="name", description="With `queue`, the scheduler has the private view and also answers to `volcano`."
+    )
+
+
+class Taint(Model):
+    key: LabelKey = Field(description="The taint's key.")
+    value: LabelValue = Field(default="", description="Unset, any value is tolerated.")
+    effect: TaintEffect = Field(default="NoSchedule", description="The taint's effect.")
+
+    def toleration(self) -> dict[str, str]:
+        match = {"operator": "Equal", "value": self.value} if self.value else {"operator": "Exists"}
+        return {"key": self.key, **match, "effect": self.effect}
 
 
 class NodePool(Model):
     label: LabelKey = Field(description="A node label.")
     values: list[PoolValue] = Field(min_length=1, description="The pool is the nodes with any of these values.")
     autoscaled: bool = Field(default=False, description="Let jobs make pending pods even when the pool has no nodes.")
+    dedicated: bool = Field(
+        default=False, description="Its nodes carry `volchart.io/dedicated:NoSchedule`, which only its pods tolerate."
+    )
+    taints: list[Taint] = Field(
+        default=[], max_length=20, description="Other taints that its nodes carry. Its pods get tolerations for them."
+    )
+
+    @property
+    def tainted(self) -> bool:
+        return self.dedicated or bool(self.taints)
+
+    @property
+    def all_taints(self) -> list[Taint]:
+        return [Taint(key=DEDICATED_TAINT)] * self.dedicated + self.taints
+
+    @property
+    def selected(self) -> bool:
+        """Whether its pods get a selector for it, since an autoscaler cannot see the scheduler's."""
+        return self.tainted and self.autoscaled
 
 
 class Route(Model):
@@ -95,6 +132,7 @@ class VolcanoScheduler(SchedulerBase):
         default=None,
         description="Serves `default` and undeclared queues. Default: `volcano`, or a full-stack's only one.",
     )
+    aliases: list[ObjectName] = Field(default=[], max_length=20, description="More scheduler names that it answers to.")
     queues: list[Queue] = Field(default=[], max_length=1000, description="The queues that it owns.")
     ownership: Ownership = Field(default_factory=Ownership, description="Overrides the profile's `ownership`.")
     route: Route | None = Field(default=None, description="Take over pods that an operator forces onto `volcano`.")

@@ -14,7 +14,7 @@ from volchart.profile.fields import shown
 from volchart.profile.model import API_VERSION, Profile
 from volchart.profile.pods import Defaults
 from volchart.profile.queues import Guarantee
-from volchart.profile.schedulers import ENGINES, KubeScheduler, NodePool, VolcanoScheduler
+from volchart.profile.schedulers import ENGINES, KubeScheduler, NodePool, Ownership, VolcanoScheduler
 
 _ENGINE_MODELS: dict[str | int, type[BaseModel]] = {"volcano": VolcanoScheduler, "kube-scheduler": KubeScheduler}
 _EXPECTED = {
@@ -34,6 +34,7 @@ _FORMS: dict[type[BaseModel] | None, str] = {
     Guarantee: "guarantee: {resource: {cpu: 8}}",
     NodePool: "nodePool: {label: pool, values: [general]}",
 }
+_TEAMS_HINT = "put `teams` at the top of the profile, and give each team a `scheduler`"
 _SALVAGE_ROUNDS = 6
 
 
@@ -129,6 +130,10 @@ def _key_hint(location: KeyPath) -> str:
         return "set it per component"
     if model is Profile and key in ("queues", "nodePool"):
         return "put it under a scheduler, in `schedulers`"
+    if model is Profile and key in _keys(Ownership):
+        return "put it under `ownership`"
+    if model in _ENGINE_MODELS.values() and key in ("dedicated", "taints", "dispatch", "teams"):
+        return {"dispatch": "put it under `ownership`", "teams": _TEAMS_HINT}.get(key, "put it under `nodePool`")
     if model in _FORMS and not closest(key, _keys(model)):
         return f"write it as `{_FORMS[model]}`"
     return suggest(key, _keys(model))

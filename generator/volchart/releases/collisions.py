@@ -1,4 +1,4 @@
-"""Two releases never share a name, an object, a selector or a queue."""
+"""Two releases never share a name, an object, a selector, a queue or a team."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +22,7 @@ class _Claim(NamedTuple):
 def collisions(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Finding]:
     """For all the profiles of one cluster, and all their releases."""
     yield from _claimed_twice(claim for loaded in profiles for claim in _declared(loaded))
+    yield from _team_namespaces(profiles, releases)
     # Releases of one name share everything, and the cause has been named above.
     distinct = list({release.name: release for release in reversed(releases)}.values())[::-1]
     # One wrong name makes a dozen objects collide. The first says it all.
@@ -42,6 +43,35 @@ def _declared(loaded: LoadedProfile) -> Iterator[_Claim]:
         yield _Claim(f'the scheduler name "{scheduler.name}"', owner, loaded.where(*at, "name"), "rename one of them")
         if isinstance(scheduler, VolcanoScheduler):
             yield from _declared_by(loaded, scheduler, index)
+    for index, team in enumerate(profile.teams):
+        yield _Claim(f'the team name "{team.name}"', owner, loaded.where("teams", index, "name"), "rename one of them")
+        for namespace, where in _namespaces_of(loaded, index).items():
+            yield _Claim(f'the namespace "{namespace}"', f'the team "{team.name}"', where, "give it to one team")
+
+
+def _namespaces_of(loaded: LoadedProfile, team: int) -> dict[str, Location]:
+    names = loaded.profile.teams[team].namespaces
+    return {name: loaded.where("teams", team, "namespaces", number) for number, name in enumerate(names)}
+
+
+def _team_namespaces(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Finding]:
+    """A team's namespace holds no release, and is routed to no other scheduler than the team's."""
+    homes = {release.namespace: release.name for release in releases}
+    routes = {
+        namespace: scheduler.name
+        for loaded in profiles
+        for scheduler in loaded.profile.volcano_schedulers
+        for namespace in (scheduler.route.namespaces if scheduler.route else [])
+    }
+    for loaded in profiles:
+        for index, team in enumerate(loaded.profile.teams):
+            for name, where in _namespaces_of(loaded, index).items():
+                if name in homes:
+                    message = f'the namespace "{name}" holds the release "{homes[name]}", whose pods no team may block'
+                    yield Finding(where, message, "give the team another")
+                elif name in routes and routes[name] != loaded.profile.scheduler_name_of(team):
+                    message = f'the namespace "{name}" is routed to "{routes[name]}", not to the team\'s scheduler'
+                    yield Finding(where, message, "remove it from that `route`, or set the team's `scheduler`")
 
 
 def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int) -> Iterator[_Claim]:

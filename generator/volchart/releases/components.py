@@ -6,9 +6,8 @@ from typing import Any
 from volchart.model.objects import Lease, ObjectRef
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, ServiceMonitor
-from volchart.profile.schedulers import SchedulerBase
 from volchart.releases.model import Claims, PodClaim
-from volchart.releases.values import ElectedValues, Map, NodePoolValues, PodValues
+from volchart.releases.values import ElectedValues, Map, PodValues
 
 RBAC = "rbac.authorization.k8s.io"
 ADMISSION_REGISTRATION = "admissionregistration.k8s.io"
@@ -96,9 +95,9 @@ def election_settings(profile: Profile, *components: Component) -> dict[str, Any
     return {"leader_election": profile.setting("leader_election", *components), "service_monitor": monitor.model_dump()}
 
 
-def node_pool_values(scheduler: SchedulerBase) -> NodePoolValues:
-    pool = scheduler.node_pool
-    return NodePoolValues(label=pool.label if pool else "", values=sorted(set(pool.values)) if pool else [])
+def policy_objects(kind: str, name: str) -> list[ObjectRef]:
+    """An admission policy and its binding."""
+    return [ObjectRef(ADMISSION_REGISTRATION, kind + suffix, "", name) for suffix in ("", "Binding")]
 
 
 def component_claims(values: PodValues, namespace: str, name: str, app: str, service: str, lease: str = "") -> Claims:

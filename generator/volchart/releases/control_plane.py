@@ -4,8 +4,10 @@ from volchart.catalog import images
 from volchart.catalog.rbac import rules
 from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, CRDS_RELEASE
 from volchart.model.objects import ObjectRef
+from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile.load import LoadedProfile
 from volchart.profile.model import Profile
+from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
     ADMISSION_REGISTRATION,
     RBAC,
@@ -15,6 +17,7 @@ from volchart.releases.components import (
     pod_settings,
 )
 from volchart.releases.model import Claims, Release
+from volchart.releases.pools import control_plane_squatters, squatter_objects
 from volchart.releases.values import AdmissionValues, CertificateValues, ControllerValues, ControlPlaneValues
 from volchart.releases.webhooks import admission_config, enabled_webhooks, webhook_values
 
@@ -29,8 +32,10 @@ def control_plane_release(loaded: LoadedProfile) -> Release:
         scheduler_names=names,
         controller=_controller(profile),
         admission=_admission(profile, names),
+        squatters=control_plane_squatters(profile),
     )
-    claims = [_controller_claims(profile, values.controller)]
+    squatters = Claims(tuple(squatter_objects(values.squatters, CONTROL_PLANE_RELEASE)))
+    claims = [_controller_claims(profile, values.controller), squatters]
     if values.admission.enabled:
         claims.append(_admission_claims(profile, values.admission))
     return Release(
@@ -49,9 +54,15 @@ def control_plane_release(loaded: LoadedProfile) -> Release:
 
 def served_scheduler_names(profile: Profile) -> list[str]:
     """The schedulers that the controller makes PodGroups for. Admission gives the first to a job that names none."""
-    own, more = sorted(each.name for each in profile.volcano_schedulers), profile.controller.scheduler_names
-    first = profile.primary_name or (more[0] if more else "volcano")
+    own = sorted(name for each in profile.volcano_schedulers for name in profile.names_of(each))
+    more, primary = profile.controller.scheduler_names, profile.owner_of(DEFAULT_QUEUE)
+    first = default_scheduler_name(profile, primary) if primary else more[0] if more else "volcano"
     return list(dict.fromkeys([first, *own, *more]))
+
+
+def default_scheduler_name(profile: Profile, primary: VolcanoScheduler) -> str:
+    """What a job that names no scheduler must get. Under dispatch by queue, the name that lets it follow its queue."""
+    return "volcano" if profile.ownership_of(primary).dispatch == "queue" else primary.name
 
 
 def _controller(profile: Profile) -> ControllerValues:

@@ -9,10 +9,10 @@ from volchart.releases.components import (
     component_claims,
     election_settings,
     joined,
-    node_pool_values,
     pod_settings,
 )
 from volchart.releases.model import Claims, scheduler_release
+from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.values import KubeSchedulerValues
 
 
@@ -29,7 +29,8 @@ def kube_scheduler_values(profile: Profile, scheduler: KubeScheduler) -> KubeSch
         **election_settings(profile, scheduler),
         profile=profile.name,
         scheduler_name=scheduler.name,
-        node_pool=node_pool_values(scheduler),
+        node_pool=node_pool_values(profile, scheduler),
+        squatters=scheduler_squatters(profile, scheduler),
         plugins={point: plugins.model_dump(exclude_unset=True) for point, plugins in scheduler.plugins.items()},
         plugin_config=[config.model_dump() for config in scheduler.plugin_config],
     )
@@ -43,6 +44,8 @@ def kube_scheduler_claims(values: KubeSchedulerValues, namespace: str) -> Claims
         ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-kube-scheduler"),
         ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-volume-scheduler"),
         ObjectRef(RBAC, "RoleBinding", "kube-system", f"{name}-authentication-reader"),
+        *pool_objects(values.node_pool, release),
+        *squatter_objects(values.squatters, release),
     )
     own = Claims(objects, scheduler_names=(values.scheduler_name,))
     return joined([component_claims(values, namespace, name, release, f"{name}-service"), own])

@@ -25,7 +25,7 @@ class PodClaim:
 
 @dataclass(frozen=True)
 class Claims:
-    objects: tuple[ObjectRef, ...]  # exactly what `helm template` gives
+    objects: tuple[ObjectRef, ...]  # exactly what Helm renders for a cluster that serves every kind
     leases: tuple[Lease, ...] = ()
     scheduler_names: tuple[str, ...] = ()
     queues: tuple[str, ...] = ()  # parents before children

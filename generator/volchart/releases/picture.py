@@ -1,5 +1,6 @@
-"""A profile's releases, schedulers, node pools and queues: as data, as a tree, and as a Mermaid chart."""
+"""A profile's releases, schedulers, node pools, queues and teams: as data, as a tree, and as a Mermaid chart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,9 +8,17 @@ from typing import Any, NamedTuple
 from volchart.model.queues import ROOT_QUEUE
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack
-from volchart.releases.values import ControlPlaneValues, CrdValues, KubeSchedulerValues, VolcanoSchedulerValues
+from volchart.releases.values import (
+    ControlPlaneValues,
+    CrdValues,
+    KubeSchedulerValues,
+    NodePoolValues,
+    VolcanoSchedulerValues,
+)
 
 Data = dict[str, Any]
+
+_DERIVED = {"parent_queues", "other_schedulers"}
 
 
 class _Node(NamedTuple):
@@ -36,13 +45,21 @@ def _release(release: Release) -> Data:
     if isinstance(values, ControlPlaneValues):
         data["components"] = ["controller", "admission"] if values.admission.enabled else ["controller"]
     if isinstance(values, VolcanoSchedulerValues | KubeSchedulerValues):
-        pool = values.node_pool.model_dump() if values.node_pool.label else None
-        data |= {"scheduler": values.scheduler_name, "nodePool": pool}
+        data |= {"scheduler": values.scheduler_name, "nodePool": _pool(values.node_pool)}
     if isinstance(values, VolcanoSchedulerValues):
         data |= {"primary": values.primary, "enforce": values.ownership.enforce, "view": values.ownership.view}
+        data |= {"dispatch": values.ownership.dispatch, "names": list(release.claims.scheduler_names)}
+        data["teams"] = [team.model_dump(by_alias=True, exclude=_DERIVED) for team in values.teams]
         data["routedNamespaces"] = values.route.namespaces
         data["queues"] = [{"name": each.name, "namespaces": each.namespaces, **each.spec} for each in values.queues]
     return data
+
+
+def _pool(pool: NodePoolValues) -> Data | None:
+    data: Data = {"label": pool.label, "values": pool.values}
+    if pool.dedicated or pool.taints:
+        data |= pool.model_dump(include={"dedicated", "taints"})
+    return data if pool.label else None
 
 
 def _contents(release: Data) -> Iterator[_Node]:
@@ -54,9 +71,12 @@ def _contents(release: Data) -> Iterator[_Node]:
         traits = ["kube-scheduler"]
         if "view" in release:
             traits = ["primary"] * release["primary"] + [f"{release['view']} view", f"enforce {release['enforce']}"]
+        if release.get("dispatch") == "queue":
+            traits.append("dispatch by queue")
         yield _Node(f"scheduler {release['scheduler']}: {', '.join(traits)}")
-        pool = release["nodePool"]
-        yield _Node(f"nodes {pool['label']}={' or '.join(pool['values'])}" if pool else "all nodes")
+        if others := release.get("names", [])[1:]:
+            yield _Node(f"also answers to {', '.join(others)}")
+        yield _nodes(release["nodePool"])
     if release.get("routedNamespaces"):
         yield _Node(f"takes the Volcano pods of {', '.join(release['routedNamespaces'])}")
     children = defaultdict(list)
@@ -65,6 +85,24 @@ def _contents(release: Data) -> Iterator[_Node]:
     yield from _queues(children, ROOT_QUEUE)
     if release.get("primary"):
         yield _Node("queue default, and undeclared queues")
+    yield from map(_team, release.get("teams", []))
+
+
+def _nodes(pool: Data | None) -> _Node:
+    if not pool:
+        return _Node("all nodes")
+    facts = [f"nodes {pool['label']}={' or '.join(pool['values'])}"] + ["dedicated"] * pool.get("dedicated", False)
+    facts += [f"tainted {taint['key']}:{taint['effect']}" for taint in pool.get("taints", [])]
+    return _Node(", ".join(facts))
+
+
+def _team(team: Data) -> _Node:
+    default, *others = team["queues"] + team["sharedQueues"]
+    work = "every pod" if team["capture"] == "all" else "Volcano work"
+    facts = [f"{work} goes to {default}" + (f", or on request to {', '.join(others)}" if others else "")]
+    if team["groups"]:
+        facts.append(f"members {', '.join(team['groups'])}")
+    return _Node(f"team {team['name']} in {' '.join(team['namespaces'])}", tuple(map(_Node, facts)))
 
 
 def _queues(children: dict[str, list[Data]], parent: str) -> Iterator[_Node]:
@@ -107,5 +145,7 @@ def as_mermaid(data: Data) -> str:
 
 def _links(parent: str, nodes: tuple[_Node, ...]) -> Iterator[str]:
     for number, node in enumerate(nodes):
-        yield f'  {parent} -.- {parent}_{number}("{node.label}")'
+        # A group's name is free text.
+        label = re.sub(r'["#<>&`]', lambda found: f"#{ord(found[0])};", node.label)
+        yield f'  {parent} -.- {parent}_{number}("{label}")'
         yield from _links(f"{parent}_{number}", node.children)

@@ -6,9 +6,19 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from volchart.model.schedulers import Enforcement
-from volchart.profile.fields import Namespace, ProfileName, QueueName, SchedulerName
+from volchart.profile.fields import (
+    LabelKey,
+    LabelValue,
+    Namespace,
+    ObjectName,
+    ProfileName,
+    QueueName,
+    SchedulerName,
+    TeamName,
+)
 from volchart.profile.model import CertificateMode
-from volchart.profile.schedulers import View
+from volchart.profile.schedulers import Dispatch, TaintEffect, View
+from volchart.profile.teams import Capture
 
 Map = dict[str, Any]
 Strings = dict[str, str]
@@ -101,31 +111,67 @@ class AdmissionValues(PodValues):
     webhooks: list[WebhookValues] = Field(min_length=1, description="The webhooks to serve and register.")
 
 
+class SquatterValues(Values):
+    enforce: Enforcement = Field(description="deny, warn or none: what the API server does with such a pod.")
+    scheduler_names: list[ObjectName] = Field(
+        description="Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here."
+    )
+
+
+_SQUATTERS = "Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler."
+
+
 class ControlPlaneValues(ChartValues):
     scheduler_names: list[str] = Field(
         min_length=1, description="Schedulers whose pods get PodGroups. A job that names none gets the first."
     )
     controller: ControllerValues = Field(description="Volcano's controller manager.")
     admission: AdmissionValues = Field(description="Volcano's webhooks.")
+    squatters: SquatterValues = Field(description=_SQUATTERS)
+
+
+class TaintValues(Values):
+    key: LabelKey = Field(description="The taint's key.")
+    value: LabelValue = Field(description="Empty: any value.")
+    effect: TaintEffect = Field(description="The taint's effect.")
 
 
 class NodePoolValues(Values):
     label: str = Field(description="A node label. Empty: every node.")
     values: list[str] = Field(description="The pool is the nodes with any of these values.")
+    dedicated: bool = Field(description="Its nodes carry volchart.io/dedicated:NoSchedule, and its pods tolerate that.")
+    taints: list[TaintValues] = Field(description="Other taints that its nodes carry, and that its pods tolerate.")
+    selector: bool = Field(description="With the tolerations, its pods get a selector that an autoscaler can see.")
+    webhook: bool = Field(description="Volcano's pod webhook adds these too, so a MutatingAdmissionPolicy is optional.")
 
 
 class QueueValues(Values):
     name: QueueName = Field(description="Unique in the cluster.")
     depth: int = Field(ge=0, description="Levels below a top-level queue, so that Argo CD makes parents first.")
     namespaces: list[Namespace] = Field(description="Who may submit to it. Empty: everyone.")
+    team: str = Field(description="The team whose own queue it is, if any.")
     labels: Strings = Field(description="More labels.")
     annotations: Strings = Field(description="More annotations.")
     spec: Map = Field(description="The Queue's spec.")
 
 
+class TeamValues(Values):
+    name: TeamName = Field(description="Unique in the cluster.")
+    namespaces: list[Namespace] = Field(min_length=1, description="With `groups`, they must exist before the install.")
+    queues: list[QueueName] = Field(description="Its own, from the scheduler's `queues`. The first is its default.")
+    shared_queues: list[QueueName] = Field(description="The other queues that it may use.")
+    parent_queues: list[QueueName] = Field(description="Queues above those, which its groups may read too.")
+    other_schedulers: list[SchedulerName] = Field(description="The other schedulers that own its shared queues.")
+    capture: Capture = Field(description="volcano, or all to send every pod but a DaemonSet's through its queues.")
+    groups: list[str] = Field(description="Kubernetes groups that may run work in its namespaces.")
+
+
 class OwnershipValues(Values):
     enforce: Enforcement = Field(description="deny, warn or none: what the API server does with misplaced work.")
     view: View = Field(description="shared, or private to hide other schedulers' queues from this one.")
+    dispatch: Dispatch = Field(description="name, or queue to answer to volcano too. That needs the private view.")
+    shared_name: bool = Field(description="Whether work may name this secondary and another scheduler's queue.")
+    primary_names: list[ObjectName] = Field(description="The names that the primary answers to. Empty: not known.")
     namespace_queues: bool = Field(description="Whether /podgroups/mutate is on, so that a namespace can name a queue.")
 
 
@@ -145,9 +191,12 @@ class PodGroupControllerValues(ElectedValues):
 
 class _Volcano(ChartValues):
     scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
+    aliases: list[ObjectName] = Field(description="More scheduler names that it answers to.")
     primary: bool = Field(description="Whether it also serves `default` and undeclared queues. One per cluster.")
     node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
     queues: list[QueueValues] = Field(description="The queues that it owns. An uninstall leaves them in place.")
+    teams: list[TeamValues] = Field(description="The teams whose work it runs.")
+    squatters: SquatterValues = Field(description=_SQUATTERS)
     ownership: OwnershipValues = Field(description="How its queues are kept apart from other schedulers'.")
     route: RouteValues = Field(description="For operators that force the scheduler name volcano on their pods.")
     ignored_provisioners: list[str] = Field(description="Provisioners with no CSI driver, whose volumes are free.")
@@ -163,6 +212,7 @@ class VolcanoSchedulerValues(ElectedValues, _Volcano):
 class _Kube(ChartValues):
     scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
     node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
+    squatters: SquatterValues = Field(description=_SQUATTERS)
     plugins: Map = Field(description="As in a KubeSchedulerProfile.")
     plugin_config: list[Map] = Field(description="As in a KubeSchedulerProfile.")
 

@@ -5,21 +5,23 @@ from volchart.catalog.flags import flags
 from volchart.catalog.rbac import rules
 from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.model.objects import ObjectRef
+from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
 from volchart.profile.queues import allowed_namespaces, ancestors
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
-    ADMISSION_REGISTRATION,
     component_claims,
     election_settings,
     image_reference,
     joined,
-    node_pool_values,
     pod_settings,
+    policy_objects,
 )
 from volchart.releases.model import Claims, scheduler_release
+from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
+from volchart.releases.teams import team_objects, team_values
 from volchart.releases.values import (
     OwnershipValues,
     PodGroupControllerValues,
@@ -38,18 +40,26 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
     grants = rules("scheduler", version) + (
         rules("deviceshare", version) if "deviceshare" in plugins_of(config) else []
     )
+    primary = profile.owner_of(DEFAULT_QUEUE)
     proxy, registry = scheduler.view_proxy, profile.setting("image_registry", scheduler)
     return VolcanoSchedulerValues(
         **pod_settings(profile, scheduler, image=images.VOLCANO_SCHEDULER, tag=f"v{version}", rules=grants),
         **election_settings(profile, scheduler),
         profile=profile.name,
         scheduler_name=scheduler.name,
+        aliases=scheduler.aliases,
         primary=scheduler.name == profile.primary_name,
-        node_pool=node_pool_values(scheduler),
-        queues=_queues(scheduler),
+        node_pool=node_pool_values(profile, scheduler),
+        queues=_queues(profile, scheduler),
+        teams=team_values(profile, scheduler),
+        squatters=scheduler_squatters(profile, scheduler),
         ownership=OwnershipValues(
             enforce=ownership.enforce,
             view=ownership.view,
+            dispatch=ownership.dispatch,
+            # Under dispatch by queue any scheduler may take up the name later, and this release must not change then.
+            shared_name=scheduler is not primary and (ownership.dispatch == "queue" or profile.shares_name(scheduler)),
+            primary_names=profile.names_of(primary) if primary else [],
             namespace_queues=PODGROUP_MUTATION in (profile.admission.webhooks or []) and profile.admission.enabled,
         ),
         route=RouteValues(
@@ -67,13 +77,15 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
     )
 
 
-def _queues(scheduler: VolcanoScheduler) -> list[QueueValues]:
+def _queues(profile: Profile, scheduler: VolcanoScheduler) -> list[QueueValues]:
+    teams = {queue.name: team.name for team in profile.teams_of(scheduler) for queue in team.queues}
     by_name = {queue.name: queue for queue in scheduler.queues}
     queues = [
         QueueValues(
             name=queue.name,
             depth=len(ancestors(queue, by_name)),
             namespaces=allowed_namespaces(queue, by_name),
+            team=teams.get(queue.name, ""),
             labels=queue.labels,
             annotations=queue.annotations,
             spec=queue.spec(),
@@ -105,16 +117,15 @@ def volcano_scheduler_claims(values: VolcanoSchedulerValues, namespace: str) -> 
     if private:
         objects.append(ObjectRef("", "ConfigMap", namespace, f"{name}-view"))
     objects += [ObjectRef("scheduling.volcano.sh", "Queue", "", queue.name) for queue in values.queues]
-    objects += [
-        ObjectRef(ADMISSION_REGISTRATION, kind + binding, "", f"{release}-{suffix}")
-        for kind, suffix in _policies(values)
-        for binding in ("", "Binding")
-    ]
+    objects += [ref for kind, suffix in _policies(values) for ref in policy_objects(kind, f"{release}-{suffix}")]
+    objects += [*pool_objects(values.node_pool, release), *squatter_objects(values.squatters, release)]
+    objects += team_objects(values.teams, release, namespace)
+    dispatched = ["volcano"] if values.ownership.dispatch == "queue" else []
     claims = [
         component_claims(values, namespace, name, release, f"{name}-service"),
         Claims(
             objects=tuple(objects),
-            scheduler_names=(values.scheduler_name,),
+            scheduler_names=tuple(dict.fromkeys([values.scheduler_name, *values.aliases, *dispatched])),
             queues=tuple(queue.name for queue in values.queues),
             images=(values.view_proxy.image,) if private else (),
         ),
@@ -130,5 +141,12 @@ def _policies(values: VolcanoSchedulerValues) -> list[tuple[str, str]]:
     suffixes = ["ownership", "advice"] if values.ownership.enforce != "none" else []
     if suffixes and not values.primary and values.queues:
         suffixes.append("child-queues")
-    routes = [("MutatingAdmissionPolicy", "route")] if values.route.namespaces and values.route.via == "policy" else []
-    return [*(("ValidatingAdmissionPolicy", suffix) for suffix in suffixes), *routes]
+    if suffixes and values.teams:
+        suffixes.append("teams")
+    mutating = ["route"] if values.route.namespaces and values.route.via == "policy" else []
+    if values.teams:
+        mutating.append("placement")
+    return [
+        *(("ValidatingAdmissionPolicy", suffix) for suffix in suffixes),
+        *(("MutatingAdmissionPolicy", suffix) for suffix in mutating),
+    ]

@@ -12,6 +12,10 @@ metadata:
   {{- include "volchart.place" $this | nindent 2 }}
     volchart.io/scheduler: {{ .Values.schedulerName | quote }}
     volchart.io/secondary: "true"
+  {{- with include "volchart.poolAnnotations" .Values.nodePool }}
+  annotations:
+    {{- nindent 4 . }}
+  {{- end }}
 spec:
   {{- include "volchart.deploymentSpec" $this | nindent 2 }}
       containers:

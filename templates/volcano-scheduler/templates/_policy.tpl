@@ -1,104 +1,151 @@
-{{/* This scheduler's queues as a CEL list. `default` is nobody's: work that names no queue lands there. */}}
+{{/* This scheduler's queues as the table `owned`. `default` is nobody's: work that names no queue lands there. */}}
 {{- define "volchart.ownedQueues" -}}
-{{- $names := list }}
-{{- range .Values.queues }}{{ $names = append $names .name }}{{ end }}
-{{- toJson (without $names "default") -}}
+{{- $owned := dict }}
+{{- range .Values.queues }}{{ $_ := set $owned .name "" }}{{ end }}
+{{- include "volchart.table" (dict "name" "owned" "table" (omit $owned "default")) }}
 {{- end }}
 
-{{/* A policy's binding. Takes a dict with "root", "values", "component", the policy's "name" and its "action". */}}
-{{- define "volchart.binding" -}}
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: {{ .name }}
-  labels:
-    {{- include "volchart.labels" . | nindent 4 }}
-spec:
-  policyName: {{ .name }}
-  validationActions: [{{ .action }}]
+{{/* Rules for the kinds that hold a pod template, and can change it. */}}
+{{- define "volchart.templateRules" -}}
+{{- range $group, $resources := dict "" "replicationcontrollers" "apps" "deployments replicasets statefulsets daemonsets"
+  "batch" "jobs cronjobs" "batch.volcano.sh" "cronjobs" "flow.volcano.sh" "jobtemplates" }}
+- apiGroups: [{{ quote $group }}]
+  apiVersions: ["*"]
+  resources: [{{ replace " " ", " $resources }}]
+  operations: [CREATE, UPDATE]
+  scope: Namespaced
+{{- end }}
 {{- end }}
 
-{{/* The workloads that a policy sees, and CEL variables for the queue and the schedulers that each asks for. */}}
-{{- define "volchart.workloads" -}}
-# A fault in the policy must never stop the cluster's other work.
-failurePolicy: Ignore
-matchConstraints:
-  matchPolicy: Equivalent
-  namespaceSelector: {}
-  objectSelector: {}
-  resourceRules:
-    # These cannot change their queue or scheduler.
-    - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
-    - {apiGroups: [batch.volcano.sh], apiVersions: ["*"], resources: [jobs], operations: [CREATE], scope: Namespaced}
-    - apiGroups: [scheduling.volcano.sh]
-      apiVersions: ["*"]
-      resources: [podgroups]
-      operations: [CREATE]
-      scope: Namespaced
-    {{- range $group, $resources := dict "" "replicationcontrollers" "apps" "deployments replicasets statefulsets daemonsets"
-      "batch" "jobs cronjobs" "batch.volcano.sh" "cronjobs" "flow.volcano.sh" "jobtemplates" }}
-    - apiGroups: [{{ quote $group }}]
-      apiVersions: ["*"]
-      resources: [{{ replace " " ", " $resources }}]
-      operations: [CREATE, UPDATE]
-      scope: Namespaced
+{{/* A rule for one resource. Takes a list: its group, its name, and the operations. */}}
+{{- define "volchart.rule" -}}
+- {apiGroups: [{{ first . | quote }}], apiVersions: ["*"], resources: [{{ index . 1 }}], operations: [{{ last . }}], scope: Namespaced}
+{{- end }}
+
+{{/* CEL for the object's pod or pod template. A match condition can use no variable. */}}
+{{- define "volchart.podOf" -}}
+(request.kind.kind == "Pod" ? object : request.kind.kind == "CronJob" ? object.spec.jobTemplate.spec.template : object.spec.template)
+{{- end }}
+
+{{/* CEL that is false for the updates with which schedulers write a PodGroup's status, all day long. */}}
+{{- define "volchart.queueMayChange" -}}
+(oldObject == null || object.spec.?queue.orValue("") != oldObject.spec.?queue.orValue(""))
+{{- end }}
+
+{{/* CEL variables for the queue and the schedulers that a workload names. */}}
+{{- define "volchart.workloadVariables" -}}
+- name: self
+  expression: {{ toJson .Values.schedulerName | squote }}
+- name: names
+  expression: {{ include "volchart.names" . | squote }}
+- name: isVolcanoKind
+  expression: request.kind.group.endsWith(".volcano.sh")
+# Each list below has an entry for the new object and, on an update, one for the old.
+- name: objects
+  expression: 'oldObject == null ? [object] : [object, oldObject]'
+- name: specs
+  expression: >-
+    variables.objects.map(o, request.kind.kind == "CronJob" ? o.spec.jobTemplate.spec : o.spec)
+- name: pods
+  expression: >-
+    request.kind.kind == "Pod" ? variables.objects : variables.specs.map(spec, spec.template)
+- name: groups
+  expression: >-
+    variables.isVolcanoKind ? variables.objects.map(o, "")
+    : variables.pods.map(pod, string(pod.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("")))
+# A pod that is tied to a PodGroup and names no queue itself gets "": it cannot be judged here.
+- name: namedQueues
+  expression: >-
+    variables.isVolcanoKind
+    ? variables.specs.map(spec, spec.?queue.orValue("") == "" ? "default" : string(spec.queue))
+    : variables.pods.map(pod, pod.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") != ""
+    ? string(pod.metadata.annotations[?"volcano.sh/queue-name"].orValue(
+    pod.metadata.?labels[?"volcano.sh/queue-name"].orValue("")))
+    : pod.?metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue("") == "" ? "default"
+    : string(pod.metadata.annotations["scheduling.volcano.sh/queue-name"]))
+- name: namedSchedulers
+  expression: >-
+    variables.isVolcanoKind
+    ? variables.specs.map(spec, spec.?tasks.orValue([]).map(task,
+    task.?template.?spec.?schedulerName.orValue("") != "" ? string(task.template.spec.schedulerName)
+    : spec.?schedulerName.orValue("") != "" ? string(spec.schedulerName)
+    : {{ ternary "variables.self" (quote "volcano") (and .Values.primary (eq .Values.ownership.dispatch "name")) }}))
+    : variables.pods.map(pod, [string(pod.spec.?schedulerName.orValue("default-scheduler"))])
+# Work that was admitted before must still scale down, finish and be deleted.
+- name: unchanged
+  expression: >-
+    oldObject != null && variables.namedQueues[0] == variables.namedQueues[1]
+    && variables.namedSchedulers[0].all(name, name in variables.namedSchedulers[1])
+{{- end }}
+
+{{/* Those, and variables for the queue and the schedulers that the workload will get. */}}
+{{- define "volchart.ownershipVariables" -}}
+{{ include "volchart.workloadVariables" . }}
+{{ include "volchart.ownedQueues" . }}
+- name: routed
+  expression: {{ printf "request.namespace in %s" (toJson .Values.route.namespaces) | squote }}
+{{- if .Values.ownership.namespaceQueues }}
+# Volcano's controller rewrites the PodGroups of these kinds from their pods, which undoes the namespace's queue.
+- name: ignoresNamespace
+  expression: >-
+    request.kind.kind in ["Deployment", "ReplicaSet", "StatefulSet"] || request.kind.kind == "Pod"
+    && object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["ReplicaSet", "StatefulSet"])
+- name: queue
+  expression: >-
+    variables.namedQueues[0] == "default" && !variables.ignoresNamespace && has(namespaceObject.metadata.annotations)
+    && "scheduling.volcano.sh/queue-name" in namespaceObject.metadata.annotations
+    ? namespaceObject.metadata.annotations["scheduling.volcano.sh/queue-name"] : variables.namedQueues[0]
+{{- else }}
+- name: queue
+  expression: variables.namedQueues[0]
+{{- end }}
+- name: isOwned
+  expression: variables.owned.exists(part, variables.queue in part)
+- name: schedulers
+  expression: >-
+    variables.namedSchedulers[0].map(name, variables.routed
+    && (name == "volcano" || name == "default-scheduler" && variables.groups[0] != "") ? variables.self : name)
+{{- end }}
+
+{{/* The CEL variable that says whether only this scheduler can take a pod that names it. */}}
+{{- define "volchart.poolIsKnown" -}}
+{{ include "volchart.ownedQueues" . }}
+- name: podQueue
+  expression: >-
+    object.metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") != ""
+    ? string(object.metadata.annotations[?"volcano.sh/queue-name"].orValue(
+    object.metadata.?labels[?"volcano.sh/queue-name"].orValue("")))
+    {{- /* A team may yet place a pod that names no queue, but never one that these controllers made. */}}
+    : string(object.metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue(
+    object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["ReplicaSet", "StatefulSet", "Job"])
+    ? "default" : ""))
+- name: poolIsKnown
+  expression: >-
+    variables.owned.exists(part, variables.podQueue in part)
+    {{- if and .Values.primary (not .Values.ownership.namespaceQueues) }}
+    || variables.podQueue == "default"
     {{- end }}
-variables:
-  - name: self
-    expression: {{ toJson .Values.schedulerName | squote }}
-  - name: owned
-    expression: {{ include "volchart.ownedQueues" . | squote }}
-  - name: routed
-    expression: {{ printf "request.namespace in %s" (toJson .Values.route.namespaces) | squote }}
-  - name: fallbackQueue
-    {{- if .Values.ownership.namespaceQueues }}
-    expression: >-
-      has(namespaceObject.metadata.annotations) && "scheduling.volcano.sh/queue-name" in namespaceObject.metadata.annotations
-      ? namespaceObject.metadata.annotations["scheduling.volcano.sh/queue-name"] : "default"
-    {{- else }}
-    expression: '"default"'
+    {{- $mayShare := ternary (eq .Values.ownership.view "private") .Values.ownership.sharedName .Values.primary }}
+    {{- if not (or $mayShare (eq .Values.schedulerName "volcano")) }}
+    || variables.podQueue == "" && object.spec.schedulerName == {{ toJson .Values.schedulerName }}
     {{- end }}
-  - name: isVolcanoKind
-    expression: request.kind.group.endsWith(".volcano.sh")
-  # Each list below has an entry for the new object and, on an update, one for the old.
-  - name: specs
+{{- end }}
+
+{{/*
+For a policy that gives pods this scheduler's name. Mutating policies run in no fixed order, so it equips them itself.
+*/}}
+{{- define "volchart.handOverVariables" -}}
+{{ include "volchart.poolVariables" (dict "root" . "known" (include "volchart.poolIsKnown" .)) }}
+- name: dedicatedAt
+  expression: >-
+    object.spec.?tolerations.orValue([]).map(each, string(each.?key.orValue(""))).indexOf("volchart.io/dedicated")
+{{- end }}
+
+{{/* A mutation that drops the toleration which a pod got as volcano's. Takes CEL for whether it leaves that name. */}}
+{{- define "volchart.dropToleration" -}}
+- patchType: JSONPatch
+  jsonPatch:
     expression: >-
-      (oldObject == null ? [object] : [object, oldObject]).map(o,
-      request.kind.kind == "CronJob" ? o.spec.jobTemplate.spec : o.spec)
-  - name: pods
-    expression: >-
-      request.kind.kind == "Pod" ? [object] : variables.specs.map(spec, spec.template)
-  - name: grouped
-    expression: >-
-      variables.pods.map(pod, pod.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") != "")
-  # A pod that is tied to a PodGroup and names no queue itself gets "": it cannot be judged here.
-  - name: namedQueues
-    expression: >-
-      variables.isVolcanoKind
-      ? variables.specs.map(spec, spec.?queue.orValue("") == "" ? "default" : string(spec.queue))
-      : variables.pods.map(pod, pod.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") != ""
-      ? string(pod.metadata.annotations[?"volcano.sh/queue-name"].orValue(
-      pod.metadata.?labels[?"volcano.sh/queue-name"].orValue("")))
-      : pod.?metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue("") == "" ? "default"
-      : string(pod.metadata.annotations["scheduling.volcano.sh/queue-name"]))
-  - name: namedSchedulers
-    expression: >-
-      variables.isVolcanoKind
-      ? variables.specs.map(spec, spec.?tasks.orValue([]).map(task,
-      task.?template.?spec.?schedulerName.orValue("") != "" ? string(task.template.spec.schedulerName)
-      : spec.?schedulerName.orValue("") != "" ? string(spec.schedulerName)
-      : {{ ternary "variables.self" (quote "volcano") .Values.primary }}))
-      : variables.pods.map(pod, [string(pod.spec.?schedulerName.orValue("default-scheduler"))])
-  # Work that was admitted before must still scale down, finish and be deleted.
-  - name: unchanged
-    expression: >-
-      oldObject != null && variables.namedQueues[0] == variables.namedQueues[1]
-      && variables.namedSchedulers[0].all(name, name in variables.namedSchedulers[1])
-  - name: queue
-    expression: >-
-      variables.namedQueues[0] == "default" ? variables.fallbackQueue : variables.namedQueues[0]
-  - name: schedulers
-    expression: >-
-      variables.namedSchedulers[0].map(name, variables.routed && (name == "volcano"
-      || name == "default-scheduler" && !variables.isVolcanoKind && variables.grouped[0]) ? variables.self : name)
+      {{ . }} && variables.dedicatedAt >= 0
+      ? [JSONPatch{op: "remove", path: "/spec/tolerations/" + string(variables.dedicatedAt)}] : []
 {{- end }}

@@ -1,98 +1,93 @@
 {{- if ne .Values.ownership.enforce "none" }}
-{{- $this := dict "root" . "values" .Values "component" "ownership" "action" (title .Values.ownership.enforce) }}
-{{- $fenced := and (not .Values.primary) .Values.queues }}
-{{- $submitters := dict }}
+{{- $name := printf "%s-ownership" .Release.Name }}
+{{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" (title .Values.ownership.enforce) }}
+{{- /* Many queues have the same namespaces, so each list is written once, under a number. */}}
+{{- $numbers := dict }}
+{{- $lists := dict }}
+{{- $members := dict }}
+{{- $listed := dict }}
 {{- $examples := list }}
 {{- range .Values.queues }}
-  {{- if .namespaces }}{{ $_ := set $submitters .name .namespaces }}{{ end }}
-  {{- if lt (len $examples) 10 }}{{ $examples = append $examples .name }}{{ end }}
+  {{- if .namespaces }}
+    {{- $key := join " " .namespaces }}
+    {{- if not (hasKey $numbers $key) }}
+      {{- $number := len $numbers | toString }}
+      {{- $_ := set $numbers $key $number }}
+      {{- $_ := set $listed $number (include "volchart.someOf" .namespaces | replace ", " " or ") }}
+      {{- range .namespaces }}{{ $_ := set $members (printf "%s/%s" $number .) "" }}{{ end }}
+    {{- end }}
+    {{- $_ := set $lists .name (get $numbers $key) }}
+  {{- end }}
+  {{- if le (len $examples) 10 }}{{ $examples = append $examples .name }}{{ end }}
+{{- end }}
+{{- /* A name that others may share is fenced off only from `default`, and only if the primary lacks that name. */}}
+{{- $names := include "volchart.names" . | fromJsonArray }}
+{{- $withoutDefault := list }}
+{{- range ternary $names (list .Values.schedulerName) (not (empty .Values.ownership.primaryNames)) }}
+  {{- if not (or (eq . "volcano") (has . $.Values.ownership.primaryNames)) }}{{ $withoutDefault = append $withoutDefault . }}{{ end }}
 {{- end -}}
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ .Release.Name }}-ownership
-  labels:
-    {{- include "volchart.labels" $this | nindent 4 }}
-spec:
-  {{- include "volchart.workloads" . | nindent 2 }}
+{{ include "volchart.validatingPolicy" $this }}
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    {{- include "volchart.userNamespaces" . | nindent 4 }}
+    resourceRules:
+      # These two cannot change their queue or scheduler.
+      {{ include "volchart.rule" (list "" "pods" "CREATE") }}
+      {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
+      {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" (ternary "CREATE" "CREATE, UPDATE" (empty $lists))) }}
+      {{- include "volchart.templateRules" . | trim | nindent 6 }}
+  matchConditions:
+    # Work of the default scheduler pays for this line alone.
+    - name: may-be-volcanos
+      expression: >-
+        request.kind.group.endsWith(".volcano.sh") ? request.kind.kind != "PodGroup" || {{ include "volchart.queueMayChange" . }}
+        : {{ include "volchart.podOf" . }}.spec.schedulerName != "default-scheduler"
+        {{- with .Values.route.namespaces }}
+        || request.namespace in {{ toJson . }}
+        {{- end }}
+  variables:
+    {{- include "volchart.ownershipVariables" . | nindent 4 }}
     - name: strangers
-      expression: variables.schedulers.filter(name, name != variables.self && name != "default-scheduler")
-    - name: submitters
-      expression: {{ toJson $submitters | squote }}
+      expression: variables.schedulers.filter(name, !(name in variables.names) && name != "default-scheduler")
+    {{- if $lists }}
+    {{- include "volchart.table" (dict "name" "lists" "table" $lists) | nindent 4 }}
+    {{- include "volchart.table" (dict "name" "members" "table" $members) | nindent 4 }}
+    {{- include "volchart.table" (dict "name" "listed" "table" $listed) | nindent 4 }}
+    - name: list
+      expression: {{ include "volchart.entry" (list "lists" "variables.queue") }}
+    {{- end }}
   validations:
-    - expression: variables.unchanged || !(variables.queue in variables.owned) || size(variables.strangers) == 0
+    - expression: variables.unchanged || !variables.isOwned || size(variables.strangers) == 0
       reason: Forbidden
       messageExpression: >-
         "the queue " + variables.queue + " belongs to the scheduler " + variables.self + ", not to "
-        + variables.strangers[0] + "; set schedulerName: " + variables.self + ", or choose another queue"
-    {{- if $fenced }}
+        + variables.strangers[0] + "; set schedulerName: {{ include "volchart.writtenName" . }}, or choose another queue"
+    {{- if and (not .Values.primary) .Values.queues }}
     - expression: >-
-        variables.unchanged || !(variables.self in variables.schedulers)
-        || variables.queue == "" || variables.queue in variables.owned
+        variables.unchanged || variables.queue == "" || variables.isOwned
+        || !(variables.queue == "default" && variables.schedulers.exists(name, name in {{ toJson $withoutDefault }}))
+        {{- if not .Values.ownership.sharedName }}
+        && !(variables.self in variables.schedulers)
+        {{- end }}
       reason: Forbidden
       messageExpression: >-
         "the scheduler " + variables.self + " does not own the queue " + variables.queue + "; name one of its own "
-        + "({{ join ", " $examples }}{{ if gt (len .Values.queues) 10 }} and others{{ end }}) in "
+        + "({{ include "volchart.someOf" $examples }}) in "
         + (variables.isVolcanoKind ? "the job's spec.queue" : "the pod's annotation scheduling.volcano.sh/queue-name")
+        {{- if .Values.ownership.namespaceQueues }}
+        + (variables.ignoresNamespace ? ", as Volcano ignores a namespace's queue for Deployments and StatefulSets" : "")
+        {{- end }}
     {{- end }}
-    {{- if $submitters }}
+    {{- if $lists }}
     - expression: >-
-        variables.unchanged || !(variables.queue in variables.submitters)
-        || request.namespace in variables.submitters[variables.queue]
-        || request.kind.kind != "PodGroup" && !(variables.self in variables.schedulers)
+        variables.unchanged || variables.list == ""
+        || variables.members.exists(part, (variables.list + "/" + request.namespace) in part)
+        || request.kind.kind != "PodGroup" && !variables.schedulers.exists(name, name in variables.names)
       reason: Forbidden
       messageExpression: >-
         "the queue " + variables.queue + " of the scheduler " + variables.self + " takes no work from the namespace "
-        + request.namespace + "; submit from " + variables.submitters[variables.queue].join(" or ")
+        + request.namespace + "; submit from " + {{ include "volchart.entry" (list "listed" "variables.list") }}
         + ", or choose another queue"
     {{- end }}
----
-{{ include "volchart.binding" (set $this "name" (printf "%s-ownership" .Release.Name)) }}
-{{- if $fenced }}
----
-# A queue whose parent a scheduler cannot see crashes that scheduler, so a child must be hidden with its parent.
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ .Release.Name }}-child-queues
-  labels:
-    {{- include "volchart.labels" $this | nindent 4 }}
-spec:
-  failurePolicy: Ignore
-  matchConstraints:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector: {}
-    resourceRules:
-      - apiGroups: [scheduling.volcano.sh]
-        apiVersions: ["*"]
-        resources: [queues]
-        operations: [CREATE, UPDATE]
-        scope: Cluster
-  variables:
-    - name: self
-      expression: {{ toJson .Values.schedulerName | squote }}
-    - name: parent
-      expression: object.?spec.?parent.orValue("")
-    - name: owner
-      expression: object.metadata.?labels[?"volchart.io/scheduler"].orValue("")
-    - name: labelled
-      expression: >-
-        variables.owner == variables.self && object.metadata.?labels[?"volchart.io/secondary"].hasValue()
-    # A whole tree may move to another owner, one queue at a time.
-    - name: settled
-      expression: >-
-        oldObject != null && oldObject.?spec.?parent.orValue("") == variables.parent
-        && (variables.owner != "" && variables.owner != variables.self
-        || oldObject.metadata.?labels.orValue({}) == object.metadata.?labels.orValue({}))
-  validations:
-    - expression: {{ printf "!(variables.parent in %s) || variables.labelled || variables.settled" (include "volchart.ownedQueues" .) | squote }}
-      reason: Forbidden
-      messageExpression: >-
-        "the parent " + string(variables.parent) + " belongs to the scheduler " + variables.self
-        + "; declare this queue in its profile, or label it volchart.io/scheduler=" + variables.self
-        + " and volchart.io/secondary=true"
----
-{{ include "volchart.binding" (set $this "name" (printf "%s-child-queues" .Release.Name)) }}
-{{- end }}
 {{- end }}

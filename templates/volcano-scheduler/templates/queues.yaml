@@ -10,6 +10,9 @@ metadata:
     {{- $labels := include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) }}
     {{- omit (fromYaml $labels) "app.kubernetes.io/version" "helm.sh/chart" | toYaml | nindent 4 }}
     {{- include "volchart.ownerLabels" $ | nindent 4 }}
+    {{- with .team }}
+    volchart.io/team: {{ quote . }}
+    {{- end }}
   annotations:
     {{- include "volchart.keep" . | nindent 4 }}
     argocd.argoproj.io/sync-wave: {{ int .depth | quote }}

@@ -6,6 +6,9 @@ profile: full-stack
 # The schedulerName that pods use.
 schedulerName: spark
 
+# More scheduler names that it answers to.
+aliases: []
+
 # Whether it also serves `default` and undeclared queues. One per cluster.
 primary: false
 
@@ -16,12 +19,21 @@ nodePool:
   # The pool is the nodes with any of these values.
   values:
   - spark
+  # Its nodes carry volchart.io/dedicated:NoSchedule, and its pods tolerate that.
+  dedicated: false
+  # Other taints that its nodes carry, and that its pods tolerate.
+  taints: []
+  # With the tolerations, its pods get a selector that an autoscaler can see.
+  selector: false
+  # Volcano's pod webhook adds these too, so a MutatingAdmissionPolicy is optional.
+  webhook: false
 
 # The queues that it owns. An uninstall leaves them in place.
 queues:
 - name: etl
   depth: 0
   namespaces: []
+  team: ""
   labels: {}
   annotations: {}
   spec:
@@ -32,12 +44,29 @@ queues:
       cpu: "64"
       memory: "256Gi"
 
+# The teams whose work it runs.
+teams: []
+
+# Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler.
+squatters:
+  # deny, warn or none: what the API server does with such a pod.
+  enforce: deny
+  # Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here.
+  schedulerNames: []
+
 # How its queues are kept apart from other schedulers'.
 ownership:
   # deny, warn or none: what the API server does with misplaced work.
   enforce: deny
   # shared, or private to hide other schedulers' queues from this one.
   view: shared
+  # name, or queue to answer to volcano too. That needs the private view.
+  dispatch: name
+  # Whether work may name this secondary and another scheduler's queue.
+  sharedName: false
+  # The names that the primary answers to. Empty: not known.
+  primaryNames:
+  - volcano
   # Whether /podgroups/mutate is on, so that a namespace can name a queue.
   namespaceQueues: false
 

@@ -559,3 +559,10 @@ admission:
     failurePolicy: Fail
     condition: ""
     namespaces: []
+
+# Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler.
+squatters:
+  # deny, warn or none: what the API server does with such a pod.
+  enforce: deny
+  # Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here.
+  schedulerNames: []

@@ -6,6 +6,11 @@ volchart.io/secondary: "true"
 {{- end }}
 {{- end }}
 
+{{/* The schedulerName that work for this scheduler should have. With volcano, it can follow its queue to another. */}}
+{{- define "volchart.writtenName" -}}
+{{- ternary "volcano" .Values.schedulerName (eq .Values.ownership.dispatch "queue") -}}
+{{- end }}
+
 {{/* The sidecar of the private view. It starts before the scheduler, which would exit without it. */}}
 {{- define "volchart.viewContainer" -}}
 - name: view

@@ -2,41 +2,52 @@
 {{- $name := printf "%s-advice" .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Warn" -}}
 # Mistakes that only earn a warning. One binding cannot both deny and warn, so these have a policy of their own.
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ $name }}
-  labels:
-    {{- include "volchart.labels" $this | nindent 4 }}
-spec:
-  {{- include "volchart.workloads" . | nindent 2 }}
+{{ include "volchart.validatingPolicy" $this }}
+  matchConstraints:
+    matchPolicy: Equivalent
+    {{- include "volchart.userNamespaces" . | nindent 4 }}
+    # Nobody reads the warnings that the controllers of Deployments, StatefulSets and DaemonSets get.
+    objectSelector:
+      matchExpressions:
+        - {key: pod-template-hash, operator: DoesNotExist}
+        - {key: controller-revision-hash, operator: DoesNotExist}
+    resourceRules:
+      {{ include "volchart.rule" (list "" "pods" "CREATE") }}
+      {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
+      {{- include "volchart.templateRules" . | trim | nindent 6 }}
+  matchConditions:
+    - name: may-name-a-queue
+      expression: >-
+        request.kind.kind == "CronJob" || request.kind.group.endsWith(".volcano.sh")
+        || [object, {{ include "volchart.podOf" . }}].exists(o, has(o.metadata.annotations)
+        && ("scheduling.volcano.sh/queue-name" in o.metadata.annotations
+        || "scheduling.k8s.io/group-name" in o.metadata.annotations))
+  variables:
+    {{- include "volchart.ownershipVariables" . | nindent 4 }}
     # What a controller made only repeats its owner's mistake.
     - name: handWritten
       expression: size(object.metadata.?ownerReferences.orValue([])) == 0
     - name: outerQueue
       expression: >-
-        request.kind.kind in ["Pod", "PodGroup"] ? ""
+        request.kind.kind == "Pod" ? ""
         : string(object.metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue(
         request.kind.kind != "CronJob" ? ""
         : object.spec.jobTemplate.?metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue("")))
     - name: concernsThis
       expression: >-
-        variables.outerQueue in variables.owned || variables.self in variables.schedulers
+        variables.owned.exists(part, variables.outerQueue in part) || variables.self in variables.schedulers
         {{- if .Values.primary }}
-        || "default-scheduler" in variables.schedulers
+        || variables.schedulers.exists(name, name == "default-scheduler" || name in variables.names)
         {{- end }}
   validations:
-    - expression: >-
-        variables.unchanged || !(variables.queue in variables.owned) || !("default-scheduler" in variables.schedulers)
+    - expression: variables.unchanged || !variables.isOwned || !("default-scheduler" in variables.schedulers)
       messageExpression: >-
         "the default scheduler ignores the queue " + variables.queue + "; to use it, set schedulerName: "
-        + variables.self
+        + {{ include "volchart.writtenName" . | toJson }}
     - expression: >-
         variables.outerQueue == "" || variables.outerQueue == variables.queue
         || !variables.handWritten || !variables.concernsThis
       messageExpression: >-
         "Volcano ignores the annotation scheduling.volcano.sh/queue-name on a " + request.kind.kind + " itself; "
         + (variables.isVolcanoKind ? "set the job's spec.queue" : "move it to the pod template")
----
-{{ include "volchart.binding" $this }}
 {{- end }}

@@ -17,7 +17,9 @@ spec:
           {{- include "volchart.container" $values | nindent 10 }}
           args:
             - --controllers=pg-controller
-            - --scheduler-name={{ .Values.schedulerName }}
+            {{- range prepend (without .Values.aliases "volcano") .Values.schedulerName }}
+            - --scheduler-name={{ . }}
+            {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
             - --enable-metrics=true

@@ -5,6 +5,8 @@
   "config" (list .Values.config $view) "service" (printf "%s-service" $name) "metricsPort" 8080 }}
 {{- if and .Values.nodePool.label (not .Values.nodePool.values) }}
   {{- fail "nodePool.label needs nodePool.values, or the scheduler would use every node" }}
+{{- else if and (eq .Values.ownership.dispatch "queue") (not $private) }}
+  {{- fail "ownership.dispatch: queue needs ownership.view: private, or several schedulers would bind one pod" }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -15,6 +17,10 @@ metadata:
     volchart.io/view: {{ .Values.ownership.view }}
   annotations:
     volchart.io/enforce: {{ .Values.ownership.enforce }}
+    {{- if eq .Values.ownership.dispatch "queue" }}
+    volchart.io/dispatch: queue
+    {{- end }}
+    {{- with include "volchart.poolAnnotations" .Values.nodePool }}{{ nindent 4 . }}{{ end }}
     {{- with .Values.route.namespaces }}
     volchart.io/routed-namespaces: {{ join "," . | quote }}
     {{- end }}
@@ -28,7 +34,9 @@ spec:
         - name: {{ $name | quote }}
           {{- include "volchart.container" .Values | nindent 10 }}
           args:
-            - --scheduler-name={{ .Values.schedulerName }}
+            {{- range include "volchart.names" . | fromJsonArray }}
+            - --scheduler-name={{ . }}
+            {{- end }}
             - --scheduler-conf=/volcano.scheduler/volcano-scheduler.conf
             {{- range .Values.nodePool.values }}
             - {{ printf "--node-selector=%s:%s" $.Values.nodePool.label . | toJson }}

@@ -1,0 +1,109 @@
+"""What one profile can get wrong about its teams. What two of them claim at once is in the collision check."""
+
+from collections.abc import Iterator
+
+from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
+from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
+from volchart.profile.model import Profile
+from volchart.profile.queues import Queue, allowed_namespaces
+from volchart.profile.schedulers import VolcanoScheduler
+from volchart.profile.teams import Team
+
+_EVERYONE = ("system:unauthenticated", "system:authenticated", "system:serviceaccounts")
+
+
+def check_teams(profile: Profile) -> Iterator[Finding]:
+    if profile.teams and profile.has("teams"):
+        yield from _TeamRules(profile).findings()
+
+
+class _TeamRules:
+    """Holds the profile's indexes, so that the time grows no faster than the number of teams."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.schedulers = {each.name: each for each in profile.volcano_schedulers}
+        self.queues = {queue.name: queue for each in self.schedulers.values() for queue in each.queues}
+        self.parents = {ROOT_QUEUE, *(queue.parent for queue in self.queues.values())}
+        self.team_of = {queue.name: team.name for team in profile.teams for queue in team.queues}
+
+    def findings(self) -> Iterator[Finding]:
+        for index, team in enumerate(self.profile.teams):
+            at = ("teams", index)
+            yield from _lists(team, at)
+            if scheduler := self.schedulers.get(self.profile.scheduler_name_of(team) or ""):
+                yield from self._own_queues(team, at)
+                yield from self._shared_queues(team, scheduler, at)
+                if self.profile.ownership_of(scheduler).enforce == "none":
+                    message = f'the team "{team.name}" is not confined, as "{scheduler.name}" enforces nothing'
+                    yield warning(at, message, "set `ownership.enforce` to deny or warn")
+            else:
+                yield self._no_scheduler(team, (*at, "scheduler"))
+        for index, each in enumerate(self.profile.all_schedulers):
+            for number, queue in enumerate(each.queues if isinstance(each, VolcanoScheduler) else ()):
+                yield from self._under_a_team(queue, ("schedulers", index, "queues", number, "parent"))
+
+    def _no_scheduler(self, team: Team, at: KeyPath) -> Finding:
+        choices = suggest(team.scheduler or "", self.schedulers) or "add a Volcano scheduler to `schedulers`"
+        if not team.scheduler:
+            return error(at, "is required, as this profile has no primary scheduler", choices)
+        if any(each.name == team.scheduler for each in self.profile.all_schedulers):
+            return error(at, f'"{team.scheduler}" is a kube-scheduler, which has no queues', choices)
+        return error(at, f'this profile has no scheduler "{team.scheduler}"', choices)
+
+    def _own_queues(self, team: Team, at: KeyPath) -> Iterator[Finding]:
+        if not team.usable_queues:
+            yield error((*at, "queues"), "a team needs a queue", f"add `queues: [{{name: {team.name}}}]`")
+        elif team.queues and team.queues[0].name in self.parents - {ROOT_QUEUE}:
+            message = f'the first queue is the team\'s default, and "{team.queues[0].name}", a parent, takes no work'
+            yield error((*at, "queues", 0), message, "list one of its children first")
+        for number, queue in enumerate(team.queues):
+            if queue.given("namespaces"):
+                hint = "remove it; to share a queue, declare it on a scheduler and list it in `sharedQueues`"
+                yield error((*at, "queues", number, "namespaces"), "a team's queue has its team's namespaces", hint)
+            if queue.name == DEFAULT_QUEUE:
+                hint = "choose another name, or list it in `sharedQueues`"
+                yield error((*at, "queues", number, "name"), 'no team may own "default"', hint)
+
+    def _under_a_team(self, queue: Queue, at: KeyPath) -> Iterator[Finding]:
+        if (team := self.team_of.get(queue.parent)) and team != self.team_of.get(queue.name):
+            hint = "declare this queue in that team, or choose another parent"
+            yield error(at, f'the parent "{queue.parent}" belongs to the team "{team}"', hint)
+
+    def _shared_queues(self, team: Team, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+        for number, name in enumerate(team.shared_queues):
+            where = (*at, "sharedQueues", number)
+            allowed = allowed_namespaces(self.queues[name], self.queues) if name in self.queues else []
+            if self.team_of.get(name) == team.name:
+                yield error(where, f'"{name}" is the team\'s own queue', "remove it here")
+            elif name in self.team_of:
+                message = f'"{name}" belongs to the team "{self.team_of[name]}", and is closed to others'
+                yield error(where, message, "to share it, declare it on a scheduler")
+            elif name in self.parents:
+                yield error(where, f'"{name}" is a parent queue, which takes no work', "list its children")
+            elif name not in self.queues and name != DEFAULT_QUEUE:
+                yield self._unknown_queue(name, where)
+            elif allowed and (barred := sorted(set(team.namespaces) - set(allowed))):
+                message = f'"{name}" takes no work from the namespace "{barred[0]}"'
+                yield error(where, message, "add the team's namespaces to that queue's `namespaces`")
+        if team.shared_queues and not team.queues and self.profile.owner_of(team.shared_queues[0]) is not scheduler:
+            message = f'the team\'s default queue "{team.shared_queues[0]}" is not one of "{scheduler.name}"'
+            yield error((*at, "sharedQueues", 0), message, "list one of that scheduler's first, or set `scheduler`")
+
+    def _unknown_queue(self, name: str, at: KeyPath) -> Finding:
+        """A scheduler-only profile joins a cluster that has other queues."""
+        match, whole = closest(name, self.queues), self.profile.type == "full-stack"
+        otherwise = "declare it on a scheduler" if whole else "check that the cluster has it"
+        hint = f'did you mean "{match}"?' if match else otherwise
+        return error(at, f'this profile has no queue "{name}"', hint, "error" if whole else "warning")
+
+
+def _lists(team: Team, at: KeyPath) -> Iterator[Finding]:
+    for number, namespace in enumerate(team.namespaces):
+        if namespace.startswith("kube-"):
+            message = f'the namespace "{namespace}" is Kubernetes\' own, and must always be able to start pods'
+            yield error((*at, "namespaces", number), message, "give the team another")
+    for number, group in enumerate(team.groups):
+        if group in _EVERYONE:
+            message = f'"{group}" would let everyone run work in the team\'s namespaces'
+            yield error((*at, "groups", number), message, "name the team's own group")

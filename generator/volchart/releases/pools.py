@@ -1,0 +1,53 @@
+"""The values and claims of node pools: who adds tolerations to a pool's pods, and who keeps other pods out."""
+
+from collections.abc import Iterable, Iterator
+
+from volchart.model.objects import ObjectRef
+from volchart.profile.model import Profile
+from volchart.profile.schedulers import SchedulerBase, VolcanoScheduler
+from volchart.releases.components import RBAC, policy_objects
+from volchart.releases.values import NodePoolValues, SquatterValues, TaintValues
+
+
+def node_pool_values(profile: Profile, scheduler: SchedulerBase) -> NodePoolValues:
+    pool = scheduler.node_pool
+    return NodePoolValues(
+        label=pool.label if pool else "",
+        values=sorted(set(pool.values)) if pool else [],
+        dedicated=bool(pool and pool.dedicated),
+        taints=[TaintValues(**taint.model_dump()) for taint in pool.taints] if pool else [],
+        selector=bool(pool and pool.selected),
+        webhook=bool(pool and pool.tainted and profile.webhook_can_tolerate),
+    )
+
+
+def control_plane_squatters(profile: Profile) -> SquatterValues:
+    """One policy serves all the profile's dedicated pools, since every policy costs every pod some time."""
+    names = _dedicated_names(profile, profile.all_schedulers)
+    if "volcano" in names:
+        # Such a pod may have its toleration before the webhook routes it, and the webhook removes nothing.
+        names |= {each.name for each in profile.volcano_schedulers if profile.route_via(each) == "webhook"}
+    return SquatterValues(enforce=profile.ownership.enforce, scheduler_names=sorted(names))
+
+
+def scheduler_squatters(profile: Profile, scheduler: SchedulerBase) -> SquatterValues:
+    ownership = profile.ownership_of(scheduler) if isinstance(scheduler, VolcanoScheduler) else profile.ownership
+    names = set() if profile.has("controller") else _dedicated_names(profile, [scheduler])
+    return SquatterValues(enforce=ownership.enforce, scheduler_names=sorted(names))
+
+
+def _dedicated_names(profile: Profile, schedulers: Iterable[SchedulerBase]) -> set[str]:
+    dedicated = (each for each in schedulers if each.node_pool and each.node_pool.dedicated)
+    return {name for each in dedicated for name in profile.names_of(each)}
+
+
+def pool_objects(pool: NodePoolValues, release: str) -> Iterator[ObjectRef]:
+    if pool.dedicated or pool.taints:
+        yield from policy_objects("MutatingAdmissionPolicy", f"{release}-pool")
+
+
+def squatter_objects(squatters: SquatterValues, release: str) -> Iterator[ObjectRef]:
+    if squatters.scheduler_names:
+        yield from (ObjectRef(RBAC, kind, "", f"{release}-dedicated") for kind in ("ClusterRole", "ClusterRoleBinding"))
+        if squatters.enforce != "none":
+            yield from policy_objects("ValidatingAdmissionPolicy", f"{release}-squatters")

@@ -1,0 +1,1 @@
+{{ include "volchart.poolPolicy" (dict "root" . "known" (include "volchart.poolIsKnown" .)) }}

@@ -1,0 +1,83 @@
+{{- $equipped := false }}
+{{- range $team := .Values.teams }}
+{{- $name := printf "%s-team-%s" $.Release.Name .name }}
+{{- /* Without versions, so that an upgrade need not write every team's objects. */}}
+{{- $all := include "volchart.labels" (dict "root" $ "values" $.Values "component" "team" "labels" (dict "volchart.io/team" .name)) }}
+{{- $labels := omit (fromYaml $all) "app.kubernetes.io/version" "helm.sh/chart" | toYaml }}
+{{- $facts := dict "scheduler" $.Values.schedulerName "placed" (not (empty (include "volchart.mutatingVersion" $))) }}
+---
+# What volchart reads back of the team.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- $labels | nindent 4 }}
+  annotations:
+    volchart.io/team-spec: {{ merge $facts (pick . "namespaces" "queues" "sharedQueues" "capture" "groups") | toJson | toJson }}
+{{- if .groups }}
+{{- $equipped = true }}
+{{- $subjects := list }}
+{{- range .groups }}{{ $subjects = append $subjects (dict "apiGroup" "rbac.authorization.k8s.io" "kind" "Group" "name" .) }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues]
+    resourceNames: {{ concat .queues .sharedQueues .parentQueues | toJson }}
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  {{- include "volchart.items" $subjects | nindent 2 }}
+{{- range .namespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote . }}
+  labels:
+    {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $.Release.Name }}-teams}
+subjects:
+  {{- include "volchart.items" $subjects | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if $equipped }}
+{{- $read := "get, list, watch" }}
+{{- $write := "get, list, watch, create, update, patch, delete, deletecollection" }}
+---
+# What a team's groups may do in its namespaces. They may create no Command, since one can close any Queue.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-teams
+  labels:
+    {{- include "volchart.labels" (dict "root" . "values" .Values "component" "team") | nindent 4 }}
+rules:
+  - {apiGroups: [batch.volcano.sh], resources: [jobs, cronjobs], verbs: [{{ $write }}]}
+  - {apiGroups: [flow.volcano.sh], resources: [jobflows, jobtemplates], verbs: [{{ $write }}]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [{{ $write }}]}
+  - {apiGroups: [""], resources: [pods], verbs: [{{ $write }}]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [{{ $write }}]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [{{ $write }}]}
+  - {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get, update, patch]}
+  - {apiGroups: [apps], resources: [replicasets, daemonsets], verbs: [{{ $read }}]}
+  - apiGroups: [""]
+    resources: [namespaces, events, pods/log, replicationcontrollers, resourcequotas, persistentvolumeclaims]
+    verbs: [{{ $read }}]
+{{- end }}
