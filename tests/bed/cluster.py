@@ -196,6 +196,14 @@ class Cluster(Api):
         """A client for somebody who has only the rights of that group."""
         return _Impersonated(self, "member", group)
 
+    def member_kubeconfig(self, group):
+        """A kubeconfig for the same."""
+        path = self.write_kubeconfig(group, self.token)
+        config = json.loads(path.read_text())
+        config["users"][0]["user"] |= {"as": "member", "as-groups": [group]}
+        path.write_text(json.dumps(config))
+        return path
+
     def as_service_account(self, name, namespace, *, while_secret=None):
         """A client with a new token, which dies with the Secret named `while_secret`."""
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"

@@ -106,6 +106,13 @@ def test_placing_keeps_other_annotations(cluster):
     assert cluster.create(made, "search", dry_run=True)["metadata"]["annotations"] == {"a": "b", QUEUE: "search"}
 
 
+@pytest.mark.parametrize("kind", ["Job", "CronJob"])
+def test_a_template_without_metadata_is_placed(cluster, kind):
+    made = work(kind)
+    del made["spec"].get("jobTemplate", made)["spec"]["template"]["metadata"]
+    assert placed(cluster, made, "search") == ("volcano", "search")
+
+
 def test_a_manifest_without_the_lines_can_replace_placed_work(owner):
     path = "/apis/apps/v1/namespaces/search/deployments/new"
     replaced = owner.request("PUT", path, work("Deployment", name="new"), dryRun="All").json()
@@ -156,6 +163,8 @@ WAYS_ROUND = {
     "updating to another scheduler": patching("Deployment", "new", template(spec={"schedulerName": "binpack"})),
     "updating to a nodeName": patching("Deployment", "new", template(spec={"nodeName": "node"})),
     "updating a pod's queue": patching("Pod", "new", {"metadata": {"annotations": {QUEUE: "default"}}}),
+    "updating a tied pod's queue": patching("Pod", "member", {"metadata": {"annotations": {QUEUE: "etl"}}}),
+    "a tied pod that names an open queue": creating(grouped(work("Pod", "volcano", "etl"))),
     "taking a pod out of its PodGroup": patching("Pod", "member", {"metadata": {"annotations": {GROUP: None}}}),
     "moving a PodGroup": patching("PodGroup", "new", {"spec": {"queue": "etl"}}),
     "deleting a running PodGroup": lambda user: user.delete("PodGroup", "new", "search"),
@@ -221,6 +230,10 @@ def test_a_member_can_run_work_and_read_its_queues_and_no_more(cluster):
         assert placed(member, work(kind), "search-dev") == ("volcano", "search")
     assert [member.get("Queue", name)["metadata"]["name"] for name in ("search", "adhoc")] == ["search", "adhoc"]
     assert member.list("PodGroup", "search")
+    assert member.list("Node") == []
+    assert member.get("Deployment", "spark-scheduler", "spark-system")
+    for name in ("spark-scheduler-configmap", "spark-scheduler-team-search"):
+        assert member.get("ConfigMap", name, "spark-system")
     close = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command", "metadata": {"name": "x"}}
     for action in (
         lambda: member.patch("Queue", "search", {"spec": {"weight": 9}}),
@@ -228,6 +241,9 @@ def test_a_member_can_run_work_and_read_its_queues_and_no_more(cluster):
         lambda: member.create(queue("mine")),
         lambda: member.create(close | {"action": "CloseQueue"}, "search"),
         lambda: member.get("Queue", "ads"),
+        lambda: member.list("Pod"),
+        lambda: member.list("Deployment"),
+        lambda: member.get("ConfigMap", "flink-scheduler-team-ads", "flink-system"),
         lambda: member.create(work("Pod"), "ads"),
         lambda: member.create(work("DaemonSet"), "search"),
     ):

@@ -45,7 +45,7 @@ CASES = {
     "a tree from 1.14.2": ({"version": "1.14.2", "schedulers": [PRIMARY, scheduler("b", *TREE)]}, []),
     "a private secondary's tree": (
         {"schedulers": [PRIMARY, scheduler("b", *TREE, **PRIVATE)]},
-        [("error", "schedulers[1].queues[1].parent", "only the primary sees `root`")],
+        [],
     ),
     "a secondary added with proportion": (
         {"type": "scheduler-only", "schedulers": [scheduler("b", "q", plugins=["proportion"])]},

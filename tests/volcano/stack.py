@@ -17,6 +17,7 @@ WAIT = ("--wait", "--timeout=300s")
 DEEPEST_TREE = 2
 JOB_CPUS = 5
 QUIET_CYCLES = 5
+DEDICATED_TAINT = {"key": "volchart.io/dedicated", "effect": "NoSchedule"}
 
 # Admission replicas that first start together all write the same caBundle. Volcano exits on the conflict, and restarts.
 LOST_RACE = re.compile(r"failed to add caCert for webhook .* the object has been modified.*\s*$")
@@ -75,8 +76,8 @@ class Stack:
     folder: Path
     _seen: set[str] = field(default_factory=set)
 
-    def add_pool(self, name, cpu=32):
-        self.cluster.add_node(name, {"pool": name}, cpu=cpu)
+    def add_pool(self, name, cpu=32, taints=()):
+        self.cluster.add_node(name, {"pool": name}, cpu=cpu, taints=taints)
 
     def install(self, output, only=None):
         """With plain Helm. That sends all Queues at once, so each new level of a tree can take one more run."""
@@ -142,6 +143,17 @@ class Stack:
             fields = {"cpu": JOB_CPUS, "schedulerName": scheduler, **pod_fields}
             self.cluster.create(pod(name, app=app, annotations={GROUP: name}, **fields))
 
+    def flood(self, cpus):
+        """Gives Kubernetes' own scheduler ordinary pods of that many CPUs in all. Returns those that it binds."""
+
+        def all_judged():
+            return all(each["status"].get("conditions") for each in self.pods("flood"))
+
+        for number in range(cpus // JOB_CPUS):
+            self.cluster.create(pod(f"flood-{number}", app="flood", cpu=JOB_CPUS))
+        self.kubelet.wait_for(all_judged, "the default scheduler", interval=0.5)
+        return [each for each in self.pods("flood") if "nodeName" in each["spec"]]
+
     def cpus(self, app):
         """How much of a demand is bound."""
         return JOB_CPUS * sum("nodeName" in each["spec"] for each in self.pods(app))
@@ -159,10 +171,19 @@ class Stack:
         target = _cycles(replica) + count
         self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=0.3)
 
-    def clear(self):
-        """Removes every workload of the default namespace."""
-        for kind in ("vcjob", "Deployment", "Pod", "PodGroup"):
-            self.cluster.request("DELETE", self.cluster.resource(kind).path("default"), gracePeriodSeconds=0)
+    def clear(self, namespace="default"):
+        """Removes every workload of a namespace."""
+        for kind in (
+            "vcjob",
+            "CronJob.batch",
+            "Job.batch",
+            "StatefulSet",
+            "Deployment",
+            "ReplicaSet",
+            "Pod",
+            "PodGroup",
+        ):
+            self.cluster.request("DELETE", self.cluster.resource(kind).path(namespace), gracePeriodSeconds=0)
 
     def new_troubles(self):
         """The refused requests and the crashes since the last call."""

@@ -38,6 +38,8 @@ def test_a_bundled_full_stack_comes_up(tmp_path, name):
     need_volcano(VERSION)
     with running_stack(tmp_path, helm=3) as stack:
         crds = {"source": str(official_manifest(VERSION))}
+        for namespace in (each for team in BUNDLED[name].get("teams", []) for each in team["namespaces"]):
+            stack.cluster.add_namespace(namespace)
         stack.install(
             render(tmp_path, "main", extends=name, type="full-stack", volcano={"version": VERSION}, crds=crds)
         )

@@ -20,8 +20,9 @@ QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
 
 @pytest.fixture(scope="module")
 def sandboxes(cluster, tmp_path_factory):
-    """The pods of a primary and a secondary, in which only the sidecar runs."""
-    schedulers = (scheduler("volcano", "batch"), scheduler("spark", "etl"), scheduler("flink", "streams"))
+    """The pods of a primary and two secondaries, in which only the sidecar runs."""
+    tree = scheduler("ray", "models", {"name": "tuning", "parent": "models"})
+    schedulers = (scheduler("volcano", "batch"), scheduler("spark", "etl"), scheduler("flink", "streams"), tree)
     profile = full_stack("1.15.1", *schedulers, ownership={"view": "private"}, crds={"source": "builtin"})
     output = render(tmp_path_factory.mktemp("charts"), "main", **profile)
     Helm().on(cluster).install_output(
@@ -31,7 +32,7 @@ def sandboxes(cluster, tmp_path_factory):
         cluster.create(queue(name))
     found = {}
     with contextlib.ExitStack() as processes:
-        for name in ("volcano", "spark"):
+        for name in ("volcano", "spark", "ray"):
             sandbox = found[name] = Sandbox(cluster, pod_of(cluster, f"{name}-scheduler", f"{name}-system"))
             for init in sandbox.pod["spec"]["initContainers"]:
                 sandbox.containers[init["name"]].sync_volumes()
@@ -42,11 +43,11 @@ def sandboxes(cluster, tmp_path_factory):
         yield found
 
 
-def call(sandbox, path, **options):
+def call(sandbox, path, method="GET", **options):
     """As the scheduler calls: over TLS, with the pod's token."""
     headers = {"Authorization": f"Bearer {sandbox.token}"}
     url = f"https://{sandbox.localhost}:{PORT}{path}"
-    response = requests.get(url, headers=headers, verify=False, timeout=60, **options)
+    response = requests.request(method, url, headers=headers, verify=False, timeout=60, **options)
     response.raise_for_status()
     return response
 
@@ -57,11 +58,30 @@ def answers(sandbox):
 
 
 @pytest.mark.parametrize(
-    ("name", "visible"), [("volcano", {"batch", "root", "default", "hand-made"}), ("spark", {"etl"})]
+    ("name", "visible"),
+    [("volcano", {"batch", "root", "default", "hand-made"}), ("spark", {"etl"}), ("ray", {"models", "tuning", "root"})],
 )
 def test_a_list_has_only_the_schedulers_queues(sandboxes, name, visible):
     listed = call(sandboxes[name], QUEUES, params={"limit": 500, "resourceVersion": 0}).json()
     assert {item["metadata"]["name"] for item in listed["items"]} == visible
+
+
+def test_a_list_that_gets_a_root_keeps_its_queues_as_they_are(cluster, sandboxes):
+    notes = {"braces": '{{ env "HOME" }} {env.HOME}', "quotes": '""" env "HOME" %% <é>', "empty": ""}
+    change = {"metadata": {"annotations": notes}, "spec": {"capability": {"memory": 2**40}}}
+    stored = cluster.patch("Queue", "tuning", change)
+    assert stored in call(sandboxes["ray"], QUEUES).json()["items"]
+
+
+def test_a_secondarys_root_is_its_own(cluster, sandboxes):
+    real = cluster.get("Queue", "root")
+    for path in ("root", "root/status"):
+        written = real | {"spec": {"weight": 9}, "status": {"state": "Closed"}}
+        assert call(sandboxes["ray"], f"{QUEUES}/{path}", "PUT", json=written).json()["kind"] == "Queue"
+    assert cluster.get("Queue", "root") == real
+    with pytest.raises(requests.HTTPError) as refusal:
+        call(sandboxes["ray"], QUEUES, params={"watch": "true", "sendInitialEvents": "true"})
+    assert "does not stream" in refusal.value.response.text
 
 
 def test_a_watch_follows_a_queue_that_changes_hands(cluster, sandboxes):
@@ -111,6 +131,12 @@ def test_its_start_up_probe_fails_while_it_cannot_reach_the_api_server(cluster, 
     with view.start():
         wait_for(lambda: listening(sandbox.localhost, PROBE_PORT), "the sidecar", detail=view.output)
         assert not is_started(sandbox)
+
+
+def test_a_list_with_a_root_needs_the_callers_own_token(sandboxes):
+    response = requests.get(f"https://{sandboxes['ray'].localhost}:{PORT}{QUEUES}", verify=False, timeout=60)
+    assert not response.ok
+    assert "tuning" not in response.text
 
 
 def test_it_lends_nobody_the_schedulers_rights(sandboxes):

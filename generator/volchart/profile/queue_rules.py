@@ -30,10 +30,7 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
             yield warning((*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn")
     hierarchical = plugins.get("capacity", {}).get("enableHierarchy")
     nested = [(*at, "queues", index) for index, queue in enumerate(scheduler.queues) if queue.parent != ROOT_QUEUE]
-    if (hierarchical or nested) and not primary and profile.ownership_of(scheduler).view == "private":
-        message = "under a private view only the primary sees `root`, so only it may have a queue hierarchy"
-        yield error((*nested[0], "parent") if nested else at, message, "flatten the queues, or use the shared view")
-    elif nested and not hierarchical:
+    if nested and not hierarchical:
         hint = "use the `capacity` plugin with `enableHierarchy: true`"
         yield warning((*nested[0], "parent"), "a parent's limits do nothing under these plugins", hint)
     if "reclaim" in scheduler.actions and "capacity" in plugins and not any(q.deserved for q in scheduler.queues):

@@ -28,7 +28,7 @@ def with_team_files(data: LocatedMap, folder: Path, problems: list[Finding]) -> 
     teams, result = LocatedList(), LocatedMap()
     teams.extend(written)
     teams.places.extend(written.places)
-    for path, content in _contents(paths, at).items():
+    for path, content in _contents(paths, at, problems).items():
         try:
             teams.append(_team(content, str(path)))
             teams.places.append(Location(str(path), min((each.line for each in teams[-1].places.values()), default=1)))
@@ -56,10 +56,14 @@ def _matches(patterns: LocatedList, folder: Path, problems: list[Finding]) -> It
         yield from (folder / name for name in found)
 
 
-def _contents(paths: list[Path], at: Location) -> dict[Path, bytes]:
+def _contents(paths: list[Path], at: Location, problems: list[Finding]) -> dict[Path, bytes]:
     contents, size = {}, 0
     for path in paths:
-        contents[path] = read_bytes(path, MAX_TEAM_BYTES)
+        try:
+            contents[path] = read_bytes(path, MAX_TEAM_BYTES)
+        except InputError as failure:
+            problems += failure.problems
+            continue
         if (size := size + len(contents[path])) > MAX_TEAM_BYTES:
             message = f"the files together are larger than the limit of {MAX_TEAM_BYTES // MIB} MiB"
             raise InputError([Finding(at, message, "is the pattern right?")])

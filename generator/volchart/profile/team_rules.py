@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
+from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
-from volchart.profile.queues import Queue, allowed_namespaces
+from volchart.profile.queues import Queue, allowed_namespaces, ancestors
+from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.profile.teams import Team
 
@@ -26,6 +28,11 @@ class _TeamRules:
         self.queues = {queue.name: queue for each in self.schedulers.values() for queue in each.queues}
         self.parents = {ROOT_QUEUE, *(queue.parent for queue in self.queues.values())}
         self.team_of = {queue.name: team.name for team in profile.teams for queue in team.queues}
+        self.first_come_first_served = {
+            name
+            for name, each in self.schedulers.items()
+            if len(profile.teams_of(each)) > 1 and "proportion" not in plugins_of(scheduler_config(each))
+        }
 
     def findings(self) -> Iterator[Finding]:
         for index, team in enumerate(self.profile.teams):
@@ -34,6 +41,7 @@ class _TeamRules:
             if scheduler := self.schedulers.get(self.profile.scheduler_name_of(team) or ""):
                 yield from self._own_queues(team, at)
                 yield from self._shared_queues(team, scheduler, at)
+                yield from self._unbounded(team, scheduler, at)
                 if self.profile.ownership_of(scheduler).enforce == "none":
                     message = f'the team "{team.name}" is not confined, as "{scheduler.name}" enforces nothing'
                     yield warning(at, message, "set `ownership.enforce` to deny or warn")
@@ -64,6 +72,14 @@ class _TeamRules:
             if queue.name == DEFAULT_QUEUE:
                 hint = "choose another name, or list it in `sharedQueues`"
                 yield error((*at, "queues", number, "name"), 'no team may own "default"', hint)
+
+    def _unbounded(self, team: Team, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+        if not team.queues or scheduler.name not in self.first_come_first_served:
+            return
+        default = team.queues[0]
+        if not any(each.deserved or each.capability for each in (default, *ancestors(default, self.queues))):
+            message = f'"{default.name}" can fill the pool of "{scheduler.name}", and other teams then get nothing'
+            yield warning((*at, "queues", 0), message, "give it a `capability`, or `deserved` with the action reclaim")
 
     def _under_a_team(self, queue: Queue, at: KeyPath) -> Iterator[Finding]:
         if (team := self.team_of.get(queue.parent)) and team != self.team_of.get(queue.name):

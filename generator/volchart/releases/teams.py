@@ -35,6 +35,7 @@ def _team(profile: Profile, scheduler: VolcanoScheduler, team: Team, queues: dic
 def team_objects(teams: list[TeamValues], release: str, namespace: str) -> Iterator[ObjectRef]:
     if any(team.groups for team in teams):
         yield ObjectRef(RBAC, "ClusterRole", "", f"{release}-teams")
+        yield from (ObjectRef(RBAC, kind, "", f"{release}-observers") for kind in ("ClusterRole", "ClusterRoleBinding"))
     for team in teams:
         name = f"{release}-team-{team.name}"
         yield ObjectRef("", "ConfigMap", namespace, name)

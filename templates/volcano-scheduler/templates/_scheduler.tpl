@@ -64,6 +64,11 @@ https://127.0.0.1:18443 {
     path /apis/scheduling.volcano.sh/v1beta1/queues
   }
   uri @queues query labelSelector {{ quote $selector }}
+  {{- if not .Values.primary }}
+  {{- range .Values.config.tiers }}{{ range .plugins }}
+  {{- if and (eq .name "capacity") .enableHierarchy }}{{ include "volchart.ownRoot" . | nindent 2 }}{{ end }}
+  {{- end }}{{ end }}
+  {{- end }}
 
   # The brackets suit IPv4 and IPv6 alike, and the trust pool turns TLS on.
   reverse_proxy [{$KUBERNETES_SERVICE_HOST}]:{$KUBERNETES_SERVICE_PORT} {
@@ -85,6 +90,43 @@ http://127.0.0.1:18080 {
     replace_status @refused 200
   }
 }
+{{- end }}
+
+{{/* Gives a secondary the `root` that its queue tree needs. Schedulers that shared the real one would fight over it. */}}
+{{- define "volchart.ownRoot" -}}
+{{- $queues := "/apis/scheduling.volcano.sh/v1beta1/queues" }}
+{{- $root := dict "apiVersion" "scheduling.volcano.sh/v1beta1" "kind" "Queue" "metadata" (dict "name" "root")
+  "spec" (dict "weight" 1 "reclaimable" false) "status" (dict "state" "Open") | toJson -}}
+# The queue tree hangs from a root that exists only here. Each list gets it, and writes to it go no further.
+@list {
+  method GET
+  path {{ $queues }}
+  not query watch=*
+  not header Caddy-Templates-Include *
+}
+handle @list {
+  header Content-Type application/json
+  # What is included is read as a template too, and valid JSON never has three quotes in a row.
+  templates {
+    mime application/json
+    between `"""` %%
+  }
+  respond `""" $list := httpInclude "{{ $queues }}" | mustFromJson %%""" mustFromJson {{ toJson $root }} | append $list.items | set $list "items" | toJson %%`
+}
+@root {
+  method PUT PATCH
+  path {{ $queues }}/root {{ $queues }}/root/status
+}
+handle @root {
+  header Content-Type application/json
+  respond `{{ $root }}`
+}
+# Nothing can be added to a streamed list. A client that is refused one asks for a plain list.
+@streamed {
+  path {{ $queues }}
+  query sendInitialEvents=true
+}
+respond @streamed "the private view does not stream this list" 400
 {{- end }}
 
 {{/* Points the scheduler at the sidecar. */}}

@@ -1,4 +1,4 @@
-{{- $equipped := false }}
+{{- $everyGroup := dict }}
 {{- range $team := .Values.teams }}
 {{- $name := printf "%s-team-%s" $.Release.Name .name }}
 {{- /* Without versions, so that an upgrade need not write every team's objects. */}}
@@ -17,9 +17,8 @@ metadata:
   annotations:
     volchart.io/team-spec: {{ merge $facts (pick . "namespaces" "queues" "sharedQueues" "capture" "groups") | toJson | toJson }}
 {{- if .groups }}
-{{- $equipped = true }}
-{{- $subjects := list }}
-{{- range .groups }}{{ $subjects = append $subjects (dict "apiGroup" "rbac.authorization.k8s.io" "kind" "Group" "name" .) }}{{ end }}
+{{- range .groups }}{{ $_ := set $everyGroup . "" }}{{ end }}
+{{- $subjects := include "volchart.groupSubjects" .groups }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -32,6 +31,7 @@ rules:
     resources: [queues]
     resourceNames: {{ concat .queues .sharedQueues .parentQueues | toJson }}
     verbs: [get, list, watch]
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -41,7 +41,7 @@ metadata:
     {{- $labels | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
 subjects:
-  {{- include "volchart.items" $subjects | nindent 2 }}
+  {{- $subjects | nindent 2 }}
 {{- range .namespaces }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -53,11 +53,13 @@ metadata:
     {{- $labels | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $.Release.Name }}-teams}
 subjects:
-  {{- include "volchart.items" $subjects | nindent 2 }}
+  {{- $subjects | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- end }}
-{{- if $equipped }}
+{{- if $everyGroup }}
+{{- $labels := include "volchart.labels" (dict "root" . "values" .Values "component" "team") }}
+{{- $scheduler := .Values.fullnameOverride | default .Release.Name }}
 {{- $read := "get, list, watch" }}
 {{- $write := "get, list, watch, create, update, patch, delete, deletecollection" }}
 ---
@@ -67,7 +69,7 @@ kind: ClusterRole
 metadata:
   name: {{ .Release.Name }}-teams
   labels:
-    {{- include "volchart.labels" (dict "root" . "values" .Values "component" "team") | nindent 4 }}
+    {{- $labels | nindent 4 }}
 rules:
   - {apiGroups: [batch.volcano.sh], resources: [jobs, cronjobs], verbs: [{{ $write }}]}
   - {apiGroups: [flow.volcano.sh], resources: [jobflows, jobtemplates], verbs: [{{ $write }}]}
@@ -80,4 +82,27 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, events, pods/log, replicationcontrollers, resourcequotas, persistentvolumeclaims]
     verbs: [{{ $read }}]
+---
+# What tells them why their work waits: the nodes, and this scheduler. It shows no other team's work.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-observers
+  labels:
+    {{- $labels | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [{{ quote $scheduler }}], verbs: [get, list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $scheduler }}-configmap], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote $scheduler }}], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}-observers
+  labels:
+    {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-observers}
+subjects:
+  {{- include "volchart.groupSubjects" (keys $everyGroup | sortAlpha) | nindent 2 }}
 {{- end }}

@@ -5,6 +5,13 @@
 {{- include "volchart.onlyNamespaces" (keys (omit $namespaces "kube-system") | sortAlpha) }}
 {{- end }}
 
+{{/* A list of groups as a binding's subjects. */}}
+{{- define "volchart.groupSubjects" -}}
+{{- $subjects := list }}
+{{- range . }}{{ $subjects = append $subjects (dict "apiGroup" "rbac.authorization.k8s.io" "kind" "Group" "name" .) }}{{ end }}
+{{- include "volchart.items" $subjects }}
+{{- end }}
+
 {{/* CEL variables for the team of the request's namespace. */}}
 {{- define "volchart.teamVariables" -}}
 {{- $teams := dict }}

@@ -62,6 +62,16 @@
         variables.groups[0] == "" && !variables.usable.exists(part, (variables.team + "/" + variables.queue) in part)
         && (variables.isVolcanoKind || size(variables.strangers) == 0
         || variables.queue != "default" && variables.strangers != ["default-scheduler"])
+    # Volcano's controller may rewrite a PodGroup from this annotation, even on a pod that is tied to it already.
+    - name: annotated
+      expression: >-
+        variables.pods.map(pod, string(pod.?metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue("")))
+    - name: wrongAnnotation
+      expression: >-
+        variables.isWork && variables.groups[0] != ""
+        && variables.annotated[0] != (oldObject == null ? "" : variables.annotated[1])
+        && !variables.usable.exists(part, (variables.team + "/" + variables.annotated[0]) in part)
+        && !((variables.isCopy || request.kind.kind == "Pod") && variables.clusterWide)
     - name: wrongScheduler
       expression: variables.capturesAll && size(variables.strangers) > 0
     - name: nodeNames
@@ -94,6 +104,11 @@
       messageExpression: >-
         "the team " + variables.team + " may use its queues (" + variables.queues + ") and not " + variables.queue
         + "; " + variables.lines
+    - expression: '!variables.wrongAnnotation'
+      reason: Forbidden
+      messageExpression: >-
+        "the team " + variables.team + " may use its queues (" + variables.queues + ") and not "
+        + (variables.annotated[0] == "" ? "default" : variables.annotated[0]) + "; " + variables.lines
     - expression: variables.tolerated || !variables.wrongScheduler
       reason: Forbidden
       messageExpression: >-
