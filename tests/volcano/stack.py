@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.bed import ROOT, Cluster, Helm, Kubelet, Volchart, official_manifest
+from tests.bed import ROOT, Cluster, Helm, Kubelet, Volchart, official_manifest, releases_in
 from tests.volcano.workloads import GROUP, pod, pod_group
 
 BUNDLED = {path.stem: yaml.safe_load(path.read_text()) for path in sorted((ROOT / "profiles").glob("*.yaml"))}
@@ -81,15 +81,20 @@ class Stack:
 
     def install(self, output, only=None):
         """With plain Helm. That sends all Queues at once, so each new level of a tree can take one more run."""
+        for release in releases_in(output):
+            if only is None or release["name"] in only:
+                self._install_release(output, release["name"])
+        self.kubelet.wait_for(lambda: all(map(_is_open, self.cluster.list("Queue"))), "every queue to open")
+
+    def _install_release(self, output, name):
         for runs_left in reversed(range(DEEPEST_TREE)):
             try:
-                self.helm.install_output(output, *WAIT, only=only)
+                self.helm.install_output(output, *WAIT, only=[name])
                 break
             except AssertionError as error:
                 self.kubelet.check()
                 if not (runs_left and "failed to get parent queue" in str(error)):
                     raise AssertionError(f"{error}\n{self.kubelet.report()}") from None
-        self.kubelet.wait_for(lambda: all(map(_is_open, self.cluster.list("Queue"))), "every queue to open")
 
     def replicas(self, scheduler):
         """The running pods of a scheduler."""

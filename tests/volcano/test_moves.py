@@ -192,6 +192,8 @@ def test_a_busy_tree_moves_and_moves_back_once_its_children_are_hidden(stack, ow
         for child in TREE[1:]:
             relabel(stack, child, "in.transit")
         owners.move(new, *TREE)
+        for child in TREE[1:] if new == "volcano" else ():
+            relabel(stack, child, new)  # Helm removes no label that somebody else has set
 
     old = fill(stack, "old", "volcano", "vision", 30)
     move_tree("ray")
@@ -214,6 +216,7 @@ def test_work_that_names_the_old_owner_waits_until_the_new_one_has_that_alias(st
     owners.aliases = ["ray"]
     stack.install(owners.charts(), only=["spark-scheduler"])
     assert {each["spec"]["nodeName"] for each in stack.running("named")} == {"spark"}
+    stack.clear()
     assert stack.placements(vcjob("own", "ray", "serve")) == {("ray", "serve")}
 
 
