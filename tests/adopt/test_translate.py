@@ -86,6 +86,14 @@ def test_an_official_install_is_carried_whole_under_its_own_names(server, versio
     assert {ref.name for ref in unclaimed} <= {f"{release}-sharding-configmap"}
 
 
+def test_more_scheduler_names_become_aliases(live):
+    for deployment in (live.scheduler, live.controller):
+        live.flag(deployment, "--scheduler-name=volcano", "--scheduler-name=legacy")
+    profile = live.read()
+    assert (profile["schedulers"][0]["aliases"], live.losses) == (["legacy"], {})
+    assert "schedulerNames" not in profile["controller"]
+
+
 def test_pod_settings_are_carried_and_shared_ones_become_defaults(live):
     shared = {"nodeSelector": {"role": "no"}, "tolerations": [{"key": "infra", "operator": "Exists"}]}
     for deployment in live.all:
@@ -243,7 +251,9 @@ LOSSES = {
     "scheduler.command": lambda live: container_of(live.scheduler).update(command=["/wrapper"]),
     "scheduler.default-queue": lambda live: live.flag(live.scheduler, "--default-queue=etl"),
     "scheduler.node-selector": lambda live: live.flag(live.scheduler, "--node-selector=a:b,c:d"),
-    "scheduler.scheduler-name": lambda live: live.flag(live.scheduler, "--scheduler-name=a", "--scheduler-name=b"),
+    "scheduler.scheduler-name": lambda live: live.flag(
+        live.scheduler, "--scheduler-name=a", "--scheduler-name=default-scheduler"
+    ),
     "scheduler.config": lambda live: live.config("tiers: ["),
     "scheduler.service": lambda live: live.find("Service", "volcano-scheduler-service")["spec"].update(type="NodePort"),
     "controller.serviceAccountName": lambda live: pod_of(live.controller).update(serviceAccountName="other"),

@@ -8,6 +8,7 @@ import pytest
 
 from tests.checks.still import as_anothers
 from tests.profiles import pool, scheduler, write_profile
+from tests.volcano.workloads import QUEUE, pod
 from volchart.checks.rules import Rule
 
 COMMANDS = {"validate", "plan", "doctor"}
@@ -22,6 +23,8 @@ class SetUp(NamedTuple):
     second: dict
     first_is_anothers: bool = False
     nodes: tuple = ()  # the pool of each
+    taints: tuple = ()  # on every node
+    work: tuple = ()
 
 
 def full(*schedulers, **keys):
@@ -36,13 +39,28 @@ def spark(*queues, **settings):
     return scheduler("spark", *queues or ["etl"], **settings)
 
 
+def in_etl(**fields):
+    return pod("work", annotations={QUEUE: "etl"}, schedulerName="spark", **fields)
+
+
+BY_QUEUE = {"dispatch": "queue"}
+DEDICATED = pool("spark", dedicated=True)
+TAINT = {"key": "volchart.io/dedicated", "effect": "NoSchedule"}
 CONTROL_PLANE = {"type": "control-plane"}
 CRDS = {"type": "crds-only", "crds": BUILTIN}
 TREE = [{"name": "org", "capability": {"cpu": 8}}, {"name": "team", "parent": "org"}]
 SET_UPS = {
     Rule.UNKNOWN_SCHEDULER: SetUp(full() | {"schedulers": []}, only(spark()), first_is_anothers=True),
     Rule.CRD_MISSING: SetUp(full(version="1.12.4"), only(spark())),
-    Rule.SCHEDULER_NAME: SetUp(full(), only(scheduler("volcano", namespace="other")), first_is_anothers=True),
+    Rule.SCHEDULER_NAME: SetUp(full(), only(spark(ownership={"dispatch": "queue"}))),
+    Rule.POOL_NOT_DEDICATED: SetUp(
+        full({"name": "volcano"}, ownership=BY_QUEUE), only(spark(nodePool=DEDICATED), ownership=BY_QUEUE)
+    ),
+    Rule.UNTAINTED_NODES: SetUp(full(), only(spark(nodePool=DEDICATED)), nodes=("volcano", "spark")),
+    Rule.STRAY_TAINT: SetUp(full(), only(spark()), nodes=("spark",), taints=(TAINT,)),
+    Rule.FOREIGN_PODS: SetUp(full(), only(spark()), nodes=("spark",), work=(pod("web", cpu=4, nodeName="spark"),)),
+    Rule.STRANDED_PODS: SetUp(full(), only(spark(nodePool=DEDICATED)), work=(in_etl(),)),
+    Rule.OUTGROWN_POOL: SetUp(full(), only(spark()), nodes=("spark",), work=(in_etl(cpu=8, nodeName="old"),)),
     Rule.SECOND_PRIMARY: SetUp(full(), only(spark(primary=True))),
     Rule.SECOND_CONTROLLER: SetUp(
         full(), CONTROL_PLANE | {"volcano": {"version": "1.15.1", "namespace": "other"}}, first_is_anothers=True
@@ -74,7 +92,9 @@ def test_the_commands_agree(still, tmp_path, rule):
     first = write_profile(tmp_path, name="first", **set_up.first)
     second = write_profile(tmp_path, name="second", **set_up.second)
     for name in set_up.nodes:
-        still.add_node(name, {"pool": name})
+        still.add_node(name, {"pool": name}, taints=set_up.taints)
+    for manifest in set_up.work:
+        still.add(manifest)
     still.put(first, as_anothers if set_up.first_is_anothers else lambda _: None)
 
     # The API server records the ages of objects in whole seconds.

@@ -8,13 +8,15 @@ from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE, queues_by_name
 from volchart.model.recognition import configured_components
 from volchart.model.schedulers import Scheduler
+from volchart.model.teams import teams_in
 from volchart.profile.bundled import bundled_names
 from volchart.releases.stack import load_stack
 from volchart.releases.state import state_of
 
 OF_COMPONENTS = ("profile", "replicas", "scheduler_names", "lease", "runs_jobs", "makes_pod_groups")
 OF_SCHEDULERS = ("release", "primary", "private", "enforce", "routed_namespaces", "pool", "plugins", "autoscaled")
-OF_QUEUES = ("profile", "scheduler", "secondary", "parent", "namespaces", "capability", "deserved", "guarantee")
+OF_SCHEDULERS += ("name_for_work", "dedicated", "pool_taints")
+OF_QUEUES = ("profile", "team", "scheduler", "secondary", "parent", "namespaces", "capability", "deserved", "guarantee")
 
 
 def component_facts(components):
@@ -38,3 +40,4 @@ def test_the_state_of_a_profile_is_that_of_its_charts(tmp_path, name):
     assert rendered
     assert component_facts(declared.components) == component_facts(rendered)
     assert queue_facts(declared.queues) == queue_facts(queues_by_name(of_kind(charts, "Queue")))
+    assert declared.teams == teams_in(of_kind(charts, "ConfigMap"))

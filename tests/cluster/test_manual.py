@@ -1,6 +1,10 @@
+import json
+
+import yaml
+
 from tests import bed
-from tests.cluster.site import Site, queue
-from tests.manual import run_page
+from tests.cluster.site import Site, job, queue
+from tests.manual import blocks, run_page
 
 
 def test_the_page_on_releases_runs(fresh_cluster, tmp_path):
@@ -32,3 +36,25 @@ def test_the_page_on_upgrading_runs_and_its_old_profile_takes_everything_back(fr
     assert "takes Volcano back from 1.15.1 to 1.13.3" in site.volchart("apply", "prod.yaml.bak", "-y", "--no-wait").err
     assert site.container("volcano-controllers", "volcano-system")["image"].endswith(":v1.13.3")
     assert site.uids() == kept
+
+
+def test_the_page_on_splitting_a_cluster_runs(fresh_cluster, tmp_path):
+    bed.install_upstream(fresh_cluster, "1.15.1", edit=bed.fail_open)
+    fresh_cluster.create(queue("etl"))
+    fresh_cluster.create(job("busy", "volcano", "etl"))
+    for name in ("general", "spark"):
+        fresh_cluster.add_node(name, {"pool": name})
+    page = blocks((bed.ROOT / "docs/splitting.md").read_text())
+    edits = [yaml.safe_load(body) for language, body in page if language == "yaml"]
+
+    def edit_the_profile(command):
+        if command.startswith(("volchart plan", "volchart apply volchart.yaml --yes")):
+            profile, edit = yaml.safe_load((tmp_path / "volchart.yaml").read_text()), edits.pop(0)
+            schedulers = {each["name"]: each for each in profile["schedulers"]}
+            schedulers |= {each["name"]: schedulers.get(each["name"], {}) | each for each in edit["schedulers"]}
+            (tmp_path / "volchart.yaml").write_text(json.dumps(profile | edit | {"schedulers": [*schedulers.values()]}))
+
+    env, replace = {"KUBECONFIG": fresh_cluster.kubeconfig}, {"--yes": "--yes --no-wait"}
+    run_page("docs/splitting.md", tmp_path, env=env, replace=replace, before=edit_the_profile)
+    assert fresh_cluster.get("Queue", "etl")["metadata"]["labels"]["volchart.io/scheduler"] == "spark"
+    assert fresh_cluster.get("Node", "spark")["spec"]["taints"][0]["key"] == "volchart.io/dedicated"

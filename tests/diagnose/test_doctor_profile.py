@@ -125,11 +125,15 @@ def test_pods_whose_podgroup_is_in_a_queue_that_no_policy_could_check(clinic, sc
     clinic.follow(clinic.finding(rule, f"Pod default/{rule}"))
 
 
-def test_a_podgroup_moved_to_a_queue_that_its_namespace_may_not_use(clinic):
-    clinic.cluster.create(pod_group("adhoc", "moved"))
-    clinic.cluster.patch("PodGroup", "moved", {"spec": {"queue": "etl"}})
-    clinic.finding("namespace-not-allowed", "PodGroup default/moved")
-    clinic.cluster.delete("PodGroup", "moved")
+def test_a_podgroup_in_a_queue_that_its_namespace_may_no_longer_use(clinic):
+    def restrict(namespaces):
+        clinic.cluster.patch("Queue", "adhoc", {"metadata": {"annotations": {"volchart.io/namespaces": namespaces}}})
+
+    clinic.cluster.create(pod_group("adhoc", "earlier"))
+    restrict("data")
+    clinic.finding("namespace-not-allowed", "PodGroup default/earlier")
+    restrict(None)
+    clinic.cluster.delete("PodGroup", "earlier")
 
 
 def test_the_manuals_examples_are_real_output_and_their_advice_works(clinic):

@@ -22,6 +22,7 @@ from volchart.model.objects import ObjectRef, namespace_of, selector_of
 from volchart.model.owners import ReleaseKey
 from volchart.releases.stack import Stack
 
+_CARRIED_NOW = ("scheduler.scheduler-name",)  # scripts for 0.1 had to name these
 _HAND_MADE = (
     kinds.QUEUE,
     kinds.Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
@@ -44,7 +45,7 @@ def judge_losses(losses: tuple[Finding, ...], without: list[str]) -> Iterator[Fi
     """An obstacle for each loss, or a warning once the user has accepted it."""
     names = {each.subject for each in losses}
     for name in without:
-        if name not in names:
+        if name not in names and name not in _CARRIED_NOW:
             hint = suggest(name, names) or "everything can be carried over, so leave the flag out"
             raise VolchartError(f"--without {name}: the install has no such setting or component", hint)
     for each in losses:

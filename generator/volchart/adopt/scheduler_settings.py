@@ -5,6 +5,7 @@ from semver import Version
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
 from volchart.catalog.plugins import PLUGINS, available
+from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.schedulers import plugins_of
 
 _CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
@@ -13,12 +14,14 @@ _DEFAULT_CONFIG = "volchart's default config takes its place"
 
 def scheduler_settings(live: LiveComponent, version: Version) -> Section:
     name, *more_names = dict.fromkeys(live.arguments.take_all("scheduler-name") or ["volcano"])
-    if more_names:
-        message = f"also answers to {', '.join(more_names)}, and a profile's scheduler has one name"
-        live.lose("scheduler-name", message, "pods that use the other names stay Pending")
+    if DEFAULT_SCHEDULER in more_names:
+        more_names.remove(DEFAULT_SCHEDULER)
+        message = f"also answers to {DEFAULT_SCHEDULER}, which a profile's scheduler may not"
+        live.lose("scheduler-name", message, "ordinary pods are left to Kubernetes' own scheduler")
     return {
         "name": name,
         "primary": True,
+        "aliases": more_names,
         **_node_pool(live),
         "ignoredProvisioners": live.arguments.take_list("ignored-provisioners"),
         **_config(live, version),

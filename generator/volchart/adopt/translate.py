@@ -44,7 +44,8 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
     sections = {role: _section(LiveComponent(install, role, remarks), version, registry) for role in install.programs}
     if "scheduler" in sections:
         served = sections["controller"].pop("schedulerNames", [])
-        if others := [each for each in served if each != sections["scheduler"]["name"]]:
+        names = [sections["scheduler"]["name"], *sections["scheduler"].get("aliases", ())]
+        if others := [each for each in served if each not in names]:
             sections["controller"]["schedulerNames"] = others
     defaults = _hoist([*sections.values()]) | (
         {"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {}

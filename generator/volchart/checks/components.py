@@ -1,6 +1,7 @@
 """Schedulers and controllers that block each other, or that do not know of each other."""
 
 from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from volchart.catalog.webhooks import POD_VALIDATION
@@ -14,7 +15,7 @@ from volchart.model.fields import text_at
 from volchart.model.objects import Lease
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState, PlannedState
-from volchart.wording import listed
+from volchart.wording import listed, quoted
 
 Part = TypeVar("Part", bound=Component)
 
@@ -23,16 +24,26 @@ _SCHEDULER_NAMES = ("controller", "schedulerNames")
 
 @check(ClusterState)
 def shared_names(state: ClusterState) -> Iterator[Finding]:
-    firsts: dict[str, Scheduler] = {}
+    earlier: dict[str, list[Scheduler]] = {}
     for scheduler in _settled_first(state, state.schedulers):
         for name in scheduler.scheduler_names:
-            first = firsts.setdefault(name, scheduler)
+            rivals = (each for each in earlier.setdefault(name, []) if each.clashing_names(scheduler))
             # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
-            copies = not (first.profile or scheduler.profile) and first.lease and first.lease == scheduler.lease
-            if not (first is scheduler or copies or _same_release(first, scheduler)):
-                hint = _prune(state, first) or "choose another name, or take that install over with `volchart adopt`"
-                remedy = in_profile(scheduler, hint, "name")
-                yield Rule.SCHEDULER_NAME.about(scheduler.ref, f'{first} already schedules as "{name}"', remedy)
+            if first := next((each for each in rivals if not _are_one(each, scheduler)), None):
+                message, remedy = f'{first} already schedules as "{name}"', _unshare(state, name, scheduler, first)
+                yield Rule.SCHEDULER_NAME.about(scheduler.ref, message, remedy, factors=frozenset({name}))
+            earlier[name].append(scheduler)
+
+
+def _unshare(state: ClusterState, name: str, scheduler: Scheduler, rival: Scheduler) -> Remedy:
+    keys = ("name",) if name == scheduler.scheduler_name else ("aliases", name)
+    hint = "choose another name" + ("" if rival.profile else ", or take that install over with `volchart adopt`")
+    if scheduler.scheduler_name != rival.scheduler_name and not (scheduler.volcano and rival.volcano):
+        hint = "a kube-scheduler can share no name, so choose another"
+    elif scheduler.scheduler_name != rival.scheduler_name and rival.profile and scheduler.profile:
+        exposed = quoted(each.scheduler_name for each in (rival, scheduler) if not each.private)
+        hint = f"only private schedulers may share a name, so set `ownership.view: private` on {exposed}, or {hint}"
+    return in_profile(scheduler, _prune(state, rival) or hint, *keys)
 
 
 @check(ClusterState)
@@ -40,7 +51,7 @@ def second_primaries(state: ClusterState) -> Iterator[Finding]:
     primaries = _settled_first(state, [each for each in state.schedulers if each.primary])
     for second in primaries[1:]:
         first = primaries[0]
-        if set(first.scheduler_names).isdisjoint(second.scheduler_names):
+        if not first.clashing_names(second):
             message = (
                 f'the role of primary is claimed by "{second.scheduler_name}", and already by '
                 f'"{first.scheduler_name}" in {first}'
@@ -98,8 +109,10 @@ def _settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part
     return sorted(running, key=lambda each: (each in new, text_at(each.workload, "metadata", "creationTimestamp")))
 
 
-def _same_release(one: Scheduler, other: Scheduler) -> bool:
-    return bool(one.profile and other.profile) and one.release == other.release
+def _are_one(one: Scheduler, other: Scheduler) -> bool:
+    if one.profile and other.profile:
+        return one.release == other.release
+    return not (one.profile or other.profile) and one.lease is not None and one.lease == other.lease
 
 
 def _prune(state: ClusterState, rival: Component) -> str:
@@ -158,6 +171,27 @@ def job_default(state: ClusterState) -> Iterator[Finding]:
                 f"make its first --scheduler-name one of {listed(running)}", (kubectl_on(admission, "edit"),)
             )
             yield Rule.UNKNOWN_SCHEDULER.about(admission.ref, f"{sent}, which the cluster does not run", remedy)
+
+
+def must_change_first(before: LiveState, after: Sequence[Scheduler]) -> dict[str, set[str]]:
+    """For a scheduler's release, the releases whose present pods would compete with its new ones."""
+    releases = {each.ref: each.release for each in after}
+    changing = [each for each in before.schedulers if each.replicas and each.ref in releases]
+    return {
+        new.release: {releases[old.ref] for old in changing if old.ref != new.ref and old.clashing_names(new)}
+        for new in after
+    }
+
+
+@check(PlannedState)
+def name_swaps(state: PlannedState) -> Iterator[Finding]:
+    try:
+        TopologicalSorter(must_change_first(state.before, state.own_schedulers)).prepare()
+    except CycleError as cycle:
+        if not any(each.blocking for each in shared_names(state)):
+            message = f"each of {listed(sorted(set(cycle.args[1])))} would compete with the other's old pod for a name"
+            hint = "first apply the private view to them, or remove the names that they give up; then add the new names"
+            yield Rule.NAME_SWAP.finding(message, hint)
 
 
 @check(PlannedState)

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from volchart.checks.registry import check
 from volchart.checks.rules import Rule
 from volchart.errors import Finding
+from volchart.model.components import VOLCANO
 from volchart.model.objects import ObjectRef, is_queue
 from volchart.model.owners import release_of
+from volchart.model.pods import Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.state import PlannedState
-from volchart.wording import listed, quoted
+from volchart.wording import counted, listed, quoted
 
 
 def disturbed_queues(state: PlannedState) -> dict[str, str]:
@@ -32,7 +34,25 @@ def disturbed_queues(state: PlannedState) -> dict[str, str]:
             found[name] = f'move{source} to "{new}"' if new else "lose its scheduler"
         elif name in state.parents and name not in before.parents:
             found[name] = "become a parent, in which work stops all scheduling,"
+        elif lost := _lost_names(state, name):
+            found[name] = f"no longer serve the scheduler name {quoted(lost)}"
     return found
+
+
+def _lost_names(state: PlannedState, queue: str) -> list[str]:
+    old, new = (each.by_name.get(each.server_of(queue)) for each in (state.before, state))
+    return [name for name in old.scheduler_names if name not in new.scheduler_names] if old and new else []
+
+
+def _left_behind(state: PlannedState, queue: str) -> list[Work]:
+    """The work that cannot follow its queue. The rest gives a name that the queue's next scheduler answers to."""
+    server = state.by_name.get(state.server_of(queue))
+    is_leaf = queue not in state.parents or queue in state.before.parents
+    if not server or not is_leaf or queue in state.change.released_queues or state.intent.command == "uninstall":
+        return state.work[queue]
+    if state.before.server_of(queue) == server.scheduler_name:
+        return [work for work in state.work[queue] if work.schedulers.intersection(_lost_names(state, queue))]
+    return [work for work in state.work[queue] if not work.schedulers.issubset(server.scheduler_names)]
 
 
 @check(PlannedState)
@@ -40,14 +60,50 @@ def live_work(state: PlannedState) -> Iterator[Finding]:
     for name, fate in disturbed_queues(state).items():
         if name not in state.work:
             continue
-        message = f'the queue "{name}" would {fate} while it has live work: {listed(state.work[name], 10)}'
-        if state.intent.command == "uninstall":
+        stranded = _left_behind(state, name)
+        message = f'the queue "{name}" would {fate} while it has live work: {listed((w.title for w in stranded), 10)}'
+        if not stranded:
+            yield from _move_note(state, name, fate)
+        elif state.intent.command == "uninstall":
             hint = "running pods go on, and pending ones wait for the next apply"
             yield Rule.LIVE_WORK.finding(message, hint, blocking=False)
-        elif name in state.intent.options.force_queues:
-            yield Rule.LIVE_WORK.finding(message, blocking=False)
         else:
-            yield Rule.LIVE_WORK.finding(message, f"let that finish or delete it, or pass --force-queue {name}")
+            yield Rule.LIVE_WORK.finding(message, _way_out(state, name, stranded), blocking=not state.forces(name))
+
+
+def _way_out(state: PlannedState, queue: str, stranded: list[Work]) -> str:
+    harm = "its waiting and restarted pods never start, and keep their share of the quota"
+    if not (steps := _steps_to_follow(state, queue, stranded)):
+        return "" if state.forces(queue) else f"let that finish or delete it, or pass --force-queue {queue}"
+    if state.forces(queue):
+        return f"{harm}; to make it follow its queue, {steps}"
+    return f"let that finish or delete it, or {steps}; with --force-queue {queue}, {harm}"
+
+
+def _steps_to_follow(state: PlannedState, queue: str, stranded: list[Work]) -> str:
+    """How to make the queue's next scheduler answer to the names that this work gives."""
+    server = state.by_name.get(state.server_of(queue))
+    if not server or queue in state.change.released_queues:
+        return ""
+    names = {name for work in stranded for name in work.schedulers}.difference(server.scheduler_names)
+    if not (aliases := sorted(names - {VOLCANO})):
+        return "set `ownership.dispatch: queue`" if names else ""
+    step = f'add {listed(aliases)} to the `aliases` of "{server.scheduler_name}"'
+    if VOLCANO not in names and all(each.private for each in state.before.volcano_schedulers):
+        return step
+    return f"first apply `ownership.dispatch: queue` alone, and then {step}"
+
+
+def _move_note(state: PlannedState, queue: str, fate: str) -> Iterator[Finding]:
+    pods = state.pods_by_queue.get(queue, [])
+    running = sum(bool(pod.node) for pod in pods)
+    if state.before.server_of(queue) != state.server_of(queue):
+        message = (
+            f'the queue "{queue}" will {fate} with its work: {counted(running, "running pod")} will finish in place '
+            f"and still count against its quota, and {counted(len(pods) - running, 'waiting pod')} and all later ones "
+            "will start on the new pool"
+        )
+        yield Rule.QUEUE_MOVE.finding(message)
 
 
 @check(PlannedState)

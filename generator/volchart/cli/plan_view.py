@@ -9,6 +9,7 @@ from typing import Any
 from volchart.checks.rules import RULES
 from volchart.cli import console
 from volchart.deploy.plan.plan import Plan
+from volchart.errors import Finding
 from volchart.model.changes import FieldChange, ObjectChange, ReleasePlan
 
 _MOST_CRD_FIELDS = 5
@@ -36,12 +37,16 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
     for warning in plan.warnings:
         shown[RULES[warning.rule].plan_code] += 1
         if shown[RULES[warning.rule].plan_code] <= _MOST_OF_A_KIND:
-            console.warn(str(warning))
+            console.warn(_with_commands(warning))
     for code, count in shown.items():
         if count > _MOST_OF_A_KIND:
             console.warn(f'{count - _MOST_OF_A_KIND} more of the kind "{code}"; `plan -o json` lists all')
     for obstacle in plan.obstacles:
-        console.error(str(obstacle))
+        console.error(_with_commands(obstacle))
+
+
+def _with_commands(finding: Finding) -> str:
+    return "\n".join([str(finding), *(f"    $ {command}" for command in finding.commands)])
 
 
 def _summary(plan: Plan) -> str:

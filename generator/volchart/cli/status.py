@@ -9,6 +9,7 @@ from volchart.cli.options import ContextOption, Format, KubeconfigOption, Output
 if TYPE_CHECKING:
     from volchart.diagnose.queue_status import QueueStatus
     from volchart.diagnose.status import ReleaseStatus, SchedulerStatus, Status
+    from volchart.model.teams import Team
 
 
 def command(
@@ -48,6 +49,11 @@ def _print(status: "Status") -> None:
         map(_scheduler_row, status.schedulers),
     )
     _table(
+        ("SCHEDULER", "ANSWERS-TO", "DISPATCH", "POOL", "DEDICATED"),
+        (_reach_row(each) for each in status.schedulers if len(each.names) > 1 or each.dedicated),
+    )
+    _table(("TEAM", "SCHEDULER", "CAPTURE", "PLACED", "NAMESPACES", "QUEUES"), map(_team_row, status.teams))
+    _table(
         ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING-PODS", "PENDING-PODS", "WAITING-GROUPS", "USED/CAPABILITY"),
         map(_queue_row, status.queues),
     )
@@ -72,6 +78,16 @@ def _release_row(release: "ReleaseStatus") -> Sequence[object]:
 def _scheduler_row(scheduler: "SchedulerStatus") -> Sequence[object]:
     leader = scheduler.leader or ("none" if scheduler.leader_election else "no-election")
     return scheduler.name, scheduler.engine, "primary" if scheduler.primary else "secondary", scheduler.view, leader
+
+
+def _reach_row(scheduler: "SchedulerStatus") -> Sequence[object]:
+    pool = scheduler.pool.replace(" or ", ",")
+    return scheduler.name, ",".join(scheduler.names), scheduler.dispatch, pool, "yes" if scheduler.dedicated else "no"
+
+
+def _team_row(team: "Team") -> Sequence[object]:
+    capture, placed = "all" if team.captures_all else "volcano", "yes" if team.placed else "no"
+    return team.name, team.scheduler, capture, placed, ",".join(team.namespaces), ",".join(team.usable_queues)
 
 
 def _queue_row(queue: "QueueStatus") -> Sequence[object]:

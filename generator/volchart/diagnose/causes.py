@@ -60,13 +60,13 @@ def _no_group(gang: WaitingGang) -> Finding | None:
         message = f'its pods name the PodGroup "{gang.group_name}", which does not exist in {gang.namespace}'
         return gang.cause(Rule.MISSING_PODGROUP, message, f"create it, or remove the annotation {GROUP_ANNOTATION}")
     unserved = unserved_names(gang.state)
-    known = next((each for each in unserved if each.subject == f"scheduler {gang.scheduler_name}"), None)
+    known = next((each for each in unserved if each.subject == f"scheduler {gang.given_name}"), None)
     message = f'no PodGroup has been made for its pods, and scheduler "{gang.scheduler_name}" starts none without'
     hint = (
         f'check that the queue "{gang.queue_name}" exists, is open and takes work from {gang.namespace}, and that a '
         f'controller serves "{gang.scheduler_name}"; `volchart doctor` checks the rest'
     )
-    return known or controller_down(gang.state, gang.scheduler_name) or gang.cause(Rule.MISSING_PODGROUP, message, hint)
+    return known or controller_down(gang.state, gang.given_name) or gang.cause(Rule.MISSING_PODGROUP, message, hint)
 
 
 def _short_of_pods(gang: WaitingGang) -> Finding | None:
@@ -102,11 +102,13 @@ _CAUSES: tuple[Callable[[WaitingGang], Finding | None], ...] = (
     fit.no_nodes,
     volumes.missing_claim,
     quota.over_capability,
+    fit.stranded,
     fit.no_matching_node,
     quota.over_pool,
     fit.pod_too_large,
     volumes.driverless_claim,
     volumes.unbindable_claim,
+    quota.left_on_other_nodes,
     quota.queue_full,
     fit.nodes_full,
     # From here on, the figures were missing or showed nothing.

@@ -16,6 +16,7 @@ from volchart.live.state import (
     with_crds,
     with_namespace_queues,
     with_nodes,
+    with_pods,
     with_storage,
 )
 from volchart.model import kinds
@@ -31,6 +32,7 @@ _PARTS = (
     with_webhook_services,
     with_certificates,
     with_storage,
+    with_pods,
 )
 
 
@@ -53,7 +55,7 @@ def examine(kube: Kube, loaded: LoadedProfile | None = None, ignore: frozenset[s
         state = replace(state, crds={name: {} for name in loaded.profile.crds.skip} | dict(state.crds))
     findings = [*run_checks(state), *(_absent_schedulers(state, loaded.profile) if loaded else ())]
     kept = [each for each in dict.fromkeys([*findings, *work_findings(reader, state)]) if each.rule not in ignore]
-    return Checkup(sorted(state.by_name), kept, reader.unread)
+    return Checkup(sorted({each.scheduler_name for each in state.schedulers}), kept, reader.unread)
 
 
 def _absent_schedulers(state: LiveState, profile: Profile) -> Iterator[Finding]:

@@ -2,20 +2,25 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
+from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
+from volchart.checks.moved_pods import stranded_in
 from volchart.checks.node_pools import empty_pool
 from volchart.checks.rules import Rule
 from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.model.fields import list_at, map_at
-from volchart.model.nodes import Node, tolerated
-from volchart.model.resources import ZERO, Amounts, figure, footprint, measure
+from volchart.model.nodes import Node, node_selector_terms, rule_holds, taint_text, tolerated
+from volchart.model.pods import Pod
+from volchart.model.resources import ZERO, Amounts, figure, footprint, measure, sums_by_key
 from volchart.wording import counted, listed
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _MOST_SHAPES = 20
+_WAIT = "wait for other work to end, ask for less, or add nodes"
 
 
 def no_nodes(gang: WaitingGang) -> Finding | None:
@@ -51,9 +56,9 @@ def pod_too_large(gang: WaitingGang) -> Finding | None:
 
 
 def nodes_full(gang: WaitingGang) -> Finding | None:
-    used = gang.state.used_by_node
-    if not gang.pool or used is None:
+    if not gang.pool or gang.state.pods is None:
         return None
+    used = sums_by_key((pod.node, pod.needs) for pod in gang.state.pods)
     free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in gang.pool}
     pods = gang.next_pods[::-1]
     for placed, pod in enumerate(pods):
@@ -72,8 +77,23 @@ def nodes_full(gang: WaitingGang) -> Finding | None:
             message = (
                 f"{lead} needs {measure(short, needs[short])}, and the most left on any of {_nodes(gang)} is {most}"
             )
-            return gang.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+            return _taken_by_others(gang, message, short) or gang.cause(Rule.NODES_FULL, message, _WAIT)
     return None
+
+
+def _taken_by_others(gang: WaitingGang, shortage: str, resource: str) -> Finding | None:
+    """Waiting does not help against another scheduler's pods, as more of them may come."""
+    intruders = foreign_pods(gang.scheduler, gang.state) if gang.scheduler else []
+    if not (gang.scheduler and any(resource in pod.needs for pod in intruders)):
+        return None
+    found = crowded_pool(gang.scheduler, intruders, gang.state)
+    return found and replace(found, message=f"{shortage}; {found.message}")
+
+
+def stranded(gang: WaitingGang) -> Finding | None:
+    pods = [Pod.of(pod, {}) for pod in gang.pending]
+    found = stranded_in(gang.queue_name, gang.scheduler, pods, gang.state) if gang.scheduler else None
+    return found and replace(found, subject=gang.subject)
 
 
 def reported_misfit(gang: WaitingGang) -> Finding | None:
@@ -83,7 +103,7 @@ def reported_misfit(gang: WaitingGang) -> Finding | None:
         return None
     message = f"the scheduler found no node for it: {verdict[:600].rstrip('.')}"
     if "Insufficient" in verdict:
-        return gang.cause(Rule.NODES_FULL, message, "wait for other work to end, ask for less, or add nodes")
+        return gang.cause(Rule.NODES_FULL, message, _WAIT)
     if "PersistentVolumeClaim" in verdict or "volume" in verdict:
         return gang.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
     return gang.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
@@ -115,8 +135,7 @@ def _objection(pod: Manifest, node: Node) -> str:
     for label, value in map_at(pod, "spec", "nodeSelector").items():
         if node.labels.get(label) != value:
             return f"without the label {label}={value}"
-    required = map_at(pod, "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    terms = list_at(required, "nodeSelectorTerms")
+    terms = node_selector_terms(pod["spec"])
     if terms and not any(_matches(term, node) for term in terms):
         return "outside its node affinity"
     if not node.ready:
@@ -124,22 +143,11 @@ def _objection(pod: Manifest, node: Node) -> str:
     if node.cordoned and not tolerated(_CORDON, tolerations):
         return "cordoned"
     if taint := node.barring_taint(tolerations):
-        return f"with the taint {'='.join(filter(None, [taint['key'], taint.get('value')]))}:{taint['effect']}"
+        return f"with the taint {taint_text(taint)}"
     return ""
 
 
 def _matches(term: dict[str, Any], node: Node) -> bool:
     rules = [(rule, node.labels.get(rule["key"])) for rule in list_at(term, "matchExpressions")]
     rules += [(rule, node.name) for rule in list_at(term, "matchFields")]
-    return bool(rules) and all(_holds(rule["operator"], rule.get("values") or [], value) for rule, value in rules)
-
-
-def _holds(operator: str, values: list[str], value: str | None) -> bool:
-    if operator in ("Gt", "Lt"):
-        try:
-            difference = int(value or "") - int(values[0])
-        except (ValueError, IndexError):
-            return False
-        return difference > 0 if operator == "Gt" else difference < 0
-    outcomes = {"In": value in values, "NotIn": value not in values, "Exists": value is not None}
-    return outcomes.get(operator, value is None)
+    return bool(rules) and all(rule_holds(rule, value) for rule, value in rules)

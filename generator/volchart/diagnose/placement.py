@@ -81,7 +81,7 @@ def mismatch(pods: Placement) -> Finding | None:
 
 def unreachable_queue(pods: Placement, state: LiveState) -> Finding | None:
     """A queue in which this scheduler will never start the pods."""
-    scheduler = state.by_name.get(pods.scheduler)
+    scheduler = state.scheduler_of(pods.scheduler, pods.queue)
     if not pods.queue or not state.knows_all_queues or (scheduler and not scheduler.volcano):
         return None
     if pods.queue not in state.queues:
@@ -108,11 +108,12 @@ def foreign_queue(pods: Placement, state: LiveState) -> Finding | None:
 
 
 def _rehome(pods: Placement, state: LiveState) -> Remedy:
-    own = state.open_to(pods.scheduler, pods.namespace)
-    own += [DEFAULT_QUEUE] if pods.scheduler == state.primary else []
+    answering = [each.scheduler_name for each in state.answering.get(pods.scheduler, ())]
+    own = [queue for name in answering for queue in state.open_to(name, pods.namespace)]
+    own += [DEFAULT_QUEUE] if state.primary in answering and state.accepts(DEFAULT_QUEUE, pods.namespace) else []
     server = state.owner_of(pods.queue) or state.primary
     hint = f'use a queue of "{pods.scheduler}"' + (f" ({listed(own)})" if own else "")
-    if server and server != pods.scheduler:
+    if server and server not in answering:
         hint += f', or send the pods to "{server}"'
     return Remedy(hint, (_move(pods, own[0]),) if own and pods.group else ())
 

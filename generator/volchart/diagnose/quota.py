@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from volchart.checks.moved_pods import outgrown_pool
 from volchart.checks.rules import Rule
 from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
@@ -41,6 +42,13 @@ def _never_fits(gang: WaitingGang, *, is_capability: bool) -> Finding | None:
             )
             return gang.cause(Rule.GANG_TOO_LARGE, message, f"ask for less, or {limit.way_out}")
     return None
+
+
+def left_on_other_nodes(gang: WaitingGang) -> Finding | None:
+    """After a move, the pods on the old pool count against the size of the new one."""
+    if not (gang.scheduler and gang.queue and gang.pool and gang.scheduler.has_quotas):
+        return None
+    return outgrown_pool(gang.queue_name, gang.scheduler, gang.state, _needs(gang))
 
 
 def queue_full(gang: WaitingGang) -> Finding | None:

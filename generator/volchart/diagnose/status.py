@@ -21,6 +21,7 @@ from volchart.model.objects import ObjectRef, is_queue, labels_of
 from volchart.model.owners import ReleaseKey, profile_of, release_of
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
+from volchart.model.teams import Team
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack
 from volchart.wording import listed
@@ -70,6 +71,10 @@ class SchedulerStatus:
     view: str
     leader_election: bool
     leader: str  # empty while nobody holds its lease
+    names: tuple[str, ...]  # all that it answers to
+    dispatch: str
+    pool: str
+    dedicated: bool
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,7 @@ class Status:
     releases: list[ReleaseStatus]
     schedulers: list[SchedulerStatus]
     queues: list[QueueStatus]
+    teams: list[Team]
     notes: list[str]
 
 
@@ -108,7 +114,8 @@ def read_status(kube: Kube, stack: Stack) -> Status:
         each.leader_election and not each.leader for each in schedulers
     )
     queues = queue_statuses(kube, state) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
-    return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, notes)
+    teams = [team for team in state.teams.values() if team.profile == profile]
+    return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, teams, notes)
 
 
 def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatus:
@@ -166,4 +173,8 @@ def _scheduler(state: LiveState, scheduler: Scheduler) -> SchedulerStatus:
         ("private" if scheduler.private else "shared") if scheduler.volcano else "",
         scheduler.lease is not None,
         state.lease_holder(scheduler.lease).partition("_")[0],  # the pod's name; the rest is random
+        scheduler.scheduler_names,
+        "queue" if scheduler.dispatches_by_queue else "name",
+        scheduler.pool_text,
+        scheduler.dedicated,
     )

@@ -61,7 +61,8 @@ class WaitingGang:
         return next((each for each in self.tree.between if uid_of(each) == owner), self.tree.top)
 
     @cached_property
-    def scheduler_name(self) -> str:
+    def given_name(self) -> str:
+        """The scheduler name that its pods give, which several schedulers may answer to."""
         if self.pending:
             return text_at(self.pending[0], "spec", "schedulerName")
         workload, state = read_workload(self._maker), self.state
@@ -69,16 +70,20 @@ class WaitingGang:
         # A PodGroup with no pods is anybody's, so its queue's owner stands in.
         return named or state.owner_of(text_at(self.group, "spec", "queue")) or state.primary
 
-    @property
+    @cached_property
     def scheduler(self) -> Scheduler | None:
-        return self.state.by_name.get(self.scheduler_name)
+        return self.state.scheduler_of(self.given_name, self.queue_name)
+
+    @property
+    def scheduler_name(self) -> str:
+        return self.scheduler.scheduler_name if self.scheduler else self.given_name
 
     @property
     def uses_volcano(self) -> bool:
-        if self.scheduler:
-            return self.scheduler.volcano
-        signs = self.group_name or self.scheduler_name == VOLCANO or QUEUE_ANNOTATION in self._annotations
-        return bool(signs) and self.scheduler_name != DEFAULT_SCHEDULER
+        if known := self.state.by_name.get(self.given_name):
+            return known.volcano
+        signs = self.group_name or self.given_name == VOLCANO or QUEUE_ANNOTATION in self._annotations
+        return bool(signs) and self.given_name != DEFAULT_SCHEDULER
 
     @property
     def _annotations(self) -> dict[str, str]:
@@ -136,6 +141,7 @@ class WaitingGang:
         """Every scheduler that can see a PodGroup comments on it, by the measure of its own nodes."""
         source = text_at(event, "source", "component")
         names = self.scheduler.scheduler_names if self.scheduler else (self.scheduler_name,)
+        names += (VOLCANO,) if len(names) > 1 else ()  # under which a scheduler of several names reports
         about_group = text_at(event, "involvedObject", "kind") == "PodGroup"
         return about_group and bool(source and self.scheduler_name) and source not in names
 

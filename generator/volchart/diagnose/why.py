@@ -12,12 +12,13 @@ from volchart.diagnose.waiting_gang import WaitingGang, waiting_gangs
 from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.live.reader import Reader
-from volchart.live.state import read_state, with_namespace_queues, with_nodes, with_storage, with_usage
+from volchart.live.state import read_state, with_namespace_queues, with_nodes, with_pods, with_storage
 from volchart.live.workload_tree import WorkloadTree, find_workload, read_workload_tree
 from volchart.model import kinds
 from volchart.model.fields import text_at
 from volchart.model.objects import is_finished, namespace_of, title_of
-from volchart.model.queues import queues_by_name
+from volchart.model.pods import Pod
+from volchart.model.queues import queue_of, queues_by_name
 from volchart.model.state import LiveState
 from volchart.model.storage import claim_names
 from volchart.workloads.kinds import Kind, read_workload
@@ -55,7 +56,8 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
     told = {cause.rule, _SAME_FAULT.get(cause.rule)} if cause else set()
     groups = tree.groups or {}
     queues = {text_at(group, "spec", "queue") for group in groups.values()} | {gang.queue_name if gang else ""}
-    schedulers = {text_at(pod, "spec", "schedulerName") for pod in tree.pods} | {gang.scheduler_name if gang else ""}
+    pods = (Pod.of(pod, {(namespace, name): queue_of(group) for name, group in groups.items()}) for pod in tree.pods)
+    schedulers = {state.resolve(pod.scheduler, pod.queue) for pod in pods} | {gang.scheduler_name if gang else ""}
     return Explanation(
         title_of(top),
         phase,
@@ -72,7 +74,7 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
 
 def _with_details(reader: Reader, gang: WaitingGang) -> LiveState:
     """What else decides whether pending pods can start: the room that other work takes, their volumes, their queue."""
-    state = with_usage(reader, gang.state)
+    state = with_pods(reader, gang.state)
     if any(map(claim_names, gang.templates)):
         state = with_storage(reader, state)
         state = replace(state, storage=replace(state.storage, claims=reader.named(kinds.PVC, gang.namespace)))

@@ -1,5 +1,7 @@
 """Why a Deployment is not up."""
 
+from collections.abc import Iterator
+
 from volchart.checks.health import pod_trouble, rollout_trouble
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
@@ -11,5 +13,9 @@ def deployment_trouble(kube: Kube, deployment: Manifest) -> str:
     """Empty once it is rolled out. A pod's reason says more than the Deployment's own."""
     if not (cause := rollout_trouble(deployment)):
         return ""
-    labels = ",".join(f"{key}={value}" for key, value in selector_of(deployment).items())
-    return pod_trouble(kube.list(kinds.POD, namespace_of(deployment), labels=labels)) or cause
+    return pod_trouble(pods_of(kube, deployment)) or cause
+
+
+def pods_of(kube: Kube, workload: Manifest) -> Iterator[Manifest]:
+    labels = ",".join(f"{key}={value}" for key, value in selector_of(workload).items())
+    return kube.list(kinds.POD, namespace_of(workload), labels=labels)

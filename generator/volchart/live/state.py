@@ -1,10 +1,12 @@
 """`read_state`, from which every command learns the state of a cluster."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 from volchart.kube.client import in_parallel
+from volchart.kube.errors import ForbiddenError
 from volchart.live.old_policies import with_facts_from_policies
 from volchart.live.reader import Reader
 from volchart.live.work import UNFINISHED_PODS
@@ -13,14 +15,18 @@ from volchart.model.component_kinds import COMPONENT_KINDS
 from volchart.model.components import Component
 from volchart.model.fields import list_at, map_at, text_at
 from volchart.model.helm_releases import Inventory, inventory_of
+from volchart.model.labels import TEAM_LABEL
 from volchart.model.nodes import Node
+from volchart.model.objects import name_of, namespace_of
 from volchart.model.owners import release_of
+from volchart.model.pods import Pod
 from volchart.model.queues import queue_of, queues_by_name
 from volchart.model.recognition import components_in
-from volchart.model.resources import amounts, footprint, sums_by_key
+from volchart.model.resources import amounts, sums_by_key
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
 from volchart.model.storage import Storage
+from volchart.model.teams import Team, teams_in
 
 Part = Callable[[Reader, LiveState], LiveState]
 
@@ -29,7 +35,7 @@ WORKLOAD_KINDS = (*dict.fromkeys(kind.workload for kind in COMPONENT_KINDS if ki
 
 
 def read_state(reader: Reader, *parts: Part) -> LiveState:
-    """The components, their leases and the queues. Each of `parts` reads something more into it."""
+    """The components, their leases, the queues and the teams. Each of `parts` reads something more into it."""
     workloads = [reader.stream(kind) for kind in WORKLOAD_KINDS]
     found = components_in(chain.from_iterable(filter(None, workloads)))
     components = in_parallel(lambda each: _configured(reader, each) if isinstance(each, Scheduler) else each, found)
@@ -43,7 +49,7 @@ def read_state(reader: Reader, *parts: Part) -> LiveState:
         version=reader.kube.version,
     )
     state = with_leases(reader, state, components)
-    for part in (with_facts_from_policies, *parts):
+    for part in (with_facts_from_policies, _with_teams, *parts):
         state = part(reader, state)
     return state
 
@@ -53,6 +59,19 @@ def _configured(reader: Reader, scheduler: Scheduler) -> Scheduler:
         return scheduler if scheduler.flag(scheduler.kind.config_flag) else scheduler.with_config("")
     config_map = reader.get(kinds.CONFIG_MAP, source[0], scheduler.namespace)
     return scheduler if config_map is None else scheduler.with_config(text_at(config_map, "data", source[1]))
+
+
+def _with_teams(reader: Reader, state: LiveState) -> LiveState:
+    # Anyone can make a ConfigMap, so only those beside a scheduler count.
+    homes = {(each.namespace, each.scheduler_name) for each in state.volcano_schedulers if each.profile}
+    teams: dict[str, Team] = {}
+    with suppress(ForbiddenError):  # 0.1 asked only for the right to get one
+        config_maps = reader.stream(kinds.CONFIG_MAP, labels=TEAM_LABEL, metadata_only=True) if homes else None
+        for each in config_maps or ():
+            teams |= {
+                name: team for name, team in teams_in([each]).items() if (namespace_of(each), team.scheduler) in homes
+            }
+    return replace(state, teams=teams)
 
 
 def with_leases(reader: Reader, state: LiveState, components: Iterable[Component]) -> LiveState:
@@ -101,13 +120,13 @@ def with_storage(reader: Reader, state: LiveState) -> LiveState:
     return replace(state, storage=Storage(classes, None if csi_nodes is None else drivers, registered))
 
 
-def with_usage(reader: Reader, state: LiveState) -> LiveState:
-    """The room that running and enqueued work takes."""
-    bound = reader.stream(kinds.POD, fields=f"{UNFINISHED_PODS},spec.nodeName!=")
-    used = None if bound is None else sums_by_key((pod["spec"]["nodeName"], footprint(pod)) for pod in bound)
-    promised = sums_by_key(
-        (queue_of(group), amounts(map_at(group, "spec", "minResources")))
-        for group in reader.stream(kinds.POD_GROUP) or ()
-        if text_at(group, "status", "phase") == "Inqueue"
-    )
-    return replace(state, used_by_node=used, promised_by_queue=promised)
+def with_pods(reader: Reader, state: LiveState) -> LiveState:
+    """Unfinished pods, and the room that enqueued PodGroups have been promised."""
+    queues, promises = {}, []
+    for group in reader.stream(kinds.POD_GROUP) or ():
+        queues[namespace_of(group), name_of(group)] = queue_of(group)
+        if text_at(group, "status", "phase") == "Inqueue":
+            promises.append((queue_of(group), amounts(map_at(group, "spec", "minResources"))))
+    listed_pods = reader.stream(kinds.POD, fields=UNFINISHED_PODS)
+    pods = None if listed_pods is None else [Pod.of(pod, queues) for pod in listed_pods]
+    return replace(state, pods=pods, group_queues=queues, promised_by_queue=sums_by_key(promises))

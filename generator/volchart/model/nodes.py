@@ -39,6 +39,30 @@ class Node(NamedTuple):
         return next((taint for taint in barring if not tolerated(taint, tolerations)), None)
 
 
+def node_selector_terms(spec: Any) -> list[Any]:
+    """Those of a pod's required node affinity. A node must match one."""
+    required = map_at(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    return list_at(required, "nodeSelectorTerms")
+
+
+def rule_holds(rule: dict[str, Any], value: str | None) -> bool:
+    """For one requirement of a node selector term, and a node's value for its key."""
+    operator, values = rule["operator"], rule.get("values") or []
+    if operator in ("Gt", "Lt"):
+        try:
+            difference = int(value or "") - int(values[0])
+        except (ValueError, IndexError):
+            return False
+        return difference > 0 if operator == "Gt" else difference < 0
+    outcomes = {"In": value in values, "NotIn": value not in values, "Exists": value is not None}
+    return outcomes.get(operator, value is None)
+
+
+def taint_text(taint: Taint) -> str:
+    """As `kubectl taint` takes it."""
+    return f"{'='.join(filter(None, [taint['key'], taint.get('value')]))}:{taint['effect']}"
+
+
 def tolerated(taint: Taint, tolerations: Sequence[Any]) -> bool:
     return any(
         all(text_at(each, key) in ("", taint[key]) for key in ("key", "effect"))

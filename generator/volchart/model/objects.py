@@ -1,5 +1,6 @@
 """What all Kubernetes objects have in common."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -108,6 +109,14 @@ def list_annotation(manifest: Manifest, key: str) -> list[str]:
 def with_metadata(manifest: Manifest, **fields: object) -> Manifest:
     """A copy, with these fields of its metadata replaced."""
     return manifest | {"metadata": manifest["metadata"] | fields}
+
+
+def json_annotation(manifest: Manifest, key: str) -> Any:
+    """None if it is missing, or if someone has spoilt it."""
+    try:
+        return json.loads(text_at(manifest, "metadata", "annotations", key))
+    except ValueError:
+        return None
 
 
 def annotated(manifest: Manifest, annotations: Mapping[str, str]) -> Manifest:

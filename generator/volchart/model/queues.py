@@ -8,7 +8,7 @@ from typing import Any
 from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.fields import map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL
+from volchart.model.labels import GROUP_ANNOTATION, NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL, TEAM_LABEL
 from volchart.model.objects import annotations_of, labels_of, list_annotation, name_of
 from volchart.model.owners import profile_of
 from volchart.model.resources import Amounts, amounts
@@ -42,6 +42,10 @@ class Queue:
     def scheduler(self) -> str:
         """The one that its label names, which may not be running."""
         return text_at(self.manifest, "metadata", "labels", SCHEDULER_LABEL)
+
+    @property
+    def team(self) -> str:
+        return labels_of(self.manifest).get(TEAM_LABEL, "")
 
     @property
     def secondary(self) -> bool:

@@ -5,20 +5,24 @@ from functools import cached_property
 from typing import Any, Literal
 
 from volchart.errors import VolchartError
-from volchart.files.manifests import parse_yaml
+from volchart.files.manifests import Manifest, parse_yaml
 from volchart.model.component_kinds import SCHEDULER
 from volchart.model.components import VOLCANO, Component
+from volchart.model.containers import command_words, parse_flags
 from volchart.model.fields import list_at, map_at, text_at
 from volchart.model.labels import (
+    DEDICATED,
+    DISPATCH_ANNOTATION,
     ENFORCE_ANNOTATION,
     INSTANCE,
     RELEASE_NAME,
     ROUTES_ANNOTATION,
     SECONDARY_LABEL,
+    TAINTS_ANNOTATION,
     VIEW_LABEL,
 )
-from volchart.model.nodes import Node
-from volchart.model.objects import Lease, annotations_of, labels_of, list_annotation
+from volchart.model.nodes import Node, Taint
+from volchart.model.objects import Lease, annotations_of, json_annotation, labels_of, list_annotation, with_metadata
 from volchart.model.queues import Queue
 
 PluginOptions = dict[str, Any]
@@ -85,6 +89,15 @@ class Scheduler(Component):
         return self.volcano and labels_of(self.workload).get(SECONDARY_LABEL) != "true"
 
     @property
+    def dispatches_by_queue(self) -> bool:
+        return annotations_of(self.workload).get(DISPATCH_ANNOTATION) == "queue"
+
+    @property
+    def name_for_work(self) -> str:
+        """The name that its work should give. With `volcano`, work can follow its queue to another scheduler."""
+        return VOLCANO if self.dispatches_by_queue else self.scheduler_name
+
+    @property
     def enforce(self) -> str:
         """Empty if nothing says, and then its routes are unknown too."""
         return annotations_of(self.workload).get(ENFORCE_ANNOTATION, "")
@@ -128,6 +141,16 @@ class Scheduler(Component):
         return frozenset((label.strip(), value.strip()) for label, value in pairs if value.strip())
 
     @property
+    def dedicated(self) -> bool:
+        return DEDICATED in annotations_of(self.workload)
+
+    @cached_property
+    def pool_taints(self) -> list[Taint]:
+        """Those that its nodes are said to carry, and that its pods get tolerations for."""
+        others = list_at(json_annotation(self.workload, TAINTS_ANNOTATION))
+        return [{"key": DEDICATED, "effect": "NoSchedule"}] * self.dedicated + others
+
+    @property
     def pool_text(self) -> str:
         return " or ".join(f"{label}={value}" for label, value in sorted(self.pool))
 
@@ -146,3 +169,15 @@ class Scheduler(Component):
         if not self.private:
             return self.volcano
         return not queue.secondary if self.primary else queue.scheduler == self.scheduler_name
+
+    def clashing_names(self, other: "Scheduler") -> list[str]:
+        """The names for whose pods the two would compete. Private views leave each pod to its queue's owner."""
+        apart = self.private and other.private and self.scheduler_name != other.scheduler_name
+        return [] if apart else [name for name in self.scheduler_names if name in other.scheduler_names]
+
+    def as_run_by(self, pod: Manifest) -> "Scheduler":
+        """With the names and the view of one of its pods, which may be from before its last change."""
+        has_sidecar = any(each["name"] == "view" for each in list_at(pod, "spec", "initContainers"))
+        labels = labels_of(self.workload) | {VIEW_LABEL: "private" if has_sidecar else "shared"}
+        flags = parse_flags(command_words(pod["spec"]["containers"][0]))
+        return replace(self, workload=with_metadata(self.workload, labels=labels), flags=flags)

@@ -1,4 +1,4 @@
-"""One picture of a cluster, for every command: as profiles declare it, as it is, or as a change would leave it."""
+"""One model of a cluster, for every command: as profiles declare it, as it is, or as a change would leave it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,11 +18,13 @@ from volchart.model.helm_releases import Inventory
 from volchart.model.nodes import Node
 from volchart.model.objects import Lease, ObjectRef, is_queue
 from volchart.model.owners import disowned
+from volchart.model.pods import Pod, Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.recognition import configured_components
 from volchart.model.resources import Amounts
 from volchart.model.schedulers import Scheduler
 from volchart.model.storage import Storage
+from volchart.model.teams import Team, teams_in
 from volchart.model.webhooks import ServingCertificate, WebhookService
 
 
@@ -32,9 +34,11 @@ class ClusterState:
 
     components: Sequence[Component] = ()
     queues: Mapping[str, Queue] = field(default_factory=dict)
+    teams: Mapping[str, Team] = field(default_factory=dict)
     knows_all_components: bool = True
     knows_all_queues: bool = True
     nodes: Sequence[Node] | None = None
+    pods: Sequence[Pod] | None = None  # all that are unfinished
     namespaces: Mapping[str, Manifest] = field(default_factory=dict)
     crds: Mapping[str, Manifest] | None = None  # Volcano's; only their metadata is sure to be there
     group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
@@ -51,10 +55,40 @@ class ClusterState:
         return [each for each in self.schedulers if each.volcano]
 
     @cached_property
+    def answering(self) -> dict[str, list[Scheduler]]:
+        """For each name, its schedulers: first one whose own name it is, then the primary, then those that are up."""
+        found: dict[str, list[Scheduler]] = {}
+        for scheduler in self.schedulers:
+            for name in scheduler.scheduler_names:
+                found.setdefault(name, []).append(scheduler)
+        for name, schedulers in found.items():
+            schedulers.sort(key=lambda each: (each.scheduler_name != name, not each.primary, not each.ready_replicas))
+        return found
+
+    @cached_property
     def by_name(self) -> dict[str, Scheduler]:
-        """Of several schedulers under one name, one that is up."""
-        ordered = sorted(self.schedulers, key=lambda each: each.ready_replicas)
-        return {name: scheduler for scheduler in ordered for name in scheduler.scheduler_names}
+        return {name: schedulers[0] for name, schedulers in self.answering.items()}
+
+    def scheduler_of(self, name: str, queue: str) -> Scheduler | None:
+        """The one that gets work which gives this scheduler name. If several answer to it, the queue chooses."""
+        owner = self.by_name.get(self.server_of(queue)) if queue else None
+        return owner if owner and name in owner.scheduler_names else self.by_name.get(name)
+
+    def resolve(self, name: str, queue: str) -> str:
+        """The own name of that scheduler."""
+        scheduler = self.scheduler_of(name, queue)
+        return scheduler.scheduler_name if scheduler else name
+
+    @cached_property
+    def team_by_namespace(self) -> dict[str, Team]:
+        return {namespace: team for team in self.teams.values() for namespace in team.namespaces}
+
+    @cached_property
+    def pods_by_queue(self) -> dict[str, list[Pod]]:
+        found: dict[str, list[Pod]] = {}
+        for pod in self.pods or ():
+            found.setdefault(pod.queue, []).append(pod)
+        return found
 
     @cached_property
     def primary(self) -> str:
@@ -104,7 +138,8 @@ class ClusterState:
     def accepts(self, name: str, namespace: str) -> bool:
         """Whether work from this namespace, which may be unknown, can go to the queue."""
         queue = self.queues.get(name)
-        if queue is None or name in self.parents:
+        team = self.team_by_namespace.get(namespace)
+        if queue is None or name in self.parents or (team and name not in team.usable_queues):
             return False
         return not namespace or not queue.namespaces or namespace in queue.namespaces
 
@@ -113,7 +148,7 @@ class ClusterState:
 
     def limiting(self, queue: str, scheduler_name: str) -> list[Queue]:
         """The queues whose limits this scheduler holds the queue's work to, the queue itself first."""
-        scheduler = self.by_name.get(scheduler_name)
+        scheduler = self.scheduler_of(scheduler_name, queue)
         line = lineage(queue, self.queues) if not scheduler or scheduler.has_quotas else []
         return line if scheduler and scheduler.hierarchical else line[:1]
 
@@ -132,7 +167,6 @@ class LiveState(ClusterState):
     webhook_services: Sequence[WebhookService] = ()
     certificates: Sequence[ServingCertificate] = ()
     storage: Storage = field(default_factory=Storage)
-    used_by_node: Mapping[str, Amounts] | None = None
     promised_by_queue: Mapping[str, Amounts] = field(default_factory=dict)  # to enqueued PodGroups that still wait
 
     def lease_holder(self, lease: Lease | None) -> str:
@@ -150,10 +184,14 @@ class LiveState(ClusterState):
         released = (disowned(self.queues[name].manifest, intent.profile) for name in change.released_queues)
         declared = (each for ref, each in intent.objects.items() if is_queue(ref))
         crds = {ref.name: each for ref, each in intent.objects.items() if ref.is_a(kinds.CRD)}
+        changed = {release.name for release in change.releases}
+        kept_teams = {name: team for name, team in self.teams.items() if f"{team.scheduler}-scheduler" not in changed}
         return PlannedState(
             components=[*own, *others],
             queues={**self.queues, **queues_by_name([*released, *declared])},
+            teams=kept_teams | teams_in(intent.objects.values()),
             nodes=self.nodes,
+            pods=self.pods,
             namespaces=self.namespaces,
             crds=None if self.crds is None else {**self.crds, **crds},
             before=self,
@@ -169,7 +207,7 @@ class PlannedState(ClusterState):
     before: LiveState
     change: Change
     own: Sequence[Component]  # those that the change installs; it leaves the others running as they are
-    work: Mapping[str, list[str]] = field(default_factory=dict)  # the unfinished work of the queues that it disturbs
+    work: Mapping[str, list[Work]] = field(default_factory=dict)  # that of the queues which it disturbs
 
     @property
     def intent(self) -> Intent:
@@ -178,3 +216,10 @@ class PlannedState(ClusterState):
     @property
     def own_schedulers(self) -> list[Scheduler]:
         return [each for each in self.own if isinstance(each, Scheduler)]
+
+    def forces(self, queue: str) -> bool:
+        return queue in self.intent.options.force_queues
+
+    @property
+    def changed_teams(self) -> list[Team]:
+        return [team for team in self.teams.values() if team != self.before.teams.get(team.name)]

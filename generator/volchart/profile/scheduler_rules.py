@@ -163,7 +163,9 @@ def _view_and_route(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) 
     private = profile.ownership_of(scheduler).view == "private"
     if scheduler.name != profile.primary_name and not scheduler.queues:
         if private:
-            yield error((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
+            # Under dispatch by queue, a scheduler may stand ready for a queue, or have given its last one away.
+            report = warning if profile.ownership_of(scheduler).dispatch == "queue" else error
+            yield report((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
         else:
             message = f'"{scheduler.name}" has no queue of its own, so its work will share `default` with others'
             yield warning((*at, "queues"), message, "declare one")

@@ -32,6 +32,9 @@ def located(finding: Finding, loaded: LoadedProfile) -> Finding:
     if path[:1] == ("schedulers",) and len(path) > 1:
         index = loaded.profile.scheduler_indexes.get(str(path[1]))
         path = path[:1] if index is None else _within(loaded.profile.all_schedulers[index], index, path[2:])
+    if path[:1] == ("teams",) and len(path) > 1:
+        names = [team.name for team in loaded.profile.teams]
+        path = ("teams", names.index(str(path[1])), *path[2:]) if path[1] in names else path[:1]
     return replace(finding, path=path, location=loaded.where(*path))
 
 
@@ -40,6 +43,9 @@ def _within(scheduler: VolcanoScheduler | KubeScheduler, index: int, keys: KeyPa
         return "defaults", *keys
     if keys == ("plugins",) and not scheduler.given("plugins"):  # its queues can turn a hierarchy on
         keys = ("tiers" if scheduler.given("tiers") else "queues",)
+    if keys[:1] == ("aliases",) and len(keys) > 1:
+        aliases = getattr(scheduler, "aliases", [])
+        keys = ("aliases", aliases.index(keys[1])) if keys[1] in aliases else ("ownership", "dispatch")
     if keys[:1] == ("queues",) and len(keys) > 1:
         names = [queue.name for queue in getattr(scheduler, "queues", ())]
         keys = ("queues", names.index(keys[1]), *keys[2:]) if keys[1] in names else ("queues",)

@@ -1,5 +1,6 @@
 """The cluster that profiles declare, in the same terms as one that is read. A test holds it to the charts."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -7,9 +8,11 @@ from volchart.catalog.crds import crd_names
 from volchart.errors import Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, SCHEDULER
-from volchart.model.components import Component
+from volchart.model.components import VOLCANO, Component
 from volchart.model.containers import parse_flags
 from volchart.model.labels import (
+    DEDICATED,
+    DISPATCH_ANNOTATION,
     ENFORCE_ANNOTATION,
     INSTANCE,
     NAMESPACES_ANNOTATION,
@@ -17,6 +20,8 @@ from volchart.model.labels import (
     ROUTES_ANNOTATION,
     SCHEDULER_LABEL,
     SECONDARY_LABEL,
+    TAINTS_ANNOTATION,
+    TEAM_LABEL,
     VERSION_LABEL,
     VIEW_LABEL,
 )
@@ -24,6 +29,7 @@ from volchart.model.objects import annotated, name_of
 from volchart.model.queues import DEFAULT_QUEUE, Queue
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
+from volchart.model.teams import Team
 from volchart.profile import pods
 from volchart.profile.load import LoadedProfile
 from volchart.profile.model import Profile
@@ -47,6 +53,7 @@ def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
     return ClusterState(
         components=list(components.values()),
         queues=queues,
+        teams={team.name: team for loaded in profiles for team in _teams(loaded.profile)},
         knows_all_components=any(each.profile.type == "full-stack" for each in profiles),
         crds=next((_crds(each.profile) for each in profiles if each.profile.has("crds")), None),
     )
@@ -69,10 +76,25 @@ def _crds(profile: Profile) -> dict[str, Manifest]:
 def _queues(profile: Profile) -> Iterator[Queue]:
     for scheduler in profile.volcano_schedulers:
         labels, declared = _owner_labels(profile, scheduler), {queue.name: queue for queue in scheduler.queues}
+        teams = {queue.name: {TEAM_LABEL: team.name} for team in profile.teams_of(scheduler) for queue in team.queues}
         for queue in scheduler.queues:
             annotations = {NAMESPACES_ANNOTATION: ",".join(allowed_namespaces(queue, declared))}
-            metadata = {"name": queue.name, "labels": labels, "annotations": annotations}
+            metadata = {"name": queue.name, "labels": labels | teams.get(queue.name, {}), "annotations": annotations}
             yield Queue({"metadata": metadata, "spec": queue.spec()})
+
+
+def _teams(profile: Profile) -> Iterator[Team]:
+    for team in (each for each in profile.teams if each.usable_queues):
+        yield Team(
+            name=team.name,
+            profile=profile.name,
+            scheduler=profile.scheduler_name_of(team) or "",
+            namespaces=tuple(sorted(set(team.namespaces))),
+            queues=tuple(queue.name for queue in team.queues),
+            shared_queues=tuple(dict.fromkeys(team.shared_queues)),
+            captures_all=team.capture == "all",
+            placed=False,
+        )
 
 
 def _components(loaded: LoadedProfile) -> Iterator[Component]:
@@ -98,24 +120,27 @@ def _scheduler_components(
     labels = _owner_labels(profile, scheduler) | {INSTANCE: release}
     pool = scheduler.node_pool
     own = {
-        "scheduler-name": [scheduler.name],
+        "scheduler-name": profile.names_of(scheduler),
         "node-selector": [f"{pool.label}:{v}" for v in pool.values] if pool else [],
     }
+    facts = {TAINTS_ANNOTATION: json.dumps([taint.model_dump() for taint in pool.taints])} if pool else {}
+    facts |= {DEDICATED: "true"} if pool and pool.dedicated else {}
     if isinstance(scheduler, KubeScheduler):
         workload, flags = _program(profile, scheduler, namespace, release, labels)
         election = {"resourceNamespace": namespace, "resourceName": name_of(workload)}
         config = {"leaderElection": election | {"leaderElect": profile.setting("leader_election", scheduler)}}
-        yield Scheduler(KUBE_SCHEDULER, workload, {}, flags | own, origin, config)
+        yield Scheduler(KUBE_SCHEDULER, annotated(workload, facts), {}, flags | own, origin, config)
         return
     ownership = profile.ownership_of(scheduler)
     labels |= {VERSION_LABEL: str(profile.volcano_version), VIEW_LABEL: ownership.view}
     workload, flags = _program(profile, scheduler, namespace, release, labels)
     routed = ",".join(sorted(set(scheduler.route.namespaces))) if scheduler.route else ""
-    workload = annotated(workload, {ENFORCE_ANNOTATION: ownership.enforce, ROUTES_ANNOTATION: routed})
-    yield Scheduler(SCHEDULER, workload, {}, flags | own, origin, scheduler_config(scheduler))
+    facts |= {ENFORCE_ANNOTATION: ownership.enforce, DISPATCH_ANNOTATION: ownership.dispatch, ROUTES_ANNOTATION: routed}
+    yield Scheduler(SCHEDULER, annotated(workload, facts), {}, flags | own, origin, scheduler_config(scheduler))
     if profile.type == "scheduler-only" and scheduler.pod_group_controller.enabled:
         workload, flags = _program(profile, scheduler.pod_group_controller, namespace, f"{release}-podgroups", labels)
-        flags |= {"scheduler-name": own["scheduler-name"], "controllers": ["pg-controller"]}
+        names = [scheduler.name, *(alias for alias in scheduler.aliases if alias != VOLCANO)]
+        flags |= {"scheduler-name": names, "controllers": ["pg-controller"]}
         yield Component(CONTROLLER, workload, {}, flags, origin)
 
 

@@ -20,16 +20,20 @@ POLICED_KINDS = tuple(kind for kind in KINDS if kind.policed)
 
 def scheduler_for(role: PodRole, namespace: str, state: ClusterState) -> str:
     """The scheduler that gets these pods once defaults and routes have applied. Empty if it cannot be known."""
-    implied = (state.primary or VOLCANO) if role.implied_scheduler is None else role.implied_scheduler
+    implied = _name_for_jobs(state) if role.implied_scheduler is None else role.implied_scheduler
     named = role.scheduler.value or implied
     routable = named == VOLCANO or (role.group and named == DEFAULT_SCHEDULER)
     return state.routes.get(namespace, named) if routable else named
 
 
+def _name_for_jobs(state: ClusterState) -> str:
+    return state.by_name[state.primary].name_for_work if state.primary else VOLCANO
+
+
 def queue_for(role: PodRole, namespace: str, state: ClusterState) -> str:
     """The queue that the manifest itself leads to. Empty if only a PodGroup can tell."""
     queue = role.queue.value or ("" if role.group else DEFAULT_QUEUE)
-    if queue == DEFAULT_QUEUE and state.reads_namespaces:
+    if queue == DEFAULT_QUEUE and state.reads_namespaces and role.takes_namespace_queue:
         return text_at(state.namespaces.get(namespace), "metadata", "annotations", QUEUE_ANNOTATION) or queue
     return queue
 
@@ -41,7 +45,7 @@ def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) ->
     """
     if not queue or scheduler == DEFAULT_SCHEDULER:
         return
-    owner = state.owner_of(queue)
+    owner, scheduler = state.owner_of(queue), state.resolve(scheduler, queue)
     if scheduler and owner and owner != scheduler:
         message = f'queue "{queue}" belongs to scheduler "{owner}", not "{scheduler}"'
         yield Rule.FOREIGN_QUEUE.finding(message, subject=owner)
@@ -53,7 +57,7 @@ def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) ->
     closed = target and namespace and target.namespaces and namespace not in target.namespaces
     if target and closed and (owner or scheduler in ("", target.scheduler)):
         message = f'namespace "{namespace}" may not submit to queue "{queue}"'
-        yield Rule.NAMESPACE_NOT_ALLOWED.finding(message, subject=target.scheduler)
+        yield Rule.NAMESPACE_NOT_ALLOWED.finding(message, subject=target.scheduler, factors=frozenset({queue}))
 
 
 def offences(manifest: Manifest, state: ClusterState, policies: Collection[str]) -> list[Finding]:

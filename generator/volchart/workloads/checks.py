@@ -13,6 +13,7 @@ from volchart.model.state import ClusterState
 from volchart.workloads.admission import breaches, queue_for, scheduler_for
 from volchart.workloads.model import Gang, PodRole, Workload, ignored_rules
 from volchart.workloads.spelling import ignored_gang_annotations, misspelt_fields, stray_queues
+from volchart.workloads.teams import placed_in_team, squatters
 
 
 def check_workload(
@@ -24,13 +25,18 @@ def check_workload(
     faults = list(misspelt_fields(workload))
     if not faults:
         faults, roles = stray_queues(workload, state, namespace)
+        team_faults, roles = placed_in_team(workload, roles, state, namespace)
         placements = [_Placement.of(role, state, namespace) for role in roles]
+        faults += [*team_faults, *squatters(workload, roles, state, namespace)]
         faults += [fault for placement in placements for fault in placement.faults(strict)]
         faults += ignored_gang_annotations(workload)
         faults += _split(placements)
         if workload.gang and placements and placements[0].uses_volcano:
             faults += _gang_faults(workload.gang, placements[0])
     ignored = ignored_rules(workload.manifest)
+    # Work that must leave its queue for the team's sake needs no second reason.
+    outside = {fault.path for fault in faults if fault.rule == Rule.OUTSIDE_TEAM.code}
+    faults = [each for each in faults if each.path not in outside or each.rule != Rule.NAMESPACE_NOT_ALLOWED.code]
     return list({(fault.rule, fault.path): fault for fault in faults if fault.rule not in ignored}.values())
 
 
@@ -47,13 +53,18 @@ class _Placement:
     @classmethod
     def of(cls, role: PodRole, state: ClusterState, namespace: str) -> "_Placement":
         queue = state.group_queues.get((namespace, role.group)) or queue_for(role, namespace, state)
-        if queue == DEFAULT_QUEUE and state.reads_namespaces and namespace not in state.namespaces:
+        if (
+            queue == DEFAULT_QUEUE
+            and state.reads_namespaces
+            and role.takes_namespace_queue
+            and namespace not in state.namespaces
+        ):
             queue = ""
         scheduler = state.routes.get(namespace, VOLCANO) if role.operator else scheduler_for(role, namespace, state)
         owner = state.by_name.get(state.owner_of(queue))
         if not namespace and scheduler == VOLCANO and role.operator and owner and owner.routed_namespaces:
             scheduler = owner.scheduler_name
-        return cls(role, state, namespace, scheduler, queue)
+        return cls(role, state, namespace, state.resolve(scheduler, queue), queue)
 
     @property
     def asks_for_queue(self) -> bool:
@@ -142,7 +153,8 @@ class _Placement:
         if self.role.operator:
             hint = (
                 f"{self.role.operator} always names {VOLCANO}, so add {self.namespace or 'the namespace'} "
-                f'to `route.namespaces` of scheduler "{server or state.primary}" in the profile'
+                f'to `route.namespaces` of scheduler "{server or state.primary}" in the profile, '
+                "or set `ownership.dispatch: queue`"
             )
             return rule.at(self._queue_path, message, hint)
         if not server:
@@ -151,7 +163,8 @@ class _Placement:
             return rule.at(path, message, choice if self.role.scheduler.value else f"set {dotted(path)}; {choice}")
         # Whoever chose a kube-scheduler may as well want the queue gone.
         certain = state.accepts(self.queue, self.namespace) and not (chosen and not chosen.volcano)
-        return rule.at(path, message, f"set {dotted(path)} to {server}", (Edit(path, server),) if certain else ())
+        name = state.by_name[server].name_for_work if server in state.by_name else server
+        return rule.at(path, message, f"set {dotted(path)} to {name}", (Edit(path, name),) if certain else ())
 
     def _no_queue(self, refused: bool) -> Finding:
         path, choices = self.role.queue.path, self.state.open_to(self.scheduler, self.namespace)

@@ -34,6 +34,7 @@ class PodRole:
     group: str = ""  # a PodGroup that the user named, whose queue wins
     implied_scheduler: str | None = DEFAULT_SCHEDULER  # if none is named; None for the cluster's default for jobs
     operator: str = ""  # one that knows Volcano under the name `volcano` only
+    takes_namespace_queue: bool = True  # whether the queue in a namespace's annotation holds for these pods
     replicas: int = 1
     requests: Amounts = field(default_factory=dict)
 

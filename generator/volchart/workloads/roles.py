@@ -10,6 +10,9 @@ from volchart.model.objects import controller_of, uid_of
 from volchart.model.resources import ZERO, Amounts, pod_requests
 from volchart.workloads.model import PodRole, setting
 
+# Volcano's controller rewrites the PodGroups of these kinds from their pods, which undoes a namespace's queue.
+_REWRITTEN = {"Deployment", "ReplicaSet", "StatefulSet"}
+
 
 def template_role(manifest: Manifest, template: KeyPath, name: str = "", replicas: int = 1) -> PodRole:
     """Pods that no operator changes on their way to the API server."""
@@ -25,6 +28,7 @@ def template_role(manifest: Manifest, template: KeyPath, name: str = "", replica
         setting(manifest, (*template, "spec", "schedulerName")),
         setting(manifest, *recorded) if group else setting(manifest, (*annotations, QUEUE_ANNOTATION)),
         group,
+        takes_namespace_queue=not {text_at(manifest, "kind"), text_at(controller_of(manifest), "kind")} & _REWRITTEN,
         replicas=replicas,
         requests=pod_requests(map_at(manifest, *template, "spec")),
     )

@@ -44,6 +44,7 @@ def apply_plan(
     for release in plan.releases:
         with _stage(release):
             if release.action != "none":
+                run.wait_for_rivals(release)
                 run.check_lock()
                 before_release(release)
                 run.change(release)
@@ -110,6 +111,11 @@ class _Run:
         if release.action != "repair":
             self._run_helm(release)
         self._mend(release)
+
+    def wait_for_rivals(self, release: ReleasePlan) -> None:
+        """Even without waits, since two schedulers must never compete for one pod."""
+        if release.target and release.name in self.plan.rivals:
+            self.waiter.rivals(*self.plan.rivals[release.name])
 
     def wait_for(self, release: ReleasePlan) -> None:
         self.waiter.crds(_of_kind(release, kinds.CRD))

@@ -8,13 +8,14 @@ from volchart.checks.health import crd_trouble
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
-from volchart.kube.client import Kube
+from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import KubeError, NotFoundError, UnauthorizedError, UnreachableError
-from volchart.live.rollouts import deployment_trouble
+from volchart.live.rollouts import deployment_trouble, pods_of
 from volchart.model import kinds
 from volchart.model.fields import value_at
-from volchart.model.objects import name_of, namespace_of
-from volchart.wording import quoted
+from volchart.model.objects import is_finished, name_of, namespace_of
+from volchart.model.schedulers import Scheduler
+from volchart.wording import listed, quoted
 
 _POLL_SECONDS = 0.25
 _REPORT_SECONDS = 15
@@ -62,6 +63,22 @@ class Waiter:
 
         hint = f"see `kubectl -n {namespace} describe deployment {name}`"
         self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)
+
+    def rivals(self, scheduler: Scheduler, others: list[Scheduler]) -> None:
+        """Until no pod of the others, even one that is terminating, would take the scheduler's pods."""
+
+        def competing(other: Scheduler) -> list[str]:
+            pods = pods_of(self.kube, other.workload)
+            return [
+                name_of(pod) for pod in pods if not is_finished(pod) and other.as_run_by(pod).clashing_names(scheduler)
+            ]
+
+        def trouble() -> str:
+            names = [name for found in in_parallel(competing, others) for name in found]
+            return f"{listed(names)} would take its pods too" if names else ""
+
+        what = f'the old pods that share a name with "{scheduler.scheduler_name}" to end'
+        self._until(what, trouble, "see why they are not replaced, and run the command again")
 
     def admission(self) -> None:
         """A scheduler that starts before admission answers cannot make its default queue, and exits."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from volchart.checks.components import must_change_first
 from volchart.deploy.plan.field_diff import changes, restored, unversioned
 from volchart.deploy.plan.masking import masked
 from volchart.files.manifests import Manifest
@@ -14,6 +15,8 @@ from volchart.model.helm_releases import LiveRelease
 from volchart.model.labels import PROFILE_LABEL
 from volchart.model.objects import ObjectRef, holds_user_data, is_queue, name_of
 from volchart.model.owners import ReleaseKey, is_kept, profile_of, release_of, with_helm_metadata
+from volchart.model.recognition import configured_components
+from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
 from volchart.model.webhooks import called_services
 
@@ -28,7 +31,7 @@ def compare(intent: Intent, seen: LiveState, settled: Collection[ObjectRef] = ()
     # A scheduler goes before its successor comes, so that two never run under one name or as two primaries.
     names = {target.key.name for target in intent.targets}
     first = [each for each in removed if stage(each.name) == SCHEDULER_STAGE or each.name in names]
-    releases = (*first, *_givers_first(kept, seen), *(each for each in removed if each not in first))
+    releases = (*first, *_in_safe_order(kept, intent, seen), *(each for each in removed if each not in first))
     return Change(intent, releases, tuple(_dropped_queues(intent, seen)))
 
 
@@ -143,14 +146,22 @@ def _stranded_webhooks(seen: LiveState, deleted: set[ObjectRef], wanted: set[Obj
             yield ObjectChange(ref, "delete", manifest=live)
 
 
-def _givers_first(releases: list[ReleasePlan], seen: LiveState) -> list[ReleasePlan]:
-    """A queue's old policy must stop claiming it before its new scheduler takes it."""
-    by_key = {release.key: release for release in releases}
-    schedulers = [release for release in releases if stage(release.name) == SCHEDULER_STAGE]
-    order: TopologicalSorter[ReleaseKey] = TopologicalSorter({release.key: () for release in schedulers})
-    for release in schedulers:
-        givers = {release_of(seen.objects.get(each.ref)) for each in release.objects if each.action == "update"}
-        order.add(release.key, *(key for key in givers if key and key in by_key and key != release.key))
-    with suppress(CycleError):  # when queues are swapped, either order will do
-        schedulers = [by_key[key] for key in order.static_order() if stage(key.name) == SCHEDULER_STAGE]
-    return [release for release in releases if stage(release.name) < SCHEDULER_STAGE] + schedulers
+def _in_safe_order(releases: list[ReleasePlan], intent: Intent, seen: LiveState) -> list[ReleasePlan]:
+    """A scheduler gives up a name before another takes it. Where that allows, so does a policy with a queue."""
+    schedulers = {release.name: release for release in releases if stage(release.name) == SCHEDULER_STAGE}
+    planned = [each for each in configured_components(intent.objects) if isinstance(each, Scheduler)]
+    for_names = must_change_first(seen, planned)
+    for_both = {name: for_names.get(name, set()) | _givers(release, seen) for name, release in schedulers.items()}
+    for earlier in (for_both, for_names):
+        order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(schedulers, ()))
+        for name in schedulers:
+            order.add(name, *sorted(earlier.get(name, set()) & schedulers.keys()))
+        with suppress(CycleError):  # when queues are swapped, either order will do
+            schedulers = {name: schedulers[name] for name in order.static_order()}
+            break
+    return [*(release for release in releases if stage(release.name) < SCHEDULER_STAGE), *schedulers.values()]
+
+
+def _givers(release: ReleasePlan, seen: LiveState) -> set[str]:
+    owners = (release_of(seen.objects.get(each.ref)) for each in release.objects if each.action == "update")
+    return {owner.name for owner in owners if owner and owner.name != release.name}

@@ -1,5 +1,6 @@
 """A plan, as plain data: `plan` prints it, and `apply`, `rollback` and `uninstall` carry it out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from volchart.checks.run import as_verdict
 from volchart.errors import Finding, Severity, VolchartError
 from volchart.model.changes import ReleasePlan
 from volchart.model.owners import ReleaseKey
+from volchart.model.schedulers import Scheduler
 from volchart.wording import counted
 
 
@@ -21,6 +23,8 @@ class Plan:
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
     findings: tuple[Finding, ...] = ()
     has_controller: bool = False  # whether anything will open the queues
+    # By release: a scheduler, and those whose old pods may have to end before it starts.
+    rivals: Mapping[str, tuple[Scheduler, list[Scheduler]]] = field(default_factory=dict, repr=False, compare=False)
     basis: frozenset[tuple[ReleaseKey, int, str]] = field(default=frozenset(), repr=False)
 
     @property
@@ -61,5 +65,6 @@ class Plan:
         }
 
 
-def _as_json(finding: Finding) -> dict[str, str]:
-    return {"code": RULES[finding.rule].plan_code, "message": finding.message, "hint": finding.hint}
+def _as_json(finding: Finding) -> dict[str, Any]:
+    told = {"message": finding.message, "hint": finding.hint, "commands": list(finding.commands)}
+    return {"code": RULES[finding.rule].plan_code, **told}

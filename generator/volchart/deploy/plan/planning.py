@@ -21,12 +21,14 @@ from volchart.kube.errors import ForbiddenError
 from volchart.live.helm_releases import loaded, read_inventory
 from volchart.live.objects import with_objects
 from volchart.live.reader import Reader
-from volchart.live.state import read_state, with_crds, with_namespaces, with_nodes
+from volchart.live.state import read_state, with_crds, with_namespaces, with_nodes, with_pods
 from volchart.live.work import unfinished_work
 from volchart.model import kinds
 from volchart.model.changes import Intent, PlanOptions
 from volchart.model.helm_releases import Inventory, revisions_of
 from volchart.model.owners import ReleaseKey
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import PlannedState
 from volchart.releases.stack import Stack
 
 
@@ -81,13 +83,16 @@ def _plan(
 
 def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
     reader = Reader(kube, required={right.kind for right in READING} - {kinds.LEASE})
-    live = read_state(reader, with_namespaces, with_crds, *([with_nodes] if intent.targets else []))
+    live = read_state(reader, with_namespaces, with_crds, with_nodes)
     live = with_objects(reader, live, intent, inventory)
     state = live.after(compare(intent, live))
     settled, refusals = dry_run(kube, state)
     if settled:
         state = live.after(compare(intent, live, settled))
-    state = replace(state, work=unfinished_work(kube, disturbed_queues(state)))
+    disturbed = disturbed_queues(state)
+    if disturbed or state.changed_teams or any(each.pool for each in state.own_schedulers):
+        live = with_pods(reader, live)
+        state = replace(live.after(state.change), work=unfinished_work(kube, live, disturbed))
     findings = [*map(partial(_for_profile, intent.profile), judge_change(state)), *refusals, *offenders(kube, state)]
     plan = Plan(
         intent.profile,
@@ -96,9 +101,20 @@ def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
         state.change.releases,
         namespaces=tuple(name for name in intent.namespaces if name not in live.namespaces),
         released_queues=state.change.released_queues,
+        rivals=_rivals(state),
         has_controller=any(each.runs_jobs for each in state.components),
     )
     return replace(plan, findings=(*findings, *missing_rights(kube, rights_for(kube, plan))))
+
+
+def _rivals(state: PlannedState) -> dict[str, tuple[Scheduler, list[Scheduler]]]:
+    """Each scheduler that gets other names or another view, with all that run beside it."""
+    present = {each.ref: (each.scheduler_names, each.private) for each in state.before.schedulers}
+    return {
+        new.release: (new, [each for each in state.before.volcano_schedulers if each.ref != new.ref])
+        for new in state.own_schedulers
+        if present.get(new.ref) != (new.scheduler_names, new.private)
+    }
 
 
 def _for_profile(profile: str, finding: Finding) -> Finding:

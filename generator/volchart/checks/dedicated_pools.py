@@ -1,0 +1,122 @@
+"""Whether a scheduler's nodes are really its own."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from volchart.checks.registry import check
+from volchart.checks.remedies import in_profile, kubectl
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.model.labels import DEDICATED
+from volchart.model.nodes import Node
+from volchart.model.pods import Pod
+from volchart.model.resources import figure, measure, total
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState
+from volchart.wording import counted, listed
+
+# Every node has a few pods of others, so a pool that is not dedicated may lose this much without a finding.
+_TOLERABLE_SHARE = Decimal("0.1")
+_MOST_PER_COMMAND = 50
+
+
+@check(ClusterState)
+def undermined_pools(state: ClusterState) -> Iterator[Finding]:
+    """Pods get tolerations by the name that they give, so a namesake's pods have them too."""
+    for scheduler in (each for each in state.schedulers if each.dedicated and each.replicas):
+        nodes = state.pool_of(scheduler)
+        namesakes = {each: name for name in scheduler.scheduler_names for each in state.answering[name]}
+        for other, name in namesakes.items():
+            overlaps = not other.pool.isdisjoint(scheduler.pool) or any(map(other.in_pool, nodes))
+            if other is scheduler or not other.replicas or (other.pool and not overlaps):
+                continue
+            own, others = scheduler.scheduler_name, other.scheduler_name
+            cause = "has a pool that overlaps it" if other.pool else "has no pool"
+            message = f'the pool of "{own}" is not dedicated, as "{others}" also answers to "{name}" and {cause}'
+            remedy = in_profile(scheduler, f'give "{others}" a `nodePool` with other nodes', "nodePool", "dedicated")
+            yield Rule.POOL_NOT_DEDICATED.about(f"scheduler {own}", message, remedy, factors=frozenset({others}))
+
+
+@check(ClusterState)
+def untainted_nodes(state: ClusterState) -> Iterator[Finding]:
+    for scheduler in (each for each in state.schedulers if each.dedicated):
+        if names := [node.name for node in state.pool_of(scheduler) if not _is_dedicated(node)]:
+            message = (
+                f'the pool of "{scheduler.scheduler_name}" is open to every pod on {counted(len(names), "node")} '
+                f"without the taint {DEDICATED}: {listed(names)}"
+            )
+            hint = "once the scheduler's pods get their toleration, taint the nodes, and their node group too"
+            remedy = Remedy(hint, (_taint_command(scheduler),))
+            yield Rule.UNTAINTED_NODES.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
+
+
+@check(ClusterState)
+def stray_taints(state: ClusterState) -> Iterator[Finding]:
+    dedicated = [each for each in state.schedulers if each.dedicated]
+    tainted = (node for node in state.nodes or () if _is_dedicated(node))
+    if names := [node.name for node in tainted if not any(each.in_pool(node) for each in dedicated)]:
+        message = (
+            f"no scheduler's pods may use {listed(names)}, which no dedicated pool has but which carry {DEDICATED}"
+        )
+        hint = "set `nodePool.dedicated: true` on their scheduler, or remove the taint"
+        yield Rule.STRAY_TAINT.about(
+            "nodes", message, Remedy(hint, (kubectl("taint", "nodes", *names, f"{DEDICATED}-"),))
+        )
+
+
+@check(ClusterState)
+def crowded_pools(state: ClusterState) -> Iterator[Finding]:
+    for scheduler in state.schedulers if state.pods else ():
+        if found := crowded_pool(scheduler, foreign_pods(scheduler, state), state):
+            yield found
+
+
+def foreign_pods(scheduler: Scheduler, state: ClusterState) -> list[Pod]:
+    """Those on its pool that another scheduler put there, apart from Volcano's own programs."""
+    nodes = {node.name for node in state.pool_of(scheduler)} if scheduler.pool else set()
+    homes = {"kube-system", *(each.namespace for each in state.components)}
+    return [
+        pod
+        for pod in state.pods or ()
+        if pod.node in nodes and pod.scheduler not in scheduler.scheduler_names
+        if not pod.belongs_to_its_node and pod.namespace not in homes
+    ]
+
+
+def crowded_pool(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterState) -> Finding | None:
+    size, taken = total(node.allocatable for node in state.pool_of(scheduler)), total(pod.needs for pod in intruders)
+    shares = {name: need / size[name] for name, need in taken.items() if size.get(name)}
+    worst = max(shares, key=shares.__getitem__, default=None)
+    if not worst or (shares[worst] < _TOLERABLE_SHARE and not scheduler.dedicated):
+        return None
+    name, others = scheduler.scheduler_name, sorted({pod.scheduler for pod in intruders})
+    taking = f"{counted(len(intruders), 'pod')} of {listed(others)} {'take' if intruders[1:] else 'takes'}"
+    share = f"{figure(worst, taken[worst])} of the {measure(worst, size[worst])}"
+    message = f'{taking} {share} in the pool of "{name}": {listed(intruders, 3)}'
+    return Rule.FOREIGN_PODS.about(f"scheduler {name}", message, _clearing(scheduler, intruders))
+
+
+def _clearing(scheduler: Scheduler, intruders: Sequence[Pod]) -> Remedy:
+    """A taint moves no running pod. A bare pod would be lost, so no command deletes one."""
+    by_namespace = defaultdict(list)
+    for pod in [each for each in intruders if each.controller][:_MOST_PER_COMMAND]:
+        by_namespace[pod.namespace].append(pod.name)
+    deletions = (kubectl("delete", "pod", *names, namespace=namespace) for namespace, names in by_namespace.items())
+    clear = "taint the nodes, and then delete those pods so that they start elsewhere"
+    if scheduler.dedicated:
+        return Remedy(clear, (_taint_command(scheduler), *deletions))
+    # Here a taint would shut out the scheduler's own pods too.
+    if scheduler.profile:
+        return in_profile(scheduler, f"set `nodePool.dedicated: true` and apply; then {clear}", "nodePool")
+    return Remedy("adopt the scheduler with `volchart adopt`, and set `nodePool.dedicated: true`")
+
+
+def _is_dedicated(node: Node) -> bool:
+    return any(taint["key"] == DEDICATED and taint["effect"] != "PreferNoSchedule" for taint in node.taints)
+
+
+def _taint_command(scheduler: Scheduler) -> str:
+    label, values = min(scheduler.pool)[0], sorted(value for _, value in scheduler.pool)
+    selector = f"{label}={values[0]}" if len(values) == 1 else f"{label} in ({','.join(values)})"
+    return kubectl("taint", "nodes", "-l", selector, f"{DEDICATED}:NoSchedule", "--overwrite")

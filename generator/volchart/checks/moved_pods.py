@@ -1,0 +1,108 @@
+"""Pods that were made for one node pool, while their queue or their scheduler now has another."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from volchart.checks.registry import check
+from volchart.checks.remedies import kubectl, kubectl_patch
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.model.fields import list_at
+from volchart.model.nodes import Taint, taint_text, tolerated
+from volchart.model.pods import Pod
+from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.resources import ZERO, Amounts, figure, measure, total
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState, PlannedState
+from volchart.wording import counted, listed
+
+_MOST_COMMANDS = 20
+_ANY_NEED = Decimal("1e-9")
+
+
+@check(ClusterState)
+def stranded_pods(state: ClusterState) -> Iterator[Finding]:
+    """A pod keeps the selector and the tolerations that it was made with."""
+    waiting = defaultdict(list)
+    for pod in (each for each in state.pods or () if not each.node):
+        if scheduler := state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE):
+            waiting[pod.queue or DEFAULT_QUEUE, scheduler].append(pod)
+    for (queue, scheduler), pods in waiting.items():
+        if found := stranded_in(queue, scheduler, pods, state):
+            yield found
+
+
+def stranded_in(queue: str, scheduler: Scheduler, pods: Sequence[Pod], state: ClusterState) -> Finding | None:
+    """For the waiting pods of one queue and one scheduler."""
+    pinned = [pod for pod in pods if scheduler.pool and not any(pod.may_have(*each) for each in scheduler.pool)]
+    intolerant = [pod for pod in pods if _barring(pod, scheduler)]
+    pool = f'the pool of "{scheduler.scheduler_name}"'
+    if pinned:
+        affected, message = pinned, f"must have other nodes than {pool} ({scheduler.pool_text})"
+        hint = "delete them, so that their controllers make them anew, unless their own manifests ask for those nodes"
+        commands = [kubectl("delete", "pod", pod.name, namespace=pod.namespace) for pod in pinned if pod.controller]
+    elif intolerant:
+        taints = listed(map(taint_text, _barring(intolerant[0], scheduler)))
+        affected, hint = intolerant, "add the toleration to them"
+        message = (
+            f"cannot tolerate {taints} on {pool}, being from before it had that taint or from an outage of admission"
+        )
+        commands = [_toleration_command(pod, scheduler) for pod in intolerant]
+    else:
+        return None
+    fields: dict[str, object] = {"factors": frozenset(map(str, affected))}
+    if isinstance(state, PlannedState):
+        fields |= {"blocking": not state.forces(queue)}
+        hint = (
+            f"after the change, {hint}"
+            if state.forces(queue)
+            else f"let them start first, or pass --force-queue {queue} and then {hint}"
+        )
+    message = f"{counted(len(affected), 'waiting pod')} ({listed(affected, 3)}) {message}"
+    remedy = Remedy(hint, tuple(commands[:_MOST_COMMANDS]))
+    return Rule.STRANDED_PODS.about(f"Queue {queue}", message, remedy, **fields)
+
+
+def _barring(pod: Pod, scheduler: Scheduler) -> list[Taint]:
+    tolerations = list_at(pod.constraints, "tolerations")
+    hard = (taint for taint in scheduler.pool_taints if taint["effect"] != "PreferNoSchedule")
+    return [taint for taint in hard if not tolerated(taint, tolerations)]
+
+
+def _toleration_command(pod: Pod, scheduler: Scheduler) -> str:
+    """Kubernetes lets a pod gain tolerations."""
+    added = [
+        {"key": taint["key"], "operator": "Exists", "effect": taint["effect"]} for taint in _barring(pod, scheduler)
+    ]
+    change = {"spec": {"tolerations": list_at(pod.constraints, "tolerations") + added}}
+    return kubectl_patch("pod", pod.name, change, pod.namespace)
+
+
+@check(ClusterState)
+def outgrown_pools(state: ClusterState) -> Iterator[Finding]:
+    for queue in filter(None, state.pods_by_queue):
+        scheduler = state.by_name.get(state.server_of(queue))
+        if scheduler and scheduler.has_quotas:
+            in_use = total(pod.needs for pod in state.pods_by_queue[queue])
+            if found := outgrown_pool(queue, scheduler, state, dict.fromkeys(in_use, _ANY_NEED)):
+                yield found
+
+
+def outgrown_pool(queue: str, scheduler: Scheduler, state: ClusterState, needs: Amounts) -> Finding | None:
+    """Volcano caps a queue at the size of its pool, and counts its pods on other nodes against that."""
+    pool = {node.name: node.allocatable for node in state.pool_of(scheduler)}
+    bound = [pod for pod in state.pods_by_queue.get(queue, ()) if pod.node]
+    size, used = total(pool.values()), total(pod.needs for pod in bound)
+    elsewhere = total(pod.needs for pod in bound if pod.node not in pool and pod.scheduler in scheduler.scheduler_names)
+    for name, need in sorted(needs.items()):
+        room = size.get(name, ZERO) - used.get(name, ZERO)
+        if size.get(name) and room < need <= room + elsewhere.get(name, ZERO):
+            message = (
+                f'the queue "{queue}" runs {measure(name, elsewhere[name])} outside the pool of '
+                f'"{scheduler.scheduler_name}", which Volcano counts against that pool\'s {figure(name, size[name])}, '
+                "so it starts no more there"
+            )
+            remedy = Remedy("wait for those pods to end, or add nodes to the pool")
+            return Rule.OUTGROWN_POOL.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
+    return None

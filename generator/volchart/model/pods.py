@@ -1,0 +1,66 @@
+"""The little that checks need of an unfinished pod, so that a large cluster's pods fit in memory."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from volchart.files.manifests import Manifest
+from volchart.model.components import DEFAULT_SCHEDULER
+from volchart.model.fields import list_at, map_at
+from volchart.model.labels import QUEUE_ANNOTATION
+from volchart.model.nodes import node_selector_terms, rule_holds
+from volchart.model.objects import annotations_of, controller_of, name_of, namespace_of
+from volchart.model.queues import pod_group_of
+from volchart.model.resources import Amounts, footprint
+
+_CONSTRAINTS = ("nodeSelector", "affinity", "tolerations")
+
+
+class Pod(NamedTuple):
+    namespace: str
+    name: str
+    scheduler: str  # the name that it gives
+    group: str
+    queue: str  # empty if it is in none
+    node: str  # empty while it waits for one
+    needs: Amounts
+    controller: str  # as in `apps/ReplicaSet`; empty for a bare pod
+    constraints: dict[str, Any]  # the fields of its spec that rule nodes out, kept only while it waits
+
+    @classmethod
+    def of(cls, pod: Manifest, group_queues: Mapping[tuple[str, str], str]) -> "Pod":
+        spec, annotations, owner = pod["spec"], annotations_of(pod), controller_of(pod)
+        scheduler, node, group = spec["schedulerName"], spec.get("nodeName", ""), pod_group_of(pod)
+        asked = annotations.get(QUEUE_ANNOTATION, "") if scheduler != DEFAULT_SCHEDULER else ""
+        return cls(
+            namespace_of(pod),
+            name_of(pod),
+            scheduler,
+            group,
+            group_queues.get((namespace_of(pod), group), asked),
+            node,
+            footprint(pod),
+            f"{owner['apiVersion'].partition('/')[0]}/{owner['kind']}" if owner else "",
+            {} if node else {key: spec[key] for key in _CONSTRAINTS if key in spec},
+        )
+
+    @property
+    def belongs_to_its_node(self) -> bool:
+        """A DaemonSet's pod, or a kubelet's own."""
+        return self.controller in ("apps/DaemonSet", "v1/Node")
+
+    def may_have(self, label: str, value: str) -> bool:
+        """Whether its selector and its node affinity allow a node with this label, whatever its other labels."""
+        terms = [list_at(term, "matchExpressions") for term in node_selector_terms(self.constraints)]
+        about_label = ([rule for rule in term if rule["key"] == label] for term in terms)
+        by_affinity = not terms or any(all(rule_holds(rule, value) for rule in term) for term in about_label)
+        return by_affinity and map_at(self.constraints, "nodeSelector").get(label, value) == value
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Work(NamedTuple):
+    """An unfinished job, PodGroup or pod."""
+
+    title: str
+    schedulers: frozenset[str]  # the names that its pods give, or will give

@@ -1,0 +1,125 @@
+"""A workload against the team of its namespace, and against dedicated pools, as their policies would judge it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from volchart.checks.rules import Rule
+from volchart.errors import Edit, Finding
+from volchart.files.manifests import Manifest
+from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
+from volchart.model.fields import dotted, list_at, text_at
+from volchart.model.labels import DEDICATED
+from volchart.model.objects import controller_of, is_finished, namespace_of, title_of, uid_of
+from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.state import ClusterState, PlannedState
+from volchart.model.teams import Team
+from volchart.wording import listed
+from volchart.workloads.admission import scheduler_for
+from volchart.workloads.kinds import kind_of, read_workload
+from volchart.workloads.model import PodRole, Workload, group_of
+
+# The policies judge these controllers' templates, and let the pods through.
+_COPYING_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController", "Node")
+
+
+def placed_in_team(
+    workload: Workload, roles: Sequence[PodRole], state: ClusterState, namespace: str
+) -> tuple[list[Finding], list[PodRole]]:
+    """What the team's policies object to, and the roles as they are once they have been placed."""
+    if not (team := state.team_by_namespace.get(namespace)):
+        return [], list(roles)
+    faults, placed = [], []
+    for role in roles:
+        lines = _missing_lines(workload, role, team, state)
+        # A policy places an operator's pods, and leaves the operator's own object as it is.
+        if lines and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
+            faults.append(_unplaced(team, lines))
+        values = {edit.path: edit.value for edit in lines}
+        settings = {key: getattr(role, key) for key in ("queue", "scheduler")}
+        role = replace(role, **{key: it._replace(value=values.get(it.path, it.value)) for key, it in settings.items()})
+        faults += _ways_round(workload, role, team, state)
+        placed.append(role)
+    return faults, placed
+
+
+def _is_captured(workload: Workload, team: Team) -> bool:
+    return team.captures_all and workload.kind != "DaemonSet"
+
+
+def _leads_to_volcano(name: str, state: ClusterState) -> bool:
+    return state.by_name[name].volcano if name in state.by_name else name in ("", VOLCANO)
+
+
+def _missing_lines(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> list[Edit]:
+    name = scheduler_for(role, workload.namespace, state)
+    captured = name == DEFAULT_SCHEDULER and _is_captured(workload, team)
+    if not (captured or _leads_to_volcano(name, state)):
+        return []
+    # The CRDs write `default` where no queue is given.
+    unset = ("", DEFAULT_QUEUE) if group_of(workload.manifest).endswith(".volcano.sh") else ("",)
+    needs_queue = not role.group and role.queue.value in unset and (captured or DEFAULT_QUEUE not in team.usable_queues)
+    lines = [Edit(role.queue.path, team.default_queue)] if needs_queue else []
+    scheduler = state.by_name.get(team.scheduler)
+    can_choose = role.scheduler.path and not role.operator
+    if scheduler and can_choose and (captured or (needs_queue and name not in scheduler.scheduler_names)):
+        owner = state.by_name.get(state.server_of(role.queue.value)) if role.queue.value and not needs_queue else None
+        lines.append(Edit(role.scheduler.path, (owner or scheduler).name_for_work))
+    return lines
+
+
+def _unplaced(team: Team, lines: list[Edit]) -> Finding:
+    message = (
+        f'it is not in a queue of the team "{team.name}", unless a MutatingAdmissionPolicy puts it there as it is made'
+    )
+    hint = f"set {listed(f'{dotted(line.path)} to {line.value}' for line in lines)}"
+    return Rule.UNPLACED_WORK.at(lines[0].path, message, hint, tuple(lines))
+
+
+def _ways_round(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> Iterator[Finding]:
+    name, queue = scheduler_for(role, workload.namespace, state), role.queue.value
+    theirs, queues = f'the team "{team.name}"', listed(team.usable_queues)
+    if not _leads_to_volcano(name, state):
+        if _is_captured(workload, team):
+            message = f"every pod of {theirs} goes through its queues ({queues}), which {name} ignores"
+            yield Rule.OUTSIDE_TEAM.at(role.scheduler.path, message, f"remove {dotted(role.scheduler.path)}")
+    elif queue and not role.group and queue not in team.usable_queues:
+        message = f'{theirs} may use its queues ({queues}), and not "{queue}"'
+        hint = f'set {dotted(role.queue.path)} to one of those, or add "{queue}" to the team\'s `sharedQueues`'
+        yield Rule.OUTSIDE_TEAM.at(role.queue.path, message, hint)
+    node_name = (*role.metadata[:-1], "spec", "nodeName")
+    is_bound = workload.kind == "Pod" and uid_of(workload.manifest)
+    if _is_captured(workload, team) and text_at(workload.manifest, *node_name) and not is_bound:
+        message = f"every pod of {theirs} goes through its queues ({queues}), which nodeName gets round"
+        yield Rule.OUTSIDE_TEAM.at(node_name, message, "remove it, and choose nodes with a nodeSelector")
+
+
+def squatters(workload: Workload, roles: Sequence[PodRole], state: ClusterState, namespace: str) -> Iterator[Finding]:
+    if workload.kind == "DaemonSet" or namespace in {"kube-system", *(each.namespace for each in state.components)}:
+        return
+    for role in roles if any(each.dedicated for each in state.schedulers) else ():
+        path, name = (*role.metadata[:-1], "spec", "tolerations"), scheduler_for(role, namespace, state)
+        tolerates = any(text_at(each, "key") == DEDICATED for each in list_at(workload.manifest, *path))
+        if tolerates and not any(each.dedicated for each in state.answering.get(name, ())):
+            message = f"the taint {DEDICATED} keeps nodes for their own scheduler, and {name} has no dedicated pool"
+            yield Rule.SQUATTER.at(path, message, "remove that toleration, or name the pool's scheduler")
+
+
+def earlier_work(manifest: Manifest, state: PlannedState, teams: Collection[str]) -> Finding | None:
+    """For a live object that a person or an operator made, if it is outside the queues of one of these teams."""
+    team, owner = state.team_by_namespace.get(namespace_of(manifest)), controller_of(manifest)
+    if not team or team.name not in teams or is_finished(manifest) or not (workload := read_workload(manifest)):
+        return None
+    is_pod = workload.kind == "Pod"
+    if owner and (not is_pod or owner["kind"] in _COPYING_CONTROLLERS):
+        return None
+    if not placed_in_team(workload, workload.roles, state, workload.namespace)[0]:
+        return None
+    subject = f'{title_of(manifest)} is from before the team "{team.name}", and'
+    enforced = state.by_name[team.scheduler].enforce == "deny"
+    if is_pod and owner and (enforced or team.placed):
+        maker, force = f"{owner['kind']} {owner['name']}", f"--force-queue {team.default_queue}"
+        message = f"{subject} a pod that {maker} makes in its place would be refused, or parted from its PodGroup"
+        hint = f"let it finish, move it to {team.default_queue} first, or pass {force}"
+        return Rule.EARLIER_WORK.finding(message, hint, blocking=not state.forces(team.default_queue))
+    hint = "it can still scale down, finish and be deleted; `volchart lint --fix` moves its manifest"
+    return Rule.EARLIER_WORK.finding(f"{subject} stays outside its queues", hint, blocking=False)
