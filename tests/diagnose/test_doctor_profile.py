@@ -56,7 +56,8 @@ def clinic(cluster, tmp_path_factory):
     for pool in ("general", "spark"):
         cluster.add_node(pool, {"pool": pool})
     clinic.start_pods()
-    bed.wait_for(lambda: cluster.refusal(pod(template("spark", "q1"))), "the policies to take effect")
+    one_for_each_policy = (pod(template("spark")), pod(template("other", "q1")))
+    bed.wait_for(lambda: all(map(cluster.refusal, one_for_each_policy)), "the policies to take effect")
     return clinic
 
 
@@ -125,15 +126,13 @@ def test_pods_whose_podgroup_is_in_a_queue_that_no_policy_could_check(clinic, sc
     clinic.follow(clinic.finding(rule, f"Pod default/{rule}"))
 
 
-def test_a_podgroup_in_a_queue_that_its_namespace_may_no_longer_use(clinic):
-    def restrict(namespaces):
-        clinic.cluster.patch("Queue", "adhoc", {"metadata": {"annotations": {"volchart.io/namespaces": namespaces}}})
-
-    clinic.cluster.create(pod_group("adhoc", "earlier"))
-    restrict("data")
+def test_a_podgroup_from_before_its_queue_was_closed_to_its_namespace(clinic):
+    clinic.cluster.create(queue("late"))
+    clinic.cluster.create(pod_group("late", "earlier"))
+    clinic.cluster.patch("Queue", "late", {"metadata": {"annotations": {"volchart.io/namespaces": "data"}}})
     clinic.finding("namespace-not-allowed", "PodGroup default/earlier")
-    restrict(None)
     clinic.cluster.delete("PodGroup", "earlier")
+    clinic.cluster.delete("Queue", "late")
 
 
 def test_the_manuals_examples_are_real_output_and_their_advice_works(clinic):
