@@ -79,6 +79,7 @@ def test_status_gives_health_leaders_and_the_use_of_queues_summed_from_pods(site
 def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(site):
     [release] = site.run("status", BINPACK, "-o", "json").json()["releases"]
     assert release["health"] == "missing"
+    site.run("status", BINPACK, "--check", code=1)
     site.cluster.add_namespace("binpack-system")
     chart = site.render(BINPACK) / "charts/binpack-scheduler"
     for manifest in site.helm.template("binpack-scheduler", chart, "binpack-system"):
@@ -90,6 +91,7 @@ def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(sit
         return status["healthy"] and status["releases"][0]
 
     release = bed.wait_for(healthy, "the Deployment to be ready")
+    site.run("status", BINPACK, "--check")
     assert (release["managedBy"], release["revision"], release["version"]) == ("Argo CD", None, "0.1.0")
     assert "belong to Argo CD; stop Argo CD managing it" in messages(site.plan(BINPACK, code=1), "foreign-object")[0]
 

@@ -123,6 +123,12 @@ def test_its_start_up_probe_passes_also_where_it_may_not_read_the_version(cluste
     cluster.patch("ClusterRoleBinding", public, {"subjects": subjects})
 
 
+def test_its_start_up_probe_passes_in_a_pod_that_is_given_a_proxy(sandboxes, monkeypatch):
+    view = sandboxes["spark"].containers["view"]
+    monkeypatch.setitem(view.spec, "env", [*view.spec["env"], {"name": "http_proxy", "value": "http://127.0.0.1:1"}])
+    assert is_started(sandboxes["spark"])
+
+
 def test_its_start_up_probe_fails_while_it_cannot_reach_the_api_server(cluster, sandboxes):
     sandbox = Sandbox(cluster, sandboxes["spark"].pod)
     view = sandbox.containers["view"]

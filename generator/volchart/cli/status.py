@@ -1,7 +1,9 @@
 """`volchart status`"""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 def command(
     profile: ProfileArgument,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 unless every release is healthy and every scheduler leads.")
+    ] = False,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
@@ -36,6 +41,8 @@ def command(
         console.print_json(console.as_json(status))
     else:
         _print(status)
+    if check and not status.healthy:
+        raise typer.Exit(1)
 
 
 def _print(status: "Status") -> None:

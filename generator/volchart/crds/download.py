@@ -16,7 +16,8 @@ def public_form(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.hostname and parts.port != 0:
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+            # A / in a password ends the host early, so all up to the last @ may be a credential.
+            return f"{parts.scheme}://{(parts.netloc + parts.path).rpartition('@')[2]}"
     except ValueError:
         pass
     raise VolchartError("the URL has no valid host and port", "percent-encode any / # or ? in its password")

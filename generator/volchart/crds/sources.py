@@ -42,8 +42,8 @@ def read_source(source: str, version: Version, *, plain_http: bool = False) -> S
         return _registry(source, version, plain_http)
     if re.match("https?://", source, re.IGNORECASE):
         return _url(source, version)
-    if "://" in source:
-        raise VolchartError(f"cannot read from {source.partition('://')[0]}://", "use https://, oci:// or a path")
+    if re.search("://|:.*@", source) and not os.path.lexists(source):  # quoted no further, as it may hold a password
+        raise VolchartError(f"cannot read from {source.partition(':')[0]}://", "use https://, oci:// or a path")
     return _local(source)
 
 

@@ -24,9 +24,14 @@ class FolderChanges:
         return bool(self.written or self.removed)
 
 
+def real_path(path: Path) -> Path:
+    """`Path.resolve` raises a RuntimeError for a link that loops. With this, its first use gives an ordinary error."""
+    return Path(os.path.realpath(path))
+
+
 def write_file(path: Path, content: str | bytes) -> None:
     """Replaces one file in a single step, keeping its owner, its permissions and any link to it."""
-    target = path.resolve()
+    target = real_path(path)
     staged = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     with _explained(path):
         try:
@@ -134,9 +139,9 @@ def _records(names: Iterable[str], purpose: str, parts: Collection[str]) -> dict
 
 
 def _refuse_escapes(folder: Path, names: Iterable[str]) -> None:
-    root = folder.resolve()
+    root = real_path(folder)
     for parent in {PurePosixPath(name).parent for name in names}:
-        if ".." in parent.parts or not (root / parent).resolve().is_relative_to(root):
+        if ".." in parent.parts or not real_path(root / parent).is_relative_to(root):
             raise VolchartError(f"{folder / parent} leads out of {folder}", "remove that link or path")
 
 

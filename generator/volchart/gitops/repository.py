@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from volchart.errors import Finding, VolchartError
 from volchart.files.text import render_text
-from volchart.files.writing import FolderChanges, folder_changes, recorded_files, write_folder
+from volchart.files.writing import FolderChanges, folder_changes, real_path, recorded_files, write_folder
 from volchart.gitops import argocd, flux, helmfile
 from volchart.gitops.fleet import CLUSTERS_FOLDER, Cluster, shared_path
 from volchart.gitops.hazards import find_hazards, hazard
@@ -78,7 +78,7 @@ def write_repository(plan: RepositoryPlan) -> None:
 def _refuse_other_output(out: Path, cluster_folders: list[str]) -> None:
     if taken := next((out / folder for folder in cluster_folders if _is_whole_output(out / folder)), None):
         raise VolchartError(f"{taken} holds the output of another `gitops` command", "move it, or rename the cluster")
-    if out.resolve().parent.name == CLUSTERS_FOLDER and recorded_files(out, _PURPOSE) and not _is_whole_output(out):
+    if real_path(out).parent.name == CLUSTERS_FOLDER and recorded_files(out, _PURPOSE) and not _is_whole_output(out):
         raise VolchartError(f"{out} is one cluster's folder in a larger output", "run the command that has --cluster")
 
 

@@ -30,7 +30,8 @@ volchart.io/secondary: "true"
     - {name: XDG_DATA_HOME, value: /run/view/data}
   startupProbe:
     exec:
-      command: [wget, -q, -O, /dev/null, "http://127.0.0.1:18080/"]
+      # BusyBox would follow http_proxy, whatever no_proxy says.
+      command: [wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:18080/"]
     periodSeconds: 1
     timeoutSeconds: 5
     failureThreshold: 120
