@@ -31,7 +31,7 @@ def queue_facts(queues):
     return {queue.name: {name: getattr(queue, name) for name in OF_QUEUES} for queue in declared}
 
 
-@pytest.mark.parametrize("name", [name for name in bundled_names() if name not in ("crds-only", "teams")])
+@pytest.mark.parametrize("name", [name for name in bundled_names() if name != "crds-only"])
 def test_the_state_of_a_profile_is_that_of_its_charts(tmp_path, name):
     stack = load_stack(name)
     charts = templated(bed.Helm(4), stack, tmp_path)
