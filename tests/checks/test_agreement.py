@@ -49,8 +49,18 @@ TAINT = {"key": "volchart.io/dedicated", "effect": "NoSchedule"}
 CONTROL_PLANE = {"type": "control-plane"}
 CRDS = {"type": "crds-only", "crds": BUILTIN}
 TREE = [{"name": "org", "capability": {"cpu": 8}}, {"name": "team", "parent": "org"}]
+LEFT_ROLE = {
+    "apiVersion": "rbac.authorization.k8s.io/v1",
+    "kind": "ClusterRole",
+    "metadata": {
+        "name": "left",
+        "labels": {"volchart.io/profile": "second"},
+        "annotations": {"meta.helm.sh/release-name": "old-scheduler", "meta.helm.sh/release-namespace": "gone"},
+    },
+}
 SET_UPS = {
     Rule.UNKNOWN_SCHEDULER: SetUp(full() | {"schedulers": []}, only(spark()), first_is_anothers=True),
+    Rule.LOST_RELEASE: SetUp(full(), only(spark()), work=(LEFT_ROLE,)),
     Rule.CRD_MISSING: SetUp(full(version="1.12.4"), only(spark())),
     Rule.SCHEDULER_NAME: SetUp(full(), only(spark(ownership={"dispatch": "queue"}))),
     Rule.POOL_NOT_DEDICATED: SetUp(

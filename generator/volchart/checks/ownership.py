@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from volchart.checks.registry import check
-from volchart.checks.rules import Rule
+from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding, suggest
 from volchart.files.manifests import Manifest
 from volchart.model.changes import ReleasePlan
@@ -15,7 +15,7 @@ from volchart.model.labels import RELEASED_BY
 from volchart.model.objects import ObjectRef, annotations_of, is_queue
 from volchart.model.owners import ReleaseKey, is_kept, profile_of, release_of
 from volchart.model.queues import DEFAULT_QUEUE
-from volchart.model.state import PlannedState
+from volchart.model.state import ClusterState, PlannedState
 from volchart.wording import listed
 
 # Helm's own default time limit, after which a run that is still alive marks its release as failed.
@@ -60,6 +60,19 @@ def stale_releases(state: PlannedState) -> Iterator[Finding]:
         else:
             message = f"the release {release.key} is no longer in the profile, and keeps running"
             yield Rule.STALE_RELEASE.finding(message, "pass --prune to uninstall it")
+
+
+@check(ClusterState)
+def lost_releases(state: ClusterState) -> Iterator[Finding]:
+    for key, found in sorted(state.leftovers.items()):
+        # Policies first, as they go on denying work.
+        if refs := sorted(map(ObjectRef.of, found), key=lambda ref: (not ref.kind.endswith("Policy"), ref)):
+            message = f"Helm's record of the release {key} is gone, and it has left {listed(refs, 3)}"
+            hint = (
+                f'apply the profile "{profile_of(found[0])}" to restore the release; '
+                "if the profile no longer has it, `--prune` removes these"
+            )
+            yield Rule.LOST_RELEASE.about(f"Helm release {key}", message, Remedy(hint))
 
 
 def _unfinished(state: PlannedState, live: LiveRelease) -> Iterator[Finding]:

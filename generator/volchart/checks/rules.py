@@ -42,6 +42,7 @@ class Rule(Enum):
     SPLIT_WORKLOAD = _ALL, "Some pod roles use Volcano and others do not", "warning"
 
     CRD_AT_RISK = "doctor", "Uninstalling a Helm release would delete Volcano's CRDs"
+    LOST_RELEASE = "plan doctor", "Objects remain of a release whose namespace was deleted", "warning"
     CRD_MISSING = _CLUSTER, "A CRD that the scheduler waits for is not installed"
     WEBHOOK_WITHOUT_BACKEND = "doctor", "A Volcano webhook has nothing behind it"
     CERTIFICATE_EXPIRING = "doctor", "The webhook certificate has ended or is near its end"

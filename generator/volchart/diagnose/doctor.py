@@ -9,6 +9,7 @@ from volchart.diagnose.work import work_findings
 from volchart.errors import Finding, VolchartError
 from volchart.kube.client import Kube
 from volchart.live.admission import with_certificates, with_webhook_services
+from volchart.live.leftovers import with_leftovers
 from volchart.live.reader import Reader
 from volchart.live.state import (
     read_state,
@@ -33,6 +34,7 @@ _PARTS = (
     with_certificates,
     with_storage,
     with_pods,
+    with_leftovers,
 )
 
 

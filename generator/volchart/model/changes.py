@@ -63,6 +63,10 @@ class Intent:
         homes = {target.key.namespace for target in self.targets}
         return sorted(homes | {ref.namespace for ref in self.objects if ref.namespace})
 
+    @property
+    def prunes(self) -> bool:
+        return self.options.prune or self.command == "uninstall"
+
     def stale_releases(self, inventory: Inventory) -> list[LiveRelease]:
         """The profile's releases that it no longer has."""
         keys = {target.key for target in self.targets}

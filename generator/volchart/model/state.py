@@ -17,7 +17,7 @@ from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
 from volchart.model.nodes import Node
 from volchart.model.objects import Lease, ObjectRef, is_queue
-from volchart.model.owners import disowned
+from volchart.model.owners import ReleaseKey, disowned
 from volchart.model.pods import Pod, Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.recognition import configured_components
@@ -41,6 +41,7 @@ class ClusterState:
     pods: Sequence[Pod] | None = None  # all that are unfinished
     namespaces: Mapping[str, Manifest] = field(default_factory=dict)
     crds: Mapping[str, Manifest] | None = None  # Volcano's; only their metadata is sure to be there
+    leftovers: Mapping[ReleaseKey, list[Manifest]] = field(default_factory=dict)  # of releases that have no record
     group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
 
     def of_kind(self, kind: ComponentKind) -> list[Component]:
@@ -186,12 +187,16 @@ class LiveState(ClusterState):
         crds = {ref.name: each for ref, each in intent.objects.items() if ref.is_a(kinds.CRD)}
         changed = {release.name for release in change.releases}
         kept_teams = {name: team for name, team in self.teams.items() if f"{team.scheduler}-scheduler" not in changed}
+        leftovers = {
+            key: [m for m in found if ObjectRef.of(m) not in replaced] for key, found in self.leftovers.items()
+        }
         return PlannedState(
             components=[*own, *others],
             queues={**self.queues, **queues_by_name([*released, *declared])},
             teams=kept_teams | teams_in(intent.objects.values()),
             nodes=self.nodes,
             pods=self.pods,
+            leftovers=leftovers,
             namespaces=self.namespaces,
             crds=None if self.crds is None else {**self.crds, **crds},
             before=self,

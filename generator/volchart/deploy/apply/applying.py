@@ -181,11 +181,10 @@ class _Run:
     def _uninstall(self, release: ReleasePlan) -> None:
         """Not `helm uninstall`, which deletes all that its record lists, whoever owns it by now."""
         kube = self.session.kube
-        assert release.live
         gone = [each.manifest for each in release.objects if each.action == "delete"]
         delete_objects(kube, gone)
         components = configured_components({ObjectRef.of(each): each for each in gone})
         for lease in {each.lease for each in components if each.lease}:
             with suppress(ForbiddenError):  # it runs out by itself
                 kube.delete(kinds.LEASE, lease.name, lease.namespace)
-        forget(kube, release.live.records)
+        forget(kube, release.live.records if release.live else ())

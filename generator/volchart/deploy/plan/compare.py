@@ -28,6 +28,7 @@ def compare(intent: Intent, seen: LiveState, settled: Collection[ObjectRef] = ()
     wanted = set(intent.objects)
     kept = [_plan_target(intent, target, seen, wanted, settled) for target in intent.targets]
     removed = [_plan_removal(release, seen, wanted) for release in reversed(_removals(intent, seen))]
+    removed += _plan_leftovers(intent, seen, wanted)
     # A scheduler goes before its successor comes, so that two never run under one name or as two primaries.
     names = {target.key.name for target in intent.targets}
     first = [each for each in removed if stage(each.name) == SCHEDULER_STAGE or each.name in names]
@@ -58,8 +59,7 @@ def _removals(intent: Intent, seen: LiveState) -> list[LiveRelease]:
         for key, release in seen.releases.items()
         if key.name in taken and key not in keys and release.profile not in ("", intent.profile)
     ]
-    prune = intent.options.prune or intent.command == "uninstall"
-    return elsewhere + (intent.stale_releases(seen.releases) if prune else [])
+    return elsewhere + (intent.stale_releases(seen.releases) if intent.prunes else [])
 
 
 def _plan_target(
@@ -121,6 +121,13 @@ def _object_change(
 def _plan_removal(release: LiveRelease, seen: LiveState, wanted: set[ObjectRef]) -> ReleasePlan:
     objects = _leaving(release, list(release.objects), seen, wanted)
     return ReleasePlan(release.key, "uninstall", tuple(objects), live=release)
+
+
+def _plan_leftovers(intent: Intent, seen: LiveState, wanted: set[ObjectRef]) -> Iterator[ReleasePlan]:
+    for key, found in seen.leftovers.items() if intent.prunes else ():
+        own = {ObjectRef.of(each): each for each in found if profile_of(each) == intent.profile and not is_kept(each)}
+        if objects := tuple(ObjectChange(ref, "delete", manifest=own[ref]) for ref in sorted(own.keys() - wanted)):
+            yield ReleasePlan(key, "uninstall", objects, "Helm's record is gone, and these are left")
 
 
 def _leaving(

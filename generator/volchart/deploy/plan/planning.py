@@ -19,6 +19,7 @@ from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError
 from volchart.live.helm_releases import loaded, read_inventory
+from volchart.live.leftovers import with_leftovers
 from volchart.live.objects import with_objects
 from volchart.live.reader import Reader
 from volchart.live.state import read_state, with_crds, with_namespaces, with_nodes, with_pods
@@ -83,7 +84,7 @@ def _plan(
 
 def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
     reader = Reader(kube, required={right.kind for right in READING} - {kinds.LEASE})
-    live = read_state(reader, with_namespaces, with_crds, with_nodes)
+    live = read_state(reader, with_namespaces, with_crds, with_nodes, with_leftovers)
     live = with_objects(reader, live, intent, inventory)
     state = live.after(compare(intent, live))
     settled, refusals = dry_run(kube, state)

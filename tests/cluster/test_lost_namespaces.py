@@ -1,0 +1,58 @@
+"""A namespace is deleted under an install, and takes Helm's records with it."""
+
+import pytest
+
+from tests import bed
+from tests.bed.cluster import MUTATING_POLICIES
+from tests.cluster.site import Site, actions, codes, full_stack, scheduler
+
+TEAM = {"name": "ads", "scheduler": "spark", "namespaces": ["ads"], "queues": [{"name": "ads"}], "groups": ["ads"]}
+ADMISSION = {"failurePolicy": "Ignore"}
+PROD = full_stack(scheduler("volcano"), scheduler("spark", "etl"), teams=[TEAM], admission=ADMISSION)
+WITHOUT_SPARK = full_stack(scheduler("volcano"), admission=ADMISSION)
+KINDS = ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "Deployment", "ConfigMap", "Service")
+KINDS += tuple(
+    f"{verb}{kind}"
+    for verb in ("Mutating", "Validating")
+    for kind in ("WebhookConfiguration", "AdmissionPolicy", "AdmissionPolicyBinding")
+)
+
+
+@pytest.fixture(scope="module")
+def site(start_cluster, tmp_path_factory):
+    return Site.of(start_cluster(flags=MUTATING_POLICIES, controllers=True), 4, tmp_path_factory.mktemp("work"))
+
+
+def lose(site, namespace):
+    site.cluster.delete("Namespace", namespace)
+    bed.wait_for(lambda: not site.cluster.get("Namespace", namespace), "the namespace to go")
+
+
+def labelled(site, labels="volchart.io/profile"):
+    return {(kind, each["metadata"]["name"]) for kind in KINDS for each in site.cluster.list(kind, labels=labels)}
+
+
+@pytest.mark.parametrize("namespace", ["spark-system", "volcano-system", "ads"])
+def test_one_apply_restores_it(site, namespace):
+    site.apply(PROD)
+    before = labelled(site), site.uids("CustomResourceDefinition", "Queue")
+    lose(site, namespace)
+    site.apply(PROD)
+    assert (labelled(site), site.uids("CustomResourceDefinition", "Queue")) == before
+    assert actions(site.plan(PROD)) == {}
+
+
+def test_doctor_names_the_leftovers_and_prune_and_uninstall_remove_them(site):
+    site.apply(PROD)
+    lose(site, "spark-system")
+    findings = site.volchart("doctor", "-o", "json", code=1).json()["findings"]
+    [lost] = [each for each in findings if each["rule"] == "lost-release"]
+    assert lost["object"] == "Helm release spark-system/spark-scheduler"
+    assert "lost-release" in codes(site.plan(WITHOUT_SPARK), "warnings")
+    site.apply(WITHOUT_SPARK, "--prune")
+    assert labelled(site, "app.kubernetes.io/instance=spark-scheduler") == set()
+
+    kept = site.uids("CustomResourceDefinition", "Queue")
+    lose(site, "volcano-system")
+    site.uninstall(WITHOUT_SPARK)
+    assert (labelled(site), site.uids("CustomResourceDefinition", "Queue")) == (set(), kept)
