@@ -2,11 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from semver import Version
 
+from volchart.adopt.queue_import import QueueImport, plan_import, with_entries
 from volchart.adopt.survey import Adopted, Survey
 from volchart.adopt.translate import live_version, translate
 from volchart.catalog.versions import SERIES, supported
@@ -17,12 +18,14 @@ from volchart.files.manifests import Manifest, dump_yaml, parse_manifests
 from volchart.files.reading import read_bytes
 from volchart.files.text import render_text
 from volchart.files.writing import write_file
+from volchart.kube.client import Kube
 from volchart.profile.bundled import bundled_names
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile, load_profile, parse_profile
 from volchart.profile.model import Profile
 from volchart.releases.crd_source import select_crds
 from volchart.releases.stack import Stack, build_stack
+from volchart.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,13 @@ class Target:
     crd_fault: str
     losses: tuple[Finding, ...]
     notes: tuple[str, ...]
+    queues: QueueImport | None = None  # an edit of the user's file
 
     def load(self) -> Stack:
-        loaded = load_profile(self.path) if self.text is None else parse_profile(self.text, self.path)
+        text = self.queues.after if self.queues else self.text
+        return self.build(load_profile(self.path) if text is None else parse_profile(text, self.path))
+
+    def build(self, loaded: LoadedProfile) -> Stack:
         if self.crd_fault:
             first = "" if self.text is None else "write the profile with --profile-only, then "
             hint = f"{first}run `volchart crds pull {self.path}` and adopt again, which replaces them"
@@ -58,10 +65,10 @@ class Target:
 
     def save(self) -> list[Path]:
         """Returns the files that it wrote."""
-        written = []
+        written = [self.path] if self.queues and self.queues.save() else []
         if self.crds and self.text is None:
             saved = save_crds(self.path, self.crds.source, self.crds.content)
-            return [saved.file] * saved.file_changed + [self.path] * saved.profile_changed
+            return [saved.file] * saved.file_changed + [self.path] * (saved.profile_changed or bool(written))
         if self.crds and not holds(file := self.path.parent / self.crds.source, self.crds.content):
             write_file(file, self.crds.content)
             written.append(file)
@@ -107,6 +114,23 @@ def choose_target(found: Survey, path: Path) -> Target:
     if shown != text:
         notes += (f"{path} gets what looks like a credential, shown as {MASK}; move it to a Secret before you commit",)
     return Target(path, text, shown, crds, fault, translation.losses, notes)
+
+
+def with_live_queues(kube: Kube, target: Target) -> Target:
+    stack = target.load()
+    content = read_bytes(target.path, MAX_PROFILE_BYTES) if target.text is None else target.text.encode()
+    planned = plan_import(kube, stack.loaded, content, build=target.build)
+    imported = planned.choice.imported
+    notes = (
+        *target.notes,
+        *(f'the queue "{name}" is left out: it {why}' for name, why in planned.choice.skipped.items()),
+    )
+    if target.shown is None:
+        added = [f"{target.path} gets the queues {quoted(each.name for each in imported)}"] if imported else []
+        return replace(target, queues=planned, notes=(*notes, *added))
+    hidden = [each._replace(entry=_without_credentials(each.entry)) for each in imported]
+    shown = with_entries(target.shown.encode(), target.path, hidden)
+    return replace(target, text=planned.after.decode(), shown=shown.decode(), notes=notes)
 
 
 def _as_text(profile: Manifest, found: Survey) -> str:

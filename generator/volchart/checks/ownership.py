@@ -138,7 +138,7 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
         return f"the Helm release {owner}", f"if that is Volcano, run `{adopt}`; else {other}"
     if profile == intent.profile and (holder or left_behind):
         return _within_profile(state, ref, holder)
-    if _is_free(ref, live, left_behind):
+    if _is_free(state, ref, live, left_behind):
         return None
     if {release.name, ref.name if is_queue(ref) else ""} & intent.options.take_over:
         return None
@@ -165,8 +165,17 @@ def _within_profile(state: PlannedState, ref: ObjectRef, holder: LiveRelease | N
     return f"the release {holder.key}, which is no longer in the profile", "pass --prune to uninstall that"
 
 
-def _is_free(ref: ObjectRef, live: Manifest, left_behind: bool) -> bool:
+def _is_free(state: PlannedState, ref: ObjectRef, live: Manifest, left_behind: bool) -> bool:
     if is_queue(ref):
         unclaimed = not profile_of(live) and not release_of(live) and not gitops_engine(live)
-        return unclaimed and (ref.name == DEFAULT_QUEUE or RELEASED_BY in annotations_of(live))
+        return unclaimed and (
+            ref.name == DEFAULT_QUEUE or RELEASED_BY in annotations_of(live) or _is_declared_as_it_is(state, ref.name)
+        )
     return left_behind and bool(profile_of(live))  # what an uninstall kept
+
+
+def _is_declared_as_it_is(state: PlannedState, name: str) -> bool:
+    """As `queues import` leaves a hand-made queue. Taking it changes neither its settings nor its scheduler."""
+    live = state.before.queues.get(name)
+    stays = state.before.server_of(name) in ("", state.server_of(name))
+    return live is not None and stays and live.settings == state.queues[name].settings

@@ -21,6 +21,9 @@ def command(
     profile_only: Annotated[
         bool, typer.Option("--profile-only", help="Write the profile and its CRDs, and leave the cluster alone.")
     ] = False,
+    with_queues: Annotated[
+        bool, typer.Option("--with-queues", help="Declare the live queues in the profile, as `queues import` does.")
+    ] = False,
     without: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_WITHOUT_HELP)] = None,
     detached: Annotated[
         bool, typer.Option("--detached", help="Confirm that Argo CD or Flux no longer manages the install.")
@@ -45,13 +48,13 @@ def command(
     """
     from volchart.cli import adopt_flow
 
-    if undo and (profile_only or without or detached):
-        raise typer.BadParameter("--undo takes none of --profile-only, --without and --detached")
+    if undo and (profile_only or with_queues or without or detached):
+        raise typer.BadParameter("--undo takes none of --profile-only, --with-queues, --without and --detached")
     if profile_only and dry_run:
         raise typer.BadParameter("--profile-only writes files and --dry-run writes none; choose one")
     if output == Format.json and (undo or not dry_run):
         raise typer.BadParameter("--output json goes with --dry-run, and not with --undo")
-    request = adopt_flow.Request(profile, namespace, release, kubeconfig, context, dry_run=dry_run, yes=yes)
+    request = adopt_flow.Request(profile, namespace, release, kubeconfig, context, dry_run, yes, with_queues)
     if undo:
         adopt_flow.undo(request)
     elif profile_only:

@@ -10,8 +10,8 @@ from volchart.adopt.decide import Adoption, decide, judge_losses
 from volchart.adopt.gitops_owners import detach_steps, gitops_owners
 from volchart.adopt.hand_over import begin, hand_over
 from volchart.adopt.plan_summary import summarized
-from volchart.adopt.survey import Adopted, survey
-from volchart.adopt.target import Target, check_adopted, choose_target, profile_path
+from volchart.adopt.survey import Adopted, Survey, survey
+from volchart.adopt.target import Target, check_adopted, choose_target, profile_path, with_live_queues
 from volchart.adopt.undo import Undo, carry_out_undo, plan_undo
 from volchart.checks.rules import Rule
 from volchart.cli import console
@@ -21,7 +21,7 @@ from volchart.deploy.lock import Lock
 from volchart.deploy.protocol import Steps, carry_out
 from volchart.deploy.session import Session, open_session
 from volchart.errors import InputError, VolchartError
-from volchart.kube.client import connect
+from volchart.kube.client import Kube, connect
 from volchart.model.gitops_owners import Owner
 from volchart.model.objects import ObjectRef
 from volchart.profile.fields import DNS_LABEL, DNS_SUBDOMAIN, shown
@@ -38,6 +38,7 @@ class Request:
     context: str | None
     dry_run: bool
     yes: bool
+    with_queues: bool = False
 
     def __post_init__(self) -> None:
         for what, name, pattern in (("namespace", self.namespace, DNS_LABEL), ("release", self.release, DNS_SUBDOMAIN)):
@@ -67,7 +68,7 @@ class Adopting:
         found = survey(self.session.kube, self.request.namespace, self.request.release)
         if isinstance(found, Adopted):
             return found
-        target = choose_target(found, self.path)
+        target = _target(self.session.kube, self.request, found, self.path)
         findings = [*judge_losses(target.losses, self.without), *map(Rule.ADOPTION.finding, target.notes)]
         owners = [] if found.journal else gitops_owners(self.session.kube, (*found.install.objects, *found.crds))
         owners = [owner for owner in owners if owner.present or not self.detached]
@@ -86,6 +87,8 @@ class Adopting:
                 console.print_json({"profile": adoption.profile, "adopted": True, "changed": False})
             else:
                 console.out(f'Volcano in {self.request.namespace} belongs to the profile "{adoption.profile}" already.')
+                if self.request.with_queues:
+                    console.note(f"to declare its queues, run `volchart queues import {self.path}`")
             return False
         console.report(each for each in adoption.stack.warnings if not each.rule)
         if self.as_json:
@@ -122,7 +125,7 @@ class Adopting:
 def _essence(adoption: Adoption | Adopted) -> object:
     if isinstance(adoption, Adopted):
         return adoption
-    return adoption.found.content, adoption.plan.basis, adoption.plan.obstacles
+    return adoption.found.content, adoption.stack.profile.all_schedulers, adoption.plan.basis, adoption.plan.obstacles
 
 
 def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, timeout: float, as_json: bool) -> None:
@@ -133,12 +136,13 @@ def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, t
 
 def write_profile(request: Request) -> None:
     path = profile_path(request.profile)
-    found = survey(connect(request.kubeconfig, request.context), request.namespace, request.release)
+    kube = connect(request.kubeconfig, request.context)
+    found = survey(kube, request.namespace, request.release)
     if isinstance(found, Adopted):
         raise VolchartError(f'Volcano in {request.namespace} belongs to the profile "{found.profile}" already')
     if path.exists():
         raise VolchartError(f"{path} exists, and adopt never replaces a profile", "name another file")
-    target = choose_target(found, path)
+    target = _target(kube, request, found, path)
     _save(target)
     for text in target.notes:
         console.note(text)
@@ -173,6 +177,19 @@ def undo(request: Request) -> None:
 
     plan = partial(plan_undo, kube, profile_path(request.profile), request.namespace)
     carry_out(kube, "adopt --undo", Steps(plan, approve, lambda planned: planned, approve, act), console.progress)
+
+
+def _target(kube: Kube, request: Request, found: Survey, path: Path) -> Target:
+    target = choose_target(found, path)
+    if not request.with_queues:
+        return target
+    _load(target)
+    try:
+        return with_live_queues(kube, target)
+    except InputError as failure:
+        console.report(failure.problems)
+        hint = "mend that, or adopt without --with-queues and name the others to `volchart queues import`"
+        raise VolchartError("not every queue can be carried over, so nothing was written", hint) from None
 
 
 def _save(target: Target) -> None:

@@ -1,9 +1,11 @@
 """Carrying out edits on a file's text. New text is accepted only if it reads back as exactly the data intended."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from volchart.errors import Edit, InputError, KeyPath
+from volchart.files.additions import ListText
 from volchart.files.document import typed
 from volchart.files.source import Source, SourceMap, parse_source
 from volchart.files.splices import Additions, Scalar, Splice, Text
@@ -32,6 +34,25 @@ def apply_repairs(source: Source, repairs: Sequence[Repair], *, at_end: bool = F
             paths = [path for path in moved if not _is_shared(changed, path)]
             return _remove(changed, paths, with_comment) or changed
     return source
+
+
+def append_items(source: Source, path: KeyPath, items: Sequence[dict[str, Any]]) -> Source | None:
+    """Adds to a list of maps, which is made if it is missing. None if that would change something else too."""
+    holder, expected = source.at(path[:-1]), typed(source.documents)
+    _holder(expected, path)[path[-1]] = [*(source.at(path) or ()), *map(_as_read, items)]
+    if path[-1] in holder and path[-1] not in holder.spans():
+        return None  # a merge key brings the list, and a key of the same name would hide it
+    text = ListText(source.text)
+    return _read_back(text.spliced(text.additions(holder, str(path[-1]), list(items))), source.file, expected)
+
+
+def _as_read(value: Any) -> Any:
+    """As a Source holds it, with every scalar as text."""
+    if isinstance(value, dict):
+        return {key: _as_read(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_read, value))
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _steps(source: Source, path: KeyPath) -> Iterator[tuple[Any, str | int]]:

@@ -15,6 +15,9 @@ from volchart.model.resources import Amounts, amounts
 
 ROOT_QUEUE = "root"
 DEFAULT_QUEUE = "default"
+CLOSED_BY_PARENT = "volcano.sh/closed-by-parent"  # the controller's annotation
+# What Volcano's CRD, webhook or controller fills in.
+SPEC_DEFAULTS = {"parent": ROOT_QUEUE, "weight": 1, "reclaimable": True, "dequeueStrategy": "traverse"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ class Queue:
     @cached_property
     def parent(self) -> str:
         return text_at(self.spec, "parent") or ROOT_QUEUE
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its spec, in a form that is equal for any two that mean the same."""
+        return SPEC_DEFAULTS | dict(_meaning(self.spec))
 
     @property
     def profile(self) -> str:
@@ -84,6 +92,17 @@ class Queue:
     @property
     def allocated(self) -> Amounts:
         return amounts(map_at(self.manifest, "status", "allocated"))
+
+
+def _meaning(value: Any, key: str = "") -> Any:
+    if isinstance(value, list):
+        return list(map(_meaning, value))
+    if not isinstance(value, dict):
+        return value
+    if key in ("capability", "deserved", "resource", "capacity"):
+        return amounts(value)
+    inner = {name: _meaning(each, name) for name, each in value.items()}
+    return {name: each for name, each in inner.items() if each not in (None, "", [], {})}
 
 
 def queues_by_name(manifests: Iterable[Manifest]) -> dict[str, Queue]:

@@ -45,9 +45,10 @@ def load_profile(reference: str | Path) -> LoadedProfile:
     return _strict(*inspect_profile(reference))
 
 
-def parse_profile(text: str, path: Path) -> LoadedProfile:
+def parse_profile(text: str | bytes, path: Path) -> LoadedProfile:
     """From text that is meant for `path` but need not be there yet."""
-    return _strict(*_inspect(Layer(parse_document(text.encode(), str(path)), str(path), path)))
+    content = text.encode() if isinstance(text, str) else text
+    return _strict(*_inspect(Layer(parse_document(content, str(path)), str(path), path)))
 
 
 def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[Finding]]:

@@ -3,11 +3,13 @@
 from typing import Any, Literal
 
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
 from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.fields import Annotations, Labels, Model, Namespace, QueueName, Resources
 
 _INT32_MAX = 2**31 - 1
+_NOT_IN_SPEC = {"name", "namespaces", "labels", "annotations"}
 
 
 class Guarantee(Model):
@@ -63,10 +65,11 @@ class Queue(Model):
 
     def spec(self) -> dict[str, Any]:
         """The Queue's spec. It always has the fields that the controller or webhook would otherwise come to own."""
-        declared = self.model_dump(
-            by_alias=True, exclude_unset=True, exclude={"name", "namespaces", "labels", "annotations"}
-        )
+        declared = self.model_dump(by_alias=True, exclude_unset=True, exclude=_NOT_IN_SPEC)
         return {"parent": self.parent, "weight": self.weight, "reclaimable": self.reclaimable, **declared}
+
+
+SPEC_KEYS = tuple(to_camel(name) for name in Queue.model_fields if name not in _NOT_IN_SPEC)
 
 
 def ancestors(queue: Queue, queues: dict[str, Queue]) -> list[Queue]:

@@ -54,7 +54,7 @@ SERVER_DEFAULTS: dict[str, object] = {
     "type": ("ClusterIP", "RollingUpdate", "Opaque"),
 }
 _DROPPED_WHEN_ZERO = frozenset({"hostNetwork", "initialDelaySeconds", "priority", "readOnly", "preserveUnknownFields"})
-_AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "hard", "emptyDir"})
+_AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource", "capacity", "hard", "emptyDir"})
 
 
 def restored(desired: Manifest, live: Manifest | None, installed: Manifest | None = None) -> Manifest:

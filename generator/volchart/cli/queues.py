@@ -1,0 +1,113 @@
+"""`volchart queues`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.errors import Finding, InputError, VolchartError
+from volchart.wording import counted, listed
+
+if TYPE_CHECKING:
+    from volchart.adopt.queue_import import QueueImport
+
+command = typer.Typer(help="Bring a cluster's queues into a profile.", no_args_is_help=True, rich_markup_mode=None)
+
+_NAMES_HELP = "The queues to import, each with its ancestors. Default: all that no other owner has."
+_SCHEDULER_HELP = "Declare them under this scheduler. Default: the one that serves each now."
+
+
+@command.command("import")
+def import_queues(
+    profile: ProfileArgument,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help=_NAMES_HELP)] = None,
+    scheduler: Annotated[str, typer.Option(metavar="NAME", help=_SCHEDULER_HELP, show_default=False)] = "",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the edit, and write nothing.")] = False,
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Declare live queues in the profile as they are, keeping its comments and layout.
+
+    It only reads the cluster; the next `apply` takes the queues over. If a queue cannot be carried, it says why and
+    writes nothing.
+
+    \b
+    Examples:
+      volchart queues import volchart.yaml --dry-run
+      volchart queues import volchart.yaml etl reports
+    """
+    from volchart.adopt.queue_import import editable_path, plan_import
+    from volchart.files.reading import read_bytes
+    from volchart.kube.client import connect
+    from volchart.profile.layers import MAX_PROFILE_BYTES
+    from volchart.profile.load import load_profile
+
+    loaded = load_profile(profile)
+    path = editable_path(loaded)
+    content = read_bytes(path, MAX_PROFILE_BYTES)
+    report: dict[str, object] = {"profile": loaded.profile.name, "file": str(path), "changed": False}
+    report |= {"imported": [], "skipped": [], "warnings": [], "problems": []}
+    try:
+        planned = plan_import(connect(kubeconfig, context), loaded, content, names or (), scheduler)
+    except InputError as failure:
+        if output is Format.json:
+            console.print_json(report | {"problems": list(map(_finding_json, failure.problems))})
+            raise typer.Exit(1) from None
+        console.report(failure.problems)
+        raise VolchartError("nothing was written", "mend that, or name only the other queues") from None
+    changed = not dry_run and planned.save()
+    if output is Format.json:
+        console.print_json(report | {"changed": changed} | _as_json(planned))
+    else:
+        _print(planned, dry_run)
+
+
+def _as_json(planned: "QueueImport") -> dict[str, object]:
+    return {
+        "imported": [
+            {"name": each.name, "scheduler": each.scheduler, "moves": each.moves, "entry": each.entry}
+            for each in planned.choice.imported
+        ],
+        "skipped": [{"name": name, "reason": reason} for name, reason in planned.choice.skipped.items()],
+        "warnings": list(map(_finding_json, planned.warnings)),
+    }
+
+
+def _finding_json(finding: Finding) -> dict[str, object]:
+    queue = finding.subject if finding.location.file == f"Queue {finding.subject}" else None
+    return {
+        "queue": queue,
+        "key": finding.location.key,
+        "message": finding.message,
+        "hint": finding.hint,
+        "rule": finding.rule,
+    }
+
+
+def _print(planned: "QueueImport", dry_run: bool) -> None:
+    from difflib import unified_diff
+
+    from volchart.files.loader import decode
+
+    imported, file = planned.choice.imported, str(planned.path)
+    if dry_run:
+        before, after = (decode(each, file).splitlines() for each in (planned.before, planned.after))
+        for line in unified_diff(before, after, file, file, n=2, lineterm=""):
+            console.out(line, {"+": "green", "-": "red"}.get(line[0]))
+    elif imported:
+        rows = ((each.name, each.scheduler, each.entry.get("parent", "-")) for each in imported)
+        console.print_table(("QUEUE", "SCHEDULER", "PARENT"), rows)
+    for name, reason in planned.choice.skipped.items():
+        console.note(f'"{name}" is left out: it {reason}')
+    console.report(planned.warnings)
+    if moving := [each.name for each in imported if each.moves]:
+        flags = " ".join(f"--take-over {name}" for name in moving)
+        console.note(f"another scheduler serves {listed(moving)} now, so pass {flags} to `plan` and `apply`")
+    if not imported:
+        console.progress("There is no queue to import.")
+    elif dry_run:
+        console.progress(f"{file} would declare {counted(len(imported), 'more queue')}.")
+    else:
+        console.progress(f"{file} declares {counted(len(imported), 'more queue')}. Next: volchart plan {file}")
