@@ -68,13 +68,9 @@ class Finding:
         return f"{self.location}: {text}" if self.location.file else text
 
 
-def error(path: KeyPath, message: str, hint: str = "", severity: Severity = "error") -> Finding:
-    """About a key of a profile. Loading gives it its file and line."""
-    return Finding(NOWHERE, message, hint, severity, path=path)
-
-
-def warning(path: KeyPath, message: str, hint: str = "") -> Finding:
-    return error(path, message, hint, "warning")
+def error(path: KeyPath, message: str, hint: str = "") -> Finding:
+    """About a key of a profile; loading gives it its file and line. For a warning, use `Rule.at`."""
+    return Finding(NOWHERE, message, hint, path=path)
 
 
 class InputError(VolchartError):

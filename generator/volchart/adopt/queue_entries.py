@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from volchart.adopt.user_metadata import users_own
 from volchart.errors import Finding, InputError, Location
 from volchart.files.document import parse_document
 from volchart.files.manifests import dump_yaml
 from volchart.model.objects import annotations_of, labels_of
+from volchart.model.owners import users_own
 from volchart.model.queues import CLOSED_BY_PARENT, SPEC_DEFAULTS, Queue
 from volchart.profile.component_rules import reserved_labels
 from volchart.profile.queues import SPEC_KEYS

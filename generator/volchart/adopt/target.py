@@ -128,7 +128,7 @@ def with_live_queues(kube: Kube, target: Target) -> Target:
     if target.shown is None:
         added = [f"{target.path} gets the queues {quoted(each.name for each in imported)}"] if imported else []
         return replace(target, queues=planned, notes=(*notes, *added))
-    hidden = [each._replace(entry=_without_credentials(each.entry)) for each in imported]
+    hidden = [each._replace(entry=mask(each.entry)) for each in imported]
     shown = with_entries(target.shown.encode(), target.path, hidden)
     return replace(target, text=planned.after.decode(), shown=shown.decode(), notes=notes)
 

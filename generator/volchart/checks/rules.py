@@ -116,6 +116,25 @@ class Rule(Enum):
     GITOPS_OWNER = "adopt", "Argo CD or Flux manages the install", "obstacle"
     ADOPTION = "adopt", "Something that the adoption does differently from the install", "note"
 
+    UNKNOWN_VERSION = "validate", "`volcano.version` is a patch release that this volchart does not know", "warning"
+    NO_PRIMARY = "validate", "No scheduler of a full-stack is the primary", "warning"
+    NO_OWN_QUEUE = "validate", "A secondary scheduler has no queue of its own", "warning"
+    UNDECLARED_QUEUE = "validate", "A team shares a queue that the profile does not declare", "warning"
+    EMPTY_NAMESPACES = "validate", "An empty `namespaces` shuts nobody out", "warning"
+    NOT_ENFORCED = "validate", "A queue's namespaces or a team's bounds are not enforced", "warning"
+    UNBOUNDED_TEAM = "validate", "One team can fill the pool that it shares with others", "warning"
+    DOUBTFUL_AMOUNT = "validate", "An amount is unlikely to mean what it says", "warning"
+    IDLE_SETTING = "validate", "A setting does nothing beside the profile's others", "warning"
+    IDLE_RECLAIM = "validate", "The action `reclaim` has nothing to act for", "warning"
+    INCOMPLETE_CONFIG = "validate", "A scheduler's config lacks `allocate` or `predicates`", "warning"
+    UNKNOWN_ARGUMENT = "validate", "An image of your own gets a flag or an argument that Volcano lacks", "warning"
+    FLOATING_IMAGE = "validate", "An image has the tag `latest`", "warning"
+    MISSING_WEBHOOK = "validate", "`admission.webhooks` leaves out the one that gives jobs their defaults", "warning"
+    NO_ADMISSION_POD = "validate", "Admission is enabled, with no replica", "warning"
+    TOLERATIONS_BY_POLICY = "validate", "Only a MutatingAdmissionPolicy can add a pool's tolerations", "warning"
+    UNPUBLISHED = "gitops", "No lock records a chart as published to the registry", "warning"
+    UNUSED_FLAG = "gitops", "A flag has no effect with this engine and source of charts", "warning"
+
     SUSPENDED = "why", "The workload is suspended, gated or scaled to zero"
     PODS_NOT_CREATED = "why", "The workload's pods are refused, or nothing creates them"
     MISSING_PODGROUP = "why", "The pods' PodGroup does not exist"
@@ -147,7 +166,7 @@ class Rule(Enum):
         return self.finding(message, subject=str(subject), **remedy._asdict(), **fields)
 
     def at(self, path: KeyPath, message: str, hint: str, edits: tuple[Edit, ...] = ()) -> Finding:
-        """A finding about a field of a workload."""
+        """A finding about a field of a workload or a profile."""
         return self.finding(message, hint, path=path, edits=edits)
 
 

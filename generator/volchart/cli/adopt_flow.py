@@ -90,7 +90,7 @@ class Adopting:
                 if self.request.with_queues:
                     console.note(f"to declare its queues, run `volchart queues import {self.path}`")
             return False
-        console.report(each for each in adoption.stack.warnings if not each.rule)
+        console.report(adoption.stack.loaded.warnings)
         if self.as_json:
             superseded = [ObjectRef.of(each)._asdict() for each in adoption.superseded]
             more = {"adopted": False, "draft": adoption.target.shown, "superseded": superseded}

@@ -46,8 +46,8 @@ def note(text: str) -> None:
     _labelled("note", "cyan", text)
 
 
-def warn(text: str) -> None:
-    _labelled("warning", "yellow", text)
+def warn(text: str, code: str = "") -> None:
+    _labelled("warning", "yellow", f"{text} [{code}]" if code else text)
 
 
 def error(text: str) -> None:
@@ -56,7 +56,10 @@ def error(text: str) -> None:
 
 def report(problems: Iterable[Finding]) -> None:
     for problem in problems:
-        (error if problem.severity == "error" else warn)(str(problem))
+        if problem.severity == "error":
+            error(str(problem))
+        else:
+            warn(str(problem), problem.rule)
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -74,7 +77,7 @@ def load(profile: str, *, for_cluster: bool = False) -> "Stack":
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile)
-    report(each for each in stack.warnings if not (for_cluster and each.rule))
+    report(stack.loaded.warnings if for_cluster else stack.warnings)
     return stack
 
 

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -81,7 +82,8 @@ def command(
       volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy
       volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy --only us --after eu
     """
-    from volchart.gitops.fleet import load_fleet
+    from volchart.checks.rules import Rule
+    from volchart.gitops.fleet import load_fleet, unacknowledged_in
     from volchart.gitops.repository import plan_repository, write_repository
     from volchart.gitops.rollout import plan_stage
     from volchart.gitops.settings import Settings, path_in_checkout
@@ -110,10 +112,12 @@ def command(
     fleet, warnings = load_fleet(profiles_by_cluster, settings)
     console.report(warnings)
     if unused := settings.unused_flags:
-        console.warn(f"{', '.join(unused)}: no effect with this engine and source of charts")
+        message = f"{', '.join(unused)}: no effect with this engine and source of charts"
+        console.report(unacknowledged_in(fleet, [Rule.UNUSED_FLAG.finding(message)]))
     plan = plan_stage(out, fleet, settings, after=earlier) if stage else plan_repository(out, fleet, settings)
+    plan = replace(plan, hazards=tuple(unacknowledged_in(fleet, plan.hazards)))
     for hazard in plan.hazards:
-        console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard))
+        console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard), hazard.rule)
     if not check:
         write_repository(plan)
     _print(plan, output, check)

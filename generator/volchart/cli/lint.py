@@ -47,7 +47,7 @@ def command(
       helm template web ./chart | volchart lint volchart.yaml - -n data
     """
     from volchart import __version__
-    from volchart.checks.rules import rules_named
+    from volchart.checks.rules import Rule, rules_named
     from volchart.files.writing import write_file
     from volchart.profile.load import load_profile
     from volchart.releases.state import state_of, with_assumed_schedulers
@@ -55,8 +55,10 @@ def command(
     from volchart.workloads.lint import LintOptions, lint
     from volchart.workloads.sarif import sarif_log
 
-    options = LintOptions(namespace, strict, rules_named(ignore or []), fix)
+    ignored = rules_named(ignore or [])
     profiles = [load_profile(each) for each in [profile, *(others or [])]]
+    ignored |= {rule.code for rule in Rule if rule.severity == "warning"} & profiles[0].profile.acknowledged
+    options = LintOptions(namespace, strict, ignored, fix)
     served = [name for each in profiles for name in each.profile.controller.scheduler_names]
     state = with_assumed_schedulers(state_of(profiles), served)
     inputs = find_inputs(paths, sys.stdin.buffer)

@@ -37,7 +37,7 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
     for warning in plan.warnings:
         shown[RULES[warning.rule].plan_code] += 1
         if shown[RULES[warning.rule].plan_code] <= _MOST_OF_A_KIND:
-            console.warn(_with_commands(warning))
+            console.warn(_with_commands(warning, RULES[warning.rule].plan_code))
     for code, count in shown.items():
         if count > _MOST_OF_A_KIND:
             console.warn(f'{count - _MOST_OF_A_KIND} more of the kind "{code}"; `plan -o json` lists all')
@@ -45,8 +45,8 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
         console.error(_with_commands(obstacle))
 
 
-def _with_commands(finding: Finding) -> str:
-    return "\n".join([str(finding), *(f"    $ {command}" for command in finding.commands)])
+def _with_commands(finding: Finding, code: str = "") -> str:
+    return "\n".join([f"{finding} [{code}]" if code else str(finding), *(f"    $ {command}" for command in finding.commands)])
 
 
 def _summary(plan: Plan) -> str:

@@ -1,6 +1,5 @@
 """`volchart rollback`"""
 
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -31,14 +30,18 @@ def command(
     Example:
       volchart rollback volchart.yaml volcano-scheduler
     """
+    from volchart.deploy.plan.plan import Plan
     from volchart.deploy.plan.planning import plan_rollback
     from volchart.deploy.session import open_session
     from volchart.model.changes import PlanOptions
     from volchart.profile.load import load_profile
 
-    name = load_profile(profile).profile.name
+    loaded = load_profile(profile).profile
     session = open_session(kubeconfig, context)
     options = PlanOptions(force_queues=frozenset(force_queue or ()))
-    planner = partial(plan_rollback, session, name, release, revision, options)
+
+    def planner() -> Plan:
+        return plan_rollback(session, loaded.name, release, revision, options).without(loaded.acknowledged)
+
     if change_releases(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
         console.progress(f"Rolled back {release}. Change the profile to match, or the next apply undoes this.")

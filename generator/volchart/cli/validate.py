@@ -35,7 +35,7 @@ def command(
         for stack in stacks if valid else ():
             console.out(f"{stack.loaded.label}: valid, {counted(len(stack.releases), 'release')}")
         if stacks and not valid:
-            console.error("--strict makes these warnings fail")
+            console.error("--strict makes these warnings fail; to accept one, list its code under `acknowledge`")
     raise typer.Exit(0 if valid else 1)
 
 

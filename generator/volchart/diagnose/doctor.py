@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from volchart.checks.acknowledging import unacknowledged
 from volchart.checks.rules import Remedy, Rule
 from volchart.checks.run import run_checks
 from volchart.diagnose.work import work_findings
@@ -57,6 +58,7 @@ def examine(kube: Kube, loaded: LoadedProfile | None = None, ignore: frozenset[s
         state = replace(state, crds={name: {} for name in loaded.profile.crds.skip} | dict(state.crds))
     findings = [*run_checks(state), *(_absent_schedulers(state, loaded.profile) if loaded else ())]
     kept = [each for each in dict.fromkeys([*findings, *work_findings(reader, state)]) if each.rule not in ignore]
+    kept = list(unacknowledged(kept, loaded.profile.acknowledged if loaded else ()))
     return Checkup(sorted({each.scheduler_name for each in state.schedulers}), kept, reader.unread)
 
 

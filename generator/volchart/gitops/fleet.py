@@ -1,7 +1,7 @@
 """The clusters that a repository serves, each with the releases of all its profiles."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from volchart.charts.chart import chart_files
 from volchart.charts.shared import SharedChart, SharedCharts
 from volchart.charts.values import values_file
+from volchart.checks.rules import Rule
 from volchart.errors import Finding, InputError, Location, VolchartError
 from volchart.gitops.settings import Settings, check_name
 from volchart.model.component_kinds import CHART_NEEDS
@@ -39,6 +40,7 @@ class Cluster:
     releases: tuple[Release, ...] = ()  # in install order
     files: dict[str, bytes] = field(default_factory=dict)  # its own charts or values, by path from its folder
     shared_charts: dict[str, SharedChart] = field(default_factory=dict)  # by release
+    acknowledged: frozenset[str] = frozenset()  # by every one of its profiles
 
     @property
     def folder(self) -> str:
@@ -90,6 +92,17 @@ def load_fleet(
     return clusters, sorted(warnings)
 
 
+def unacknowledged_in(fleet: Sequence[Cluster], warnings: Iterable[Finding]) -> list[Finding]:
+    """A warning's subject is its cluster. One that has none is about them all."""
+    by_name = {cluster.name or "": cluster.acknowledged for cluster in fleet}
+    by_name[""] = _common(by_name.values())
+    return [each for each in warnings if each.rule not in by_name.get(each.subject, ())]
+
+
+def _common(codes: Iterable[frozenset[str]]) -> frozenset[str]:
+    return frozenset.intersection(*codes)
+
+
 def _stacks_of(cluster: str | None, references: Sequence[str]) -> list[Stack]:
     try:
         return load_stacks(references)
@@ -114,7 +127,11 @@ def _cluster_of(stacks: Sequence[Stack], settings: Settings, shared: SharedChart
         # Parsed CRDs are most of a profile's memory, and nothing after this reads them.
         return replace(release, needs=tuple(dict.fromkeys([*needs, *release.needs])), crds=())
 
-    return Cluster(None, tuple(stack.profile.name for stack in stacks), tuple(map(placed, releases)), files, charts)
+    names, acknowledged = (
+        tuple(each.profile.name for each in stacks),
+        _common(each.profile.acknowledged for each in stacks),
+    )
+    return Cluster(None, names, tuple(map(placed, releases)), files, charts, acknowledged)
 
 
 def _own_files(release: Release, settings: Settings) -> dict[str, bytes]:
@@ -143,7 +160,8 @@ def _unpublished(stack: Stack, registry: Destination) -> list[Finding]:
         for release in stack.releases
         if registry.repository(release.profile, release.name) not in published
     ]
-    if not missing:
+    if not missing or Rule.UNPUBLISHED.code in stack.profile.acknowledged:
         return []
+    hint = "run `volchart publish` before you push"
     message = f"no lock records {', '.join(missing)} as published to oci://{registry.base}"
-    return [Finding(Location(stack.loaded.label), message, "run `volchart publish` before you push", "warning")]
+    return [replace(Rule.UNPUBLISHED.finding(message, hint), location=Location(stack.loaded.label))]

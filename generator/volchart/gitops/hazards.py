@@ -3,17 +3,13 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
+from volchart.checks.acknowledging import HazardCode
 from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
 from volchart.model.component_kinds import CRDS_RELEASE
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
-
-Code = Literal[
-    "uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap", "engine-version", "publish", "held"
-]
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
 _STOP_FIRST = 'before you push, follow "Stopping" in the last committed README'
@@ -24,7 +20,7 @@ _FOLLOWERS = {
 }
 
 
-def hazard(code: Code, message: str, hint: str = "") -> Finding:
+def hazard(code: HazardCode, message: str, hint: str = "") -> Finding:
     return Finding(NOWHERE, message, hint, "warning", code)
 
 

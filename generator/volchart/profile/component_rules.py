@@ -9,7 +9,8 @@ from semver import Version
 
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
-from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.files.reading import MIB
 from volchart.model.resources import amount
 from volchart.profile.fields import shown
@@ -43,7 +44,9 @@ def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
 def tiny_memory(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
     if 0 < amount(memory := amounts.get("memory") or 0) < MIB:
         meant = re.sub(r"[^\d.].*", "", str(memory))
-        yield warning((*at, "memory"), f"{shown(memory)} is less than one mebibyte", f'did you mean "{meant}Mi"?')
+        yield Rule.DOUBTFUL_AMOUNT.at(
+            (*at, "memory"), f"{shown(memory)} is less than one mebibyte", f'did you mean "{meant}Mi"?'
+        )
 
 
 def check_defaults(profile: Profile) -> Iterator[Finding]:
@@ -60,7 +63,9 @@ def check_component(
         message = f"{replicas} replicas without leader election would all act at once"
         yield error((*owner, "leaderElection"), message, "turn it on, or run one replica")
     if component.image and component.image.endswith(":latest"):
-        yield warning((*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version")
+        yield Rule.FLOATING_IMAGE.at(
+            (*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version"
+        )
     for key, value in component.selector_labels.items():
         if key in _CHART_LABELS - {"app"} or key.startswith("volchart.io/"):
             yield from reserved_labels({key: value}, (*at, "selectorLabels"))
@@ -130,4 +135,4 @@ def _argument(
         match = closest(name, known)
         hint = f"it needs Volcano {later[0]}" if later else f'did you mean "--{match}"?' if match else "remove it"
         message = f"the {program} of Volcano {profile.volcano_version} has no flag --{name}, and would not start"
-        yield error(at, message, hint, "warning" if component.image else "error")
+        yield (Rule.UNKNOWN_ARGUMENT.at if component.image else error)(at, message, hint)

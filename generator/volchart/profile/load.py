@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from volchart.checks.acknowledging import unacknowledged
 from volchart.errors import Finding, KeyPath, Location, raise_errors
 from volchart.files.document import LocatedMap, locate, parse_document
 from volchart.profile.layers import Layer, flatten, open_layer
@@ -64,7 +65,8 @@ def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
     usable = False
     if profile:
         across_fields, usable = check_profile(profile)
-        written = (replace(each, path=profile.as_written(each.path)) for each in across_fields)
+        left = unacknowledged(across_fields, profile.acknowledged)
+        written = dict.fromkeys(replace(each, path=profile.as_written(each.path)) for each in left)
         lost_teams = unread_teams or any(path[0] == "teams" for path in dropped)
         findings += [
             each for each in written if not may_be_about(dropped, each) and not (lost_teams and _wants_queue(each))

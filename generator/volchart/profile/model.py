@@ -8,11 +8,13 @@ from pydantic import Field
 from semver import Version
 
 from volchart.catalog.webhooks import POD_MUTATION
+from volchart.checks.acknowledging import codes_of
 from volchart.errors import KeyPath
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile import kubernetes_shapes as shapes
+from volchart.profile.defaults import Defaults
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
-from volchart.profile.pods import Component, Defaults, Platform, shorthand
+from volchart.profile.pods import Component, Platform, shorthand
 from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
 from volchart.profile.teams import MAX_TEAMS, Team
 
@@ -135,6 +137,13 @@ class Profile(Model):
         max_length=100,
         description="Patterns of files that hold one team each, relative to the file that names them.",
     )
+    acknowledge: list[str] = Field(
+        default=[], max_length=200, description="The codes of warnings that are accepted, and no longer shown."
+    )
+
+    @cached_property
+    def acknowledged(self) -> frozenset[str]:
+        return codes_of(self.acknowledge)
 
     def has(self, section: str) -> bool:
         return self.type in SECTIONS[section]
@@ -159,18 +168,25 @@ class Profile(Model):
     def all_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
         """In the order written, so that an index leads back to a line. Each has its teams' queues after its own."""
         return [
-            each.model_copy(update={"queues": each.queues + added})
-            if isinstance(each, VolcanoScheduler)
-            and (added := [queue for team in self.teams_of(each) for queue in team.closed_queues()])
-            else each
-            for each in self._written_schedulers
+            self._completed(each) if isinstance(each, VolcanoScheduler) else each for each in self._written_schedulers
         ]
 
+    def _completed(self, scheduler: VolcanoScheduler) -> VolcanoScheduler:
+        added = [queue for team in self.teams_of(scheduler) for queue in team.closed_queues()]
+        update = self.defaults.config_for(scheduler) | ({"queues": scheduler.queues + added} if added else {})
+        return scheduler.model_copy(update=update) if update else scheduler
+
+    def config_from_defaults(self, index: int) -> dict[str, Any]:
+        scheduler = self._written_schedulers[index]
+        return self.defaults.config_for(scheduler) if isinstance(scheduler, VolcanoScheduler) else {}
+
     def as_written(self, path: KeyPath) -> KeyPath:
-        """The path in the profile's data of a path in `all_schedulers`, which differs for a team's queue."""
+        """The path in the profile's data of a path in `all_schedulers`, for a team's queue or a default config."""
         match path:
             case ("schedulers", int(index), "queues", int(number), *rest):
                 return (*self._team_queue_paths.get((index, number), path[:4]), *rest)
+            case ("schedulers", int(index), key, *rest) if key in self.config_from_defaults(index):
+                return ("defaults", key, *rest)
         return path
 
     @cached_property

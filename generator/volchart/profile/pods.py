@@ -14,7 +14,6 @@ from volchart.profile.fields import (
     Model,
     ObjectName,
     OptionalName,
-    Provisioner,
     Registry,
 )
 
@@ -83,12 +82,6 @@ class PodSettings(Model):
     extra_volume_mounts: list[shapes.VolumeMount] = Field(default=[], description="More mounts in the main container.")
     service_monitor: Annotated[ServiceMonitor, shorthand("enabled", bool, ServiceMonitor)] | None = Field(
         default=None, description="`true`, or its settings. Admission has no metrics."
-    )
-
-
-class Defaults(PodSettings):
-    ignored_provisioners: list[Provisioner] = Field(
-        default=[], description="Provisioners with no CSI driver, whose volumes Volcano must not count against a queue."
     )
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from volchart.catalog.versions import SINCE_1_14
-from volchart.errors import Finding, KeyPath, error, warning
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, KeyPath, error
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.resources import amount
 from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions, plugins_of
@@ -27,15 +28,21 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
         yield from _doubtful_amounts(queue, where)
         yield from _idle_settings(queue, scheduler, plugins, where)
         if queue.namespaces and profile.ownership_of(scheduler).enforce == "none":
-            yield warning((*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn")
+            yield Rule.NOT_ENFORCED.at(
+                (*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn"
+            )
+        if queue.given("namespaces") and not queue.namespaces:
+            meaning = "every namespace" if queue.parent == ROOT_QUEUE else "whoever may use its parent"
+            hint = "to take no work, set `state: closed`; otherwise remove the key"
+            yield Rule.EMPTY_NAMESPACES.at((*where, "namespaces"), f"is empty, which opens it to {meaning}", hint)
     hierarchical = plugins.get("capacity", {}).get("enableHierarchy")
     nested = [(*at, "queues", index) for index, queue in enumerate(scheduler.queues) if queue.parent != ROOT_QUEUE]
     if nested and not hierarchical:
         hint = "use the `capacity` plugin with `enableHierarchy: true`"
-        yield warning((*nested[0], "parent"), "a parent's limits do nothing under these plugins", hint)
+        yield Rule.IDLE_SETTING.at((*nested[0], "parent"), "a parent's limits do nothing under these plugins", hint)
     if "reclaim" in scheduler.actions and "capacity" in plugins and not any(q.deserved for q in scheduler.queues):
         message = "under `capacity`, `reclaim` acts only for a queue that is below its `deserved`"
-        yield warning((*at, "actions"), message, "give the queues `deserved`")
+        yield Rule.IDLE_RECLAIM.at((*at, "actions"), message, "give the queues `deserved`")
 
 
 def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
@@ -60,7 +67,7 @@ def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:
     for resource in ("cpu", "memory"):
         if amount(queue.capability.get(resource, 1)) == 0:
             message, hint = f"Volcano reads 0 {resource} as no limit", "to shut the queue, write `cpu: 1m`"
-            yield warning((*at, "capability", resource), message, hint)
+            yield Rule.DOUBTFUL_AMOUNT.at((*at, "capability", resource), message, hint)
 
 
 def _idle_settings(
@@ -78,4 +85,4 @@ def _idle_settings(
         ("reclaimable", queue.given("reclaimable") and queue.reclaimable, reclaims, "add reclaim to `actions`"),
     ):
         if is_set and not works:
-            yield warning((*at, key), "does nothing under this scheduler's actions and plugins", hint)
+            yield Rule.IDLE_SETTING.at((*at, key), "does nothing under this scheduler's actions and plugins", hint)

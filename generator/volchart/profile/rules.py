@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import LATEST, MANIFEST_SHA256, SERIES, supported
 from volchart.catalog.webhooks import JOB_MUTATION, POD_MUTATION, webhooks
-from volchart.errors import Finding, error, suggest, warning
+from volchart.checks.acknowledging import refusal_of
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, error, suggest
 from volchart.profile.component_rules import check_component, check_defaults
+from volchart.profile.defaults import CONFIG_KEYS
 from volchart.profile.fields import shown
 from volchart.profile.model import SECTIONS, Profile
 from volchart.profile.scheduler_rules import check_scheduler
@@ -15,11 +18,11 @@ from volchart.profile.team_rules import check_teams
 
 def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
     """What is wrong, and whether releases can be worked out all the same."""
-    findings = list(_sections(profile))
+    findings = [*_sections(profile), *_acknowledged(profile)]
     version_findings = list(_version(profile))
     if any(finding.severity == "error" for finding in version_findings):
         return findings + version_findings, False
-    findings += [*version_findings, *check_defaults(profile), *_primary(profile)]
+    findings += [*version_findings, *check_defaults(profile), *_default_config(profile), *_primary(profile)]
     if profile.has("crds"):
         known = crd_names(profile.volcano_version)
         findings += [
@@ -45,6 +48,19 @@ def _sections(profile: Profile) -> Iterator[Finding]:
         yield error(("schedulers",), f"a {profile.type} profile needs a scheduler", "add one, as in `- name: spark`")
 
 
+def _acknowledged(profile: Profile) -> Iterator[Finding]:
+    for index, name in enumerate(profile.acknowledge):
+        if refused := refusal_of(name):
+            yield error(("acknowledge", index), f"{shown(name)} {refused[0]}", refused[1])
+
+
+def _default_config(profile: Profile) -> Iterator[Finding]:
+    """Its content is judged with each scheduler that takes it."""
+    taken = {key for index in range(len(profile.all_schedulers)) for key in profile.config_from_defaults(index)}
+    for key in (key for key in CONFIG_KEYS if profile.defaults.given(key) and key not in taken):
+        yield Rule.IDLE_SETTING.at(("defaults", key), "does nothing, as no Volcano scheduler takes it", "remove it")
+
+
 def _version(profile: Profile) -> Iterator[Finding]:
     at = ("volcano", "version")
     if profile.volcano is None:
@@ -57,7 +73,7 @@ def _version(profile: Profile) -> Iterator[Finding]:
         yield error(at, f'Volcano "{version}" is not supported', f"use {series[0]} to {series[-1]}, such as {LATEST}")
     elif str(version) not in MANIFEST_SHA256:
         message = f'Volcano "{version}" is not a release that this volchart knows'
-        yield warning(
+        yield Rule.UNKNOWN_VERSION.at(
             at, message, f"check that it exists; it is treated like others of {version.major}.{version.minor}"
         )
 
@@ -71,7 +87,7 @@ def _primary(profile: Profile) -> Iterator[Finding]:
         message = (
             "no scheduler is the primary, so none runs in `volcano.namespace` or takes work in the queue `default`"
         )
-        yield warning(("schedulers",), message, "set `primary: true` on one, unless another profile has it")
+        yield Rule.NO_PRIMARY.at(("schedulers",), message, "set `primary: true` on one, unless another profile has it")
 
 
 def _admission(profile: Profile) -> Iterator[Finding]:
@@ -85,7 +101,7 @@ def _admission(profile: Profile) -> Iterator[Finding]:
     if admission.webhooks and admission.enabled and JOB_MUTATION not in admission.webhooks:
         message = f"replaces the default list, and without {JOB_MUTATION} jobs do not get their defaults"
         missing = [path for path in usual if path not in admission.webhooks]
-        yield warning(("admission", "webhooks"), message, f"add {', '.join(missing)}")
+        yield Rule.MISSING_WEBHOOK.at(("admission", "webhooks"), message, f"add {', '.join(missing)}")
     for key, groups in admission.config.items():
         at = ("admission", "config", key)
         if key != "resourceGroups":
@@ -94,7 +110,9 @@ def _admission(profile: Profile) -> Iterator[Finding]:
             yield error(at, f"expected a list, not {shown(groups)}")
         elif groups and POD_MUTATION not in (admission.webhooks or []):
             wanted = ", ".join([*(admission.webhooks or usual), POD_MUTATION])
-            yield warning(at, "does nothing without the pod webhook", f"set `admission.webhooks: [{wanted}]`")
+            yield Rule.IDLE_SETTING.at(
+                at, "does nothing without the pod webhook", f"set `admission.webhooks: [{wanted}]`"
+            )
     if certificate.mode == "existing-secret" and not certificate.secret_name:
         hint = "name a Secret that holds tls.crt, tls.key and ca.crt"
         yield error(("admission", "certificate", "secretName"), "is required with `mode: existing-secret`", hint)
@@ -102,7 +120,11 @@ def _admission(profile: Profile) -> Iterator[Finding]:
         message = f"cannot be used with `mode: {certificate.mode}`"
         yield error(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
     if admission.service_monitor and admission.service_monitor.enabled:
-        yield warning(("admission", "serviceMonitor"), "does nothing: admission has no metrics", "remove it")
+        yield Rule.IDLE_SETTING.at(
+            ("admission", "serviceMonitor"), "does nothing: admission has no metrics", "remove it"
+        )
     if admission.enabled and profile.setting("replicas", admission) == 0:
         message = "with no admission pod, every job and queue is refused"
-        yield warning(("admission", "replicas"), message, "set `admission.enabled: false` to do without webhooks")
+        yield Rule.NO_ADMISSION_POD.at(
+            ("admission", "replicas"), message, "set `admission.enabled: false` to do without webhooks"
+        )

@@ -1,5 +1,6 @@
 """A Volcano scheduler's config file, from its profile."""
 
+from itertools import permutations
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -50,18 +51,20 @@ def _options(plugin: Plugin) -> PluginOptions:
 
 
 def _tiers(scheduler: VolcanoScheduler) -> list[list[PluginOptions]]:
-    if scheduler.tiers:
-        return [[_options(plugin) for plugin in tier.plugins] for tier in scheduler.tiers]
-    tiers = [[dict(plugin) for plugin in tier] for tier in _DEFAULT_TIERS]
-    defaults = {plugin["name"]: plugin for tier in tiers for plugin in tier}
+    """A scheduler has both `tiers` and `plugins` only where the tiers come from the profile's `defaults`."""
+    written = [[_options(plugin) for plugin in tier.plugins] for tier in scheduler.tiers or ()]
+    tiers = written or [[dict(plugin) for plugin in tier] for tier in _DEFAULT_TIERS]
+    present = {plugin["name"]: plugin for tier in tiers for plugin in tier}
     added = {plugin.name: _options(plugin) for plugin in scheduler.plugins}
-    if any(queue.parent != ROOT_QUEUE for queue in scheduler.queues):
-        defaults["capacity"]["enableHierarchy"] = True
-    if "proportion" in added and "capacity" not in added:  # it does the same job, so it takes the same place
-        tiers[1][tiers[1].index(defaults["capacity"])] = added.pop("proportion")
+    if not written and any(queue.parent != ROOT_QUEUE for queue in scheduler.queues):
+        present["capacity"]["enableHierarchy"] = True
+    for new, old in permutations(QUOTA_PLUGINS):
+        if new in added.keys() - present and old in present.keys() - added:  # the same job, so the same place
+            present[old].clear()
+            present[old].update(added.pop(new))
     for name, options in added.items():
-        if name in defaults:
-            defaults[name].update(options)
+        if name in present:
+            present[name].update(options)
         else:
-            tiers[1].append(options)
+            tiers[-1].append(options)
     return tiers

@@ -8,7 +8,8 @@ from semver import Version
 
 from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available, plugin_arguments
 from volchart.catalog.versions import Span
-from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.model.schedulers import QUOTA_PLUGINS, plugins_of
 from volchart.profile.component_rules import check_component
 from volchart.profile.fields import shown
@@ -42,7 +43,7 @@ def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeSchedule
     yield from check_component(profile, scheduler, "scheduler", at)
     yield from _pod_group_controller(profile, scheduler, (*at, "podGroupController"))
     yield from _actions(scheduler, profile.volcano_version, at)
-    yield from _plugins(scheduler, profile.volcano_version, at)
+    yield from _plugins(profile, scheduler, at)
     yield from _view_and_route(profile, scheduler, at)
     yield from check_names(profile, scheduler, at)
     yield from check_size(profile, scheduler, at)
@@ -73,7 +74,9 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
         if any(argument.startswith("--controllers") for argument in scheduler.pod_group_controller.extra_args):
             yield error((*at, "extraArgs"), "the chart manages --controllers", "remove it")
     elif scheduler.given("pod_group_controller"):
-        yield warning(at, "does nothing in a full-stack, whose own controller makes the PodGroups", "remove it")
+        yield Rule.IDLE_SETTING.at(
+            at, "does nothing in a full-stack, whose own controller makes the PodGroups", "remove it"
+        )
 
 
 def _unknown(what: str, name: str, table: dict[str, Span], version: Version, otherwise: str = "") -> tuple[str, str]:
@@ -90,44 +93,51 @@ def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iter
         if action not in known:
             yield error((*at, "actions", index), *_unknown("action", action, ACTIONS, version))
     if known.issuperset(scheduler.actions) and "allocate" not in scheduler.actions:
-        yield warning((*at, "actions"), "without `allocate`, no pod that requests resources is scheduled", "add it")
+        yield Rule.INCOMPLETE_CONFIG.at(
+            (*at, "actions"), "without `allocate`, no pod that requests resources is scheduled", "add it"
+        )
     for index, configuration in enumerate(scheduler.configurations):
         where = (*at, "configurations", index, "name")
         if configuration.name not in known:
             yield error(where, *_unknown("action", configuration.name, ACTIONS, version))
         elif configuration.name not in scheduler.actions:
-            yield warning(where, "does nothing", f"add {configuration.name} to `actions`")
+            yield Rule.IDLE_SETTING.at(where, "does nothing", f"add {configuration.name} to `actions`")
 
 
-def _plugins(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iterator[Finding]:
-    if scheduler.tiers and scheduler.plugins:
+def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+    version, sections = profile.volcano_version, {profile.as_written((*at, key))[0] for key in ("tiers", "plugins")}
+    if scheduler.tiers and scheduler.plugins and len(sections) == 1:
         yield error((*at, "plugins"), "cannot be used with `tiers`, which replaces the defaults", "move them there")
     written: list[tuple[KeyPath, Plugin]] = [((*at, "plugins", i), each) for i, each in enumerate(scheduler.plugins)]
     for number, tier in enumerate(scheduler.tiers or []):
         written += [((*at, "tiers", number, "plugins", i), each) for i, each in enumerate(tier.plugins)]
     seen = set()
     for where, plugin in written:
-        if plugin.name in seen:
+        if (listing := (where[len(at)], plugin.name)) in seen:
             yield error(where, f"the plugin {shown(plugin.name)} is listed twice", "merge the two")
-        seen.add(plugin.name)
+        seen.add(listing)
         yield from _plugin(scheduler, plugin, version, where)
     plugins = plugins_of(scheduler_config(scheduler))
-    key = (*at, "tiers" if scheduler.tiers else "plugins")
+    key = (*at, "tiers" if scheduler.tiers and not scheduler.plugins else "plugins")
     if all(name in plugins for name in QUOTA_PLUGINS):
         yield error(key, "`capacity` and `proportion` would both limit every queue", "keep one of them")
     if "proportion" in plugins and plugins.get("drf", {}).get("enableHierarchy"):
         yield error(key, "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
     if "predicates" not in plugins:
-        yield warning(key, "without `predicates`, taints, selectors and affinity are ignored", "add that plugin")
+        yield Rule.INCOMPLETE_CONFIG.at(
+            key, "without `predicates`, taints, selectors and affinity are ignored", "add that plugin"
+        )
     if "rescheduling" in plugins and "shuffle" not in scheduler.actions:
-        yield warning(key, "`rescheduling` does nothing", "add shuffle to `actions`")
+        yield Rule.IDLE_SETTING.at(key, "`rescheduling` does nothing", "add shuffle to `actions`")
     overcommit = plugins.get("overcommit")
     if "reclaim" in scheduler.actions and overcommit and overcommit.get("enableJobEnqueued", True):
         message = "`overcommit` keeps jobs from being enqueued on a full pool, so `reclaim` has nothing to act for"
-        yield warning(key, message, "remove overcommit")
+        yield Rule.IDLE_RECLAIM.at(key, message, "remove overcommit")
     loads_plugins = scheduler.image or any(each.startswith("--plugins-dir") for each in scheduler.extra_args)
     if scheduler.custom_plugins and not loads_plugins:
-        yield warning((*at, "customPlugins"), "the stock image has none", "set `image`, or pass --plugins-dir")
+        yield Rule.IDLE_SETTING.at(
+            (*at, "customPlugins"), "the stock image has none", "set `image`, or pass --plugins-dir"
+        )
 
 
 def _plugin(scheduler: VolcanoScheduler, plugin: Plugin, version: Version, at: KeyPath) -> Iterator[Finding]:
@@ -149,7 +159,7 @@ def _plugin(scheduler: VolcanoScheduler, plugin: Plugin, version: Version, at: K
         if wanted is None:
             message = f"`{plugin.name}` has no argument {shown(key)} in Volcano {version}"
             hint = suggest(key, known) or "it takes none"
-            yield error((*at, "arguments", key), message, hint, "warning" if scheduler.image else "error")
+            yield (Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error)((*at, "arguments", key), message, hint)
         elif not _has_type(value, wanted):
             message = f"expected {_TYPE_NAMES[wanted]}, not {shown(value)}"
             yield error((*at, "arguments", key), message, "Volcano would ignore it; check the value and its quotes")
@@ -164,13 +174,13 @@ def _view_and_route(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) 
     if scheduler.name != profile.primary_name and not scheduler.queues:
         if private:
             # Under dispatch by queue, a scheduler may stand ready for a queue, or have given its last one away.
-            report = warning if profile.ownership_of(scheduler).dispatch == "queue" else error
+            report = Rule.NO_OWN_QUEUE.at if profile.ownership_of(scheduler).dispatch == "queue" else error
             yield report((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
         else:
             message = f'"{scheduler.name}" has no queue of its own, so its work will share `default` with others'
-            yield warning((*at, "queues"), message, "declare one")
+            yield Rule.NO_OWN_QUEUE.at((*at, "queues"), message, "declare one")
     if scheduler.given("view_proxy") and not private:
-        yield warning((*at, "viewProxy"), "does nothing", "set `ownership.view: private`")
+        yield Rule.IDLE_SETTING.at((*at, "viewProxy"), "does nothing", "set `ownership.view: private`")
     if scheduler.route and scheduler.name == "volcano":
         yield error((*at, "route"), "pods that name volcano come to this scheduler already", "remove `route`")
     if profile.route_via(scheduler) == "webhook" and not (profile.has("admission") and profile.admission.enabled):

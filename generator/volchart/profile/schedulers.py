@@ -118,6 +118,9 @@ def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+Actions = Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)]
+
+
 class SchedulerBase(Component):
     name: SchedulerName = Field(description="The `schedulerName` that pods use.")
     namespace: Namespace | None = Field(
@@ -137,7 +140,7 @@ class VolcanoScheduler(SchedulerBase):
     ownership: Ownership = Field(default_factory=Ownership, description="Overrides the profile's `ownership`.")
     route: Route | None = Field(default=None, description="Take over pods that an operator forces onto `volcano`.")
     ignored_provisioners: list[Provisioner] = Field(default=[], description="Replaces the list in `defaults`.")
-    actions: Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)] = Field(
+    actions: Actions = Field(
         default=["enqueue", "allocate", "backfill"], min_length=1, description="The steps of a scheduling cycle."
     )
     plugins: list[PluginEntry] = Field(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from volchart.errors import Finding, KeyPath, closest, error, suggest, warning
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
@@ -44,7 +45,7 @@ class _TeamRules:
                 yield from self._unbounded(team, scheduler, at)
                 if self.profile.ownership_of(scheduler).enforce == "none":
                     message = f'the team "{team.name}" is not confined, as "{scheduler.name}" enforces nothing'
-                    yield warning(at, message, "set `ownership.enforce` to deny or warn")
+                    yield Rule.NOT_ENFORCED.at(at, message, "set `ownership.enforce` to deny or warn")
             else:
                 yield self._no_scheduler(team, (*at, "scheduler"))
         for index, each in enumerate(self.profile.all_schedulers):
@@ -79,7 +80,9 @@ class _TeamRules:
         default = team.queues[0]
         if not any(each.deserved or each.capability for each in (default, *ancestors(default, self.queues))):
             message = f'"{default.name}" can fill the pool of "{scheduler.name}", and other teams then get nothing'
-            yield warning((*at, "queues", 0), message, "give it a `capability`, or `deserved` with the action reclaim")
+            yield Rule.UNBOUNDED_TEAM.at(
+                (*at, "queues", 0), message, "give it a `capability`, or `deserved` with the action reclaim"
+            )
 
     def _under_a_team(self, queue: Queue, at: KeyPath) -> Iterator[Finding]:
         if (team := self.team_of.get(queue.parent)) and team != self.team_of.get(queue.name):
@@ -111,7 +114,7 @@ class _TeamRules:
         match, whole = closest(name, self.queues), self.profile.type == "full-stack"
         otherwise = "declare it on a scheduler" if whole else "check that the cluster has it"
         hint = f'did you mean "{match}"?' if match else otherwise
-        return error(at, f'this profile has no queue "{name}"', hint, "error" if whole else "warning")
+        return (error if whole else Rule.UNDECLARED_QUEUE.at)(at, f'this profile has no queue "{name}"', hint)
 
 
 def _lists(team: Team, at: KeyPath) -> Iterator[Finding]:

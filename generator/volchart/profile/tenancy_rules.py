@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from volchart.catalog.webhooks import POD_MUTATION
-from volchart.errors import Finding, KeyPath, error, warning
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, KeyPath, error
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import DEDICATED_TAINT, KubeScheduler, VolcanoScheduler
 
@@ -43,7 +44,9 @@ def check_pool(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at
         seen.add(taint)
     if pool.tainted and profile.has("admission") and POD_MUTATION in (profile.admission.webhooks or []):
         message = f"{POD_MUTATION} serves your own pods too, so only a MutatingAdmissionPolicy can add the tolerations"
-        yield warning((*at, "nodePool"), message, "if the cluster serves none, take it out of `admission.webhooks`")
+        yield Rule.TOLERATIONS_BY_POLICY.at(
+            (*at, "nodePool"), message, "if the cluster serves none, take it out of `admission.webhooks`"
+        )
 
 
 def check_size(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:

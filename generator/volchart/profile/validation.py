@@ -10,9 +10,9 @@ from pydantic_core import ErrorDetails
 
 from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.files.document import Unquoted
+from volchart.profile.defaults import Defaults
 from volchart.profile.fields import shown
 from volchart.profile.model import API_VERSION, Profile
-from volchart.profile.pods import Defaults
 from volchart.profile.queues import Guarantee
 from volchart.profile.schedulers import ENGINES, KubeScheduler, NodePool, Ownership, VolcanoScheduler
 

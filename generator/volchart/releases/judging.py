@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from volchart.checks.acknowledging import unacknowledged
 from volchart.checks.isolation import quota_leaks
 from volchart.checks.rules import Rule
 from volchart.checks.run import as_verdict, run_checks
@@ -23,7 +24,8 @@ def judge_profiles(profiles: Sequence[LoadedProfile]) -> Iterator[Finding]:
         found += [replace(each, blocking=False) for each in likely]
     by_name = {each.profile.name: each for each in reversed(profiles)}
     for finding in found:
-        yield as_verdict(located(finding, by_name.get(finding.profile, profiles[-1])))
+        loaded = by_name.get(finding.profile, profiles[-1])
+        yield from unacknowledged([as_verdict(located(finding, loaded))], loaded.profile.acknowledged)
 
 
 def located(finding: Finding, loaded: LoadedProfile) -> Finding:

@@ -1,9 +1,10 @@
 """A plan, as plain data: `plan` prints it, and `apply`, `rollback` and `uninstall` carry it out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from volchart.checks.acknowledging import unacknowledged
 from volchart.checks.rules import RULES
 from volchart.checks.run import as_verdict
 from volchart.errors import Finding, Severity, VolchartError
@@ -45,6 +46,9 @@ class Plan:
     @property
     def changed(self) -> bool:
         return bool(self.released_queues) or any(release.action != "none" for release in self.releases)
+
+    def without(self, acknowledged: Collection[str]) -> "Plan":
+        return replace(self, findings=tuple(unacknowledged(map(as_verdict, self.findings), acknowledged)))
 
     def raise_obstacles(self) -> None:
         if self.obstacles:

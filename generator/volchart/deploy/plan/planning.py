@@ -41,8 +41,8 @@ def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
     plan = _plan(session.kube, stack.profile.name, names, intend, options.forgetting)
     if stack.lacks_crd_source:
         message = "`crds.source` is unset, so this plan uses builtin CRDs, and `apply` would refuse it"
-        return replace(plan, findings=(*plan.findings, Rule.NO_CRD_SOURCE.finding(message, "run `volchart crds pull`")))
-    return plan
+        plan = replace(plan, findings=(*plan.findings, Rule.NO_CRD_SOURCE.finding(message, "run `volchart crds pull`")))
+    return plan.without(stack.profile.acknowledged)
 
 
 def plan_rollback(session: Session, profile: str, release: str, revision: int | None, options: PlanOptions) -> Plan:
