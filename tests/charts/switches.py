@@ -106,6 +106,7 @@ SWITCHES = {
         "schedulers": [
             scheduler("a" * 40, "long", replicas=2, route={"namespaces": ["data"]}),
             scheduler("served", podGroupController={"enabled": False}),
+            scheduler("ending", {"name": "1e3", "state": "closed"}, *(f"q{n}" for n in range(100))),
             scheduler("renamed", "q", podGroupController={"fullnameOverride": "groups"}),
         ],
     },

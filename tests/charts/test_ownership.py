@@ -284,4 +284,4 @@ def test_adding_a_scheduler_changes_no_other_schedulers_chart(tmp_path):
     before = templated(Helm(), stack_of(tmp_path, schedulers=SCHEDULERS[:2]), tmp_path)
     after = templated(Helm(), stack_of(tmp_path, schedulers=SCHEDULERS[2::-1]), tmp_path)
     assert [name for name in after if after[name] != before.get(name)] == ["volcano-control-plane", "flink-scheduler"]
-    assert len(of_kind(before, "ValidatingAdmissionPolicy")) == 5
+    assert len(of_kind(before, "ValidatingAdmissionPolicy")) == 7

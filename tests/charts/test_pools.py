@@ -147,7 +147,7 @@ def test_no_policy_or_pod_webhook_can_block_or_slow_other_peoples_pods(tmp_path)
     matchers = [each["spec"] | each["spec"]["matchConstraints"] for each in policies]
     matchers += [each | {"resourceRules": each["rules"]} for each in hooks]
     of_pods = [each for each in matchers if any("pods" in rule["resources"] for rule in each["resourceRules"])]
-    assert len(of_pods) == 12
+    assert len(of_pods) == 15
     for each in of_pods:
         rule = each["namespaceSelector"]["matchExpressions"][0]
         assert each["failurePolicy"] == "Ignore"

@@ -17,6 +17,7 @@ OF_COMPONENTS = ("profile", "replicas", "scheduler_names", "lease", "runs_jobs",
 OF_SCHEDULERS = ("release", "primary", "private", "enforce", "routed_namespaces", "pool", "plugins", "autoscaled")
 OF_SCHEDULERS += ("name_for_work", "dedicated", "pool_taints")
 OF_QUEUES = ("profile", "team", "scheduler", "secondary", "parent", "namespaces", "capability", "deserved", "guarantee")
+OF_QUEUES += ("declared_state", "restricted")
 
 
 def component_facts(components):

@@ -12,6 +12,8 @@ from tests.volcano.workloads import pod_group, vcjob
 from volchart.kube.client import connect
 from volchart.live.reader import Reader
 from volchart.live.state import read_state
+from volchart.model.owners import disowned
+from volchart.model.queues import Queue
 
 BUILTIN = {"source": "builtin"}
 TREE = ({"name": "org", "capability": {"cpu": 64}}, {"name": "team", "parent": "org", "capability": {"cpu": 32}})
@@ -95,3 +97,4 @@ def test_the_routes_and_allowed_namespaces_of_0_1_are_read_from_its_policy(still
     still.add(kind | {"metadata": about, "spec": spec})
     state = read_state(Reader(connect(still.cluster.kubeconfig)))
     assert (state.routes, state.queues["etl"].namespaces) == ({"data": "spark"}, ["data"])
+    assert Queue(disowned(state.queues["etl"].manifest, "test")).namespaces == ["data"]

@@ -24,6 +24,7 @@ def entry_of(queue: Queue, common_labels: Mapping[str, str]) -> Entry:
     reserved = {finding.path[-1] for finding in reserved_labels(labels, ())}
     rest = {
         "namespaces": queue.namespaces,
+        "state": _state_of(queue),
         "labels": {key: value for key, value in users_own(labels).items() if key not in reserved},
         "annotations": {
             key: value
@@ -32,6 +33,13 @@ def entry_of(queue: Queue, common_labels: Mapping[str, str]) -> Entry:
         },
     }
     return {"name": queue.name, **spec, **{key: value for key, value in rest.items() if value}}
+
+
+def _state_of(queue: Queue) -> str:
+    """A queue that is closed with its parent needs no state of its own."""
+    if queue.state == "Closed" and not queue.closed_by_parent:
+        return "closed"
+    return queue.declared_state if queue.declared_state in ("open", "closed") else ""
 
 
 def entry_faults(queue: Queue, entry: Entry) -> Iterator[Finding]:

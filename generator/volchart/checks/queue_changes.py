@@ -9,6 +9,7 @@ from volchart.model.components import VOLCANO
 from volchart.model.objects import ObjectRef, is_queue
 from volchart.model.owners import release_of
 from volchart.model.pods import Work
+from volchart.model.queue_ends import to_open
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.state import PlannedState
 from volchart.wording import counted, listed, quoted
@@ -110,9 +111,9 @@ def _move_note(state: PlannedState, queue: str, fate: str) -> Iterator[Finding]:
 def closing_queues(state: PlannedState) -> Iterator[Finding]:
     written = {each.ref.name for each in state.change.objects("update") if is_queue(each.ref)}
     for name in sorted(written.union(state.change.released_queues) & state.before.queues.keys()):
-        if state.before.queues[name].state == "Closing":
+        if state.before.queues[name].state == "Closing" and name not in to_open(state):
             message = f'the queue "{name}" is Closing, and Volcano takes no change to it'
-            yield Rule.QUEUE_CLOSING.finding(message, "wait until it is Closed, or open it again")
+            yield Rule.QUEUE_CLOSING.finding(message, "wait until it is Closed, or give it `state: open`")
 
 
 @check(PlannedState)

@@ -72,7 +72,7 @@ def change_releases(
     steps = Steps(
         plan=planner,
         approve=approve,
-        essence=lambda plan: (plan.releases, plan.released_queues, plan.obstacles),
+        essence=lambda plan: (plan.releases, plan.released_queues, plan.queue_steps, plan.obstacles),
         reconsider=reconsider,
         act=act,
         is_current=partial(is_current, session.kube),

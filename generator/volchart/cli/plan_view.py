@@ -11,6 +11,7 @@ from volchart.cli import console
 from volchart.deploy.plan.plan import Plan
 from volchart.errors import Finding
 from volchart.model.changes import FieldChange, ObjectChange, ReleasePlan
+from volchart.wording import listed
 
 _MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
@@ -29,6 +30,11 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
         _print_release(release)
     for queue in plan.released_queues:
         console.out(f"= Queue {queue} stays, without an owner")
+    for step in plan.queue_steps:
+        if step.action == "drain":
+            console.out(f"= Queue {step.name} is draining; an apply closes it after {listed(step.work)}")
+        else:
+            console.out(f"~ Queue {step.name} {step.action}s", "yellow")
     if plan.releases:
         console.out(_summary(plan))
     for note in plan.notes if notes else ():
@@ -46,7 +52,9 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
 
 
 def _with_commands(finding: Finding, code: str = "") -> str:
-    return "\n".join([f"{finding} [{code}]" if code else str(finding), *(f"    $ {command}" for command in finding.commands)])
+    return "\n".join(
+        [f"{finding} [{code}]" if code else str(finding), *(f"    $ {command}" for command in finding.commands)]
+    )
 
 
 def _summary(plan: Plan) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.wording import listed
 
 if TYPE_CHECKING:
     from volchart.diagnose.queue_status import QueueStatus
@@ -67,6 +68,9 @@ def _print(status: "Status") -> None:
     for release in status.releases:
         for problem in release.problems:
             console.warn(f"{release.name}: {problem}")
+    for queue in (each for each in status.queues if each.declared_state == "closed" and each.state == "Open"):
+        news = f"still has {listed(queue.draining)}" if queue.draining else "is drained, and `volchart apply` closes it"
+        console.note(f'the queue "{queue.name}" {news}')
     for note in status.notes:
         console.note(note)
 
@@ -103,4 +107,10 @@ def _queue_row(queue: "QueueStatus") -> Sequence[object]:
         f"{name}={queue.used.get(name, '0')}" + (f"/{queue.capability[name]}" if name in queue.capability else "")
         for name in sorted({*queue.used, *queue.capability})
     )
-    return queue.name, queue.owner, queue.profile, queue.state, *counts, use
+    return queue.name, queue.owner, queue.profile, _state(queue), *counts, use
+
+
+def _state(queue: "QueueStatus") -> str:
+    if queue.declared_state.endswith("closed") and queue.state == "Open":
+        return "Draining" if queue.draining else "Drained"
+    return queue.state

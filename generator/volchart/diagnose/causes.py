@@ -14,6 +14,7 @@ from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.fields import list_at
 from volchart.model.labels import GROUP_ANNOTATION
 from volchart.wording import counted, listed
+from volchart.workloads.closed_queues import way_to_open
 
 
 def first_cause(gang: WaitingGang) -> Finding:
@@ -48,7 +49,7 @@ def _wrong_queue(gang: WaitingGang) -> Finding | None:
         return down
     if gang.queue and gang.queue.state != "Open":
         message = f'its queue "{gang.queue_name}" is {gang.queue.state or "not open yet"}, so nothing in it starts'
-        hint = f"use another queue, or have it opened with `vcctl queue operate --action open --name {gang.queue_name}`"
+        hint = f"use another queue, or {way_to_open(gang.state, gang.queue_name)}"
         return gang.cause(Rule.QUEUE_CLOSED, message, hint)
     return None
 

@@ -7,16 +7,18 @@ from typing import Any
 from volchart.checks.remedies import kubectl_patch
 from volchart.checks.rules import Rule
 from volchart.errors import Edit, Finding
+from volchart.files.manifests import Manifest
 from volchart.model.components import VOLCANO
 from volchart.model.objects import name_of, title_of
 from volchart.model.state import LiveState
 from volchart.workloads.admission import scheduler_for
 from volchart.workloads.checks import check_workload
-from volchart.workloads.kinds import kind_of
+from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.model import Workload
 
 # Kinds whose queue and scheduler cannot change once they exist.
 _FIXED = ("Pod", "Job")
+_MAKES_NEW_WORK = ("CronJob", "JobTemplate", "ScheduledSparkApplication")
 
 
 def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
@@ -32,8 +34,18 @@ def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
     return findings
 
 
+def refused_by_closed_queue(top: Manifest, state: LiveState) -> Finding | None:
+    """For an operator's workload, which is admitted itself, and then gets neither a PodGroup nor pods."""
+    workload, kind = read_workload(top), kind_of(top)
+    faults = check_workload(workload, state) if workload and kind and not kind.policed else ()
+    found = (each for each in faults if each.rule == Rule.QUEUE_CLOSED.code)
+    return next((replace(each, subject=title_of(top), path=()) for each in found), None)
+
+
 def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:
     """The cluster may run schedulers that volchart does not recognise, and routes that it cannot see."""
+    if fault.rule == Rule.QUEUE_CLOSED.code:  # work that is there may finish
+        return workload.kind in _MAKES_NEW_WORK
     if fault.rule == Rule.UNKNOWN_QUEUE.code:
         return state.knows_all_queues
     if fault.rule == Rule.UNKNOWN_SCHEDULER.code and not any(role.queue.value for role in workload.roles):

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from volchart.kube.client import Kube
+from volchart.live.draining import remaining_work
 from volchart.live.work import QUEUED_PODS
 from volchart.model import kinds
 from volchart.model.fields import map_at, text_at
 from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.objects import annotations_of, name_of, namespace_of
+from volchart.model.queue_ends import families
 from volchart.model.queues import ROOT_QUEUE, lineage, pod_group_of, queue_of
 from volchart.model.resources import Amounts, figure, pod_requests, total
 from volchart.model.state import LiveState
@@ -25,6 +27,8 @@ class QueueStatus:
     waiting_groups: int  # PodGroups not yet let into the queue, which may have no pods
     used: dict[str, str]
     capability: dict[str, str]
+    declared_state: str  # open, closed, parent-closed or empty
+    draining: list[str]  # the work that keeps a closed queue Open in Volcano
 
 
 def queue_statuses(kube: Kube, state: LiveState) -> list[QueueStatus]:
@@ -43,6 +47,10 @@ def queue_statuses(kube: Kube, state: LiveState) -> list[QueueStatus]:
             pods[queue.name, bound] += 1
             if bound:
                 used[queue.name] = total([used[queue.name], pod_requests(pod["spec"])])
+    ending = families(
+        (name for name, each in state.queues.items() if each.refuses_new_work and not each.is_shut), state.queues
+    )
+    left = remaining_work(kube, {member for family in ending.values() for member in family})
     return [
         QueueStatus(
             name,
@@ -54,6 +62,8 @@ def queue_statuses(kube: Kube, state: LiveState) -> list[QueueStatus]:
             waiting[name],
             {resource: figure(resource, number) for resource, number in sorted(used[name].items())},
             {resource: str(limit) for resource, limit in map_at(queue.spec, "capability").items()},
+            queue.declared_state,
+            [title for member in ending.get(name, ()) for title in left.get(member, ())],
         )
         for name, queue in state.queues.items()
         if name != ROOT_QUEUE

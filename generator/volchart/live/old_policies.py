@@ -8,8 +8,9 @@ from volchart.files.manifests import Manifest
 from volchart.live.reader import Reader
 from volchart.model import kinds
 from volchart.model.fields import list_at, map_at
-from volchart.model.labels import ENFORCE_ANNOTATION, NAMESPACES_ANNOTATION, PROFILE_LABEL, ROUTES_ANNOTATION
+from volchart.model.labels import ENFORCE_ANNOTATION, PROFILE_LABEL, ROUTES_ANNOTATION
 from volchart.model.objects import annotated, name_of
+from volchart.model.owners import restricted_to
 from volchart.model.queues import Queue
 from volchart.model.state import LiveState
 
@@ -28,7 +29,7 @@ def with_facts_from_policies(reader: Reader, state: LiveState) -> LiveState:
         components[components.index(scheduler)] = replace(scheduler, workload=annotated(scheduler.workload, facts))
         for name, namespaces in map_at(_literal(policy, "submitters")).items():
             if name in queues:
-                queues[name] = Queue(annotated(queues[name].manifest, {NAMESPACES_ANNOTATION: ",".join(namespaces)}))
+                queues[name] = Queue(restricted_to(queues[name].manifest, namespaces))
     return replace(state, components=components, queues=queues)
 
 

@@ -12,6 +12,8 @@ TAINTS_ANNOTATION = "volchart.io/pool-taints"  # on a scheduler's Deployment: it
 TEAM_LABEL = "volchart.io/team"  # on a team's Queues, and on the ConfigMap that describes it
 TEAM_ANNOTATION = "volchart.io/team-spec"  # on that ConfigMap, as JSON
 NAMESPACES_ANNOTATION = "volchart.io/namespaces"  # on a Queue that is not open to every namespace
+STATE_ANNOTATION = "volchart.io/state"  # on a Queue, as its profile has it: open, closed or parent-closed
+RESTRICTED_LABEL = "volchart.io/restricted"  # its own name, on a Queue that refuses some work, even once undeclared
 RELEASED_BY = "volchart.io/released-by"  # on a Queue that a profile has stopped declaring; any profile may claim it
 CRD_SCHEMA_ANNOTATION = "volchart.io/schema"  # on each CRD: builtin or exact
 # On a release record. A plain `helm upgrade` copies labels, so it equals the revision only where volchart made it.

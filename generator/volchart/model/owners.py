@@ -1,6 +1,6 @@
 """Which profile and which Helm release an object belongs to."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from volchart.files.manifests import Manifest
@@ -14,11 +14,14 @@ from volchart.model.labels import (
     RELEASE_NAMESPACE,
     RELEASED_BY,
     RESOURCE_POLICY,
+    RESTRICTED_LABEL,
+    STATE_ANNOTATION,
 )
-from volchart.model.objects import annotated, annotations_of, labels_of, with_metadata
+from volchart.model.objects import annotated, annotations_of, labels_of, name_of, with_metadata
 
 _CHART_LABELS = ("volchart.io/", "app.kubernetes.io/", CHART_LABEL)
-_CHART_ANNOTATIONS = ("meta.helm.sh/", NAMESPACES_ANNOTATION)
+_CHART_ANNOTATIONS = ("meta.helm.sh/", NAMESPACES_ANNOTATION, STATE_ANNOTATION)
+_RESTRICTIONS = (RESTRICTED_LABEL, NAMESPACES_ANNOTATION, STATE_ANNOTATION)
 # Labels and annotations that say which tool manages an object.
 _TOOLS = (
     MANAGED_BY,
@@ -58,10 +61,19 @@ def with_helm_metadata(manifest: Manifest, release: ReleaseKey) -> Manifest:
 
 
 def disowned(queue: Manifest, profile: str) -> Manifest:
-    """A Queue as an undeclared one, which the primary serves and any profile may claim."""
-    labels = {key: value for key, value in labels_of(queue).items() if not key.startswith(_CHART_LABELS)}
-    annotations = {key: value for key, value in annotations_of(queue).items() if not key.startswith(_CHART_ANNOTATIONS)}
+    """A Queue as an undeclared one, which the primary serves and any profile may claim. Its restrictions stay."""
+    kept = _RESTRICTIONS if RESTRICTED_LABEL in labels_of(queue) else ()
+    labels, annotations = (
+        {key: value for key, value in entries.items() if key in kept or not key.startswith(charts)}
+        for entries, charts in ((labels_of(queue), _CHART_LABELS), (annotations_of(queue), _CHART_ANNOTATIONS))
+    )
     return with_metadata(queue, labels=labels, annotations=annotations | {RELEASED_BY: profile})
+
+
+def restricted_to(queue: Manifest, namespaces: Sequence[str]) -> Manifest:
+    """With the marks that today's charts give a Queue which only these namespaces may use."""
+    marked = annotated(queue, {NAMESPACES_ANNOTATION: ",".join(namespaces)})
+    return with_metadata(marked, labels=labels_of(queue) | {RESTRICTED_LABEL: name_of(queue)})
 
 
 def is_kept(manifest: Manifest | None) -> bool:

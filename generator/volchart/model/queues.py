@@ -8,7 +8,15 @@ from typing import Any
 from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.fields import map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, NAMESPACES_ANNOTATION, SCHEDULER_LABEL, SECONDARY_LABEL, TEAM_LABEL
+from volchart.model.labels import (
+    GROUP_ANNOTATION,
+    NAMESPACES_ANNOTATION,
+    RESTRICTED_LABEL,
+    SCHEDULER_LABEL,
+    SECONDARY_LABEL,
+    STATE_ANNOTATION,
+    TEAM_LABEL,
+)
 from volchart.model.objects import annotations_of, labels_of, list_annotation, name_of
 from volchart.model.owners import profile_of
 from volchart.model.resources import Amounts, amounts
@@ -88,6 +96,29 @@ class Queue:
     @property
     def state(self) -> str:
         return text_at(self.manifest, "status", "state")
+
+    @property
+    def is_shut(self) -> bool:
+        """Whether Volcano starts nothing in it until it is opened."""
+        return self.state not in ("", "Open")
+
+    @property
+    def closed_by_parent(self) -> bool:
+        return text_at(self.manifest, "metadata", "annotations", CLOSED_BY_PARENT) == "true"
+
+    @property
+    def declared_state(self) -> str:
+        return text_at(self.manifest, "metadata", "annotations", STATE_ANNOTATION)
+
+    @property
+    def refuses_new_work(self) -> bool:
+        """By policy, whatever Volcano's state of it."""
+        return self.declared_state.endswith("closed")
+
+    @property
+    def restricted(self) -> bool:
+        """Whether it goes on refusing some work if it leaves its profile."""
+        return RESTRICTED_LABEL in labels_of(self.manifest)
 
     @property
     def allocated(self) -> Amounts:

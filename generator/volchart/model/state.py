@@ -142,6 +142,8 @@ class ClusterState:
         team = self.team_by_namespace.get(namespace)
         if queue is None or name in self.parents or (team and name not in team.usable_queues):
             return False
+        if queue.refuses_new_work:
+            return False
         return not namespace or not queue.namespaces or namespace in queue.namespaces
 
     def open_to(self, scheduler: str, namespace: str) -> list[str]:

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from volchart.catalog.versions import SINCE_1_14
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
+from volchart.model.labels import STATE_ANNOTATION
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.resources import amount
 from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions, plugins_of
 from volchart.profile.component_rules import reserved_labels, tiny_memory
 from volchart.profile.model import Profile
-from volchart.profile.queues import Queue
+from volchart.profile.queues import Queue, ancestors
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 
-_CHART_ANNOTATIONS = ("helm.sh/", "meta.helm.sh/", "argocd.argoproj.io/sync-")
+_CHART_ANNOTATIONS = ("helm.sh/", "meta.helm.sh/", "argocd.argoproj.io/sync-", STATE_ANNOTATION)
 
 
 def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
@@ -35,6 +36,7 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
             meaning = "every namespace" if queue.parent == ROOT_QUEUE else "whoever may use its parent"
             hint = "to take no work, set `state: closed`; otherwise remove the key"
             yield Rule.EMPTY_NAMESPACES.at((*where, "namespaces"), f"is empty, which opens it to {meaning}", hint)
+    yield from _states(scheduler, at)
     hierarchical = plugins.get("capacity", {}).get("enableHierarchy")
     nested = [(*at, "queues", index) for index, queue in enumerate(scheduler.queues) if queue.parent != ROOT_QUEUE]
     if nested and not hierarchical:
@@ -43,6 +45,14 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
     if "reclaim" in scheduler.actions and "capacity" in plugins and not any(q.deserved for q in scheduler.queues):
         message = "under `capacity`, `reclaim` acts only for a queue that is below its `deserved`"
         yield Rule.IDLE_RECLAIM.at((*at, "actions"), message, "give the queues `deserved`")
+
+
+def _states(scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+    by_name = {queue.name: queue for queue in scheduler.queues}
+    for index, queue in enumerate(scheduler.queues):
+        if queue.state == "open" and (closed := [each for each in ancestors(queue, by_name) if each.state == "closed"]):
+            message = f'cannot be open while its ancestor "{closed[0].name}" is closed'
+            yield error((*at, "queues", index, "state"), message, "remove it, or close the other children one by one")
 
 
 def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:

@@ -8,8 +8,10 @@ from pydantic.alias_generators import to_camel
 from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.fields import Annotations, Labels, Model, Namespace, QueueName, Resources
 
+DeclaredState = Literal["", "open", "closed", "parent-closed"]
+
 _INT32_MAX = 2**31 - 1
-_NOT_IN_SPEC = {"name", "namespaces", "labels", "annotations"}
+_NOT_IN_SPEC = {"name", "state", "namespaces", "labels", "annotations"}
 
 
 class Guarantee(Model):
@@ -56,6 +58,9 @@ class Queue(Model):
     namespaces: list[Namespace] = Field(
         default=[], description="Who may submit to it. Unset: as its parent, and at the top, everyone."
     )
+    state: Literal["open", "closed"] | None = Field(
+        default=None, description="`closed` refuses new work, here and in its children. Unset: the state is left alone."
+    )
     labels: Labels = Field(default={}, description="More labels on the Queue.")
     annotations: Annotations = Field(default={}, description="More annotations on the Queue.")
 
@@ -83,3 +88,8 @@ def ancestors(queue: Queue, queues: dict[str, Queue]) -> list[Queue]:
 def allowed_namespaces(queue: Queue, queues: dict[str, Queue]) -> list[str]:
     """Who may submit to the queue; empty for everyone."""
     return next((sorted(set(each.namespaces)) for each in [queue, *ancestors(queue, queues)] if each.namespaces), [])
+
+
+def declared_state(queue: Queue, queues: dict[str, Queue]) -> DeclaredState:
+    """Volcano closes a queue's descendants with it."""
+    return queue.state or ("parent-closed" if any(each.state == "closed" for each in ancestors(queue, queues)) else "")

@@ -7,7 +7,7 @@ from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
-from volchart.profile.queues import Queue, allowed_namespaces, ancestors
+from volchart.profile.queues import Queue, allowed_namespaces, ancestors, declared_state
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.profile.teams import Team
@@ -66,6 +66,11 @@ class _TeamRules:
         elif team.queues and team.queues[0].name in self.parents - {ROOT_QUEUE}:
             message = f'the first queue is the team\'s default, and "{team.queues[0].name}", a parent, takes no work'
             yield error((*at, "queues", 0), message, "list one of its children first")
+        usable = [self.queues[name] for name in team.usable_queues if name in self.queues and name not in self.parents]
+        still_open = [each.name for each in usable if not declared_state(each, self.queues).endswith("closed")]
+        if still_open and usable[0].name == team.usable_queues[0] != still_open[0]:
+            message = f'the team\'s default queue "{usable[0].name}" is closed, so work that names no queue is refused'
+            yield Rule.CLOSED_DEFAULT.at(at, message, f'list "{still_open[0]}" first')
         for number, queue in enumerate(team.queues):
             if queue.given("namespaces"):
                 hint = "remove it; to share a queue, declare it on a scheduler and list it in `sharedQueues`"

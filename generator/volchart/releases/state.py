@@ -17,9 +17,11 @@ from volchart.model.labels import (
     INSTANCE,
     NAMESPACES_ANNOTATION,
     PROFILE_LABEL,
+    RESTRICTED_LABEL,
     ROUTES_ANNOTATION,
     SCHEDULER_LABEL,
     SECONDARY_LABEL,
+    STATE_ANNOTATION,
     TAINTS_ANNOTATION,
     TEAM_LABEL,
     VERSION_LABEL,
@@ -33,7 +35,7 @@ from volchart.model.teams import Team
 from volchart.profile import pods
 from volchart.profile.load import LoadedProfile
 from volchart.profile.model import Profile
-from volchart.profile.queues import allowed_namespaces
+from volchart.profile.queues import allowed_namespaces, declared_state
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import KubeScheduler, SchedulerBase, VolcanoScheduler
 from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME, served_scheduler_names
@@ -78,8 +80,11 @@ def _queues(profile: Profile) -> Iterator[Queue]:
         labels, declared = _owner_labels(profile, scheduler), {queue.name: queue for queue in scheduler.queues}
         teams = {queue.name: {TEAM_LABEL: team.name} for team in profile.teams_of(scheduler) for queue in team.queues}
         for queue in scheduler.queues:
-            annotations = {NAMESPACES_ANNOTATION: ",".join(allowed_namespaces(queue, declared))}
-            metadata = {"name": queue.name, "labels": labels | teams.get(queue.name, {}), "annotations": annotations}
+            allowed, wanted = allowed_namespaces(queue, declared), declared_state(queue, declared)
+            annotations = {NAMESPACES_ANNOTATION: ",".join(allowed), STATE_ANNOTATION: wanted}
+            restricted = wanted.endswith("closed") or (allowed and profile.ownership_of(scheduler).enforce == "deny")
+            marks = labels | teams.get(queue.name, {}) | ({RESTRICTED_LABEL: queue.name} if restricted else {})
+            metadata = {"name": queue.name, "labels": marks, "annotations": annotations}
             yield Queue({"metadata": metadata, "spec": queue.spec()})
 
 

@@ -17,6 +17,7 @@ from volchart.profile.fields import (
     TeamName,
 )
 from volchart.profile.model import CertificateMode
+from volchart.profile.queues import DeclaredState
 from volchart.profile.schedulers import Dispatch, TaintEffect, View
 from volchart.profile.teams import Capture
 
@@ -149,6 +150,7 @@ class QueueValues(Values):
     name: QueueName = Field(description="Unique in the cluster.")
     depth: int = Field(ge=0, description="Levels below a top-level queue, so that Argo CD makes parents first.")
     namespaces: list[Namespace] = Field(description="Who may submit to it. Empty: everyone.")
+    state: DeclaredState = Field(description="With closed or parent-closed, a policy refuses new work in it.")
     team: str = Field(description="The team whose own queue it is, if any.")
     labels: Strings = Field(description="More labels.")
     annotations: Strings = Field(description="More annotations.")

@@ -1,5 +1,7 @@
 """The values and claims of one Volcano scheduler's release."""
 
+from collections.abc import Iterator
+
 from volchart.catalog import images
 from volchart.catalog.flags import flags
 from volchart.catalog.rbac import rules
@@ -8,7 +10,7 @@ from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
-from volchart.profile.queues import allowed_namespaces, ancestors
+from volchart.profile.queues import allowed_namespaces, ancestors, declared_state
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
@@ -85,6 +87,7 @@ def _queues(profile: Profile, scheduler: VolcanoScheduler) -> list[QueueValues]:
             name=queue.name,
             depth=len(ancestors(queue, by_name)),
             namespaces=allowed_namespaces(queue, by_name),
+            state=declared_state(queue, by_name),
             team=teams.get(queue.name, ""),
             labels=queue.labels,
             annotations=queue.annotations,
@@ -119,6 +122,7 @@ def volcano_scheduler_claims(values: VolcanoSchedulerValues, namespace: str) -> 
     objects += [ObjectRef("scheduling.volcano.sh", "Queue", "", queue.name) for queue in values.queues]
     objects += [ref for kind, suffix in _policies(values) for ref in policy_objects(kind, f"{release}-{suffix}")]
     objects += [*pool_objects(values.node_pool, release), *squatter_objects(values.squatters, release)]
+    objects += _end_of_queue_objects(values, release)
     objects += team_objects(values.teams, release, namespace)
     dispatched = ["volcano"] if values.ownership.dispatch == "queue" else []
     claims = [
@@ -150,3 +154,11 @@ def _policies(values: VolcanoSchedulerValues) -> list[tuple[str, str]]:
         *(("ValidatingAdmissionPolicy", suffix) for suffix in suffixes),
         *(("MutatingAdmissionPolicy", suffix) for suffix in mutating),
     ]
+
+
+def _end_of_queue_objects(values: VolcanoSchedulerValues, release: str) -> Iterator[ObjectRef]:
+    if any(queue.state.endswith("closed") for queue in values.queues):
+        yield from policy_objects("ValidatingAdmissionPolicy", f"{release}-closed-queues")
+    if values.ownership.enforce != "none":
+        policy, binding = policy_objects("ValidatingAdmissionPolicy", f"{release}-former-queues")
+        yield from (policy, binding, binding._replace(name=f"{binding.name}-kept"))

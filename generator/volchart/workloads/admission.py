@@ -55,7 +55,7 @@ def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) ->
         yield Rule.FOREIGN_QUEUE.finding(message, subject=scheduler)
     target = state.queues.get(queue)
     closed = target and namespace and target.namespaces and namespace not in target.namespaces
-    if target and closed and (owner or scheduler in ("", target.scheduler)):
+    if target and closed and (owner or scheduler in ("", target.scheduler) or target.restricted):
         message = f'namespace "{namespace}" may not submit to queue "{queue}"'
         yield Rule.NAMESPACE_NOT_ALLOWED.finding(message, subject=target.scheduler, factors=frozenset({queue}))
 

@@ -11,6 +11,7 @@ from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.resources import figure, measure
 from volchart.model.state import ClusterState
 from volchart.workloads.admission import breaches, queue_for, scheduler_for
+from volchart.workloads.closed_queues import closed_queue
 from volchart.workloads.model import Gang, PodRole, Workload, ignored_rules
 from volchart.workloads.spelling import ignored_gang_annotations, misspelt_fields, stray_queues
 from volchart.workloads.teams import placed_in_team, squatters
@@ -96,6 +97,8 @@ class _Placement:
         if unusable := self._queue_fault():
             yield unusable
             return
+        if closed := closed_queue(self.state, self.queue, self.namespace, self._queue_path):
+            yield closed
         found = list(breaches(self.state, "" if wrong_scheduler else self.scheduler, self.queue, self.namespace))
         foreign = next((breach for breach in found if breach.rule == Rule.FOREIGN_QUEUE.code), None)
         if not self.asks_for_queue and self.queue == DEFAULT_QUEUE and (foreign or strict):

@@ -7,7 +7,7 @@
 {{- end }}
 {{- end }}
 
-{{/* A validating policy's binding, and the policy as far as its spec. Also reads the binding's "action". */}}
+{{/* A validating policy's binding, and the policy as far as its spec. Also reads the binding's "action", and more of its spec from "binding". */}}
 {{- define "volchart.validatingPolicy" -}}
 {{- include "volchart.policy" (merge (dict "kind" "ValidatingAdmissionPolicy" "version" "v1") .) }}
 {{- end }}
@@ -32,6 +32,7 @@ spec:
   {{- with .action }}
   validationActions: [{{ . }}]
   {{- end }}
+  {{- with .binding }}{{ nindent 2 . }}{{ end }}
 ---
 apiVersion: admissionregistration.k8s.io/{{ .version }}
 kind: {{ .kind }}

@@ -13,11 +13,17 @@ metadata:
     {{- with .team }}
     volchart.io/team: {{ quote . }}
     {{- end }}
+    {{- if or (hasSuffix "closed" .state) (and .namespaces (eq $.Values.ownership.enforce "deny")) }}
+    volchart.io/restricted: {{ .name | quote }}
+    {{- end }}
   annotations:
     {{- include "volchart.keep" . | nindent 4 }}
     argocd.argoproj.io/sync-wave: {{ int .depth | quote }}
     {{- with .namespaces }}
     volchart.io/namespaces: {{ join "," . | quote }}
+    {{- end }}
+    {{- with .state }}
+    volchart.io/state: {{ quote . }}
     {{- end }}
     {{- range $key, $value := .annotations }}
     {{ toJson $key }}: {{ toJson $value }}

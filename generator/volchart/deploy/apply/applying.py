@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from volchart.deploy.apply.queue_closing import QueueCloser
 from volchart.deploy.apply.queue_writing import release_queues, write_queues
 from volchart.deploy.apply.waiting import Waiter
 from volchart.deploy.apply.writing import delete_objects, forget, prepare_records, protect, restore
@@ -52,6 +53,7 @@ def apply_plan(
             if release.action != "none" or stage(release.name) < SCHEDULER_STAGE:
                 run.wait_for(release)
     run.release_queues()
+    run.end_queues()
     for release in plan.releases:
         if release.action == "none" and stage(release.name) == SCHEDULER_STAGE:
             with _stage(release):
@@ -132,11 +134,23 @@ class _Run:
         if names := self.plan.released_queues:
             self.check_lock()
             self.progress(f"leaving {quoted(names)} to the primary")
-            release_queues(self.session.kube, names, self.plan.profile, self._outage)
+            release_queues(self.session.kube, names, self.plan.profile, self.plan.restrictions, self._outage)
+
+    def end_queues(self) -> None:
+        if self.plan.commands_queues:
+            self.check_lock()
+            self._closer.open()
+            self._closer.close()
+
+    @property
+    def _closer(self) -> QueueCloser:
+        return QueueCloser(self.session.kube, self.plan.queue_steps, self.waiter if self.wait else None, self.progress)
 
     def _write_queues(self, release: ReleasePlan) -> None:
         if release.target:
             refs = [each.ref for each in release.objects if is_queue(each.ref) and each.action != "keep"]
+            if refs:  # Volcano refuses any write to a Queue that is Closing
+                self._closer.open()
             queues = [release.target.objects[ref] for ref in refs]
             write_queues(self.session.kube, queues, release.installed, self._outage)
 

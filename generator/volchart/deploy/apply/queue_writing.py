@@ -14,7 +14,7 @@ from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, U
 from volchart.model import kinds
 from volchart.model.fields import map_at, value_at
 from volchart.model.objects import ObjectRef, name_of
-from volchart.model.owners import disowned
+from volchart.model.owners import disowned, restricted_to
 from volchart.model.queues import lineage, queues_by_name
 from volchart.model.resources import amounts
 
@@ -32,8 +32,15 @@ def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRe
     _write_all(kube, edits, outage)
 
 
-def release_queues(kube: Kube, names: tuple[str, ...], profile: str, outage: float) -> None:
-    _write_all(kube, dict.fromkeys(names, lambda live: live and disowned(live, profile)), outage)
+def release_queues(
+    kube: Kube, names: tuple[str, ...], profile: str, restrictions: Mapping[str, list[str]], outage: float
+) -> None:
+    def edit(live: Manifest | None) -> Manifest | None:
+        # The charts of 0.1 have a queue's namespaces in their policy alone.
+        namespaces = live and restrictions.get(name_of(live))
+        return live and disowned(restricted_to(live, namespaces) if namespaces else live, profile)
+
+    _write_all(kube, dict.fromkeys(names, edit), outage)
 
 
 def _write_all(kube: Kube, edits: dict[str, Edit], outage: float) -> None:

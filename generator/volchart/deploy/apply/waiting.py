@@ -14,6 +14,7 @@ from volchart.live.rollouts import deployment_trouble, pods_of
 from volchart.model import kinds
 from volchart.model.fields import value_at
 from volchart.model.objects import is_finished, name_of, namespace_of
+from volchart.model.queues import queues_by_name
 from volchart.model.schedulers import Scheduler
 from volchart.wording import listed, quoted
 
@@ -104,6 +105,14 @@ class Waiter:
 
         if names:
             self._until("the queues to open", trouble, "see `volchart doctor`")
+
+    def queue_states(self, names: list[str], states: tuple[str, ...]) -> None:
+        def trouble() -> str:
+            live = queues_by_name(self.kube.list(kinds.QUEUE))
+            late = [name for name in names if name in live and live[name].state not in states]
+            return f"the controller has not changed the state of {quoted(late)}" if late else ""
+
+        self._until(f"{quoted(names)} to be {states[0]}", trouble, "see `volchart doctor`")
 
     def _until(self, what: str, trouble: Callable[[], str], hint: str) -> None:
         started = reported = time.monotonic()

@@ -10,6 +10,7 @@ from volchart.checks.run import as_verdict
 from volchart.errors import Finding, Severity, VolchartError
 from volchart.model.changes import ReleasePlan
 from volchart.model.owners import ReleaseKey
+from volchart.model.queue_ends import QueueStep
 from volchart.model.schedulers import Scheduler
 from volchart.wording import counted
 
@@ -22,6 +23,8 @@ class Plan:
     releases: tuple[ReleasePlan, ...] = ()  # in the order of work
     namespaces: tuple[str, ...] = ()  # to create
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
+    restrictions: Mapping[str, list[str]] = field(default_factory=dict)  # the namespaces that those keep
+    queue_steps: tuple[QueueStep, ...] = ()
     findings: tuple[Finding, ...] = ()
     has_controller: bool = False  # whether anything will open the queues
     # By release: a scheduler, and those whose old pods may have to end before it starts.
@@ -45,7 +48,15 @@ class Plan:
 
     @property
     def changed(self) -> bool:
-        return bool(self.released_queues) or any(release.action != "none" for release in self.releases)
+        return (
+            bool(self.released_queues)
+            or self.commands_queues
+            or any(release.action != "none" for release in self.releases)
+        )
+
+    @property
+    def commands_queues(self) -> bool:
+        return any(step.action != "drain" for step in self.queue_steps)
 
     def without(self, acknowledged: Collection[str]) -> "Plan":
         return replace(self, findings=tuple(unacknowledged(map(as_verdict, self.findings), acknowledged)))
@@ -63,6 +74,7 @@ class Plan:
             "releases": [release.to_json() for release in self.releases],
             "newNamespaces": list(self.namespaces),
             "releasedQueues": list(self.released_queues),
+            "queueSteps": [step.to_json() for step in self.queue_steps],
             "obstacles": [_as_json(each) for each in self.obstacles],
             "warnings": [_as_json(each) for each in self.warnings],
             "notes": [_as_json(each) for each in self.notes],

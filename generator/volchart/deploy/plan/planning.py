@@ -18,6 +18,7 @@ from volchart.deploy.session import Session
 from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError
+from volchart.live.draining import remaining_work
 from volchart.live.helm_releases import loaded, read_inventory
 from volchart.live.leftovers import with_leftovers
 from volchart.live.objects import with_objects
@@ -28,6 +29,7 @@ from volchart.model import kinds
 from volchart.model.changes import Intent, PlanOptions
 from volchart.model.helm_releases import Inventory, revisions_of
 from volchart.model.owners import ReleaseKey
+from volchart.model.queue_ends import queue_steps, to_close
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import PlannedState
 from volchart.releases.stack import Stack
@@ -105,6 +107,7 @@ def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
         rivals=_rivals(state),
         has_controller=any(each.runs_jobs for each in state.components),
     )
+    plan = _with_queue_ends(kube, plan, state)
     return replace(plan, findings=(*findings, *missing_rights(kube, rights_for(kube, plan))))
 
 
@@ -121,3 +124,12 @@ def _rivals(state: PlannedState) -> dict[str, tuple[Scheduler, list[Scheduler]]]
 def _for_profile(profile: str, finding: Finding) -> Finding:
     elsewhere = finding.profile not in ("", profile)
     return replace(finding, hint=f'in the profile "{finding.profile}", {finding.hint}') if elsewhere else finding
+
+
+def _with_queue_ends(kube: Kube, plan: Plan, state: PlannedState) -> Plan:
+    leavers = (state.queues[name] for name in plan.released_queues)
+    plan = replace(plan, restrictions={each.name: each.namespaces for each in leavers if each.namespaces})
+    if not plan.has_controller:  # which alone opens and closes them
+        return plan
+    work = remaining_work(kube, {member for family in to_close(state).values() for member in family})
+    return replace(plan, queue_steps=queue_steps(state, work))

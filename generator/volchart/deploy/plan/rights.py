@@ -51,6 +51,8 @@ def rights_for(kube: Kube, plan: Plan) -> Iterator[Right]:
         yield Right("create", kinds.NAMESPACE)
     if plan.released_queues:
         yield Right("update", kinds.QUEUE)
+    if plan.commands_queues:
+        yield from (Right(verb, kinds.COMMAND, LOCK_NAMESPACE) for verb in ("create", "delete"))
     for release in plan.releases:
         yield from (Right(verb, kinds.SECRET, release.namespace) for verb in _record_verbs(release))
         for change in release.objects:

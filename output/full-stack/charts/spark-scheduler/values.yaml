@@ -33,6 +33,7 @@ queues:
 - name: etl
   depth: 0
   namespaces: []
+  state: ""
   team: ""
   labels: {}
   annotations: {}

@@ -1,0 +1,46 @@
+{{/* What the policies for closed queues and for queues that left the chart share. */}}
+
+{{/* Every request that can put work into a queue, and the filter that spares other pods the rest of the policy. */}}
+{{- define "volchart.submissions" -}}
+matchConstraints:
+  matchPolicy: Equivalent
+  objectSelector: {}
+  {{- include "volchart.userNamespaces" . | nindent 2 }}
+  resourceRules:
+    {{ include "volchart.rule" (list "" "pods" "CREATE") }}
+    {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
+    {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" "CREATE, UPDATE") }}
+    {{- include "volchart.templateRules" . | trim | nindent 4 }}
+matchConditions:
+  # A pod that has a PodGroup is in that group's queue, and the group is judged instead.
+  - name: may-enter-a-queue
+    expression: >-
+      request.kind.group.endsWith(".volcano.sh") ? request.kind.kind != "PodGroup" || {{ include "volchart.queueMayChange" . }}
+      : {{ include "volchart.podOf" . }}.spec.schedulerName != "default-scheduler"
+      && {{ include "volchart.podOf" . }}.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") == ""
+{{- end }}
+
+{{/* CEL for whether a workload that was admitted made this object. What a CronJob or an operator makes is new work. */}}
+{{- define "volchart.continuesWork" -}}
+(oldObject == null && object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["Pod", "Job", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]))
+{{- end }}
+
+{{/* The variables of ownership, without the table of queues, and whether the object enters `variables.queue`. */}}
+{{- define "volchart.enteringVariables" -}}
+{{ include "volchart.ownershipVariables" (dict "Values" (omit .Values "queues")) }}
+# Pods of other engines name no queue either, and are not in `default`.
+- name: enters
+  expression: >-
+    (oldObject == null || variables.namedQueues[0] != variables.namedQueues[1])
+    && (variables.queue != "default" || variables.isVolcanoKind || variables.schedulers.exists(name, name in variables.names))
+{{- end }}
+
+{{/* A binding's parameters: the restricted Queues from which `volchart apply` has taken their scheduler's labels. */}}
+{{- define "volchart.disownedQueues" -}}
+paramRef:
+  parameterNotFoundAction: Allow
+  selector:
+    matchExpressions:
+      - {key: volchart.io/restricted, operator: Exists}
+      - {key: volchart.io/scheduler, operator: DoesNotExist}
+{{- end }}
