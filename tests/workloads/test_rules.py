@@ -127,7 +127,10 @@ FOR_A_PERSON = {
     "Spark outside the route": (spark("adhoc", namespace="web"), ["foreign-queue"]),
     "a large vcjob": (vcjob("spark", "etl", replicas=5), ["gang-too-large"]),
     "a large pod": (pod(template("volcano", "q1", cpu="8001m")), ["gang-too-large"]),
-    "a large Deployment": (deployment(GOOD, replicas=9, annotations={MIN_MEMBER: "9"}), ["gang-too-large"]),
+    "a large Deployment": (
+        deployment(GOOD, replicas=9, annotations={MIN_MEMBER: "9"}),
+        ["gang-blocks-update", "gang-too-large"],
+    ),
     "a gang above the parent's capability": (vcjob("volcano", "eng-dev", replicas=11), ["gang-too-large"]),
     "a large Spark": (spark("etl", executors=4), ["gang-too-large"]),
     "a large Ray": (manifest("ray.io/v1", "RayCluster", ray_spec(8), **RAY_LABEL), ["gang-too-large"]),

@@ -38,6 +38,10 @@ class Rule(Enum):
     SQUATTER = _ALL, "Pods tolerate the dedicated taint, and name no dedicated scheduler"
     GANG_TOO_LARGE = _ALL, "The gang needs more than its queue can ever give"
     GANG_INCOMPLETE = _ALL, "The gang needs more pods than there are"
+    GANG_HELD_BACK = _ALL, "A controller holds back pods that their gang waits for"
+    GANG_BLOCKS_UPDATE = _ALL, "A rolling update starts fewer pods than the gang needs", "warning"
+    MISSPELT_ANNOTATION = _ALL, "The key of one of Volcano's annotations is misspelt", "warning"
+    MISSING_PLUGIN = _ALL, "Work asks for something whose plugin its scheduler lacks", "warning"
     IGNORED_GANG_ANNOTATION = _ALL, "A gang annotation is where Volcano does not look", "warning"
     SPLIT_WORKLOAD = _ALL, "Some pod roles use Volcano and others do not", "warning"
 

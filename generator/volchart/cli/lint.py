@@ -73,6 +73,8 @@ def command(
         typer.echo(report.repaired.get(file) or file.read(), nl=False)
     for chart in inputs.charts:
         console.note(f"passed over the templates of {chart}; pipe `helm template` into `volchart lint PROFILE -`")
+    for each in report.passed_over:
+        console.note(f"{each.location.file}:{each.location.line}: passed over {each.subject}: {each.message}")
     for name in report.empty:
         console.note(f"{name} is empty")
     for name in sorted({*report.profiles} & {*paths} - {profile, *(others or [])}):
@@ -81,8 +83,11 @@ def command(
         console.print_json(sarif_log(report.findings, __version__))
     elif output is LintFormat.json:
         findings, fixed = (list(map(_as_json, group)) for group in (report.findings, report.fixed))
+        passed_over = [
+            {key: _as_json(each)[key] for key in ("file", "line", "field", "workload")} for each in report.passed_over
+        ]
         counts = {"files": len(inputs.files), "workloads": report.workloads}
-        console.print_json({**counts, "findings": findings, "fixed": fixed})
+        console.print_json({**counts, "findings": findings, "fixed": fixed, "passedOver": passed_over})
     else:
         _print_text(report, len(inputs.files), console.progress if piped else console.out)
     if report.findings:
@@ -98,6 +103,7 @@ def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> No
             show(f"    {finding.hint}")
     outcome = [counted(len(report.findings), "finding")]
     outcome += [f"{len(report.fixed)} fixed"] if report.fixed else []
+    outcome += [f"{len(report.passed_over)} passed over"] if report.passed_over else []
     if fixable := sum(bool(finding.edits) for finding in report.findings):
         outcome.append(f"{fixable} that --fix repairs")
     console.progress(f"{counted(report.workloads, 'workload')} in {counted(files, 'file')}: {', '.join(outcome)}")

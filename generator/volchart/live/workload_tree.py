@@ -21,6 +21,9 @@ _BETWEEN = {
     ("ray.io", "RayJob"): [kinds.Kind("ray.io/v1", "RayCluster", "rayclusters"), kinds.JOB],
     ("ray.io", "RayService"): [kinds.Kind("ray.io/v1", "RayCluster", "rayclusters")],
     ("kubeflow.org", "MPIJob"): [kinds.JOB],
+    ("jobset.x-k8s.io", "JobSet"): [kinds.JOB],
+    ("trainer.kubeflow.org", "TrainJob"): [kinds.Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets"), kinds.JOB],
+    ("leaderworkerset.x-k8s.io", "LeaderWorkerSet"): [kinds.STATEFUL_SET],
     ("flink.apache.org", "FlinkDeployment"): [kinds.DEPLOYMENT, kinds.REPLICA_SET],
     ("sparkoperator.k8s.io", "ScheduledSparkApplication"): [
         kinds.Kind("sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications")
@@ -73,7 +76,9 @@ def read_workload_tree(reader: Reader, kind: Kind, top: Manifest) -> WorkloadTre
     uids = {uid_of(top)}
     between = []
     for inner in _BETWEEN.get((kind.group, kind.kind), ()):
-        between += [each for each in reader.stream(inner, namespace) or () if _is_owned(each, uids)]
+        between += [
+            each for each in reader.stream(inner, namespace) or () if _is_owned(each, uids) or _is_group_of(each, top)
+        ]
         uids.update(map(uid_of, between))
     pods, members = _pods_of(reader, top, uids)
     uids.update(map(uid_of, pods))
@@ -115,6 +120,12 @@ def _warnings(reader: Reader, namespace: str, uids: set[str], groups: Collection
     return sorted(
         events, key=lambda each: each.get("lastTimestamp") or each["metadata"]["creationTimestamp"], reverse=True
     )
+
+
+def _is_group_of(manifest: Manifest, top: Manifest) -> bool:
+    """A LeaderWorkerSet's workers are in StatefulSets that belong to its leader pods."""
+    named = text_at(manifest, "metadata", "labels", "leaderworkerset.sigs.k8s.io/name")
+    return top["kind"] == "LeaderWorkerSet" and named == name_of(top)
 
 
 def _is_owned(manifest: Manifest, uids: set[str]) -> bool:

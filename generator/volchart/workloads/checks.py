@@ -11,7 +11,9 @@ from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.resources import figure, measure
 from volchart.model.state import ClusterState
 from volchart.workloads.admission import breaches, queue_for, scheduler_for
+from volchart.workloads.annotations import missing_plugins, misspelt_annotations
 from volchart.workloads.closed_queues import closed_queue
+from volchart.workloads.held_back import held_back
 from volchart.workloads.model import Gang, PodRole, Workload, ignored_rules
 from volchart.workloads.spelling import ignored_gang_annotations, misspelt_fields, stray_queues
 from volchart.workloads.teams import placed_in_team, squatters
@@ -32,6 +34,10 @@ def check_workload(
         faults += [fault for placement in placements for fault in placement.faults(strict)]
         faults += ignored_gang_annotations(workload)
         faults += _split(placements)
+        faults += misspelt_annotations(workload)
+        if on_volcano := next((each for each in placements if each.uses_volcano), None):
+            server = on_volcano.scheduler or state.server_of(on_volcano.queue)
+            faults += [*held_back(workload), *missing_plugins(workload, state.by_name.get(server))]
         if workload.gang and placements and placements[0].uses_volcano:
             faults += _gang_faults(workload.gang, placements[0])
     ignored = ignored_rules(workload.manifest)
@@ -190,7 +196,7 @@ def _split(placements: Sequence[_Placement]) -> Iterator[Finding]:
 def _gang_faults(gang: Gang, placement: _Placement) -> Iterator[Finding]:
     if gang.pods and gang.members > gang.pods:
         message = f"the gang waits for {gang.members} pods, but the workload makes only {gang.pods}"
-        yield Rule.GANG_INCOMPLETE.at(gang.path, message, "lower the minimum, or raise the replicas")
+        yield Rule.GANG_INCOMPLETE.at(gang.path, message, f"lower the minimum, or raise {gang.sized_by}")
     state = placement.state
     server = placement.scheduler or state.owner_of(placement.queue) or state.primary
     for queue in state.limiting(placement.queue, server):

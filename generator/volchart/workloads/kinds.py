@@ -11,9 +11,9 @@ from volchart.model import kinds
 from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.labels import MIN_MEMBER_ANNOTATION
 from volchart.model.resources import amounts, times
-from volchart.workloads import operators
+from volchart.workloads import operators, pod_sets
 from volchart.workloads.model import Gang, PodRole, Setting, Workload, group_of, setting
-from volchart.workloads.roles import cheapest, template_role
+from volchart.workloads.roles import cheapest, job_parallelism, template_role
 
 
 class Kind(NamedTuple):
@@ -40,16 +40,19 @@ def _pod(manifest: Manifest) -> Workload:
 
 def _templated(manifest: Manifest, owner: KeyPath = (), size: str = "replicas") -> Workload:
     """`owner` leads to the object that owns the pods, whose annotation sets the size of their gang."""
-    replicas = count_at(manifest, *owner, "spec", size, default=1)
+    is_job = size == "parallelism"
+    replicas = job_parallelism(manifest, owner) if is_job else count_at(manifest, *owner, "spec", size, default=1)
     role = template_role(manifest, (*owner, "spec", "template"), replicas=replicas)
     annotation = (*owner, "metadata", "annotations", MIN_MEMBER_ANNOTATION)
-    members = count_at(manifest, *annotation, default=1)
+    owners = () if text_at(manifest, "kind") == "ReplicationController" else ((*owner, "metadata"),)
+    members = count_at(manifest, *annotation, default=1) if owners else 1
     path = annotation if members > 1 else (*owner, "spec", "template", "spec")
     # With no count written down, a DaemonSet's nodes or an autoscaler decide it.
-    counted = size == "parallelism" or text_at(manifest, *owner, "spec", size)
+    counted = is_job or text_at(manifest, *owner, "spec", size)
     gang = Gang(path, members, times(role.requests, members), replicas if counted else None)
+    gang = replace(gang, sized_by="`parallelism` and `completions`") if is_job else gang
     outer = tuple(dict.fromkeys([("metadata",), (*owner, "metadata")]))
-    return Workload(manifest, (role,), gang if replicas and not role.group else None, outer)
+    return Workload(manifest, (role,), gang if replicas and not role.group else None, outer, owners)
 
 
 def _volcano_job(manifest: Manifest, job: KeyPath = ()) -> Workload:
@@ -117,6 +120,18 @@ KINDS = (
     *(Kind("kubeflow.org/v1", kind, f"{kind.lower()}s", operators.kubeflow) for kind in _TRAINING_JOBS),
     Kind("kubeflow.org/v2beta1", "MPIJob", "mpijobs", operators.kubeflow),
     Kind("flink.apache.org/v1beta1", "FlinkDeployment", "flinkdeployments", operators.flink, False, ("flinkdep",)),
+    Kind(
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        "leaderworkersets",
+        pod_sets.leader_worker_set,
+        False,
+        ("lws",),
+    ),
+    Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", pod_sets.job_set),
+    Kind("trainer.kubeflow.org/v1alpha1", "TrainJob", "trainjobs", pod_sets.train_job),
+    Kind("workload.serving.volcano.sh/v1alpha1", "ModelServing", "modelservings", pod_sets.model_serving),
+    Kind("mindxdl.gitee.com/v1", "AscendJob", "ascendjobs", pod_sets.ascend_job, False, ("acjob",)),
 )
 
 _BY_NAME = {(kind.group, kind.kind.lower()): kind for kind in KINDS}

@@ -6,19 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from volchart.checks.rules import Rule
-from volchart.errors import Edit, Finding, InputError, KeyPath, Location
+from volchart.errors import NOWHERE, Edit, Finding, InputError, KeyPath, Location
 from volchart.files.editing import apply_repairs
 from volchart.files.loader import decode
-from volchart.files.source import Source, encode_like
+from volchart.files.manifests import Manifest
+from volchart.files.source import Source, SourceMap, encode_like
 from volchart.model.fields import dotted, text_at
 from volchart.model.objects import name_of, namespace_of, title_of
 from volchart.model.queues import Queue, queue_of
 from volchart.model.state import ClusterState
 from volchart.workloads.checks import check_workload
 from volchart.workloads.inputs import Input
-from volchart.workloads.kinds import read_workload
+from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.limits import parse_within_limits
-from volchart.workloads.model import group_of
+from volchart.workloads.model import group_of, ignored_rules
+from volchart.workloads.queue_fields import unknown_queue_fields
+from volchart.workloads.unknown_kinds import scheduling_field
 
 # One repair can uncover the next: a misspelt field, then a misplaced queue, then its scheduler.
 _MAX_ROUNDS = 5
@@ -42,6 +45,7 @@ class Report:
     repaired: dict[Input, bytes] = field(default_factory=dict)  # nothing is written yet
     empty: list[str] = field(default_factory=list)
     profiles: list[str] = field(default_factory=list)  # volchart's own, which hold no workload
+    passed_over: list[Finding] = field(default_factory=list)  # unknown kinds that name a queue or a scheduler
 
 
 def lint(inputs: Sequence[Input], state: ClusterState, options: LintOptions) -> Report:
@@ -67,7 +71,7 @@ def _with_context(state: ClusterState, inputs: Sequence[Input], namespace: str) 
             text = decode(each.read(), each.name)
             for _, manifest in parse_within_limits(text, each.name).objects() if _CONTEXT_KIND.search(text) else ():
                 kind = (group_of(manifest), text_at(manifest, "kind"))
-                if kind == ("scheduling.volcano.sh", "Queue"):
+                if _is_queue(manifest):
                     queues.setdefault(name_of(manifest), Queue(manifest))
                 elif kind == ("scheduling.volcano.sh", "PodGroup"):
                     groups[namespace_of(manifest) or namespace, name_of(manifest)] = queue_of(manifest)
@@ -83,15 +87,15 @@ def _lint_file(file: Input, state: ClusterState, options: LintOptions, report: R
         report.empty.append(file.name)
     if any(text_at(document, "apiVersion").startswith("volchart/") for document in source.documents):
         report.profiles.append(file.name)
-    judged = list(_judge(source, state, options))
-    report.workloads += len(judged)
-    found = [each for faults in judged for each in faults]
+    report.workloads += sum(bool(kind_of(manifest)) for _, manifest in source.objects())
+    report.passed_over += _passed_over(source)
+    found = list(_judge(source, state, options))
     for _ in range(_MAX_ROUNDS if options.fix else 0):
         text = source.text
         source = apply_repairs(source, [_rooted(root, fault) for root, fault in found if fault.edits])
         if source.text == text:
             break
-        before, found = found, [each for faults in _judge(source, state, options) for each in faults]
+        before, found = found, list(_judge(source, state, options))
         left = {(root, fault.rule, fault.path) for root, fault in found}
         report.fixed += [fault for root, fault in before if fault.edits and (root, fault.rule, fault.path) not in left]
         report.repaired[file] = encode_like(source.text, data)
@@ -102,17 +106,32 @@ def _lint_file(file: Input, state: ClusterState, options: LintOptions, report: R
     ]
 
 
-def _judge(source: Source, state: ClusterState, options: LintOptions) -> Iterator[list[tuple[KeyPath, Finding]]]:
-    """For each workload, its faults, each with the path of the workload in the file."""
+def _judge(source: Source, state: ClusterState, options: LintOptions) -> Iterator[tuple[KeyPath, Finding]]:
+    """Each fault, with the path of its object in the file."""
     for root, manifest in source.objects():
-        if not (workload := read_workload(manifest)):
-            continue
-        found = []
-        for fault in check_workload(workload, state, options.namespace, strict=options.strict):
-            if fault.rule not in options.ignore:
-                place = Location(source.file, source.line_of(manifest, fault.path), dotted(fault.path))
-                found.append((root, replace(fault, location=place, subject=title_of(manifest))))
-        yield found
+        faults = []
+        if workload := read_workload(manifest):
+            faults = check_workload(workload, state, options.namespace, strict=options.strict)
+        elif _is_queue(manifest):
+            found = unknown_queue_fields(manifest, state.control_plane_version)
+            faults = [each for each in found if each.rule not in ignored_rules(manifest)]
+        yield from ((root, _located(each, source, manifest)) for each in faults if each.rule not in options.ignore)
+
+
+def _passed_over(source: Source) -> Iterator[Finding]:
+    for _, manifest in source.objects():
+        if not kind_of(manifest) and not _is_queue(manifest) and (path := scheduling_field(manifest)):
+            message = f"volchart does not know this kind, so it has not checked {dotted(path)}"
+            yield _located(Finding(NOWHERE, message, severity="note", path=path), source, manifest)
+
+
+def _is_queue(manifest: Manifest) -> bool:
+    return (group_of(manifest), text_at(manifest, "kind")) == ("scheduling.volcano.sh", "Queue")
+
+
+def _located(finding: Finding, source: Source, manifest: SourceMap) -> Finding:
+    place = Location(source.file, source.line_of(manifest, finding.path), dotted(finding.path))
+    return replace(finding, location=place, subject=title_of(manifest))
 
 
 def _rooted(root: KeyPath, fault: Finding) -> list[Edit]:

@@ -47,6 +47,7 @@ class Gang:
     members: int
     needs: Amounts
     pods: int | None = None  # how many pods the workload makes, where that is known
+    sized_by: str = "the replicas"
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Workload:
     roles: tuple[PodRole, ...]
     gang: Gang | None = None
     outer_metadata: tuple[KeyPath, ...] = (("metadata",),)  # metadata that is not the pods' own
+    pod_owners: tuple[KeyPath, ...] = ()  # for each role, the metadata from which Volcano reads its gang's size
 
     @property
     def kind(self) -> str:

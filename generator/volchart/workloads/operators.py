@@ -15,7 +15,7 @@ from volchart.workloads.queue_keys import named_queues
 from volchart.workloads.roles import cheapest, template_role
 
 
-def _whole(path: KeyPath, roles: list[PodRole]) -> Gang:
+def whole_gang(path: KeyPath, roles: list[PodRole]) -> Gang:
     needs = total(times(role.requests, role.replicas) for role in roles)
     return Gang(path, sum(role.replicas for role in roles), needs)
 
@@ -43,7 +43,7 @@ def spark(manifest: Manifest, spec: KeyPath = ("spec",)) -> Workload:
     roles = [replace(role, scheduler=batch, operator="the Spark operator") for role in roles]
     if roles[0].group:
         return Workload(manifest, tuple(roles))
-    gang = _whole((*spec, "executor", "instances"), roles)
+    gang = whole_gang((*spec, "executor", "instances"), roles)
     if stated := amounts(map_at(manifest, *options, "resources")):
         gang = replace(gang, path=(*options, "resources"), needs=stated)
     return Workload(manifest, tuple(replace(role, queue=queue, group="") for role in roles), gang)
@@ -81,7 +81,7 @@ def ray(manifest: Manifest, cluster: KeyPath = ("spec",)) -> Workload:
         queue = setting(manifest, ("metadata", "labels", QUEUE_LABEL))
         forced = Setting(queue.path, VOLCANO)
         roles = [replace(role, scheduler=forced, queue=queue, group="", operator="KubeRay") for role in roles]
-        gang = _whole((*cluster, "workerGroupSpecs"), roles)
+        gang = whole_gang((*cluster, "workerGroupSpecs"), roles)
     # Older KubeRay releases leave the submitter as it is written.
     if map_at(manifest, "spec", "submitterPodTemplate"):
         roles.append(template_role(manifest, ("spec", "submitterPodTemplate"), "submitter"))
@@ -92,7 +92,7 @@ def kubeflow(manifest: Manifest) -> Workload:
     roles = [
         template_role(manifest, ("spec", field, name, "template"), name, count_at(replica, "replicas", default=1))
         for field in map_at(manifest, "spec")
-        if field.endswith("ReplicaSpecs")
+        if field.lower().endswith("replicaspecs")
         for name, replica in map_at(manifest, "spec", field).items()
     ]
     policy = ("spec", "runPolicy", "schedulingPolicy")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
-from volchart.model.fields import map_at, text_at
+from volchart.model.fields import count_at, map_at, text_at
 from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.objects import controller_of, uid_of
 from volchart.model.resources import ZERO, Amounts, pod_requests
@@ -32,6 +32,12 @@ def template_role(manifest: Manifest, template: KeyPath, name: str = "", replica
         replicas=replicas,
         requests=pod_requests(map_at(manifest, *template, "spec")),
     )
+
+
+def job_parallelism(manifest: Manifest, job: KeyPath) -> int:
+    """How many pods a Job of Kubernetes' own runs at once."""
+    parallelism = count_at(manifest, *job, "spec", "parallelism", default=1)
+    return min(parallelism, count_at(manifest, *job, "spec", "completions", default=parallelism))
 
 
 def _has_automatic_group(pod: Manifest) -> bool:

@@ -1,0 +1,115 @@
+"""Annotations that were meant for Volcano and have no effect: by a slip in the key, or for want of a plugin."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from volchart.catalog.versions import SINCE_1_14
+from volchart.checks.rules import Rule
+from volchart.errors import Edit, Finding, KeyPath
+from volchart.model.fields import dotted, map_at, text_at
+from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION
+from volchart.model.schedulers import Scheduler
+from volchart.workloads.model import Workload
+from volchart.workloads.queue_keys import means_queue
+
+FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
+_TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
+_TOPOLOGY_TIER = "volcano.sh/network-topology-highest-tier"
+
+# Those that users write, other than the queue's, each with the plugin that alone reads it.
+_READERS = {
+    GROUP_ANNOTATION: "",
+    MIN_MEMBER_ANNOTATION: "",
+    _TOPOLOGY_MODE: "",
+    _TOPOLOGY_TIER: "",
+    "scheduling.volcano.sh/queue-allocation-gate": "",
+    "volcano.sh/preemptable": "",
+    "volcano.sh/task-priority": "",
+    "volcano.sh/task-spec": "",
+    "volcano.sh/qos-level": "",
+    "volcano.sh/enable-quota-burst": "",
+    "volcano.sh/quota-burst-time": "",
+    "volcano.sh/resource-group": "",
+    "volcano.sh/jdb-min-available": "",
+    "volcano.sh/jdb-max-unavailable": "",
+    "volcano.sh/cooldown-time": "cdp",
+    "volcano.sh/sla-waiting-time": "sla",
+    "sla-waiting-time": "sla",
+    "volcano.sh/revocable-zone": "tdm",
+    "volcano.sh/numa-topology-policy": "numa-aware",
+    "volcano.sh/task-topology-affinity": "task-topology",
+    "volcano.sh/task-topology-anti-affinity": "task-topology",
+    "volcano.sh/task-topology-task-order": "task-topology",
+    "volcano.sh/resource-strategy-scoring-type": "resource-strategy-fit",
+    "volcano.sh/resource-strategy-weight": "resource-strategy-fit",
+    "volcano.sh/vgpu-mode": "deviceshare",
+    "volcano.sh/vgpu-podgroup-policy": "deviceshare",
+}
+# Keys that are close to one of those, and mean something else or have a rule of their own.
+_OTHERS = {FALSE_GROUP_ANNOTATION, "volcano.sh/vgpu-node", "volcano.sh/network-topology-source"}
+_BY_NAME = {key.rpartition("/")[2]: key for key in _READERS if "/" in key}
+_BY_NAME |= dict.fromkeys(("min-member", "group-min-available"), MIN_MEMBER_ANNOTATION)
+_BY_NAME |= {"pod-group-name": GROUP_ANNOTATION, "pod-group": GROUP_ANNOTATION}
+
+
+@lru_cache(maxsize=4096)
+def meant_key(key: str) -> str:
+    """The annotation that this is a slip of. Empty if it is right, or another program's."""
+    if key in _READERS or key in _OTHERS or means_queue(key):
+        return ""
+    prefix, _, name = key[:100].lower().replace("_", "-").rpartition("/")
+    if not prefix:
+        prefix, _, name = name.rpartition(".")
+    ours = prefix == "scheduling.k8s.io" or any(_likeness(part, "volcano") >= 0.8 for part in prefix.split("."))
+    best = max(_BY_NAME, key=lambda right: _likeness(name, right))
+    if ours or (_likeness(prefix, "scheduling.k8s.io") >= 0.9 and "x-k8s" not in prefix):
+        return _BY_NAME[best] if _likeness(name, best) >= 0.87 else ""
+    return _BY_NAME[name] if not prefix and name in ("group-min-member", "sla-waiting-time") else ""
+
+
+def _likeness(word: str, right: str) -> float:
+    return SequenceMatcher(None, word.replace("-", ""), right.replace("-", "")).ratio()
+
+
+def _annotations(workload: Workload) -> Iterator[tuple[KeyPath, str]]:
+    places = [*workload.outer_metadata, *workload.pod_owners, *(role.metadata for role in workload.roles)]
+    for place in dict.fromkeys(places):
+        yield from (((*place, "annotations", key), key) for key in map_at(workload.manifest, *place, "annotations"))
+
+
+def misspelt_annotations(workload: Workload) -> Iterator[Finding]:
+    for path, key in _annotations(workload):
+        if right := meant_key(key):
+            edit = Edit((*path[:-1], right), text_at(workload.manifest, *path), path, move=True)
+            taken = right in map_at(workload.manifest, *path[:-1])
+            hint = f"remove it, as {right} is there too" if taken else f"write {right}"
+            message = f"Volcano does not read the annotation {key}"
+            yield Rule.MISSPELT_ANNOTATION.at(path, message, hint, () if taken else (edit,))
+
+
+def missing_plugins(workload: Workload, scheduler: Scheduler | None) -> Iterator[Finding]:
+    if not scheduler or not scheduler.volcano or not scheduler.version or not scheduler.config:
+        return
+    wanted = [(path, _READERS[key]) for path, key in _annotations(workload) if _READERS.get(key)]
+    # Up to 1.13, `allocate` keeps a hard limit by itself.
+    wanted += [
+        (path, "network-topology-aware")
+        for path, mode in _topology_limits(workload)
+        if mode == "soft" or SINCE_1_14.has(scheduler.version)
+    ]
+    for path, plugin in wanted:
+        if plugin not in scheduler.plugins:
+            message = f'{dotted(path)} does nothing, as scheduler "{scheduler.scheduler_name}" lacks `{plugin}`'
+            yield Rule.MISSING_PLUGIN.at(path, message, "add that plugin to the scheduler, or remove this setting")
+
+
+def _topology_limits(workload: Workload) -> Iterator[tuple[KeyPath, str]]:
+    manifest = workload.manifest
+    for path in (("spec", "networkTopology"), ("spec", "jobTemplate", "spec", "networkTopology")):
+        if map_at(manifest, *path):
+            yield path, text_at(manifest, *path, "mode")
+    for role in workload.roles:
+        annotations = map_at(manifest, *role.metadata, "annotations")
+        if key := next((key for key in (_TOPOLOGY_MODE, _TOPOLOGY_TIER) if key in annotations), None):
+            yield (*role.metadata, "annotations", key), text_at(annotations, _TOPOLOGY_MODE).lower()

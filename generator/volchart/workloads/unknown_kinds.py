@@ -1,0 +1,37 @@
+"""Objects of a kind that volchart cannot judge, and that name a queue or a scheduler all the same."""
+
+from collections import deque
+from typing import Any
+
+from volchart.errors import KeyPath
+from volchart.files.manifests import Manifest
+from volchart.model.fields import text_at
+from volchart.model.labels import GROUP_ANNOTATION
+from volchart.workloads.queue_keys import means_queue
+
+_NO_WORK = ("", "Namespace", "CustomResourceDefinition")
+_TELLING_KEYS = ("schedulerName", "batchScheduler", GROUP_ANNOTATION)
+_NEAR_A_QUEUE = ("spec", "schedulingPolicy", "schedulingSpec", "batchSchedulerOptions", "volcano")
+
+
+def scheduling_field(manifest: Manifest) -> KeyPath:
+    """The outermost field that names a queue, a scheduler or a PodGroup. Empty if there is none."""
+    waiting: deque[tuple[KeyPath, Any]] = deque([((), manifest)] if text_at(manifest, "kind") not in _NO_WORK else [])
+    seen = set()  # YAML aliases can repeat one map any number of times
+    while waiting:
+        place, holder = waiting.popleft()
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if not isinstance(value, dict | list):
+                if isinstance(key, str) and value and _tells(place, key, str(value)):
+                    return (*place, key)
+            elif id(value) not in seen:
+                seen.add(id(value))
+                waiting.append(((*place, key), value))
+    return ()
+
+
+def _tells(place: KeyPath, key: str, value: str) -> bool:
+    if key in ("queue", "queueName"):
+        return bool(place) and place[-1] in _NEAR_A_QUEUE
+    names_volcano = "scheduler" in key.lower() and value.lower() == "volcano"
+    return key in _TELLING_KEYS or names_volcano or ("queue" in key.lower() and means_queue(key))
