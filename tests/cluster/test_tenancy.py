@@ -9,6 +9,7 @@ from tests.bed.cluster import MUTATING_POLICIES
 from tests.cluster.site import NO_ADMISSION, Site, actions, codes, full_stack, job, messages, scheduler
 from tests.diagnose.clinic import owned_by
 from tests.workloads.samples import GROUP, deployment, pod, pod_group, template
+from volchart.model.queues import queues_by_name
 
 BY_QUEUE = {"dispatch": "queue"}
 TAINT = {"key": "volchart.io/dedicated", "effect": "NoSchedule"}
@@ -207,3 +208,23 @@ def test_a_new_team_changes_one_release_and_its_earlier_work_is_listed(site):
     assert site.cluster.get("Namespace", "search")
     assert site.cluster.get("Queue", "search")
     assert site.cluster.list("ConfigMap", labels="volchart.io/team") == []
+
+
+def test_no_scheduler_sees_a_child_without_its_parent_while_a_tree_moves_or_is_dropped(site, relay):
+    tree = ({"name": "top"}, {"name": "middle", "parent": "top"}, {"name": "bottom", "parent": "middle"})
+    orphans, checked = [], []
+
+    def look(request):
+        if request.writes and "/queues/" in request.path:
+            queues = queues_by_name(site.cluster.list("Queue"))
+            children = (each for each in queues.values() if each.parent in queues and each.scheduler != "in.transit")
+            orphans.extend(each.name for each in children if each.view != queues[each.parent].view)
+            checked.append(request.path)
+
+    site.apply(profile(scheduler("volcano", *tree), scheduler("spark", "etl"), ownership=BY_QUEUE))
+    relay.after = look
+    for primarys, sparks in (((), tree), (tree, ()), ((), tree), ((), ())):
+        moved = profile(scheduler("volcano", *primarys), scheduler("spark", "etl", *sparks), ownership=BY_QUEUE)
+        site.through(relay.kubeconfig).apply(moved)
+        assert site.queue_labels("bottom").get("volchart.io/secondary") == ("true" if sparks else None)
+    assert (orphans, len(checked) >= 20) == ([], True)

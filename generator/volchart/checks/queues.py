@@ -20,7 +20,7 @@ def queue_owners(state: ClusterState) -> Iterator[Finding]:
     any_profile = any(each.profile for each in state.volcano_schedulers)
     for queue in (each for each in state.queues.values() if state.volcano_schedulers and each.name != ROOT_QUEUE):
         parent = state.queues.get(queue.parent) if queue.parent != ROOT_QUEUE else None
-        parted = parent is not None and _view_of(parent) != _view_of(queue)
+        parted = parent is not None and parent.view != queue.view
         if parted:
             message = f'would have another scheduler than its parent "{queue.parent}", which can crash a private one'
         elif not state.knows_all_components or queue.scheduler in state.by_name:
@@ -38,11 +38,6 @@ def queue_owners(state: ClusterState) -> Iterator[Finding]:
         yield Rule.QUEUE_WITHOUT_OWNER.about(
             f"Queue {queue.name}", f'the queue "{queue.name}" {message}', remedy, **fields
         )
-
-
-def _view_of(queue: Queue) -> str:
-    """A private secondary sees its own queues, and a private primary all the others."""
-    return queue.scheduler if queue.secondary else ""
 
 
 def _rehome(queue: Queue, state: ClusterState) -> Remedy:

@@ -68,6 +68,11 @@ class Queue:
         return SECONDARY_LABEL in labels_of(self.manifest)
 
     @property
+    def view(self) -> str:
+        """The secondary whose private view has it. Empty for a queue that a private primary sees."""
+        return self.scheduler if self.secondary else ""
+
+    @property
     def section(self) -> KeyPath:
         """Where it stands in its profile."""
         return "schedulers", self.scheduler, "queues", self.name

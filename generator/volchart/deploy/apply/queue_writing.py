@@ -13,14 +13,16 @@ from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.model import kinds
 from volchart.model.fields import map_at, value_at
-from volchart.model.objects import ObjectRef, name_of
+from volchart.model.labels import SCHEDULER_LABEL, SECONDARY_LABEL
+from volchart.model.objects import ObjectRef, labels_of, name_of, with_metadata
 from volchart.model.owners import disowned, restricted_to
-from volchart.model.queues import lineage, queues_by_name
+from volchart.model.queues import ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.resources import amounts
 
 # The webhook reads other queues from a cache, and a changed policy takes a moment to act.
 SETTLE_SECONDS = 6
 _PAUSE_SECONDS = 0.3
+_IN_TRANSIT = {SCHEDULER_LABEL: "in.transit", SECONDARY_LABEL: "true"}  # no scheduler can have that name
 
 
 def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRef, Manifest], outage: float) -> None:
@@ -29,6 +31,8 @@ def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRe
     edits: dict[str, Edit] = {}
     for queue in sorted(queues, key=lambda each: len(lineage(name_of(each), by_name))):  # parents first
         edits[name_of(queue)] = partial(restored, queue, installed=installed.get(ObjectRef.of(queue)))
+    if queues:
+        _hide_moving_children(kube, _live_queues(kube), by_name, outage)
     _write_all(kube, edits, outage)
 
 
@@ -40,7 +44,25 @@ def release_queues(
         namespaces = live and restrictions.get(name_of(live))
         return live and disowned(restricted_to(live, namespaces) if namespaces else live, profile)
 
-    _write_all(kube, dict.fromkeys(names, edit), outage)
+    before = _live_queues(kube)
+    _hide_moving_children(kube, before, {name: Queue({}) for name in names}, outage)
+    _write_all(kube, dict.fromkeys(sorted(names, key=lambda name: len(lineage(name, before))), edit), outage)
+
+
+def _live_queues(kube: Kube) -> dict[str, Queue]:
+    return queues_by_name(kube.list(kinds.QUEUE))
+
+
+def _hide_moving_children(kube: Kube, live: Mapping[str, Queue], wanted: Mapping[str, Queue], outage: float) -> None:
+    """A private scheduler crashes if it sees a busy queue without its parent, so none sees a child on its way."""
+
+    def hidden(queue: Manifest | None) -> Manifest | None:
+        return queue and with_metadata(queue, labels=labels_of(queue) | _IN_TRANSIT)
+
+    children = [name for name in wanted if name in live and live[name].parent != ROOT_QUEUE]
+    moving = [name for name in children if live[name].view != wanted[name].view]
+    deepest_first = sorted(moving, key=lambda name: -len(lineage(name, live)))
+    _write_all(kube, dict.fromkeys(deepest_first, hidden), outage)
 
 
 def _write_all(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
