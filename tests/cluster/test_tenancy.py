@@ -124,7 +124,9 @@ def test_work_that_names_the_old_owner_follows_only_with_an_alias(site):
     create(site, job("old", "spark", "etl"))
     stranding = profile(scheduler("volcano", "etl"), scheduler("spark"))
     [obstacle] = messages(site.plan(stranding, code=1), "live-work")
-    assert 'first apply `ownership.dispatch: queue` alone, and then add spark to the `aliases` of "volcano"' in obstacle
+    assert (
+        'first roll out `ownership.dispatch: queue` alone, and then add spark to the `aliases` of "volcano"' in obstacle
+    )
     assert "never start" in messages(site.plan(stranding, "--force-queue=etl"), "live-work", "warnings")[0]
     site.apply(profile(ownership=BY_QUEUE))
     advised = profile(scheduler("volcano", "etl", aliases=["spark"]), scheduler("spark"), ownership=BY_QUEUE)

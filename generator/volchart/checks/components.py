@@ -126,7 +126,7 @@ def _prune(state: ClusterState, rival: Component) -> str:
 def no_controller(state: ClusterState) -> Iterator[Finding]:
     if state.knows_all_components and state.volcano_schedulers and not any(c.runs_jobs for c in state.components):
         message = "no Volcano controller runs in this cluster, so no queue will open and no job will start"
-        yield Rule.NO_CONTROLLER.about("the control plane", message, Remedy("apply a control-plane profile"))
+        yield Rule.NO_CONTROLLER.about("the control plane", message, Remedy("install a control-plane profile"))
 
 
 @check(ClusterState)
@@ -190,7 +190,7 @@ def name_swaps(state: PlannedState) -> Iterator[Finding]:
     except CycleError as cycle:
         if not any(each.blocking for each in shared_names(state)):
             message = f"each of {listed(sorted(set(cycle.args[1])))} would compete with the other's old pod for a name"
-            hint = "first apply the private view to them, or remove the names that they give up; then add the new names"
+            hint = "first give them the private view, or remove the names that they give up; then add the new names"
             yield Rule.NAME_SWAP.finding(message, hint)
 
 
@@ -200,6 +200,8 @@ def control_plane_in_use(state: PlannedState) -> Iterator[Finding]:
     if actions == {"uninstall"} and state.volcano_schedulers:
         names = listed(each.title for each in state.volcano_schedulers)
         hint = "uninstall that first; to remove only this profile's schedulers, apply `schedulers: []` with --prune"
+        if state.intent.command == "gitops":
+            hint = "remove that first, or keep the control plane in the profile"
         yield Rule.CONTROL_PLANE_IN_USE.finding(f"the control plane still serves the scheduler {names}", hint)
 
 

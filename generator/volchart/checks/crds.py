@@ -84,5 +84,5 @@ def lossy_crd_changes(state: PlannedState) -> Iterator[Finding]:
 def no_crds(state: PlannedState) -> Iterator[Finding]:
     needed = any(each.kind is not KUBE_SCHEDULER for each in state.own)
     if needed and state.crds is not None and kinds.QUEUE.resource not in state.crds:
-        hint = "apply a full-stack or crds-only profile first, or install Volcano"
+        hint = "install a full-stack or crds-only profile first, or install Volcano"
         yield Rule.NO_CRDS.finding("Volcano's CRDs are not in this cluster", hint)

@@ -108,7 +108,7 @@ def _clearing(scheduler: Scheduler, intruders: Sequence[Pod]) -> Remedy:
         return Remedy(clear, (_taint_command(scheduler), *deletions))
     # Here a taint would shut out the scheduler's own pods too.
     if scheduler.profile:
-        return in_profile(scheduler, f"set `nodePool.dedicated: true` and apply; then {clear}", "nodePool")
+        return in_profile(scheduler, f"set `nodePool.dedicated: true`; once that has rolled out, {clear}", "nodePool")
     return Remedy("adopt the scheduler with `volchart adopt`, and set `nodePool.dedicated: true`")
 
 

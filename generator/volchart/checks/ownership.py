@@ -20,6 +20,7 @@ from volchart.wording import listed
 
 # Helm's own default time limit, after which a run that is still alive marks its release as failed.
 HELM_TIMEOUT = timedelta(minutes=5)
+_CHECK_ONLY = "; to check a change and leave it as it is, run `volchart plan --gitops`"
 
 
 @check(PlannedState)
@@ -69,7 +70,7 @@ def lost_releases(state: ClusterState) -> Iterator[Finding]:
         if refs := sorted(map(ObjectRef.of, found), key=lambda ref: (not ref.kind.endswith("Policy"), ref)):
             message = f"Helm's record of the release {key} is gone, and it has left {listed(refs, 3)}"
             hint = (
-                f'apply the profile "{profile_of(found[0])}" to restore the release; '
+                f'install the profile "{profile_of(found[0])}" again to restore the release; '
                 "if the profile no longer has it, `--prune` removes these"
             )
             yield Rule.LOST_RELEASE.about(f"Helm release {key}", message, Remedy(hint))
@@ -98,7 +99,8 @@ def _rival_releases(state: PlannedState, release: ReleasePlan) -> Iterator[Findi
         elif key == release.key:
             manager = next(filter(None, (gitops_engine(state.before.objects.get(ref)) for ref in live.objects)), "")
             message = f"the release {key} was installed by {manager or 'Helm'}, not by `volchart apply`"
-            yield Rule.FOREIGN_RELEASE.finding(message, f"stop {manager} managing it, then {hint}" if manager else hint)
+            hint = f"stop {manager} managing it, then {hint}" if manager else hint
+            yield Rule.FOREIGN_RELEASE.finding(message, hint + _CHECK_ONLY)
 
 
 def _foreign_objects(state: PlannedState, release: ReleasePlan, reported: set[ReleaseKey]) -> Iterator[Finding]:
@@ -114,7 +116,7 @@ def _foreign_objects(state: PlannedState, release: ReleasePlan, reported: set[Re
             grouped[Rule.OWNED_QUEUE if is_queue(ref) else Rule.FOREIGN_OBJECT, *verdict].append(ref)
         elif is_queue(ref) and profile_of(live) not in ("", state.intent.profile) and release_of(live) != release.key:
             message = f'the queue "{ref.name}" leaves the profile "{profile_of(live)}", whose policy may still guard it'
-            yield Rule.QUEUE_TAKEN.finding(message, "remove it from that profile and apply that too")
+            yield Rule.QUEUE_TAKEN.finding(message, "remove it from that profile, and install that change too")
     for (rule, owner, hint), refs in grouped.items():
         names = listed(refs, most=12 if refs[0].kind == "CustomResourceDefinition" else 5)
         names = names.replace("CustomResourceDefinition", "CRD")
@@ -126,7 +128,9 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
     intent, owner, profile = state.intent, release_of(live), profile_of(live)
     holder = state.before.releases.get(owner) if owner else None
     # Flux can keep a release's records in another namespace, so that its objects look like leftovers.
-    left_behind = owner is not None and not holder and not gitops_engine(live)
+    left_behind = owner is not None and not holder and not gitops_engine(live) and intent.command != "gitops"
+    if intent.command == "gitops" and profile == intent.profile:  # no record is read, so the label decides
+        return None
     if owner == release.key and (holder or (left_behind and profile == intent.profile)):
         return None
     if ref in release.installed and not owner and profile in ("", intent.profile):
@@ -145,8 +149,11 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
     hint = f"pass --take-over {ref.name if is_queue(ref) else release.name} to make it this profile's"
     if intent.command == "rollback":
         hint = "choose a revision without it"
+    elif intent.command == "gitops":
+        hint = f"hand it over, and pass --take-over {ref.name if is_queue(ref) else release.name} to plan as if you had"
     if manager := gitops_engine(live):
-        return manager, f"stop {manager} managing it, then {hint}"
+        check_only = _CHECK_ONLY if profile == intent.profile else ""
+        return manager, f"stop {manager} managing it, then {hint}{check_only}"
     if profile and profile != intent.profile:
         return f'the profile "{profile}"', hint
     if not is_queue(ref) and not profile:

@@ -30,6 +30,8 @@ def disturbed_queues(state: PlannedState) -> dict[str, str]:
         elif name in state.change.released_queues and name != DEFAULT_QUEUE:
             if release_of(live.manifest) in before.releases:
                 found[name] = "be dropped"
+        elif name in state.change.abandoned_queues:
+            found[name] = "be dropped"
         elif old != new and ObjectRef.of(live.manifest) not in state.intent.options.adopting:
             source = f' from "{old}"' if old else ""
             found[name] = f'move{source} to "{new}"' if new else "lose its scheduler"
@@ -49,7 +51,8 @@ def _left_behind(state: PlannedState, queue: str) -> list[Work]:
     """The work that cannot follow its queue. The rest gives a name that the queue's next scheduler answers to."""
     server = state.by_name.get(state.server_of(queue))
     is_leaf = queue not in state.parents or queue in state.before.parents
-    if not server or not is_leaf or queue in state.change.released_queues or state.intent.command == "uninstall":
+    is_dropped = queue in state.change.released_queues or queue in state.change.abandoned_queues
+    if not server or not is_leaf or is_dropped or state.intent.command == "uninstall":
         return state.work[queue]
     if state.before.server_of(queue) == server.scheduler_name:
         return [work for work in state.work[queue] if work.schedulers.intersection(_lost_names(state, queue))]
@@ -92,7 +95,7 @@ def _steps_to_follow(state: PlannedState, queue: str, stranded: list[Work]) -> s
     step = f'add {listed(aliases)} to the `aliases` of "{server.scheduler_name}"'
     if VOLCANO not in names and all(each.private for each in state.before.volcano_schedulers):
         return step
-    return f"first apply `ownership.dispatch: queue` alone, and then {step}"
+    return f"first roll out `ownership.dispatch: queue` alone, and then {step}"
 
 
 def _move_note(state: PlannedState, queue: str, fate: str) -> Iterator[Finding]:

@@ -30,7 +30,7 @@ def in_profile(component: Component, change: str, *keys: str) -> Remedy:
 
 def apply_again(component: Component) -> Remedy:
     """For a state that no profile asks for, so someone changed it by hand."""
-    return Remedy(f'apply the profile "{component.profile}" again, which restores it', profile=component.profile)
+    return Remedy(f'restore it from the profile "{component.profile}"', profile=component.profile)
 
 
 def add_flags(component: Component, *flags: str) -> Remedy:

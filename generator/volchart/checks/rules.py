@@ -83,6 +83,7 @@ class Rule(Enum):
     HIDDEN_QUEUE = "doctor why", "The scheduler's private view hides the queue of its pods"
     QUEUE_MISMATCH = "doctor why", "The PodGroup is not in the queue that the work asked for"
     VOLUME_WITHOUT_DRIVER = "doctor why", "A provisioner has no CSI driver and is not ignored"
+    BEHIND_LOCK = "doctor", "A release is older than the profile's lock says", "warning"
 
     NAMESPACE_CHANGE = "plan", "A release would move to another namespace", "obstacle"
     STALE_RELEASE = "plan", "A release is no longer in the profile", "warning"
@@ -118,6 +119,10 @@ class Rule(Enum):
     OFFENDER = "plan", "A new policy would deny a live workload its pods", "warning"
     UNKNOWN_NAME = "plan", "A flag names no release or queue", "warning"
     MISSING_RIGHTS = "plan", "RBAC denies a read or a write that the plan needs", "obstacle"
+    NO_DRY_RUN = "plan", "Read rights do not allow the API server's dry run", "note"
+    NO_NAMESPACE = "plan", "An engine would not create a namespace that a chart needs", "obstacle"
+    HAND_OVER = "plan", "Helm would refuse an object that another release of the profile has", "warning"
+    NAME_HANDOVER = "diff plan", "A name is shared in the same change that makes its scheduler private", "obstacle"
     NOT_IN_PROFILE = "adopt", "The profile has no place for one of the install's programs", "obstacle"
     NOT_CARRIED_OVER = "adopt", "No profile can hold a setting or component of the install", "obstacle"
     GITOPS_OWNER = "adopt", "Argo CD or Flux manages the install", "obstacle"

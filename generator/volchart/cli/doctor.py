@@ -35,20 +35,22 @@ def command(
       volchart doctor volchart.yaml --ignore pools-overlap
     """
     from volchart.checks.rules import rules_named
-    from volchart.cli.findings_view import finding_json, with_next_steps
+    from volchart.cli.findings_view import finding_json, next_steps
     from volchart.diagnose.doctor import examine
     from volchart.kube.client import connect
     from volchart.profile.load import load_profile
 
     loaded, ignored = load_profile(profile) if profile else None, rules_named(ignore or [])
-    checkup = examine(connect(kubeconfig, context), loaded, ignored)
-    findings = [with_next_steps(finding, loaded, kubeconfig, context) for finding in checkup.findings]
+    checkup = examine(kube := connect(kubeconfig, context), loaded, ignored)
+    findings = list(map(next_steps(kube, loaded, kubeconfig, context), checkup.findings))
     if output is Format.json:
         found = list(map(finding_json, findings))
         console.print_json({"schedulers": checkup.schedulers, "findings": found, "unread": checkup.unread})
     else:
         _print_findings(findings)
         console.progress(f"{counted(len(checkup.schedulers), 'scheduler')}: {counted(len(findings), 'finding')}")
+    for note in checkup.notes:
+        console.note(note)
     if checkup.unread:
         console.warn(f"some checks were skipped, as you may not read {listed(checkup.unread, 20)}")
     if checkup.findings:

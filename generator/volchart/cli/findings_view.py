@@ -1,28 +1,45 @@
 """What `doctor` and `why` found in a cluster, with a way out that is ready to follow."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import cache, partial
 from pathlib import Path
 
 from volchart.cli import console
 from volchart.errors import Finding
+from volchart.kube.client import Kube
+from volchart.live.delivery import deliverer_of
+from volchart.model.delivery import Deliverer
 from volchart.profile.load import LoadedProfile
 from volchart.releases.judging import located
 
 
-def with_next_steps(
-    finding: Finding, loaded: LoadedProfile | None, kubeconfig: Path | None, context: str | None
-) -> Finding:
-    """Its commands reach the cluster that was examined. With the user's profile, it also names the line to change."""
-    commands = finding.commands
-    if finding.profile:
-        known = loaded if loaded and loaded.profile.name == finding.profile else None
-        commands += (shlex.join(["volchart", "apply", known.label if known else "PROFILE"]),)
-        if finding.path:
-            finding = replace(finding, hint=f'in the profile "{finding.profile}", {finding.hint}')
-            finding = located(finding, known) if known else finding
+def next_steps(
+    kube: Kube, loaded: LoadedProfile | None, kubeconfig: Path | None, context: str | None
+) -> Callable[[Finding], Finding]:
+    """Points a finding's commands at the examined cluster. With the user's profile, it also names the line."""
+    deliverer = cache(partial(deliverer_of, kube))
     flags = [f"--{name}={value}" for name, value in (("kubeconfig", kubeconfig), ("context", context)) if value]
-    return replace(finding, commands=tuple(f"{line} {shlex.join(flags)}".rstrip() for line in commands))
+
+    def with_next_steps(finding: Finding) -> Finding:
+        if finding.profile:
+            known = loaded if loaded and loaded.profile.name == finding.profile else None
+            finding = _through_profile(finding, known, deliverer(finding.profile))
+        return replace(finding, commands=tuple(f"{line} {shlex.join(flags)}".rstrip() for line in finding.commands))
+
+    return with_next_steps
+
+
+def _through_profile(finding: Finding, loaded: LoadedProfile | None, deliverer: Deliverer) -> Finding:
+    if deliverer is Deliverer.APPLY:
+        command = shlex.join(["volchart", "apply", loaded.label if loaded else "PROFILE"])
+        finding = replace(finding, commands=(*finding.commands, command))
+    else:
+        finding = replace(finding, hint=f"{finding.hint}; to do so, {deliverer.way}")
+    if finding.path:
+        finding = replace(finding, hint=f'in the profile "{finding.profile}", {finding.hint}')
+    return located(finding, loaded) if loaded and finding.path else finding
 
 
 def finding_json(finding: Finding) -> dict[str, object]:

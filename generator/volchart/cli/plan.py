@@ -16,6 +16,9 @@ def command(
     detailed_exitcode: Annotated[
         bool, typer.Option("--detailed-exitcode", help="Exit 3 if there are changes.")
     ] = False,
+    gitops: Annotated[
+        bool, typer.Option("--gitops", help="Plan for Argo CD, Flux or helmfile. It needs only read rights.")
+    ] = False,
     prune: PruneOption = False,
     take_over: TakeOverOption = None,
     force_queue: ForceQueueOption = None,
@@ -28,17 +31,19 @@ def command(
     Changes nothing. Exits 1 if there is an obstacle.
 
     \b
-    Example:
+    Examples:
       volchart plan volchart.yaml --detailed-exitcode
+      volchart plan volchart.yaml --gitops --context prod
     """
     from volchart.cli.plan_view import print_plan
+    from volchart.deploy.plan.gitops import plan_gitops
     from volchart.deploy.plan.planning import make_plan
     from volchart.deploy.session import open_session
     from volchart.model.changes import PlanOptions
 
     stack = console.load(profile, for_cluster=True)
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
-    plan = make_plan(open_session(kubeconfig, context), stack, options)
+    plan = (plan_gitops if gitops else make_plan)(open_session(kubeconfig, context), stack, options)
     if output == Format.json:
         console.print_json(plan.to_json())
     else:

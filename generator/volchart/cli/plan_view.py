@@ -1,24 +1,17 @@
 """A plan as text: the changes on stdout; notes, warnings and obstacles on stderr."""
 
-import difflib
-import json
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
 
 from volchart.checks.rules import RULES
 from volchart.cli import console
+from volchart.deploy.plan.object_lines import object_lines
 from volchart.deploy.plan.plan import Plan
 from volchart.errors import Finding
-from volchart.model.changes import FieldChange, ObjectChange, ReleasePlan
+from volchart.model.changes import ReleasePlan
 from volchart.wording import listed
 
-_MOST_CRD_FIELDS = 5
 _MOST_OF_A_KIND = 25
-_WIDEST = 200
-_SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
 _COLORS = {"install": "green", "upgrade": "yellow", "repair": "yellow", "uninstall": "red"}
-_LINE_COLORS = {"+": "green", "-": "red"}
 
 
 def print_plan(plan: Plan, *, notes: bool = True) -> None:
@@ -73,40 +66,5 @@ def _print_release(release: ReleasePlan) -> None:
     action = f"{release.action} ({release.reason})" if release.reason else release.action
     console.out(f"{release.name} in {release.namespace}: {action}", _COLORS[release.action])
     for change in release.objects:
-        _print_object(change)
-
-
-def _print_object(change: ObjectChange) -> None:
-    sign, color = _SIGNS[change.action]
-    remark = " stays" if change.action == "keep" else " (drift: it was deleted)" * (change.drift and not change.fields)
-    console.out(f"  {sign} {change.ref}{remark}", color)
-    fields = change.fields[:_MOST_CRD_FIELDS] if change.ref.kind == "CustomResourceDefinition" else change.fields
-    for field in fields:
-        console.out(f"      {field.field}{' (drift)' if field.drift else ''}")
-        for line in _lines(field):
-            console.out(
-                f"        {line if len(line) <= _WIDEST else line[:_WIDEST] + '...'}", _LINE_COLORS.get(line[0])
-            )
-    if len(fields) < len(change.fields):
-        console.out(f"      and {len(change.fields) - len(fields)} more fields, which -o json lists")
-
-
-def _lines(field: FieldChange) -> Iterator[str]:
-    before, after = _as_lines(field.before), _as_lines(field.after)
-    if before == after:
-        yield "~ (hidden)"
-    for line in list(difflib.unified_diff(before, after, n=1, lineterm=""))[2:]:
-        if not line.startswith("@@"):
-            yield f"{line[0]} {line[1:]}"
-
-
-def _as_lines(value: Any) -> list[str]:
-    if value is None:
-        return []
-    if isinstance(value, str) and "\n" in value:
-        return value.splitlines()
-    return [_inline(item) for item in value] if isinstance(value, list) else [_inline(value)]
-
-
-def _inline(value: Any) -> str:
-    return value if isinstance(value, str) and value.isprintable() and value else json.dumps(value, ensure_ascii=False)
+        for text, color in object_lines(change):
+            console.out(text, color)

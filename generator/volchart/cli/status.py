@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Show each release's health, each scheduler's leader, and each queue's owner and use.
 
-    It also works where Argo CD or Flux installed the charts.
+    It also works where Argo CD or Flux installed the charts, and says which releases are behind the lock.
 
     \b
     Example:
@@ -66,7 +66,7 @@ def _print(status: "Status") -> None:
         map(_queue_row, status.queues),
     )
     for release in status.releases:
-        for problem in release.problems:
+        for problem in filter(None, (*release.problems, release.behind)):
             console.warn(f"{release.name}: {problem}")
     for queue in (each for each in status.queues if each.declared_state == "closed" and each.state == "Open"):
         news = f"still has {listed(queue.draining)}" if queue.draining else "is drained, and `volchart apply` closes it"
@@ -83,7 +83,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def _release_row(release: "ReleaseStatus") -> Sequence[object]:
     ready = release.replicas and f"{release.ready}/{release.replicas}"
-    return release.name, release.namespace, release.health, ready, release.revision, release.version, release.managed_by
+    health = "behind" if release.behind and release.health == "healthy" else release.health
+    return release.name, release.namespace, health, ready, release.revision, release.version, release.managed_by
 
 
 def _scheduler_row(scheduler: "SchedulerStatus") -> Sequence[object]:

@@ -30,7 +30,7 @@ def command(
       volchart why deployment/web -n data
       volchart why vcjob/train -o json
     """
-    from volchart.cli.findings_view import finding_json, with_next_steps
+    from volchart.cli.findings_view import finding_json, next_steps
     from volchart.diagnose.why import explain
     from volchart.kube.client import connect
     from volchart.live.workload_tree import kinds_named
@@ -43,8 +43,8 @@ def command(
     candidates = kinds_named(kind)
     kube = connect(kubeconfig, context)
     answer = explain(kube, candidates, name, namespace or kube.namespace)
-    cause = answer.cause and with_next_steps(answer.cause, None, kubeconfig, context)
-    findings = [with_next_steps(finding, None, kubeconfig, context) for finding in answer.findings]
+    with_next_steps = next_steps(kube, None, kubeconfig, context)
+    cause, findings = answer.cause and with_next_steps(answer.cause), list(map(with_next_steps, answer.findings))
     if output is Format.json:
         told = {"cause": cause and finding_json(cause), "findings": list(map(finding_json, findings))}
         console.print_json(console.as_json(answer) | told)

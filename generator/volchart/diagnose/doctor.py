@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from volchart.checks.acknowledging import unacknowledged
 from volchart.checks.rules import Remedy, Rule
 from volchart.checks.run import run_checks
+from volchart.diagnose.lag import lag_findings
 from volchart.diagnose.work import work_findings
 from volchart.errors import Finding, VolchartError
 from volchart.kube.client import Kube
@@ -44,6 +45,7 @@ class Checkup:
     schedulers: list[str]
     findings: list[Finding]
     unread: list[str]
+    notes: list[str]
 
 
 def examine(kube: Kube, loaded: LoadedProfile | None = None, ignore: frozenset[str] = frozenset()) -> Checkup:
@@ -56,13 +58,14 @@ def examine(kube: Kube, loaded: LoadedProfile | None = None, ignore: frozenset[s
         raise VolchartError(f"{kube.target} has no Volcano and no scheduler of volchart's", "check the context")
     if loaded and state.crds is not None:
         state = replace(state, crds={name: {} for name in loaded.profile.crds.skip} | dict(state.crds))
-    findings = [*run_checks(state), *(_absent_schedulers(state, loaded.profile) if loaded else ())]
+    lags, notes = lag_findings(kube, loaded) if loaded and Rule.BEHIND_LOCK.code not in ignore else ([], [])
+    findings = [*run_checks(state), *lags, *(_absent_schedulers(state, loaded.profile) if loaded else ())]
     kept = [each for each in dict.fromkeys([*findings, *work_findings(reader, state)]) if each.rule not in ignore]
     kept = list(unacknowledged(kept, loaded.profile.acknowledged if loaded else ()))
-    return Checkup(sorted({each.scheduler_name for each in state.schedulers}), kept, reader.unread)
+    return Checkup(sorted({each.scheduler_name for each in state.schedulers}), kept, reader.unread, notes)
 
 
 def _absent_schedulers(state: LiveState, profile: Profile) -> Iterator[Finding]:
     for name in (each.name for each in profile.all_schedulers if each.name not in state.by_name):
-        remedy = Remedy("it is declared here, so apply it", (), profile.name, ("schedulers", name))
+        remedy = Remedy("it is declared here, so install it", (), profile.name, ("schedulers", name))
         yield Rule.COMPONENT_DOWN.about(f"scheduler {name}", "the cluster does not run it", remedy)

@@ -1,23 +1,26 @@
 """The live health of a profile. It is read from the objects, so it needs no Helm record."""
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from volchart.checks.health import crd_trouble
+from volchart.diagnose.lag import find_lag
 from volchart.diagnose.queue_status import QueueStatus, queue_statuses
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import ForbiddenError
+from volchart.live.delivery import deliverer_of
 from volchart.live.helm_releases import read_inventory
 from volchart.live.reader import Reader
 from volchart.live.rollouts import deployment_trouble
 from volchart.live.state import WORKLOAD_KINDS, read_state
 from volchart.model import kinds
+from volchart.model.delivery import Deliverer, chart_version
 from volchart.model.fields import count_at
 from volchart.model.gitops_owners import gitops_engine
 from volchart.model.helm_releases import Inventory, of_profile
-from volchart.model.labels import CHART_LABEL
-from volchart.model.objects import ObjectRef, is_queue, labels_of
+from volchart.model.objects import ObjectRef, is_queue
 from volchart.model.owners import ReleaseKey, profile_of, release_of
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
@@ -60,6 +63,7 @@ class ReleaseStatus:
     ready: int = 0
     replicas: int = 0
     problems: tuple[str, ...] = ()
+    behind: str = ""  # in what it is behind the lock; empty if it is not
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,7 @@ class Status:
     queues: list[QueueStatus]
     teams: list[Team]
     notes: list[str]
+    behind: bool
 
 
 def read_status(kube: Kube, stack: Stack) -> Status:
@@ -97,10 +102,19 @@ def read_status(kube: Kube, stack: Stack) -> Status:
     except ForbiddenError:
         inventory = {}
         notes.append("you may not list Secrets, so Helm's revisions are not shown")
-    releases = [_release(kube, release, inventory) for release in stack.releases]
+    lag = find_lag(kube, stack)
+    releases = [
+        replace(_release(kube, each, inventory), behind=lag.behind.get(each.name, "")) for each in stack.releases
+    ]
+    notes += lag.notes
+    if lag.behind:
+        way = deliverer_of(kube, profile).way or f"run `{shlex.join(['volchart', 'apply', stack.loaded.label])}`"
+        notes.append(f"this cluster is behind; to bring it up to date, {way}")
     keys = {ReleaseKey(each.namespace, each.name) for each in releases}
     if stale := [each.key for each in of_profile(inventory, profile) if each.key not in keys]:
-        notes.append(f"installed, but no longer in the profile: {listed(stale)}; `apply --prune` uninstalls them")
+        by_apply = deliverer_of(kube, profile) is Deliverer.APPLY
+        remover = "`apply --prune`" if by_apply else "`helm uninstall`"
+        notes.append(f"installed, but no longer in the profile: {listed(stale)}; {remover} uninstalls them")
     reader = Reader(kube, required=(*WORKLOAD_KINDS, kinds.CONFIG_MAP))
     state = read_state(reader)
     if reader.unread:
@@ -115,7 +129,9 @@ def read_status(kube: Kube, stack: Stack) -> Status:
     )
     queues = queue_statuses(kube, state) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
     teams = [team for team in state.teams.values() if team.profile == profile]
-    return Status(profile, kube.context, kube.server, healthy, releases, schedulers, queues, teams, notes)
+    return Status(
+        profile, kube.context, kube.server, healthy, releases, schedulers, queues, teams, notes, bool(lag.behind)
+    )
 
 
 def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatus:
@@ -149,7 +165,7 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         managed_by=gitops_engine(sample) or by_helm,
         revision=record.revision if record else None,
         helm_status=record.status if record else "",
-        version=labels_of(sample).get(CHART_LABEL, "").removeprefix(f"{release.name}-"),
+        version=chart_version(sample),
         ready=sum(count_at(each, "status", "readyReplicas") for each in deployments),
         replicas=sum(each["spec"].get("replicas", 1) for each in deployments),
         problems=tuple(problems),

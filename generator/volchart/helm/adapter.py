@@ -14,6 +14,7 @@ from volchart.helm.program import HelmError, find_helm, run_helm
 
 OLDEST = (3, 17)  # the first with --take-ownership
 HISTORY_LIMIT = 10
+_PROBE = re.compile(rb'APIVersions\.Has "([^"]+)/([A-Z]\w+)"')
 
 
 @contextmanager
@@ -24,6 +25,11 @@ def chart_folder(files: Mapping[str, bytes]) -> Iterator[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         yield Path(folder)
+
+
+def probed_kinds(files: Mapping[str, bytes]) -> set[tuple[str, str]]:
+    """The API versions and kinds that a chart asks the cluster about."""
+    return {(version.decode(), kind.decode()) for text in files.values() for version, kind in _PROBE.findall(text)}
 
 
 class Helm:

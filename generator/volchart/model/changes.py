@@ -11,7 +11,7 @@ from volchart.model.helm_releases import Inventory, LiveRelease, of_profile
 from volchart.model.objects import ObjectRef
 from volchart.model.owners import ReleaseKey, with_helm_metadata
 
-Command = Literal["apply", "rollback", "uninstall"]
+Command = Literal["apply", "rollback", "uninstall", "gitops"]  # with `gitops`, an engine carries the change out
 # `repair` puts drifted objects back without a new revision, since the release's record is right.
 ReleaseAction = Literal["install", "upgrade", "repair", "uninstall", "none"]
 ObjectAction = Literal["create", "update", "delete", "keep"]
@@ -156,6 +156,7 @@ class Change:
     intent: Intent
     releases: tuple[ReleasePlan, ...]  # in the order of work
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
+    abandoned_queues: tuple[str, ...] = ()  # stay with their owner, as an engine leaves them
 
     def objects(self, *actions: ObjectAction) -> list[ObjectChange]:
         return [each for release in self.releases for each in release.objects if each.action in actions]

@@ -1,6 +1,6 @@
 """Field by field: what a live object should become, and how that differs from what it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from volchart.files.manifests import Manifest
@@ -112,7 +112,12 @@ def _by_name(items: list[Any]) -> dict[str, Any] | None:
 
 def changes(before: Manifest, after: Manifest) -> list[FieldChange]:
     """Leaves out what only the API server's defaults, or a chart's version, would change."""
-    return list(_changes((), unversioned(before), unversioned(after)))
+    return list(_changes((), unversioned(before), unversioned(after), exact=False))
+
+
+def exact_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[FieldChange]:
+    """For data that no API server has filled in."""
+    return list(_changes((), before, after, exact=True))
 
 
 def unversioned(manifest: Manifest) -> Manifest:
@@ -122,30 +127,30 @@ def unversioned(manifest: Manifest) -> Manifest:
     return {"metadata": {"labels": labels, "annotations": annotations_of(manifest)}, **rest}
 
 
-def _changes(path: Path, before: Any, after: Any) -> Iterator[FieldChange]:
-    if before == after or _equivalent(path, before, after):
+def _changes(path: Path, before: Any, after: Any, exact: bool) -> Iterator[FieldChange]:
+    if before == after or (not exact and _equivalent(path, before, after)):
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for key in {**after, **before}:
-            yield from _changes((*path, str(key)), before.get(key), after.get(key))
+            yield from _changes((*path, str(key)), before.get(key), after.get(key), exact)
     elif isinstance(before, list) and isinstance(after, list):
-        yield from _list_changes(path, before, after)
+        yield from _list_changes(path, before, after, exact)
     elif isinstance(before or after, dict) and None in (before, after) and not path[-1].startswith("["):
-        yield from _changes(path, before or {}, after or {})
+        yield from _changes(path, before or {}, after or {}, exact)
     else:
         yield FieldChange(path, before, after)
 
 
-def _list_changes(path: Path, before: list[Any], after: list[Any]) -> Iterator[FieldChange]:
+def _list_changes(path: Path, before: list[Any], after: list[Any], exact: bool) -> Iterator[FieldChange]:
     old, new = _by_name(before), _by_name(after)
     if old is not None and new is not None:
         for name in {**new, **old}:
-            yield from _changes((*path, f"[{name}]"), old.get(name), new.get(name))
+            yield from _changes((*path, f"[{name}]"), old.get(name), new.get(name), exact)
         if [name for name in old if name in new] != [name for name in new if name in old]:
             yield FieldChange((*path, "[order]"), ", ".join(old), ", ".join(new))
     elif len(before) == len(after) and all(isinstance(item, dict) for item in (*before, *after)):
         for index, pair in enumerate(zip(before, after, strict=True)):
-            yield from _changes((*path, f"[{index}]"), *pair)
+            yield from _changes((*path, f"[{index}]"), *pair, exact)
     else:
         yield FieldChange(path, before, after)
 

@@ -1,8 +1,9 @@
 """From a command to its plan: read the cluster, compare, and judge the result."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from volchart.checks.queue_changes import disturbed_queues
 from volchart.checks.rules import Rule
@@ -11,7 +12,7 @@ from volchart.deploy.plan.compare import compare
 from volchart.deploy.plan.dry_run import dry_run
 from volchart.deploy.plan.offenders import offenders
 from volchart.deploy.plan.plan import Plan
-from volchart.deploy.plan.rights import READING, missing_rights, rights_for
+from volchart.deploy.plan.rights import READING, Right, missing_rights, rights_for
 from volchart.deploy.plan.targets import profile_targets, revision_target
 from volchart.deploy.revisions import rollback_record
 from volchart.deploy.session import Session
@@ -23,16 +24,27 @@ from volchart.live.helm_releases import loaded, read_inventory
 from volchart.live.leftovers import with_leftovers
 from volchart.live.objects import with_objects
 from volchart.live.reader import Reader
-from volchart.live.state import read_state, with_crds, with_namespaces, with_nodes, with_pods
+from volchart.live.state import Part, read_state, with_crds, with_namespaces, with_nodes, with_pods
 from volchart.live.work import unfinished_work
 from volchart.model import kinds
-from volchart.model.changes import Intent, PlanOptions
+from volchart.model.changes import Change, Intent, PlanOptions
 from volchart.model.helm_releases import Inventory, revisions_of
+from volchart.model.objects import ObjectRef
 from volchart.model.owners import ReleaseKey
 from volchart.model.queue_ends import queue_steps, to_close
 from volchart.model.schedulers import Scheduler
-from volchart.model.state import PlannedState
+from volchart.model.state import LiveState, PlannedState
 from volchart.releases.stack import Stack
+
+
+class Method(NamedTuple):
+    """The steps of planning that depend on what will carry the change out."""
+
+    read: Callable[[Reader, LiveState, Intent, Inventory], LiveState] = with_objects
+    compare: Callable[[Intent, LiveState, Collection[ObjectRef]], Change] = compare
+    dry_run: Callable[[Kube, PlannedState], tuple[frozenset[ObjectRef], list[Finding]]] = dry_run
+    rights: Callable[[Kube, Plan], Iterable[Right]] = rights_for
+    parts: tuple[Part, ...] = (with_leftovers,)  # what it reads besides; this one needs Helm's records
 
 
 def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
@@ -78,20 +90,20 @@ def _plan(
         inventory |= loaded(
             kube, (each for each in inventory.values() if each.profile == profile or each.key.name in names)
         )
-        return replace(_decide(kube, intend(inventory), inventory), basis=revisions_of(found))
+        return replace(decide(kube, intend(inventory), inventory, Method()), basis=revisions_of(found))
     except ForbiddenError as denied:
         lacking = [*missing_rights(kube, READING)] or [Rule.MISSING_RIGHTS.finding(denied.message, denied.hint)]
         return Plan(profile, kube.context, kube.server, findings=tuple(lacking))
 
 
-def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
+def decide(kube: Kube, intent: Intent, inventory: Inventory, method: Method) -> Plan:
     reader = Reader(kube, required={right.kind for right in READING} - {kinds.LEASE})
-    live = read_state(reader, with_namespaces, with_crds, with_nodes, with_leftovers)
-    live = with_objects(reader, live, intent, inventory)
-    state = live.after(compare(intent, live))
-    settled, refusals = dry_run(kube, state)
+    live = read_state(reader, with_namespaces, with_crds, with_nodes, *method.parts)
+    live = method.read(reader, live, intent, inventory)
+    state = live.after(method.compare(intent, live, ()))
+    settled, refusals = method.dry_run(kube, state)
     if settled:
-        state = live.after(compare(intent, live, settled))
+        state = live.after(method.compare(intent, live, settled))
     disturbed = disturbed_queues(state)
     if disturbed or state.changed_teams or any(each.pool for each in state.own_schedulers):
         live = with_pods(reader, live)
@@ -108,7 +120,7 @@ def _decide(kube: Kube, intent: Intent, inventory: Inventory) -> Plan:
         has_controller=any(each.runs_jobs for each in state.components),
     )
     plan = _with_queue_ends(kube, plan, state)
-    return replace(plan, findings=(*findings, *missing_rights(kube, rights_for(kube, plan))))
+    return replace(plan, findings=(*findings, *missing_rights(kube, method.rights(kube, plan))))
 
 
 def _rivals(state: PlannedState) -> dict[str, tuple[Scheduler, list[Scheduler]]]:
@@ -129,7 +141,8 @@ def _for_profile(profile: str, finding: Finding) -> Finding:
 def _with_queue_ends(kube: Kube, plan: Plan, state: PlannedState) -> Plan:
     leavers = (state.queues[name] for name in plan.released_queues)
     plan = replace(plan, restrictions={each.name: each.namespaces for each in leavers if each.namespaces})
-    if not plan.has_controller:  # which alone opens and closes them
+    # Only the controller opens and closes them, and no engine asks it to.
+    if not plan.has_controller or state.intent.command == "gitops":
         return plan
     work = remaining_work(kube, {member for family in to_close(state).values() for member in family})
     return replace(plan, queue_steps=queue_steps(state, work))

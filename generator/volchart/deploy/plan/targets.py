@@ -1,7 +1,6 @@
 """Rendering what each release should become."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ from volchart.charts.chart import chart_files
 from volchart.charts.values import values_data
 from volchart.deploy.session import Session
 from volchart.files.manifests import Manifest
-from volchart.helm.adapter import chart_folder
+from volchart.helm.adapter import chart_folder, probed_kinds
 from volchart.kube.client import in_parallel
 from volchart.model.changes import Target
 from volchart.model.helm_records import Record
@@ -19,7 +18,6 @@ from volchart.releases.model import Release
 
 # Compared as data, or without effect on any object.
 _DESCRIPTIVE_FILES = frozenset({"Chart.yaml", "values.yaml", "values.schema.json", "README.md", ".helmignore"})
-_PROBE = re.compile(rb'APIVersions\.Has "([^"]+)/([A-Z]\w+)"')
 
 
 def profile_targets(session: Session, releases: tuple[Release, ...], inventory: Inventory) -> list[Target]:
@@ -52,7 +50,7 @@ def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) 
         and _templates(record.chart_files) == _templates(files)
         and (record.chart.get("values") or {}) == json.loads(json.dumps(values_data(release)))
         # After a cluster upgrade, the same chart may choose a newer API version.
-        and {kind for _, kind in _probes(files)}.isdisjoint(ref.kind for ref in live.objects)
+        and {kind for _, kind in probed_kinds(files)}.isdisjoint(ref.kind for ref in live.objects)
     )
 
 
@@ -61,12 +59,7 @@ def _templates(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _render(session: Session, key: ReleaseKey, files: Mapping[str, bytes], values: Mapping[str, Any]) -> list[Manifest]:
-    served = [f"{version}/{kind}" for version, kind in _probes(files) if kind in session.kube.kinds(version)]
+    served = [f"{version}/{kind}" for version, kind in probed_kinds(files) if kind in session.kube.kinds(version)]
     with chart_folder(files) as chart:
         flags = [f"--api-versions={each}" for each in served]
         return session.helm.template(key.name, chart, key.namespace, *flags, values=values)
-
-
-def _probes(files: Mapping[str, bytes]) -> set[tuple[str, str]]:
-    """The API versions and kinds that a chart asks the cluster about."""
-    return {(version.decode(), kind.decode()) for text in files.values() for version, kind in _PROBE.findall(text)}

@@ -1,0 +1,66 @@
+"""What goes wrong only where Argo CD, Flux or helmfile carries a change out, because `apply` would see to it."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from volchart.checks.name_handover import name_handovers
+from volchart.checks.registry import check
+from volchart.checks.rules import Rule
+from volchart.errors import Finding
+from volchart.model.delivery import instance_of
+from volchart.model.gitops_owners import gitops_engine
+from volchart.model.objects import ObjectRef, is_queue
+from volchart.model.owners import ReleaseKey, profile_of, release_of
+from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.state import PlannedState
+from volchart.wording import listed, quoted
+
+
+@check(PlannedState)
+def delivery_faults(state: PlannedState) -> Iterator[Finding]:
+    if state.intent.command == "gitops":
+        yield from name_handovers(state.before, state)
+        yield from _missing_namespaces(state)
+        yield from _hand_overs(state)
+        yield from _left_behind(state)
+
+
+def _missing_namespaces(state: PlannedState) -> Iterator[Finding]:
+    homes = {target.key.namespace for target in state.intent.targets}
+    if missing := [name for name in state.intent.namespaces if name not in homes and name not in state.namespaces]:
+        message = f"the charts hold objects for namespaces that do not exist: {listed(missing, 20)}"
+        yield Rule.NO_NAMESPACE.finding(message, "create them first; an engine creates only a release's own")
+
+
+def _hand_overs(state: PlannedState) -> Iterator[Finding]:
+    """Helm refuses an object that another release has marked as its own. Argo CD and Flux take it."""
+    moves: dict[tuple[ReleaseKey, ReleaseKey], list[ObjectRef]] = defaultdict(list)
+    for target in state.intent.targets:
+        for ref in target.objects:
+            live = state.before.objects.get(ref)
+            owner = release_of(live)
+            if owner and owner != target.key and profile_of(live) == state.intent.profile and not gitops_engine(live):
+                moves[owner, target.key].append(ref)
+    for (owner, taker), refs in moves.items():
+        message = f"Helm will not give {listed(refs)} of the release {owner} to the release {taker}"
+        yield Rule.HAND_OVER.finding(message, "before the sync, run the commands in the warning of `volchart gitops`")
+
+
+def _left_behind(state: PlannedState) -> Iterator[Finding]:
+    deleted = {each.ref for each in state.change.objects("delete")}
+    staying = {
+        ref: live
+        for ref, live in state.before.objects.items()
+        if profile_of(live) == state.intent.profile and ref not in state.intent.objects and ref not in deleted
+    }
+    running = (live for ref, live in staying.items() if ref.kind == "Deployment")
+    for key in sorted(
+        {release_of(each) or ReleaseKey(each["metadata"]["namespace"], instance_of(each)) for each in running}
+    ):
+        command = shlex.join(["helm", "uninstall", key.name, "--namespace", key.namespace])
+        message = f"the release {key} is no longer in the profile, and helmfile will leave it running"
+        yield Rule.STALE_RELEASE.finding(message, f"run `{command}`; --prune plans as if you had")
+    if queues := sorted(ref.name for ref in staying if is_queue(ref) and ref.name != DEFAULT_QUEUE):
+        message = f"no longer declared, {quoted(queues)} will stay in the cluster, with the same owner and quota"
+        yield Rule.QUEUE_RELEASED.finding(message, "`kubectl delete queue NAME` removes one")

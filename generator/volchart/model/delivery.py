@@ -1,0 +1,71 @@
+"""Releases that something other than `apply` installs, as their objects show them."""
+
+import re
+from enum import StrEnum
+
+from semver import Version
+
+from volchart.files.manifests import Manifest
+from volchart.model.labels import CHART_LABEL, INSTANCE
+from volchart.model.objects import labels_of
+
+# Every kind that a chart can hold, by API group. With no record of a release, only these are searched for its objects.
+CHART_KINDS = {
+    "": ("ConfigMap", "ResourceQuota", "Service", "ServiceAccount"),
+    "admissionregistration.k8s.io": (
+        *("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration"),
+        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"),
+    ),
+    "apiextensions.k8s.io": ("CustomResourceDefinition",),
+    "apps": ("DaemonSet", "Deployment"),
+    "cert-manager.io": ("Certificate", "Issuer"),
+    "monitoring.coreos.com": ("PrometheusRule", "ServiceMonitor"),
+    "policy": ("PodDisruptionBudget",),
+    "rbac.authorization.k8s.io": ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"),
+    "scheduling.volcano.sh": ("Queue",),
+}
+
+_LONGEST_LABEL = 63
+_CHART_NAME = re.compile(r"^[^.]*-(?=\d+(\.|$))")  # a name has no dot
+_SHARED_VERSION = re.compile(r"\d+\.\d+\.\d+-c[0-9a-f]{12}(_.*)?")
+
+
+class Deliverer(StrEnum):
+    APPLY = "volchart"
+    ARGO_CD = "Argo CD"
+    FLUX = "Flux"
+    HELM = "Helm"  # helmfile, or Helm alone
+    UNKNOWN = ""
+
+    @property
+    def way(self) -> str:
+        """How a change of a profile reaches the cluster. Empty for `apply`, which has a command."""
+        if self is Deliverer.APPLY:
+            return ""
+        if self is Deliverer.UNKNOWN:
+            return "deliver the profile in the way that it was installed"
+        if self is Deliverer.HELM:
+            return "commit what `volchart gitops` writes to Git and run `helmfile sync`, or else upgrade with Helm"
+        return f"commit what `volchart gitops` writes to Git, and see that {self} syncs it"
+
+
+def instance_of(manifest: Manifest) -> str:
+    """The name of its release or, where Argo CD tracks by label, of its Application."""
+    return labels_of(manifest).get(INSTANCE, "")
+
+
+def chart_version(manifest: Manifest | None) -> str:
+    """As the object's label has it, with `_` for `+`."""
+    return _CHART_NAME.sub("", labels_of(manifest).get(CHART_LABEL, ""))
+
+
+def from_shared_chart(manifest: Manifest) -> bool:
+    """Such a chart's version says nothing of its release's values."""
+    return bool(_SHARED_VERSION.fullmatch(chart_version(manifest)))
+
+
+def comparable_version(manifest: Manifest) -> Version | None:
+    """Without build metadata, where Flux puts a revision. None if the label may have cut it short."""
+    version, has_build, _ = chart_version(manifest).partition("_")
+    is_whole = has_build or len(labels_of(manifest).get(CHART_LABEL, "")) < _LONGEST_LABEL - 1
+    return Version.parse(version) if is_whole and Version.is_valid(version) else None

@@ -1,0 +1,1 @@
+"""What a change of profiles does, worked out with no cluster."""
