@@ -11,7 +11,7 @@ from tests import bed
 from tests.cluster.site import Site, codes, full_stack, scheduler
 from tests.manual import run_page
 from tests.volcano.stack import running_stack
-from tests.volcano.workloads import QUEUE, pod, queue, vcjob
+from tests.volcano.workloads import QUEUE, batch_job, pod, queue, vcjob
 
 HIERARCHY = [{"name": "capacity", "enableHierarchy": True}]
 NODE_GROUPS = {
@@ -150,12 +150,17 @@ def test_a_closed_queue_refuses_new_work_finishes_the_old_and_opens_again(stack,
     stack.submit(vcjob("running", "volcano", "old", cpu=2))
     stack.running("running")
     stack.submit(vcjob("waiting", "volcano", "old", cpu=2))  # the pool is full
+    yearly = {"schedule": "@yearly", "jobTemplate": {"spec": batch_job("yearly", "volcano", "old")["spec"]}}
+    site.cluster.create({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "yearly"}, "spec": yearly})
 
     assert "Queue old is draining" in ending.apply(**team(state="closed")).out
     assert "the queue old is closed" in ending.refusal(vcjob("new", "volcano", "old"))
     assert (ending.state("old"), ending.shown_state("old")) == ("Open", "Draining")
     assert not any("nodeName" in each["spec"] for each in stack.pods("waiting"))
     assert "queue-closed" not in site.volchart("why", "vcjob/waiting", "-n", "default", code=None).text
+    findings = site.volchart("doctor", "-o", "json", code=None).json()["findings"]
+    assert [each["object"] for each in findings if each["rule"] == "queue-closed"] == ["CronJob default/yearly"]
+    site.cluster.delete("CronJob.batch", "yearly")
     assert "No changes" in ending.apply(**team(state="closed")).out
 
     stack.run_to_completion("running")
@@ -219,7 +224,11 @@ def test_a_queue_that_leaves_the_profile_stays_shut_to_others(stack, site, endin
     ending.apply({"name": "secret", "namespaces": ["finance"]})
     assert "will go on refusing" in ending.apply().err
     assert "volchart.io/scheduler" not in site.queue_labels("secret")
-    assert "no work from the namespace default; choose" in ending.refusal(vcjob("in", "volcano", "secret"))
+    # The ownership policy refuses it too, until the API server has loaded the change.
+    stack.kubelet.wait_for(
+        lambda: "former-queues" in ending.refusal(vcjob("in", "volcano", "secret")), "the new policy"
+    )
+    assert "no work from the namespace default" in ending.refusal(vcjob("in", "volcano", "secret"))
     assert stack.placements(vcjob("own", "volcano", "secret"), "finance") == {("volcano", "secret")}
     report = site.volchart("queues", "import", site.write(ending.profile), "secret", "--dry-run", "-o", "json").json()
     assert report["imported"][0]["entry"]["namespaces"] == ["finance"]
