@@ -194,6 +194,12 @@ def test_the_readme_names_the_argo_cd_that_can_read_the_registry(gitops, profile
     assert f"Argo CD {version} or later" in (out / "README.md").read_text()
 
 
+@pytest.mark.parametrize(("host", "is_told"), [("127.0.0.1:5000", True), ("localhost:5000", False)])
+def test_the_readme_says_when_argo_cd_cannot_log_in_to_the_registry(gitops, profile, out, host, is_told):
+    gitops("argocd", profile, "--registry", f"oci://{host}/charts")
+    assert ("give `--registry` a host name" in (out / "README.md").read_text()) == is_told
+
+
 def test_another_engine_or_engine_namespace_is_warned_of(gitops, profile, out):
     gitops("flux", profile)
     assert "will uninstall every release" in gitops("flux", profile, "--namespace", "delivery").err

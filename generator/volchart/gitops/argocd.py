@@ -17,9 +17,10 @@ from volchart.releases.model import Release
 _API = "argoproj.io/v1alpha1"
 _OWN_CLUSTER = {"server": "https://kubernetes.default.svc"}
 _WAVE = "argocd.argoproj.io/sync-wave"
-_RETRY = {"limit": -1, "refresh": True, "backoff": {"duration": "5s", "factor": 2, "maxDuration": "3m"}}
+# A commit that mends a failure is seen only at the next try, so the pauses stay short.
+_RETRY = {"limit": -1, "refresh": True, "backoff": {"duration": "2s", "factor": 2, "maxDuration": "30s"}}
 # A sync keeps the source that it began with. Where that names a version, the next one waits until the sync gives up.
-_RETRY_OF_A_VERSION = {"limit": 12, "refresh": True, "backoff": {"duration": "2s", "factor": 2, "maxDuration": "30s"}}
+_RETRY_OF_A_VERSION = _RETRY | {"limit": 12}
 _WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
