@@ -84,7 +84,7 @@ def test_every_engine_renders_the_same_objects_from_shared_charts_as_from_a_clus
         assert by_identity(without_chart_names(objects)) == own, engine
 
 
-@pytest.mark.parametrize("name", ["air-gap", "gpu", "openshift", "spark-flink"])
+@pytest.mark.parametrize("name", ["air-gap", "gpu", "openshift", "spark-flink", "teams"])
 def test_a_bundled_profile_gives_the_same_objects_from_shared_charts(gitops, tmp_path, name):
     write_profile(tmp_path / "mine.yaml", extends=name, crds={"source": "builtin"})
     found = []

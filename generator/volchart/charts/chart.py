@@ -16,10 +16,16 @@ from volchart.releases.model import Release
 
 def chart_files(release: Release) -> dict[str, bytes]:
     """By path within the chart. They depend on the release alone, and only Chart.yaml has its version."""
+    readme = render_text("chart/README.md.j2", release=release, values=release.values)
+    return chart_files_with(release, readme=readme, values=values_file(release))
+
+
+def chart_files_with(release: Release, *, readme: str, values: str) -> dict[str, bytes]:
+    """The same, but for the two files that hold the release's settings."""
     generated = {
         "Chart.yaml": render_text("chart/Chart.yaml.j2", release=release),
-        "README.md": render_text("chart/README.md.j2", release=release, values=release.values),
-        "values.yaml": values_file(release),
+        "README.md": readme,
+        "values.yaml": values,
         "values.schema.json": values_schema(type(release.values)),
         **{f"specs/{crd['metadata']['name']}.yaml": _spec_file(json.dumps(crd["spec"])) for crd in release.crds},
     }

@@ -4,12 +4,12 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from volchart.charts.chart import chart_files, files_digest
+from volchart.charts.chart import chart_files_with, files_digest
 from volchart.files.text import render_text
 from volchart.releases.model import Release
 
 # Helm would merge a default into each release's maps, and the release could not then leave a key out.
-_NO_DEFAULTS = b"# No defaults: `volchart gitops --shared-charts` writes each release's values in full.\n{}\n"
+_NO_DEFAULTS = "# No defaults: `volchart gitops --shared-charts` writes each release's values in full.\n{}\n"
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ def _shared_chart(release: Release) -> SharedChart:
     # Equal CRDs must give equal files, whichever cluster's come first.
     crds = tuple(json.loads(json.dumps(release.crds), object_pairs_hook=lambda pairs: dict(sorted(pairs))))
     generic = replace(release, name=name, profile="", version="0.0.0", crds=crds)
-    readme = render_text("chart/shared-README.md.j2", release=generic).encode()
-    files = chart_files(generic) | {"README.md": readme, "values.yaml": _NO_DEFAULTS}
+    readme = render_text("chart/shared-README.md.j2", release=generic)
+    files = chart_files_with(generic, readme=readme, values=_NO_DEFAULTS)
     # A kube-scheduler's version can be any image's tag.
     numbers = re.match(r"((0|[1-9]\d{0,5})\.){2}(0|[1-9]\d{0,5})", release.app_version)
     version = f"{numbers[0] if numbers else '0.0.0'}-c{files_digest(files)[:12]}"

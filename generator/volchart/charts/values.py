@@ -24,12 +24,16 @@ def values_file(release: Release) -> str:
 
 
 def _entries(model: BaseModel, data: dict[str, Any], indent: str) -> Iterator[str]:
-    for name, field in type(model).model_fields.items():
-        key, value, comment = str(field.alias), getattr(model, name), f"{indent}# {field.description}\n"
-        if isinstance(value, BaseModel):
+    for name, key, comment in _commented_keys(type(model), indent):
+        if isinstance(value := getattr(model, name), BaseModel):
             yield "".join([comment, f"{indent}{key}:\n", *_entries(value, data[key], indent + "  ")])
         else:
             yield comment + _entry(key, json.dumps(data[key]), indent)
+
+
+@cache
+def _commented_keys(model: type[BaseModel], indent: str) -> list[tuple[str, str, str]]:
+    return [(name, str(field.alias), f"{indent}# {field.description}\n") for name, field in model.model_fields.items()]
 
 
 @lru_cache(maxsize=1024)  # most entries are the same for every scheduler

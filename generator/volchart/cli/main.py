@@ -77,4 +77,6 @@ def run(args: list[str]) -> int:
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default, the collector walks each large manifest many times while it is read
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or the exit would walk all that was read, which takes a tenth of a large run
+    sys.exit(code)

@@ -23,20 +23,37 @@ MAX_SOURCE_FILES = 1000
 _PULL = "run `volchart crds pull` for this profile"
 
 
+_Contents = tuple[tuple[bytes, str], ...]  # of each file, with its name
+
+
 def read_crds(path: Path) -> list[Manifest]:
     """The CRDs in a manifest, or in the manifests of a folder and those below it."""
+    return _crds_in(_contents(path))
+
+
+def exact_crds(path: Path, version: Version, skip: Collection[str]) -> tuple[Manifest, ...]:
+    """What `select_crds` makes of the CRDs at `path`."""
+    return _selected(_contents(path), version, str(path), frozenset(skip))
+
+
+def _contents(path: Path) -> _Contents:
     files = [path]
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in (".yaml", ".yml", ".json"))
         if len(files) > MAX_SOURCE_FILES or sum(file.lstat().st_size for file in files) > MAX_SOURCE_BYTES:
             limit = f"{MAX_SOURCE_FILES} files or {MAX_SOURCE_BYTES // MIB} MiB"
             raise refusal(str(path), 0, f"holds more than the limit of {limit}", "name the folder with the CRDs alone")
-    return [crd for file in files for crd in _crds_in(read_bytes(file, MAX_SOURCE_BYTES), str(file))]
+    return tuple((read_bytes(file, MAX_SOURCE_BYTES), str(file)) for file in files)
+
+
+def _crds_in(contents: _Contents) -> list[Manifest]:
+    manifests = (each for data, file in contents for each in load_manifests(data, file))
+    return [each for each in manifests if each.get("kind") == "CustomResourceDefinition"]
 
 
 @lru_cache(maxsize=8)  # many clusters' profiles name the same few files
-def _crds_in(data: bytes, file: str) -> tuple[Manifest, ...]:
-    return tuple(each for each in load_manifests(data, file) if each.get("kind") == "CustomResourceDefinition")
+def _selected(contents: _Contents, version: Version, source: str, skip: frozenset[str]) -> tuple[Manifest, ...]:
+    return select_crds(_crds_in(contents), version, source, skip)
 
 
 def select_crds(

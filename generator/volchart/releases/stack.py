@@ -14,7 +14,7 @@ from volchart.profile.model import Profile
 from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
 from volchart.releases.collisions import collisions
 from volchart.releases.control_plane import control_plane_release
-from volchart.releases.crd_source import read_crds, select_crds
+from volchart.releases.crd_source import exact_crds
 from volchart.releases.crds import crds_release
 from volchart.releases.judging import judge_profiles
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
@@ -119,7 +119,7 @@ def _exact_crds(loaded: LoadedProfile) -> tuple[Manifest, ...] | None:
     if not isinstance(source, Path):
         return None
     try:
-        return select_crds(read_crds(source), profile.volcano_version, str(source), profile.crds.skip)
+        return exact_crds(source, profile.volcano_version, profile.crds.skip)
     except InputError as failure:
         at = loaded.where("crds", "source")
         raise InputError(
