@@ -8,7 +8,17 @@ from tests.bed.environment import isolated
 from tests.bed.helm import Helm, documents, releases_in
 from tests.bed.kubelet import Kubelet
 from tests.bed.process import Process, Result, free_port, listening, run, wait_for
-from tests.bed.tools import ROOT, VOLCANO_VERSIONS, Missing, flux_program, need_volcano, shared, tool, volcano_program
+from tests.bed.tools import (
+    ROOT,
+    VOLCANO_VERSIONS,
+    Missing,
+    argocd_file,
+    flux_program,
+    need_volcano,
+    shared,
+    tool,
+    volcano_program,
+)
 from tests.bed.upstream import fail_open, install_crds, install_upstream, official_manifest, official_objects
 
 __all__ = [
@@ -23,6 +33,7 @@ __all__ = [
     "Process",
     "Result",
     "Volchart",
+    "argocd_file",
     "certificate_secret",
     "documents",
     "fail_open",

@@ -76,6 +76,10 @@ def flux_program(name):
     return _supplied_program("VOLCHART_FLUX_BIN", name)
 
 
+def argocd_file(name):
+    return _supplied_program("VOLCHART_ARGOCD_BIN", name)
+
+
 def _supplied_program(variable, relative):
     _leave_out_of_quick(Path(relative).name)
     folder = os.environ.get(variable)

@@ -1,12 +1,11 @@
-"""Flux's own source-controller and helm-controller as local processes, and a Git server for them."""
+"""Flux's own source-controller and helm-controller as local processes."""
 
 import contextlib
 import os
-import subprocess
 
 from tests import bed
 from tests.gitops.repos import install_engine_crds
-from tests.publish.registries import QuietHandler, no_way_out, serving
+from tests.publish.registries import no_way_out
 
 NAMESPACE = "flux-system"
 # The controllers watch these too. The generated files hold none, so they need no schema.
@@ -82,27 +81,3 @@ def running_flux(cluster, folder):
             process = bed.Process([program, *common, *flags], folder / f"{program.name}.log", env=env)
             processes.append(running.enter_context(process))
         yield Flux(cluster, processes)
-
-
-def commit(checkout):
-    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    bed.run(bed.tool("git"), "add", "--all", cwd=checkout)
-    bed.run(bed.tool("git"), *identity, "commit", "--message=Update", cwd=checkout)
-
-
-def git_server(root):
-    """Serves the repositories in `root` for reading, through Git's own HTTP backend."""
-
-    class Handler(QuietHandler):
-        def run_backend(self):
-            path, _, query = self.path.partition("?")
-            request = {"REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query}
-            request["CONTENT_TYPE"] = self.headers.get("Content-Type", "")
-            env = os.environ | request | {"GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1"}
-            done = subprocess.run([bed.tool("git"), "http-backend"], input=self.body(), env=env, capture_output=True)
-            head, _, content = done.stdout.partition(b"\r\n\r\n")
-            self.answer(200, [line.split(": ", 1) for line in head.decode().split("\r\n")], content)
-
-        do_GET = do_POST = run_backend
-
-    return serving(Handler)
