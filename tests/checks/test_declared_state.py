@@ -4,6 +4,7 @@ import pytest
 
 from tests import bed
 from tests.profiles import of_kind, templated
+from volchart.model import component_kinds
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE, queues_by_name
 from volchart.model.recognition import configured_components
@@ -42,3 +43,9 @@ def test_the_state_of_a_profile_is_that_of_its_charts(tmp_path, name):
     assert component_facts(declared.components) == component_facts(rendered)
     assert queue_facts(declared.queues) == queue_facts(queues_by_name(of_kind(charts, "Queue")))
     assert declared.teams == teams_in(of_kind(charts, "ConfigMap"))
+
+
+def test_a_kind_of_component_without_a_release_adds_nothing_to_wait_for(monkeypatch):
+    exporter = component_kinds.ComponentKind("exporter", "control-plane", 1, ("crds",), program="vc-exporter")
+    monkeypatch.setattr(component_kinds, "COMPONENT_KINDS", (*component_kinds.COMPONENT_KINDS, exporter))
+    assert list(load_stack("full-stack").releases[-1].needs) == ["volcano-crds", "volcano-control-plane"]

@@ -60,4 +60,4 @@ def stage(release_name: str) -> int:
 
 
 def needed_releases(kind: ComponentKind) -> list[str]:
-    return list(dict.fromkeys(other.release for other in COMPONENT_KINDS if other.chart in kind.needs))
+    return list(dict.fromkeys(each.release for each in COMPONENT_KINDS if each.release and each.chart in kind.needs))
