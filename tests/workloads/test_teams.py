@@ -6,7 +6,19 @@ import pytest
 import yaml
 
 from tests.profiles import pool, scheduler, write_profile
-from tests.workloads.samples import QUEUE, deployment, job, manifest, pod, ray_spec, scheduled, spark, template, vcjob
+from tests.workloads.samples import (
+    GROUP,
+    QUEUE,
+    deployment,
+    job,
+    manifest,
+    pod,
+    ray_spec,
+    scheduled,
+    spark,
+    template,
+    vcjob,
+)
 
 TOLERATION = {"tolerations": [{"key": "volchart.io/dedicated", "operator": "Exists"}]}
 SCHEDULERS = [
@@ -30,6 +42,13 @@ TEAMS = [
         "capture": "all",
     },
     {"name": "ads", "scheduler": "flink", "namespaces": ["ads"], "queues": [{"name": "ads"}]},
+    {
+        "name": "maps",
+        "scheduler": "spark",
+        "namespaces": ["maps"],
+        "queues": [{"name": "maps"}],
+        "sharedQueues": ["default"],
+    },
 ]
 
 
@@ -60,6 +79,16 @@ CASES = {
     "an open queue that the team lacks": (vcjob("volcano", "etl"), "search", ["outside-team"]),
     "another team's queue": (vcjob("flink", "ads"), "search", ["outside-team"]),
     "the queue default by name": (pod(template("volcano", "default")), "search", ["outside-team"]),
+    "a PodGroup's pod that is annotated with another queue": (
+        deployment(template("volcano", "etl", annotations={GROUP: "group"})),
+        "search",
+        ["outside-team"],
+    ),
+    "a scheduler for which nothing places work": (pod(template("spark")), "ads", ["outside-team"]),
+    "a Volcano job for the default scheduler": (vcjob("default-scheduler"), "ads", ["outside-team"]),
+    "the same under capture all": (vcjob("default-scheduler", "search"), "search", ["outside-team"]),
+    "a scheduler that does not serve the shared queue default": (pod(template("spark")), "maps", ["unplaced-work"]),
+    "the shared queue default": (pod(template("volcano")), "maps", []),
     "nodeName": (pod(template("volcano", "search", nodeName="n")), "search", ["outside-team"]),
     "a DaemonSet under capture all": (deployment(template(), kind="DaemonSet"), "search", []),
     "a plain pod under capture volcano": (pod(template()), "ads", []),

@@ -8,15 +8,15 @@ from volchart.errors import Edit, Finding
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
 from volchart.model.fields import dotted, list_at, text_at
-from volchart.model.labels import DEDICATED
+from volchart.model.labels import DEDICATED, QUEUE_ANNOTATION
 from volchart.model.objects import controller_of, is_finished, namespace_of, title_of, uid_of
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.state import ClusterState, PlannedState
 from volchart.model.teams import Team
 from volchart.wording import listed
-from volchart.workloads.admission import scheduler_for
+from volchart.workloads.admission import breaches, scheduler_for
 from volchart.workloads.kinds import kind_of, read_workload
-from volchart.workloads.model import PodRole, Workload, group_of
+from volchart.workloads.model import PodRole, Workload, group_of, setting
 
 # The policies judge these controllers' templates, and let the pods through.
 _COPYING_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController", "Node")
@@ -31,8 +31,10 @@ def placed_in_team(
     faults, placed = [], []
     for role in roles:
         lines = _missing_lines(workload, role, team, state)
+        if lines and not _policy_places(workload, role, team, state):
+            faults.append(_astray(team, scheduler_for(role, workload.namespace, state), lines))
         # A policy places an operator's pods, and leaves the operator's own object as it is.
-        if lines and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
+        elif lines and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
             faults.append(_unplaced(team, lines))
         values = {edit.path: edit.value for edit in lines}
         settings = {key: getattr(role, key) for key in ("queue", "scheduler")}
@@ -50,14 +52,28 @@ def _leads_to_volcano(name: str, state: ClusterState) -> bool:
     return state.by_name[name].volcano if name in state.by_name else name in ("", VOLCANO)
 
 
+def _is_volcano_kind(workload: Workload) -> bool:
+    return group_of(workload.manifest).endswith(".volcano.sh")
+
+
+def _policy_places(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> bool:
+    """The placing policy acts only on the names of the team's scheduler and the primary, and on captured pods."""
+    name = scheduler_for(role, workload.namespace, state)
+    if name == DEFAULT_SCHEDULER:
+        return not _is_volcano_kind(workload)
+    known = filter(None, map(state.by_name.get, (team.scheduler, state.primary)))
+    return name in ("", VOLCANO) or any(name in each.scheduler_names for each in known)
+
+
 def _missing_lines(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> list[Edit]:
     name = scheduler_for(role, workload.namespace, state)
     captured = name == DEFAULT_SCHEDULER and _is_captured(workload, team)
-    if not (captured or _leads_to_volcano(name, state)):
+    if not (captured or _leads_to_volcano(name, state) or _is_volcano_kind(workload)):
         return []
     # The CRDs write `default` where no queue is given.
-    unset = ("", DEFAULT_QUEUE) if group_of(workload.manifest).endswith(".volcano.sh") else ("",)
-    needs_queue = not role.group and role.queue.value in unset and (captured or DEFAULT_QUEUE not in team.usable_queues)
+    unset = ("", DEFAULT_QUEUE) if _is_volcano_kind(workload) else ("",)
+    may_use_default = DEFAULT_QUEUE in team.usable_queues and not any(breaches(state, name, DEFAULT_QUEUE, ""))
+    needs_queue = not role.group and role.queue.value in unset and (captured or not may_use_default)
     lines = [Edit(role.queue.path, team.default_queue)] if needs_queue else []
     scheduler = state.by_name.get(team.scheduler)
     can_choose = role.scheduler.path and not role.operator
@@ -71,21 +87,31 @@ def _unplaced(team: Team, lines: list[Edit]) -> Finding:
     message = (
         f'it is not in a queue of the team "{team.name}", unless a MutatingAdmissionPolicy puts it there as it is made'
     )
-    hint = f"set {listed(f'{dotted(line.path)} to {line.value}' for line in lines)}"
-    return Rule.UNPLACED_WORK.at(lines[0].path, message, hint, tuple(lines))
+    return Rule.UNPLACED_WORK.at(lines[0].path, message, _to_set(lines), tuple(lines))
+
+
+def _astray(team: Team, scheduler: str, lines: list[Edit]) -> Finding:
+    message = f'it names {scheduler}, so nothing puts it in a queue of the team "{team.name}"'
+    return Rule.OUTSIDE_TEAM.at(lines[0].path, message, _to_set(lines), tuple(lines))
+
+
+def _to_set(lines: list[Edit]) -> str:
+    return f"set {listed(f'{dotted(line.path)} to {line.value}' for line in lines)}"
 
 
 def _ways_round(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> Iterator[Finding]:
-    name, queue = scheduler_for(role, workload.namespace, state), role.queue.value
+    name = scheduler_for(role, workload.namespace, state)
+    # Volcano's controller may rewrite a PodGroup from this annotation, even on a pod that is tied to it already.
+    queue = setting(workload.manifest, (*role.metadata, "annotations", QUEUE_ANNOTATION)) if role.group else role.queue
     theirs, queues = f'the team "{team.name}"', listed(team.usable_queues)
-    if not _leads_to_volcano(name, state):
-        if _is_captured(workload, team):
-            message = f"every pod of {theirs} goes through its queues ({queues}), which {name} ignores"
-            yield Rule.OUTSIDE_TEAM.at(role.scheduler.path, message, f"remove {dotted(role.scheduler.path)}")
-    elif queue and not role.group and queue not in team.usable_queues:
-        message = f'{theirs} may use its queues ({queues}), and not "{queue}"'
-        hint = f'set {dotted(role.queue.path)} to one of those, or add "{queue}" to the team\'s `sharedQueues`'
-        yield Rule.OUTSIDE_TEAM.at(role.queue.path, message, hint)
+    is_queued = _leads_to_volcano(name, state)
+    if not is_queued and _is_captured(workload, team):
+        message = f"every pod of {theirs} goes through its queues ({queues}), which {name} ignores"
+        yield Rule.OUTSIDE_TEAM.at(role.scheduler.path, message, f"remove {dotted(role.scheduler.path)}")
+    elif (is_queued or _is_volcano_kind(workload)) and queue.value not in ("", *team.usable_queues):
+        message = f'{theirs} may use its queues ({queues}), and not "{queue.value}"'
+        hint = f'set {dotted(queue.path)} to one of those, or add "{queue.value}" to the team\'s `sharedQueues`'
+        yield Rule.OUTSIDE_TEAM.at(queue.path, message, hint)
     node_name = (*role.metadata[:-1], "spec", "nodeName")
     is_bound = workload.kind == "Pod" and uid_of(workload.manifest)
     if _is_captured(workload, team) and text_at(workload.manifest, *node_name) and not is_bound:
@@ -112,7 +138,7 @@ def earlier_work(manifest: Manifest, state: PlannedState, teams: Collection[str]
     is_pod = workload.kind == "Pod"
     if owner and (not is_pod or owner["kind"] in _COPYING_CONTROLLERS):
         return None
-    if not placed_in_team(workload, workload.roles, state, workload.namespace)[0]:
+    if not (faults := placed_in_team(workload, workload.roles, state, workload.namespace)[0]):
         return None
     subject = f'{title_of(manifest)} is from before the team "{team.name}", and'
     enforced = state.by_name[team.scheduler].enforce == "deny"
@@ -121,5 +147,8 @@ def earlier_work(manifest: Manifest, state: PlannedState, teams: Collection[str]
         message = f"{subject} a pod that {maker} makes in its place would be refused, or parted from its PodGroup"
         hint = f"let it finish, move it to {team.default_queue} first, or pass {force}"
         return Rule.EARLIER_WORK.finding(message, hint, blocking=not state.forces(team.default_queue))
-    hint = "it can still scale down, finish and be deleted; `volchart lint --fix` moves its manifest"
+    by_hand = (f"to move it, {each.hint}" for each in faults if not each.edits)
+    hint = (
+        f"it can still scale down, finish and be deleted; {next(by_hand, '`volchart lint --fix` moves its manifest')}"
+    )
     return Rule.EARLIER_WORK.finding(f"{subject} stays outside its queues", hint, blocking=False)
