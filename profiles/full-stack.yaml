@@ -12,7 +12,7 @@ volcano:
 
 ownership:
   enforce: deny  # or warn, or none: what the API server does with work in another scheduler's queue
-  view: shared  # or private, which hides other schedulers' queues and so allows guarantees
+  # view: private  # hides other schedulers' queues, and so allows guarantees; the default is shared
 
 # For every component; each can override them.
 defaults:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
 
+MOST_GUESSES = 20  # in one list of a user's own names, since each "did you mean" looks at them all
+
 
 class VolchartError(Exception):
     """A failure with a cause and, where there is one, a way out."""

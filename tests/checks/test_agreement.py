@@ -68,7 +68,9 @@ SET_UPS = {
     ),
     Rule.UNTAINTED_NODES: SetUp(full(), only(spark(nodePool=DEDICATED)), nodes=("volcano", "spark")),
     Rule.STRAY_TAINT: SetUp(full(), only(spark()), nodes=("spark",), taints=(TAINT,)),
-    Rule.FOREIGN_PODS: SetUp(full(), only(spark()), nodes=("spark",), work=(pod("web", cpu=4, nodeName="spark"),)),
+    Rule.FOREIGN_PODS: SetUp(
+        full(), only(spark()), nodes=("volcano", "spark"), work=(pod("web", cpu=4, nodeName="spark"),)
+    ),
     Rule.STRANDED_PODS: SetUp(full(), only(spark(nodePool=DEDICATED)), work=(in_etl(),)),
     Rule.OUTGROWN_POOL: SetUp(full(), only(spark()), nodes=("spark",), work=(in_etl(cpu=8, nodeName="old"),)),
     Rule.SECOND_PRIMARY: SetUp(full(), only(spark(primary=True))),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.profiles import problems_of
+from volchart.errors import MOST_GUESSES
 from volchart.profile.load import load_profile
 from volchart.profile.teams import MAX_TEAMS
 
@@ -110,6 +111,46 @@ def test_every_teams_mistakes_come_at_once(tmp_path):
     write(tmp_path, {"teams/broken.yaml": "name: [\n", "teams/list.yaml": "- name: a\n", "teams/folder.yaml/a": ""})
     files = {Path(problem.location.file).name for problem in problems_of(path)}
     assert files == {"search.yaml", "broken.yaml", "list.yaml", "folder.yaml"}
+
+
+def test_a_teams_file_is_not_taken_for_a_profile(tmp_path):
+    with_team_file(tmp_path, SEARCH)
+    assert "holds a team, and not a profile" in only_problem(tmp_path / "teams/search.yaml")[1]
+
+
+def test_a_team_that_is_on_one_scheduler_twice_is_one_mistake(tmp_path):
+    again = "name: ads\nscheduler: spark\nnamespaces: [more]\nqueues: [{name: more, capability: {cpu: 1}}]\n"
+    assert 'the team name "ads"' in only_problem(with_team_file(tmp_path, again))[1]
+
+
+def test_the_starter_profile_takes_dispatch_by_queue(tmp_path):
+    path = write(tmp_path, {"profile.yaml": "extends: full-stack\nname: test\nownership: {dispatch: queue}\n"})
+    assert problems_of(path) == []
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    ["sharedQueues: [adhok], queues: [{name: NAME}]", "queues: [{name: NAME, parent: adhok}]", "scheduler: sprak"],
+)
+def test_only_the_first_unknown_names_are_compared_with_every_name(tmp_path, mistake):
+    teams = (f"- {{name: NAME, namespaces: [NAME], {mistake}}}\n".replace("NAME", f"t{n}") for n in range(50))
+    path = write(tmp_path, {"profile.yaml": f"{HEAD}teams:\n{''.join(teams)}"})
+    errors = [str(each) for each in problems_of(path) if each.severity == "error"]
+    assert (len(errors), sum("did you mean" in each for each in errors)) == (50, MOST_GUESSES)
+
+
+def test_a_dedicated_pool_that_many_share_is_one_mistake_for_each(tmp_path):
+    pool = "nodePool: {label: pool, values: [one], dedicated: true}"
+    more = "".join(f"- {{name: s{n}, {pool}, queues: [{{name: q{n}}}]}}\n" for n in range(6))
+    path = write(tmp_path, {"profile.yaml": f"{HEAD}{more}ownership: {{dispatch: queue}}\n"})
+    assert sum(each.rule == "pool-not-dedicated" for each in problems_of(path)) == 6
+
+
+def test_a_deserved_share_holds_a_team_back_only_with_reclaim(tmp_path):
+    path = with_team_file(tmp_path, SEARCH + "  deserved: {cpu: 8}\nscheduler: spark\n")
+    assert "other teams then get nothing" in only_problem(path)[1]
+    path.write_text(path.read_text().replace("{name: spark,", "{name: spark, actions: [enqueue, allocate, reclaim],"))
+    assert problems_of(path) == []
 
 
 def test_a_team_that_can_fill_a_shared_pool_is_warned_of(tmp_path):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 
 from volchart.checks.registry import check
 from volchart.checks.remedies import in_profile, kubectl
@@ -14,7 +15,7 @@ from volchart.model.pods import Pod
 from volchart.model.resources import figure, measure, total
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
-from volchart.wording import counted, listed
+from volchart.wording import counted, listed, quoted
 
 # Every node has a few pods of others, so a pool that is not dedicated may lose this much without a finding.
 _TOLERABLE_SHARE = Decimal("0.1")
@@ -24,18 +25,27 @@ _MOST_PER_COMMAND = 50
 @check(ClusterState)
 def undermined_pools(state: ClusterState) -> Iterator[Finding]:
     """Pods get tolerations by the name that they give, so a namesake's pods have them too."""
-    for scheduler in (each for each in state.schedulers if each.dedicated and each.replicas):
-        nodes = state.pool_of(scheduler)
-        namesakes = {each: name for name in scheduler.scheduler_names for each in state.answering[name]}
-        for other, name in namesakes.items():
-            overlaps = not other.pool.isdisjoint(scheduler.pool) or any(map(other.in_pool, nodes))
-            if other is scheduler or not other.replicas or (other.pool and not overlaps):
-                continue
-            own, others = scheduler.scheduler_name, other.scheduler_name
-            cause = "has a pool that overlaps it" if other.pool else "has no pool"
-            message = f'the pool of "{own}" is not dedicated, as "{others}" also answers to "{name}" and {cause}'
-            remedy = in_profile(scheduler, f'give "{others}" a `nodePool` with other nodes', "nodePool", "dedicated")
-            yield Rule.POOL_NOT_DEDICATED.about(f"scheduler {own}", message, remedy, factors=frozenset({others}))
+    running = [each for each in state.schedulers if each.replicas]
+    without_pool, by_label = [each for each in running if not each.pool], defaultdict(list)
+    for scheduler in running:
+        for label in scheduler.pool:
+            by_label[label].append(scheduler)
+    for scheduler in (each for each in running if each.dedicated):
+        labels = scheduler.pool.union(*(node.labels.items() for node in state.pool_of(scheduler)))
+        names = set(scheduler.scheduler_names)
+        sharing = chain(without_pool, *(by_label.get(label, ()) for label in sorted(labels)))
+        if rivals := [each for each in sharing if each is not scheduler and not names.isdisjoint(each.scheduler_names)]:
+            yield _undermined(scheduler, rivals)
+
+
+def _undermined(scheduler: Scheduler, rivals: Sequence[Scheduler]) -> Finding:
+    own, first = scheduler.scheduler_name, rivals[0]
+    name = next(name for name in scheduler.scheduler_names if name in first.scheduler_names)
+    cause = "has a pool that overlaps it" if first.pool else "has no pool"
+    message = f'the pool of "{own}" is not dedicated, as "{first.scheduler_name}" also answers to "{name}" and {cause}'
+    others = list(dict.fromkeys(each.scheduler_name for each in rivals))
+    remedy = in_profile(scheduler, f"give {quoted(others, 3)} a `nodePool` with other nodes", "nodePool", "dedicated")
+    return Rule.POOL_NOT_DEDICATED.about(f"scheduler {own}", message, remedy, factors=frozenset(others))
 
 
 @check(ClusterState)
@@ -56,9 +66,7 @@ def stray_taints(state: ClusterState) -> Iterator[Finding]:
     dedicated = [each for each in state.schedulers if each.dedicated]
     tainted = (node for node in state.nodes or () if _is_dedicated(node))
     if names := [node.name for node in tainted if not any(each.in_pool(node) for each in dedicated)]:
-        message = (
-            f"no scheduler's pods may use {listed(names)}, which no dedicated pool has but which carry {DEDICATED}"
-        )
+        message = f"the taint {DEDICATED} keeps every scheduler's pods off {listed(names)}, outside any dedicated pool"
         hint = "set `nodePool.dedicated: true` on their scheduler, or remove the taint"
         yield Rule.STRAY_TAINT.about(
             "nodes", message, Remedy(hint, (kubectl("taint", "nodes", *names, f"{DEDICATED}-"),))
@@ -68,8 +76,16 @@ def stray_taints(state: ClusterState) -> Iterator[Finding]:
 @check(ClusterState)
 def crowded_pools(state: ClusterState) -> Iterator[Finding]:
     for scheduler in state.schedulers if state.pods else ():
-        if found := crowded_pool(scheduler, foreign_pods(scheduler, state), state):
+        found = crowded_pool(scheduler, foreign_pods(scheduler, state), state)
+        if found and not _is_last_open_pool(scheduler, state):
             yield found
+
+
+def _is_last_open_pool(scheduler: Scheduler, state: ClusterState) -> bool:
+    """Ordinary pods belong there, since every other node is dedicated or tainted."""
+    dedicated = [each for each in state.schedulers if each.dedicated]
+    others = (node for node in state.nodes or () if not scheduler.in_pool(node) and not node.barring_taint(()))
+    return not scheduler.dedicated and all(any(each.in_pool(node) for each in dedicated) for node in others)
 
 
 def foreign_pods(scheduler: Scheduler, state: ClusterState) -> list[Pod]:
@@ -94,11 +110,13 @@ def crowded_pool(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterS
     taking = f"{counted(len(intruders), 'pod')} of {listed(others)} {'take' if intruders[1:] else 'takes'}"
     share = f"{figure(worst, taken[worst])} of the {measure(worst, size[worst])}"
     message = f'{taking} {share} in the pool of "{name}": {listed(intruders, 3)}'
-    return Rule.FOREIGN_PODS.about(f"scheduler {name}", message, _clearing(scheduler, intruders))
+    return Rule.FOREIGN_PODS.about(f"scheduler {name}", message, _clearing(scheduler, intruders, state))
 
 
-def _clearing(scheduler: Scheduler, intruders: Sequence[Pod]) -> Remedy:
+def _clearing(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterState) -> Remedy:
     """A taint moves no running pod. A bare pod would be lost, so no command deletes one."""
+    if _is_last_open_pool(scheduler, state):
+        return Remedy("they have no other nodes to go to, so wait for them to end, or add nodes")
     by_namespace = defaultdict(list)
     for pod in [each for each in intruders if each.controller][:_MOST_PER_COMMAND]:
         by_namespace[pod.namespace].append(pod.name)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 from semver import Version
@@ -10,7 +11,7 @@ from semver import Version
 from volchart.catalog.versions import SINCE_1_13, SINCE_1_14, SINCE_1_14_2, supported
 from volchart.checks.registry import check
 from volchart.checks.rules import Remedy, Rule
-from volchart.errors import Finding, KeyPath, suggest
+from volchart.errors import MOST_GUESSES, Finding, KeyPath, suggest
 from volchart.model.component_kinds import ADMISSION
 from volchart.model.fields import dotted, map_at
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
@@ -26,12 +27,13 @@ def refused_queues(state: ClusterState) -> Iterator[Finding]:
     version = state.control_plane_version or min(versions, default=None)
     if not version or not supported(version) or not state.knows_all_queues:
         return
-    children, max_depth = defaultdict(list), _max_depth(state)
+    children, max_depth, guesses = defaultdict(list), _max_depth(state), count()
     for queue in (each for each in state.queues.values() if each.name != ROOT_QUEUE):
         yield from _spec_faults(queue, version)
         line = lineage(queue.name, state.queues)
         if queue.parent != ROOT_QUEUE and queue.parent not in state.queues:
-            hint = suggest(queue.parent, state.queues.keys() - {queue.name}, "declare it on the same scheduler")
+            known = state.queues.keys() - {queue.name} if next(guesses) < MOST_GUESSES else ()
+            hint = suggest(queue.parent, known, "declare it on the same scheduler")
             yield _refusal(queue, ("parent",), f'the parent "{queue.parent}" does not exist', hint)
         elif line[-1].parent == queue.name:
             cycle = " -> ".join(each.name for each in [*line, queue])

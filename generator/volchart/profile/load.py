@@ -58,6 +58,9 @@ def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[F
 
 
 def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
+    if "namespaces" in top.data and not {"apiVersion", "extends", "type"} & top.data.keys():
+        hint = "give the profile whose `teamsFrom` matches this file"
+        return None, [Finding(Location(top.label), "holds a team, and not a profile", hint)]
     data, team_files, problems = flatten(top)
     names = set(map(str, team_files))
     unread_teams = any(each.location.file in names or each.location.key.startswith("teamsFrom") for each in problems)

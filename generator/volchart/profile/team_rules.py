@@ -1,9 +1,10 @@
 """What one profile can get wrong about its teams. What two of them claim at once is in the collision check."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from volchart.checks.rules import Rule
-from volchart.errors import Finding, KeyPath, closest, error, suggest
+from volchart.errors import MOST_GUESSES, Finding, KeyPath, closest, error, suggest
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.schedulers import plugins_of
 from volchart.profile.model import Profile
@@ -34,6 +35,7 @@ class _TeamRules:
             for name, each in self.schedulers.items()
             if len(profile.teams_of(each)) > 1 and "proportion" not in plugins_of(scheduler_config(each))
         }
+        self.guesses = count()
 
     def findings(self) -> Iterator[Finding]:
         for index, team in enumerate(self.profile.teams):
@@ -53,7 +55,8 @@ class _TeamRules:
                 yield from self._under_a_team(queue, ("schedulers", index, "queues", number, "parent"))
 
     def _no_scheduler(self, team: Team, at: KeyPath) -> Finding:
-        choices = suggest(team.scheduler or "", self.schedulers) or "add a Volcano scheduler to `schedulers`"
+        known = self.schedulers if next(self.guesses) < MOST_GUESSES else ()
+        choices = suggest(team.scheduler or "", known) or "name a Volcano scheduler that is in `schedulers`"
         if not team.scheduler:
             return error(at, "is required, as this profile has no primary scheduler", choices)
         if any(each.name == team.scheduler for each in self.profile.all_schedulers):
@@ -82,8 +85,9 @@ class _TeamRules:
     def _unbounded(self, team: Team, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
         if not team.queues or scheduler.name not in self.first_come_first_served:
             return
-        default = team.queues[0]
-        if not any(each.deserved or each.capability for each in (default, *ancestors(default, self.queues))):
+        default, reclaims = team.queues[0], any(each.endswith("reclaim") for each in scheduler.actions)
+        line = (default, *ancestors(default, self.queues))
+        if not any(each.capability or (each.deserved and reclaims) for each in line):
             message = f'"{default.name}" can fill the pool of "{scheduler.name}", and other teams then get nothing'
             yield Rule.UNBOUNDED_TEAM.at(
                 (*at, "queues", 0), message, "give it a `capability`, or `deserved` with the action reclaim"
@@ -116,7 +120,8 @@ class _TeamRules:
 
     def _unknown_queue(self, name: str, at: KeyPath) -> Finding:
         """A scheduler-only profile joins a cluster that has other queues."""
-        match, whole = closest(name, self.queues), self.profile.type == "full-stack"
+        match = closest(name, self.queues) if next(self.guesses) < MOST_GUESSES else None
+        whole = self.profile.type == "full-stack"
         otherwise = "declare it on a scheduler" if whole else "check that the cluster has it"
         hint = f'did you mean "{match}"?' if match else otherwise
         return (error if whole else Rule.UNDECLARED_QUEUE.at)(at, f'this profile has no queue "{name}"', hint)

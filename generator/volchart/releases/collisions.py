@@ -87,7 +87,7 @@ def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int)
 def _rendered(releases: Iterable[Release]) -> Iterator[_Claim]:
     for release in releases:
         owner = f'the release "{release.name}"'
-        for ref in release.claims.objects:
+        for ref in dict.fromkeys(release.claims.objects):  # two teams of one name have been reported
             if ref.kind != "Queue":
                 yield _Claim(f"the {ref}", owner, release.origin, _RENAME)
 
