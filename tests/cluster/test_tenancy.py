@@ -52,6 +52,12 @@ def in_queue(site, name, queue="etl", scheduler_name="volcano", **spec):
     return create(site, pod(template(scheduler_name, annotations={GROUP: name}, **spec), name, ownerReferences=RAY))
 
 
+def report_ready(site, ready=1):
+    site.cluster.patch("Queue", "etl", {"status": {"state": "Open"}}, subresource="status")
+    status = {"status": {"replicas": ready, "readyReplicas": ready}}
+    site.cluster.patch("Deployment", "spark-scheduler", status, "spark-system", subresource="status")
+
+
 def found(site, rule):
     return [
         each for each in site.volchart("doctor", "-o", "json", code=None).json()["findings"] if each["rule"] == rule
@@ -135,14 +141,7 @@ def test_work_that_names_the_old_owner_follows_only_with_an_alias(site):
 
 def test_a_pool_is_made_dedicated_by_following_the_advice(site):
     site.apply(profile())
-    site.cluster.patch("Queue", "etl", {"status": {"state": "Open"}}, subresource="status")
-    site.cluster.patch(
-        "Deployment",
-        "spark-scheduler",
-        {"status": {"replicas": 1, "readyReplicas": 1}},
-        "spark-system",
-        subresource="status",
-    )
+    report_ready(site)
     create(site, pod(template(cpu=6, nodeName="spark"), "web", ownerReferences=RAY))
     in_queue(site, "waiting", scheduler_name="spark", cpu=4)
     cause = site.volchart("why", "pod/waiting", "-o", "json").json()["cause"]
@@ -170,16 +169,57 @@ def test_a_move_that_would_strand_a_pod_with_the_old_pools_selector_is_an_obstac
     assert (obstacle["code"], obstacle["commands"]) == ("stranded-pods", ["kubectl delete pod pinned -n default"])
 
 
+def test_ordinary_pods_are_at_home_on_the_last_pool_that_is_not_dedicated(site):
+    create(site, pod(template(cpu=30, nodeName="general"), "web"))
+    assert "foreign-pods" in codes(site.plan(profile()), "warnings")
+    dedicated = profile(scheduler("volcano"), scheduler("spark", "etl", nodePool=DEDICATED))
+    assert "foreign-pods" not in codes(site.plan(dedicated), "warnings")
+
+
+def test_a_pod_that_is_stranded_already_hides_none_that_a_change_strands(site):
+    site.apply(profile())
+    in_queue(site, "lost", scheduler_name="spark", nodeSelector={"pool": "none"})
+    in_queue(site, "waiting", scheduler_name="spark")
+    plan = site.plan(profile(scheduler("volcano"), scheduler("spark", "etl", nodePool=DEDICATED)), code=1)
+    [obstacle], [warning] = messages(plan, "stranded-pods"), messages(plan, "stranded-pods", "warnings")
+    assert ("default/waiting" in obstacle, "default/lost" in warning) == (True, True)
+    assert "--force-queue" not in str(plan["warnings"])
+
+
+def test_why_does_not_call_pods_stranded_whose_own_template_asks_for_other_nodes(site):
+    site.apply(profile())
+    report_ready(site)
+    pods = template("spark", annotations={GROUP: "web"}, nodeSelector={"pool": "volcano"})
+    create(site, pod_group("etl", "web") | {"status": {"phase": "Inqueue"}})
+    create(site, pod(pods, "web-1", ownerReferences=owned_by(create(site, deployment(pods, "web")))))
+    assert site.volchart("why", "deploy/web", "-o", "json").json()["cause"]["rule"] == "no-matching-node"
+
+
+def test_a_member_is_told_of_the_scheduler_that_the_queue_chose(site):
+    with_team = profile(ownership=BY_QUEUE, teams=[TEAM | {"groups": ["engineers"]}])
+    site.apply(with_team)
+    report_ready(site, 0)
+    create(site, pod(template("volcano", "search")), "search")
+    member = site.volchart.using(kubeconfig=site.cluster.member_kubeconfig("engineers"))
+    answer = member("why", "pod/work", "-n", "search", "-o", "json").json()
+    assert (answer["schedulers"], answer["cause"]["rule"]) == (["spark"], "component-down")
+    site.cluster.delete("Pod", "work", "search", grace=0)
+    site.apply(profile(ownership=BY_QUEUE))
+
+
 def test_a_new_team_changes_one_release_and_its_earlier_work_is_listed(site):
     site.apply(profile(ownership=BY_QUEUE))
     web = create(site, deployment(template(), "web"), "search")
     create(site, pod(template(), "web-1", ownerReferences=owned_by(web | {"kind": "ReplicaSet"})), "search")
     create(site, pod(template(), "worker", ownerReferences=RAY), "search")
+    create(site, deployment(template("volcano", "etl"), "write"), "search")
     with_team = profile(ownership=BY_QUEUE, teams=[TEAM | {"capture": "all"}])
     plan = site.plan(with_team, code=1)
     assert actions(plan) == {"spark-scheduler": "upgrade"}
-    assert [each.partition(" is ")[0] for each in messages(plan, "earlier-work", "warnings")] == [
-        "Deployment search/web"
+    earlier = [each for each in plan["warnings"] if each["code"] == "earlier-work"]
+    assert [(each["message"].partition(" is ")[0], "lint --fix" in each["hint"]) for each in earlier] == [
+        ("Deployment search/web", True),
+        ("Deployment search/write", False),
     ]
     [obstacle] = messages(plan, "earlier-work")
     assert "a pod that RayCluster ray makes in its place would be refused" in obstacle
@@ -205,6 +245,13 @@ def test_a_new_team_changes_one_release_and_its_earlier_work_is_listed(site):
         rival | {"teams": [TEAM | {"name": "ads", "scheduler": "flink", "queues": [{"name": "ads"}]}]}, code=1
     )
     assert 'belongs to the team "search" of the profile "prod"' in messages(clash, "team-clash")[0]
+
+    for keys, words in (
+        ({"namespace": "search"}, "holds Deployment"),
+        ({"route": {"namespaces": ["search"]}}, "routed"),
+    ):
+        intruder = scheduler("flink", "stream", ownership={"view": "private"}, **keys)
+        assert words in messages(site.plan(rival | {"schedulers": [intruder]}, code=1), "team-clash")[0]
 
     site.uninstall(with_team)
     assert site.cluster.get("Namespace", "search")

@@ -29,38 +29,53 @@ def stranded_pods(state: ClusterState) -> Iterator[Finding]:
         if scheduler := state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE):
             waiting[pod.queue or DEFAULT_QUEUE, scheduler].append(pod)
     for (queue, scheduler), pods in waiting.items():
-        if found := stranded_in(queue, scheduler, pods, state):
-            yield found
+        for kin in _by_novelty(pods, state):
+            yield from stranded_in(queue, scheduler, kin, state)
 
 
-def stranded_in(queue: str, scheduler: Scheduler, pods: Sequence[Pod], state: ClusterState) -> Finding | None:
+def _by_novelty(pods: list[Pod], state: ClusterState) -> list[list[Pod]]:
+    """A change answers only for the pods that it strands, so those that are stranded already are told apart."""
+    old = {str(pod) for pod in pods if _was_stranded(pod, state)}
+    return [[pod for pod in pods if str(pod) not in old], [pod for pod in pods if str(pod) in old]]
+
+
+def _was_stranded(pod: Pod, state: ClusterState) -> bool:
+    scheduler = isinstance(state, PlannedState) and state.before.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE)
+    return bool(scheduler and (is_pinned_elsewhere(pod, scheduler) or _barring(pod, scheduler)))
+
+
+def is_pinned_elsewhere(pod: Pod, scheduler: Scheduler) -> bool:
+    return bool(scheduler.pool) and not any(pod.may_have(*each) for each in scheduler.pool)
+
+
+def stranded_in(queue: str, scheduler: Scheduler, pods: Sequence[Pod], state: ClusterState) -> Iterator[Finding]:
     """For the waiting pods of one queue and one scheduler."""
-    pinned = [pod for pod in pods if scheduler.pool and not any(pod.may_have(*each) for each in scheduler.pool)]
-    intolerant = [pod for pod in pods if _barring(pod, scheduler)]
     pool = f'the pool of "{scheduler.scheduler_name}"'
-    if pinned:
-        affected, message = pinned, f"must have other nodes than {pool} ({scheduler.pool_text})"
+    if pinned := [pod for pod in pods if is_pinned_elsewhere(pod, scheduler)]:
+        message = f"must have other nodes than {pool} ({scheduler.pool_text})"
         hint = "delete them, so that their controllers make them anew, unless their own manifests ask for those nodes"
         commands = [kubectl("delete", "pod", pod.name, namespace=pod.namespace) for pod in pinned if pod.controller]
-    elif intolerant:
+        yield _stranded(queue, pinned, message, Remedy(hint, tuple(commands[:_MOST_COMMANDS])), state)
+    if intolerant := [pod for pod in pods if _barring(pod, scheduler) and not is_pinned_elsewhere(pod, scheduler)]:
         taints = listed(map(taint_text, _barring(intolerant[0], scheduler)))
-        affected, hint = intolerant, "add the toleration to them"
         message = (
             f"cannot tolerate {taints} on {pool}, being from before it had that taint or from an outage of admission"
         )
-        commands = [_toleration_command(pod, scheduler) for pod in intolerant]
-    else:
-        return None
-    fields: dict[str, object] = {"factors": frozenset(map(str, affected))}
-    if isinstance(state, PlannedState):
+        commands = [_toleration_command(pod, scheduler) for pod in intolerant[:_MOST_COMMANDS]]
+        yield _stranded(queue, intolerant, message, Remedy("add the toleration to them", tuple(commands)), state)
+
+
+def _stranded(queue: str, pods: list[Pod], message: str, remedy: Remedy, state: ClusterState) -> Finding:
+    fields: dict[str, object] = {"factors": frozenset(map(str, pods))}
+    if isinstance(state, PlannedState) and not _was_stranded(pods[0], state):
         fields |= {"blocking": not state.forces(queue)}
-        hint = (
-            f"after the change, {hint}"
+        first = (
+            "after the change,"
             if state.forces(queue)
-            else f"let them start first, or pass --force-queue {queue} and then {hint}"
+            else f"let them start first, or pass --force-queue {queue} and then"
         )
-    message = f"{counted(len(affected), 'waiting pod')} ({listed(affected, 3)}) {message}"
-    remedy = Remedy(hint, tuple(commands[:_MOST_COMMANDS]))
+        remedy = remedy._replace(hint=f"{first} {remedy.hint}")
+    message = f"{counted(len(pods), 'waiting pod')} ({listed(pods, 3)}) {message}"
     return Rule.STRANDED_PODS.about(f"Queue {queue}", message, remedy, **fields)
 
 

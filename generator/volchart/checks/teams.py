@@ -6,6 +6,7 @@ from volchart.checks.registry import check
 from volchart.checks.rules import Rule
 from volchart.errors import Finding
 from volchart.model.state import PlannedState
+from volchart.model.teams import Team
 from volchart.wording import quoted
 
 
@@ -16,22 +17,39 @@ def team_clashes(state: PlannedState) -> Iterator[Finding]:
     staying = [team for team in others if state.by_name.get(team.scheduler) not in (None, *state.own)]
     names = {team.name: team for team in staying}
     namespaces = {namespace: team for team in staying for namespace in team.namespaces}
-    homes = {each.namespace: each for each in state.components}
     for team in (each for each in state.teams.values() if each.profile == state.intent.profile):
         if rival := names.get(team.name):
             message = f'the profile "{rival.profile}" has a team "{team.name}" already'
             yield Rule.TEAM_CLASH.finding(message, "rename this one, or remove it there first")
         for namespace in team.namespaces:
-            mine = f'the namespace "{namespace}" of the team "{team.name}"'
             if rival := namespaces.get(namespace):
-                message = f'{mine} belongs to the team "{rival.name}" of the profile "{rival.profile}"'
+                message = (
+                    f'{_title(namespace, team)} belongs to the team "{rival.name}" of the profile "{rival.profile}"'
+                )
                 yield Rule.TEAM_CLASH.finding(message, "give it to one team")
-            elif namespace in homes:
-                message = f"{mine} holds {homes[namespace]}, whose pods no team may block"
-                yield Rule.TEAM_CLASH.finding(message, "give the team another")
-            elif state.routes.get(namespace, team.scheduler) != team.scheduler:
-                message = f'{mine} is routed to "{state.routes[namespace]}"'
-                yield Rule.TEAM_CLASH.finding(message, "remove it from that `route`, or set the team's `scheduler`")
+
+
+@check(PlannedState)
+def taken_namespaces(state: PlannedState) -> Iterator[Finding]:
+    """The profile may bring either side: the team, or the component or the route."""
+    homes = {each.namespace: each for each in state.components}
+    for namespace, team in state.team_by_namespace.items():
+        router = state.by_name.get(state.routes.get(namespace, ""))
+        if (home := homes.get(namespace)) and state.intent.profile in (team.profile, home.profile):
+            message = f"{_title(namespace, team)} holds {home}, whose pods no team may block"
+            hint = "give the team another" if team.profile == state.intent.profile else "choose another `namespace`"
+            yield Rule.TEAM_CLASH.finding(message, hint)
+        elif (
+            router
+            and router.scheduler_name != team.scheduler
+            and state.intent.profile in (team.profile, router.profile)
+        ):
+            message = f'{_title(namespace, team)} is routed to "{router.scheduler_name}"'
+            yield Rule.TEAM_CLASH.finding(message, "remove it from that `route`, or set the team's `scheduler`")
+
+
+def _title(namespace: str, team: Team) -> str:
+    return f'the namespace "{namespace}" of the team "{team.name}"'
 
 
 @check(PlannedState)

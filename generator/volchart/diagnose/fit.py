@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
-from volchart.checks.moved_pods import stranded_in
+from volchart.checks.moved_pods import is_pinned_elsewhere, stranded_in
 from volchart.checks.node_pools import empty_pool
 from volchart.checks.rules import Rule
 from volchart.diagnose.waiting_gang import WaitingGang
@@ -16,6 +16,7 @@ from volchart.model.fields import list_at, map_at
 from volchart.model.nodes import Node, node_selector_terms, rule_holds, taint_text, tolerated
 from volchart.model.pods import Pod
 from volchart.model.resources import ZERO, Amounts, figure, footprint, measure, sums_by_key
+from volchart.model.schedulers import Scheduler
 from volchart.wording import counted, listed
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
@@ -91,9 +92,18 @@ def _taken_by_others(gang: WaitingGang, shortage: str, resource: str) -> Finding
 
 
 def stranded(gang: WaitingGang) -> Finding | None:
+    if not gang.scheduler or _asks_for_other_nodes(gang, gang.scheduler):
+        return None
     pods = [Pod.of(pod, {}) for pod in gang.pending]
-    found = stranded_in(gang.queue_name, gang.scheduler, pods, gang.state) if gang.scheduler else None
+    found = next(stranded_in(gang.queue_name, gang.scheduler, pods, gang.state), None)
     return found and replace(found, subject=gang.subject)
+
+
+def _asks_for_other_nodes(gang: WaitingGang, scheduler: Scheduler) -> bool:
+    """Whether the workload's own template rules out the pool, so that new pods would fare no better."""
+    written = gang.written_templates if gang.tree.top["kind"] != "Pod" else []
+    pods = (Pod.of({**each, "spec": {"schedulerName": "", **each["spec"]}}, {}) for each in written)
+    return any(is_pinned_elsewhere(pod, scheduler) for pod in pods)
 
 
 def reported_misfit(gang: WaitingGang) -> Finding | None:

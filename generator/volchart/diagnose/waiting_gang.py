@@ -45,11 +45,13 @@ class WaitingGang:
         """Whether the scheduler has let the PodGroup into its queue."""
         return text_at(self.group, "status", "phase") not in ("", "Pending")
 
-    @cached_property
+    @property
     def templates(self) -> list[Manifest]:
         """The pending pods or, until there are any, what the workload says they will be."""
-        if self.pending:
-            return self.pending
+        return self.pending or self.written_templates
+
+    @cached_property
+    def written_templates(self) -> list[Manifest]:
         maker = self._maker
         workload = read_workload(maker)
         specs = [map_at(maker, *role.metadata[:-1], "spec") for role in workload.roles] if workload else []

@@ -12,13 +12,13 @@ from volchart.diagnose.waiting_gang import WaitingGang, waiting_gangs
 from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.live.reader import Reader
-from volchart.live.state import read_state, with_namespace_queues, with_nodes, with_pods, with_storage
+from volchart.live.state import read_state, with_namespace_queues, with_nodes, with_pods, with_queue, with_storage
 from volchart.live.workload_tree import WorkloadTree, find_workload, read_workload_tree
 from volchart.model import kinds
 from volchart.model.fields import text_at
 from volchart.model.objects import is_finished, namespace_of, title_of
 from volchart.model.pods import Pod
-from volchart.model.queues import queue_of, queues_by_name
+from volchart.model.queues import queue_of
 from volchart.model.state import LiveState
 from volchart.model.storage import claim_names
 from volchart.workloads.kinds import Kind, read_workload
@@ -57,7 +57,9 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
     groups = tree.groups or {}
     queues = {text_at(group, "spec", "queue") for group in groups.values()} | {gang.queue_name if gang else ""}
     pods = (Pod.of(pod, {(namespace, name): queue_of(group) for name, group in groups.items()}) for pod in tree.pods)
-    schedulers = {state.resolve(pod.scheduler, pod.queue) for pod in pods} | {gang.scheduler_name if gang else ""}
+    views = {queue: with_queue(reader, state, queue) for queue in queues if queue}
+    schedulers = {views.get(pod.queue, state).resolve(pod.scheduler, pod.queue) for pod in pods}
+    schedulers.add(gang.scheduler_name if gang else "")
     return Explanation(
         title_of(top),
         phase,
@@ -78,11 +80,7 @@ def _with_details(reader: Reader, gang: WaitingGang) -> LiveState:
     if any(map(claim_names, gang.templates)):
         state = with_storage(reader, state)
         state = replace(state, storage=replace(state.storage, claims=reader.named(kinds.PVC, gang.namespace)))
-    # A tenant who may not list queues may still be allowed to read their own.
-    queue = reader.get(kinds.QUEUE, gang.queue_name) if gang.queue_name and not state.knows_all_queues else None
-    if queue is not None:
-        state = replace(state, queues=queues_by_name([queue] if queue else []), knows_all_queues=True)
-    return state
+    return with_queue(reader, state, gang.queue_name) if gang.queue_name else state
 
 
 def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> tuple[State, Finding | None]:

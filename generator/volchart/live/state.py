@@ -20,7 +20,7 @@ from volchart.model.nodes import Node
 from volchart.model.objects import name_of, namespace_of
 from volchart.model.owners import release_of
 from volchart.model.pods import Pod
-from volchart.model.queues import queue_of, queues_by_name
+from volchart.model.queues import ROOT_QUEUE, Queue, queue_of, queues_by_name
 from volchart.model.recognition import components_in
 from volchart.model.resources import amounts, sums_by_key
 from volchart.model.schedulers import Scheduler
@@ -78,6 +78,23 @@ def with_leases(reader: Reader, state: LiveState, components: Iterable[Component
     wanted = list({each.lease for each in components if each.lease} - state.leases.keys())
     held = in_parallel(lambda lease: reader.get(kinds.LEASE, lease.name, lease.namespace), wanted)
     return replace(state, leases={**state.leases, **dict(zip(wanted, held, strict=True))})
+
+
+def with_queue(reader: Reader, state: LiveState, name: str) -> LiveState:
+    """A team's member may list no queue or scheduler, but may read a queue, its parents and its owner by name."""
+    if not state.knows_all_queues and (found := reader.get(kinds.QUEUE, name)) is not None:
+        queues: dict[str, Queue] = {}
+        while found and name_of(found) not in queues:
+            queue = queues[name_of(found)] = Queue(found)
+            found = reader.get(kinds.QUEUE, queue.parent) if queue.parent != ROOT_QUEUE else None
+        state = replace(state, queues=queues, knows_all_queues=True)
+    if state.knows_all_components or name not in state.queues or not (owner := state.queues[name].scheduler):
+        return state
+    named = components_in(reader.stream(kinds.DEPLOYMENT, fields=f"metadata.name={owner}-scheduler") or ())
+    owners = [
+        _configured(reader, each) for each in named if isinstance(each, Scheduler) and each.scheduler_name == owner
+    ]
+    return with_leases(reader, replace(state, components=[*state.components, *owners]), owners)
 
 
 def with_nodes(reader: Reader, state: LiveState) -> LiveState:
