@@ -336,3 +336,15 @@ def test_the_name_of_fluxs_own_kustomization_is_refused(volchart, profile):
 
 def test_argo_cd_needs_a_source(volchart, profile):
     assert "--repo-url" in volchart("gitops", profile, "--engine", "argocd", "--out", "repo", code=1).err
+
+
+def test_dispatch_by_queue_takes_two_changes_each_way(gitops, profile):
+    def codes_after(**ownership):
+        edit(profile, ownership=ownership)
+        return [code for code, _ in warnings(gitops("flux", profile, "-o", "json"))]
+
+    gitops("flux", profile)
+    assert [codes_after(dispatch="queue"), codes_after()] == [["name-handover"]] * 2
+    assert (
+        codes_after(view="private") + codes_after(dispatch="queue") + codes_after(view="private") + codes_after() == []
+    )

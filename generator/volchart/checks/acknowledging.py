@@ -9,7 +9,16 @@ from volchart.errors import Finding, closest
 
 # What `gitops` says of the step from one commit to the next.
 HazardCode = Literal[
-    "uninstall", "left-behind", "hand-over", "immutable", "unknown", "bootstrap", "engine-version", "publish", "held"
+    "uninstall",
+    "left-behind",
+    "hand-over",
+    "name-handover",
+    "immutable",
+    "unknown",
+    "bootstrap",
+    "engine-version",
+    "publish",
+    "held",
 ]
 
 

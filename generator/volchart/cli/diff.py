@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.gitops import Engine, _profiles_by_cluster
-from volchart.cli.options import complete_profile
+from volchart.cli.gitops import Engine
+from volchart.cli.options import cluster_profiles, complete_profile
 from volchart.cli.plan import CHANGES_FOUND
 
 if TYPE_CHECKING:
@@ -87,11 +87,11 @@ def _sides(profiles: list[str], clusters: list[str], revision: str | None) -> li
     from volchart.review import sides
 
     if revision is not None:
-        return sides.against(revision, _profiles_by_cluster(profiles, clusters))
+        return sides.against(revision, cluster_profiles(profiles, clusters))
     if len(profiles) != 2:
         raise typer.BadParameter("give OLD and NEW, or --against REV")
     if clusters:
-        return sides.of_folders(Path(profiles[0]), Path(profiles[1]), _profiles_by_cluster([], clusters))
+        return sides.of_folders(Path(profiles[0]), Path(profiles[1]), cluster_profiles([], clusters))
     old, new = ([each] if os.path.isfile(each) else each.split(",") for each in profiles)  # noqa: PTH113 (never raises)
     if not all([*old, *new]):
         raise typer.BadParameter("OLD and NEW are each PROFILE[,PROFILE]")

@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from volchart.cli import console
-from volchart.cli.options import Format, OutputOption, complete_profile
+from volchart.cli.options import Format, OutputOption, cluster_profiles, complete_profile
 from volchart.errors import VolchartError, suggest
 
 if TYPE_CHECKING:
@@ -89,7 +88,7 @@ def command(
     from volchart.gitops.settings import Settings, path_in_checkout
     from volchart.publish.destination import Destination
 
-    profiles_by_cluster = _profiles_by_cluster(profiles or [], clusters or [])
+    profiles_by_cluster = cluster_profiles(profiles or [], clusters or [])
     stage, earlier = _stages(profiles_by_cluster, only or [], after or [])
     if stage:  # a fault in a held cluster's profile must not stop this one
         profiles_by_cluster = {each: profiles_by_cluster[each] for each in stage | earlier}
@@ -123,22 +122,6 @@ def command(
     _print(plan, output, check)
     if check and plan.changes:
         raise VolchartError(f"{out} is stale", "run this command without --check, and commit the result")
-
-
-def _profiles_by_cluster(profiles: list[str], clusters: list[str]) -> dict[str | None, list[str]]:
-    if bool(profiles) == bool(clusters):
-        raise typer.BadParameter("give either the PROFILEs of one cluster, or --cluster NAME=PROFILE for each cluster")
-    found: dict[str | None, list[str]] = {None: profiles} if profiles else {}
-    for entry in clusters:
-        name, _, listed = (part.strip() for part in entry.partition("="))
-        is_one_file = os.path.isfile(listed)  # noqa: PTH113 (never raises)
-        references = [listed] if is_one_file else [part.strip() for part in listed.split(",")]
-        if not all(references):
-            raise typer.BadParameter(f'"{entry}" is not NAME=PROFILE[,PROFILE]', param_hint="--cluster")
-        if name in found:
-            raise typer.BadParameter(f"{name} is given twice; join its profiles with a comma", param_hint="--cluster")
-        found[name] = references
-    return found
 
 
 def _stages(fleet: dict[str | None, list[str]], only: list[str], after: list[str]) -> tuple[set[str], set[str]]:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -35,3 +36,19 @@ ContextOption = Annotated[str | None, typer.Option("--context", help="The kubeco
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Required without a terminal.")]
 IgnoreOption = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")]
 NoWaitOption = Annotated[bool, typer.Option("--no-wait", help="Skip every wait that needs a running pod.")]
+
+
+def cluster_profiles(profiles: list[str], clusters: list[str]) -> dict[str | None, list[str]]:
+    if bool(profiles) == bool(clusters):
+        raise typer.BadParameter("give either the PROFILEs of one cluster, or --cluster NAME=PROFILE for each cluster")
+    found: dict[str | None, list[str]] = {None: profiles} if profiles else {}
+    for entry in clusters:
+        name, _, listed = (part.strip() for part in entry.partition("="))
+        is_one_file = os.path.isfile(listed)  # noqa: PTH113 (never raises)
+        references = [listed] if is_one_file else [part.strip() for part in listed.split(",")]
+        if not all(references):
+            raise typer.BadParameter(f'"{entry}" is not NAME=PROFILE[,PROFILE]', param_hint="--cluster")
+        if name in found:
+            raise typer.BadParameter(f"{name} is given twice; join its profiles with a comma", param_hint="--cluster")
+        found[name] = references
+    return found

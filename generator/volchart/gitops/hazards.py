@@ -5,11 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from volchart.checks.acknowledging import HazardCode
+from volchart.checks.name_handover import name_handovers
 from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
-from volchart.model.component_kinds import CRDS_RELEASE
+from volchart.model.component_kinds import CRDS_RELEASE, SCHEDULER, SCHEDULER_STAGE, stage
+from volchart.model.labels import VIEW_LABEL
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
 _STOP_FIRST = 'before you push, follow "Stopping" in the last committed README'
@@ -47,8 +51,21 @@ def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) ->
             yield _move(new.engine, name, before, after)
         else:
             yield from _changed_selectors(name, before, after)
+    for finding in name_handovers(_schedulers(old), _schedulers(new)):
+        yield hazard("name-handover", finding.message, finding.hint)
     yield from _dropped_queues(old, new)
     yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
+
+
+def _schedulers(inventory: Inventory) -> ClusterState:
+    """With their names and views, which is all that an inventory knows of them."""
+    found = []
+    for name, release in inventory.releases.items():
+        if stage(name) == SCHEDULER_STAGE:
+            workload = {"metadata": {"labels": {VIEW_LABEL: "private" if release.private else "shared"}}, "spec": {}}
+            names = [name.removesuffix("-scheduler"), *release.more_names]
+            found.append(Scheduler(SCHEDULER, workload, {}, {"scheduler-name": names}))
+    return ClusterState(components=found)
 
 
 def _engine_move(old: Inventory, new: Inventory) -> Finding:

@@ -35,10 +35,17 @@ class Delivered(Model):
     objects: list[_ObjectText]
     selectors: dict[str, str] = Field(default_factory=dict)
     shared_chart: str = ""  # its name and version
+    more_names: list[str] = Field(default_factory=list)  # those that its scheduler answers to beside its own
 
     @property
     def refs(self) -> set[ObjectRef]:
         return {ObjectRef(*text.split("/")) for text in self.objects}
+
+    @property
+    def private(self) -> bool:
+        """The sidecar of the private view has a ConfigMap beside its scheduler's."""
+        names = {ref.name for ref in self.refs if ref.kind == "ConfigMap"}
+        return any(f"{name.removesuffix('-configmap')}-view" in names for name in names)
 
     @property
     def kept(self) -> set[ObjectRef]:
@@ -143,5 +150,6 @@ def _delivered(release: Release, cluster: Cluster) -> dict[str, object]:
         "namespace": release.namespace,
         "objects": sorted("/".join(ref) for ref in release.claims.objects),
         "selectors": selectors_of(release),
+        "moreNames": list(release.claims.scheduler_names[1:]),
         "sharedChart": str(cluster.shared_charts.get(release.name, "")),
     }

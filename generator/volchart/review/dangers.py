@@ -85,8 +85,10 @@ def _engine_hazards(sides: Sides, engine: EngineName) -> Iterator[Finding]:
     settings = Settings(engine, repo_url="https://git.example.com/followed.git")  # any address makes the engine follow
     old = inventory_of(_cluster(sides.old), settings, None)
     new = inventory_of(_cluster(sides.new), settings, old) if sides.new else None
-    # `immutable_changes` has named the selectors, and other fields too.
-    yield from (each for each in find_hazards(old, new, is_followed=settings.is_followed) if each.rule != "immutable")
+    told_already = (Rule.IMMUTABLE.code, Rule.NAME_HANDOVER.code)
+    yield from (
+        each for each in find_hazards(old, new, is_followed=settings.is_followed) if each.rule not in told_already
+    )
 
 
 def _cluster(stacks: Sequence[Stack]) -> Cluster:
