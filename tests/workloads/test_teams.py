@@ -21,6 +21,7 @@ from tests.workloads.samples import (
 )
 
 TOLERATION = {"tolerations": [{"key": "volchart.io/dedicated", "operator": "Exists"}]}
+RAY_VOLCANO, RAY_QUEUE = {"ray.io/scheduler-name": "volcano"}, " volcano.sh/queue-name: search"
 SCHEDULERS = [
     scheduler("volcano", "ci"),
     scheduler(
@@ -112,7 +113,8 @@ def test_work_is_judged_by_its_queues_owner_and_its_team(lint, workload, namespa
         (vcjob(), "search", ("queue: search",)),
         (vcjob("volcano"), "ads", ("schedulerName: flink", "queue: ads")),
         (spark(), "search", ("queue: search",)),
-        (manifest("ray.io/v1", "RayCluster", ray_spec()), "search", ("schedulerName: volcano", f"{QUEUE}: search")),
+        (manifest("ray.io/v1", "RayCluster", ray_spec()), "search", (RAY_QUEUE,)),
+        (manifest("ray.io/v1", "RayCluster", ray_spec(), labels=RAY_VOLCANO), "search", (RAY_QUEUE,)),
     ],
 )
 def test_fix_adds_the_lines_that_place_a_teams_work(lint, workload, namespace, lines):

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from volchart.checks.remedies import kubectl_patch
-from volchart.checks.rules import Rule
+from volchart.checks.rules import RULES, Rule
 from volchart.errors import Edit, Finding
 from volchart.files.manifests import Manifest
 from volchart.model.components import VOLCANO
@@ -15,13 +15,16 @@ from volchart.workloads.admission import scheduler_for
 from volchart.workloads.checks import check_workload
 from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.model import Workload
+from volchart.workloads.operators import as_operator_runs_it, with_volcano_support
 
 # Kinds whose queue and scheduler cannot change once they exist.
 _FIXED = ("Pod", "Job")
 _MAKES_NEW_WORK = ("CronJob", "JobTemplate", "ScheduledSparkApplication")
+_REFUSES_A_GROUP = (Rule.UNKNOWN_QUEUE, Rule.OUTSIDE_TEAM, Rule.NAMESPACE_NOT_ALLOWED, Rule.UNPLACED_WORK)
 
 
 def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
+    workload = as_operator_runs_it(workload, state.group_queues)
     faults = [each for each in check_workload(workload, state) if _is_certain(each, workload, state)]
     # One patch for all, as an ownership policy refuses a queue without its scheduler.
     command = _patch_command(workload, [edit for fault in faults for edit in fault.edits])
@@ -40,6 +43,15 @@ def refused_by_closed_queue(top: Manifest, state: LiveState) -> Finding | None:
     faults = check_workload(workload, state) if workload and kind and not kind.policed else ()
     found = (each for each in faults if each.rule == Rule.QUEUE_CLOSED.code)
     return next((replace(each, subject=title_of(top), path=()) for each in found), None)
+
+
+def refused_group(manifest: Manifest, state: LiveState) -> Finding | None:
+    """Why an operator's PodGroup is not admitted. KubeRay then makes no pods, and says so only in its own log."""
+    if not (workload := read_workload(manifest)):
+        return None
+    roles = tuple(with_volcano_support(manifest, workload.roles))
+    found = workload_findings(replace(workload, roles=roles), state) if any(role.operator for role in roles) else []
+    return next((each for each in found if RULES[each.rule] in _REFUSES_A_GROUP), None)
 
 
 def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:

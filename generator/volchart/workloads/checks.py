@@ -189,7 +189,9 @@ def _split(placements: Sequence[_Placement]) -> Iterator[Finding]:
     for each in placements:
         if queued and each.scheduler == DEFAULT_SCHEDULER and not (each.asks_for_queue or each.role.scheduler.value):
             message = f'the {each.role.name} pods go to {DEFAULT_SCHEDULER}, outside queue "{queued.queue}"'
-            hint = f"set {dotted(each.role.scheduler.path)} to {queued.scheduler}, and name the queue there too"
+            known = queued.state.by_name.get(queued.scheduler)
+            name = known.name_for_work if known else queued.scheduler
+            hint = f"set {dotted(each.role.scheduler.path)} to {name}, and name the queue there too"
             yield Rule.SPLIT_WORKLOAD.at(each.role.scheduler.path, message, hint)
 
 

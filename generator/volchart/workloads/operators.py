@@ -1,6 +1,7 @@
 """Readers for the workloads of operators: Spark, Ray, Kubeflow and Flink."""
 
 import re
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -10,9 +11,11 @@ from volchart.model.components import VOLCANO
 from volchart.model.fields import count_at, list_at, map_at, text_at, true_at
 from volchart.model.labels import GROUP_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.resources import Amounts, amounts, largest, times, total
-from volchart.workloads.model import Gang, PodRole, Setting, Workload, setting
+from volchart.workloads.model import Gang, PodRole, Setting, Workload, group_of, setting
 from volchart.workloads.queue_keys import named_queues
 from volchart.workloads.roles import cheapest, template_role
+
+_SUBMITTER = "submitter"
 
 
 def whole_gang(path: KeyPath, roles: list[PodRole]) -> Gang:
@@ -78,14 +81,35 @@ def ray(manifest: Manifest, cluster: KeyPath = ("spec",)) -> Workload:
         roles.append(template_role(manifest, (*cluster, "workerGroupSpecs", index, "template"), name, replicas))
     gang = None
     if text_at(manifest, "metadata", "labels", "ray.io/scheduler-name") == VOLCANO or _names_a_queue(manifest):
-        queue = setting(manifest, ("metadata", "labels", QUEUE_LABEL))
-        forced = Setting(queue.path, VOLCANO)
-        roles = [replace(role, scheduler=forced, queue=queue, group="", operator="KubeRay") for role in roles]
+        roles = _under_kuberay(manifest, roles)
         gang = whole_gang((*cluster, "workerGroupSpecs"), roles)
-    # Older KubeRay releases leave the submitter as it is written.
+    # Before 1.5, KubeRay leaves the submitter as it is written.
     if map_at(manifest, "spec", "submitterPodTemplate"):
-        roles.append(template_role(manifest, ("spec", "submitterPodTemplate"), "submitter"))
+        roles.append(template_role(manifest, ("spec", "submitterPodTemplate"), _SUBMITTER))
     return Workload(manifest, tuple(roles), gang)
+
+
+def _under_kuberay(manifest: Manifest, roles: Sequence[PodRole]) -> list[PodRole]:
+    queue = setting(manifest, ("metadata", "labels", QUEUE_LABEL))
+    forced = Setting(queue.path, VOLCANO)
+    return [
+        role if role.name == _SUBMITTER else replace(role, scheduler=forced, queue=queue, group="", operator="KubeRay")
+        for role in roles
+    ]
+
+
+def with_volcano_support(manifest: Manifest, roles: Sequence[PodRole]) -> list[PodRole]:
+    """The roles of Ray's work that names nothing, if KubeRay's Volcano support is on. Any others stay as they are."""
+    names_something = any(role.queue.value or role.group or role.scheduler.value not in ("", VOLCANO) for role in roles)
+    return list(roles) if group_of(manifest) != "ray.io" or names_something else _under_kuberay(manifest, roles)
+
+
+def as_operator_runs_it(workload: Workload, groups: Container[tuple[str, str]]) -> Workload:
+    """A live RayJob's submitter joins its gang, except under a KubeRay that names the PodGroup after the cluster."""
+    old_group = workload.namespace, f"ray-{text_at(workload.manifest, 'status', 'rayClusterName')}-pg"
+    if workload.kind != "RayJob" or not any(role.operator for role in workload.roles) or old_group in groups:
+        return workload
+    return replace(workload, roles=tuple(role for role in workload.roles if role.name != _SUBMITTER))
 
 
 def kubeflow(manifest: Manifest) -> Workload:

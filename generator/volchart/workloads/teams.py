@@ -17,6 +17,7 @@ from volchart.wording import listed
 from volchart.workloads.admission import breaches, scheduler_for
 from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.model import PodRole, Workload, group_of, setting
+from volchart.workloads.operators import with_volcano_support
 
 # The policies judge these controllers' templates, and let the pods through.
 _COPYING_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController", "Node")
@@ -28,6 +29,9 @@ def placed_in_team(
     """What the team's policies object to, and the roles as they are once they have been placed."""
     if not (team := state.team_by_namespace.get(namespace)):
         return [], list(roles)
+    if team.captures_all:
+        # KubeRay takes its PodGroup's queue from a label, and never from the pods' templates.
+        roles = with_volcano_support(workload.manifest, roles)
     faults, placed = [], []
     for role in roles:
         lines = _missing_lines(workload, role, team, state)
@@ -37,7 +41,8 @@ def placed_in_team(
         elif lines and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
             faults.append(_unplaced(team, lines))
         values = {edit.path: edit.value for edit in lines}
-        settings = {key: getattr(role, key) for key in ("queue", "scheduler")}
+        # A scheduler that an operator forces has no field of its own, and may point at the queue's.
+        settings = {key: getattr(role, key) for key in (("queue",) if role.operator else ("queue", "scheduler"))}
         role = replace(role, **{key: it._replace(value=values.get(it.path, it.value)) for key, it in settings.items()})
         faults += _ways_round(workload, role, team, state)
         placed.append(role)
