@@ -22,15 +22,21 @@ class ServicePort(socketserver.ThreadingTCPServer):
             return
         self._turn += 1
         with contextlib.suppress(OSError), socket.create_connection(backends[self._turn % len(backends)]) as pod:
-            peer = {request: pod, pod: request}
-            for end in peer:
-                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while True:
-                for end in select.select(list(peer), [], [])[0]:
-                    if not (data := end.recv(65536)):
-                        return
-                    peer[end].sendall(data)
+            splice(request, pod)
 
     def close(self):
         self.shutdown()
         self.server_close()
+
+
+def splice(one, other):
+    """Copies between two sockets until either closes."""
+    peer = {one: other, other: one}
+    for end in peer:
+        if end.family == socket.AF_INET:
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    while True:
+        for end in select.select(list(peer), [], [])[0]:
+            if not (data := end.recv(65536)):
+                return
+            peer[end].sendall(data)

@@ -80,6 +80,11 @@ def argocd_file(name):
     return _supplied_program("VOLCHART_ARGOCD_BIN", name)
 
 
+def operator_file(relative):
+    """A program of KubeRay, the Spark operator or Spark, or a file of an operator's chart."""
+    return _supplied_program("VOLCHART_OPERATOR_BIN", relative)
+
+
 def _supplied_program(variable, relative):
     _leave_out_of_quick(Path(relative).name)
     folder = os.environ.get(variable)

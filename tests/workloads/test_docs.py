@@ -21,7 +21,7 @@ def test_the_recipes_name_their_queues_and_pass_lint(volchart):
     recipes = "---\n".join(
         body for language, body in blocks((ROOT / "docs/recipes.md").read_text()) if language == "yaml"
     )
-    assert volchart("lint", "spark-flink", "-", "--strict", stdin=recipes).err == "5 workloads in 1 file: 0 findings\n"
+    assert volchart("lint", "teams", "-", "--strict", stdin=recipes).err == "5 workloads in 1 file: 0 findings\n"
 
 
 @pytest.mark.parametrize(
