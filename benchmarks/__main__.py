@@ -6,7 +6,7 @@ from importlib import import_module
 
 from tests.bed import Missing, isolated
 
-NAMES = ("startup", "render", "apply", "diagnose", "fleet", "bootstrap", "isolation", "isolation_nodes")
+NAMES = ("startup", "render", "apply", "diagnose", "usage", "fleet", "bootstrap", "isolation", "isolation_nodes")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"no benchmark is named {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")

@@ -1,7 +1,9 @@
 """Printing. Data goes to stdout; progress, warnings and errors go to stderr. Users' text is never read as markup."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -16,6 +18,17 @@ if TYPE_CHECKING:
 
 def out(text: str = "", color: str | None = None) -> None:
     typer.secho(text, fg=color)
+
+
+def paragraph(text: str, indent: int = 0) -> None:
+    """Wrapped on a terminal, and one line in a pipe."""
+    width = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
+    first, later = " " * indent, " " * (indent + 2)
+    out(
+        textwrap.fill(
+            text, width, initial_indent=first, subsequent_indent=later, break_long_words=False, break_on_hyphens=False
+        )
+    )
 
 
 def print_json(data: object) -> None:

@@ -15,7 +15,7 @@ from volchart.errors import InputError, VolchartError
 _COMMANDS = (
     *("init", "validate", "show", "render", "crds", "images", "schema", "diff"),
     *("plan", "apply", "status", "history", "rollback", "uninstall", "adopt", "queues"),
-    *("lint", "doctor", "why"),
+    *("lint", "doctor", "why", "usage"),
     *("bump", "package", "publish", "gitops"),
 )
 

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import os
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -52,3 +53,9 @@ def cluster_profiles(profiles: list[str], clusters: list[str]) -> dict[str | Non
             raise typer.BadParameter(f"{name} is given twice; join its profiles with a comma", param_hint="--cluster")
         found[name] = references
     return found
+
+
+def check_namespace(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9-]*", name):
+        raise typer.BadParameter(f'"{name}" is not a namespace name; use lower-case letters, digits and hyphens')
+    return name

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption
+from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, check_namespace
 from volchart.wording import listed
 
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def command(
     kind, _, name = workload.partition("/")
     if not kind or not re.fullmatch(r"\w[^/]*", name):
         raise typer.BadParameter(f'"{workload}" is not KIND/NAME; write it as in pod/web-0 or vcjob/train')
-    if not re.fullmatch(r"[a-z0-9-]*", namespace):
-        raise typer.BadParameter(f'"{namespace}" is not a namespace name; use lower-case letters, digits and hyphens')
+    check_namespace(namespace)
     candidates = kinds_named(kind)
     kube = connect(kubeconfig, context)
     answer = explain(kube, candidates, name, namespace or kube.namespace)

@@ -15,7 +15,7 @@ from volchart.files.manifests import Manifest
 from volchart.model.fields import list_at, map_at
 from volchart.model.nodes import Node, node_selector_terms, rule_holds, taint_text, tolerated
 from volchart.model.pods import Pod
-from volchart.model.resources import ZERO, Amounts, figure, footprint, measure, sums_by_key
+from volchart.model.resources import ZERO, Amounts, figure, footprint, measure
 from volchart.model.schedulers import Scheduler
 from volchart.wording import counted, listed
 
@@ -59,7 +59,7 @@ def pod_too_large(gang: WaitingGang) -> Finding | None:
 def nodes_full(gang: WaitingGang) -> Finding | None:
     if not gang.pool or gang.state.pods is None:
         return None
-    used = sums_by_key((pod.node, pod.needs) for pod in gang.state.pods)
+    used = gang.state.used_by_node
     free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in gang.pool}
     pods = gang.next_pods[::-1]
     for placed, pod in enumerate(pods):

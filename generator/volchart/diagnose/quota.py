@@ -11,7 +11,7 @@ from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
 from volchart.model.fields import count_at, map_at
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
-from volchart.model.resources import ZERO, Amounts, amounts, figure, footprint, measure, total
+from volchart.model.resources import ZERO, Amounts, amounts, figure, footprint, measure, real, total
 from volchart.wording import counted, listed, quoted
 
 
@@ -109,9 +109,7 @@ def _is_busy(gang: WaitingGang, queue: Queue) -> bool:
 def _needs(gang: WaitingGang) -> Amounts:
     """A PodGroup is let in by what it declares. After that, pods are placed by what they request."""
     declared = amounts(map_at(gang.group, "spec", "minResources"))
-    needs = total(map(footprint, gang.next_pods)) if gang.is_admitted or not declared else declared
-    # Volcano lists each request again under the names that a ResourceQuota uses.
-    return {name: need for name, need in needs.items() if need and not re.match(r"(requests|limits)\.|count/", name)}
+    return real(total(map(footprint, gang.next_pods)) if gang.is_admitted or not declared else declared)
 
 
 def _demand(gang: WaitingGang, limit: _Limit) -> str:

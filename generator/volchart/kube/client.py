@@ -162,6 +162,14 @@ class Kube:
         path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
         return bool(self.request("POST", path, {"spec": {"resourceAttributes": attributes}})["status"]["allowed"])
 
+    def readable_names(self, kind: Kind) -> set[str]:
+        """The objects of a cluster-scoped kind that RBAC lets this user get by name."""
+        path = "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews"
+        rules = self.request("POST", path, {"spec": {"namespace": self.namespace}})["status"]["resourceRules"]
+        wanted = {"verbs": "get", "apiGroups": kind.group, "resources": kind.plural}
+        fitting = (rule for rule in rules or () if all({"*", wanted[key]} & set(rule.get(key, ())) for key in wanted))
+        return {name for rule in fitting for name in rule.get("resourceNames", ())}
+
     def served(self, manifest: Manifest) -> Kind:
         api_version, name = manifest["apiVersion"], manifest["kind"]
         if kind := self.kind_of(manifest) or self.kinds(api_version, fresh=True).get(name):

@@ -13,16 +13,15 @@ from volchart.live.work import UNFINISHED_PODS
 from volchart.model import kinds
 from volchart.model.component_kinds import COMPONENT_KINDS
 from volchart.model.components import Component
-from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.fields import list_at, text_at
 from volchart.model.helm_releases import Inventory, inventory_of
 from volchart.model.labels import TEAM_LABEL
 from volchart.model.nodes import Node
 from volchart.model.objects import name_of, namespace_of
 from volchart.model.owners import release_of
-from volchart.model.pods import Pod
+from volchart.model.pods import Pod, UnstartedGroup
 from volchart.model.queues import ROOT_QUEUE, Queue, queue_of, queues_by_name
 from volchart.model.recognition import components_in
-from volchart.model.resources import amounts, sums_by_key
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
 from volchart.model.storage import Storage
@@ -137,13 +136,15 @@ def with_storage(reader: Reader, state: LiveState) -> LiveState:
     return replace(state, storage=Storage(classes, None if csi_nodes is None else drivers, registered))
 
 
-def with_pods(reader: Reader, state: LiveState) -> LiveState:
-    """Unfinished pods, and the room that enqueued PodGroups have been promised."""
-    queues, promises = {}, []
-    for group in reader.stream(kinds.POD_GROUP) or ():
+def with_pods(
+    reader: Reader, state: LiveState, namespace: str | None = None, *, fields: str = UNFINISHED_PODS
+) -> LiveState:
+    """Unfinished pods, and the PodGroups that do not run yet."""
+    queues, unstarted = {}, []
+    for group in reader.stream(kinds.POD_GROUP, namespace) or ():
         queues[namespace_of(group), name_of(group)] = queue_of(group)
-        if text_at(group, "status", "phase") == "Inqueue":
-            promises.append((queue_of(group), amounts(map_at(group, "spec", "minResources"))))
-    listed_pods = reader.stream(kinds.POD, fields=UNFINISHED_PODS)
+        if waiting := UnstartedGroup.of(group):
+            unstarted.append(waiting)
+    listed_pods = reader.stream(kinds.POD, namespace, fields=fields)
     pods = None if listed_pods is None else [Pod.of(pod, queues) for pod in listed_pods]
-    return replace(state, pods=pods, group_queues=queues, promised_by_queue=sums_by_key(promises))
+    return replace(state, pods=pods, group_queues=queues, unstarted_groups=unstarted)

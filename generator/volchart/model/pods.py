@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.fields import list_at, map_at
+from volchart.model.fields import list_at, map_at, text_at
 from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.nodes import node_selector_terms, rule_holds
 from volchart.model.objects import annotations_of, controller_of, name_of, namespace_of
-from volchart.model.queues import pod_group_of
-from volchart.model.resources import Amounts, footprint
+from volchart.model.queues import pod_group_of, queue_of
+from volchart.model.resources import Amounts, amounts, footprint, real
 
 _CONSTRAINTS = ("nodeSelector", "affinity", "tolerations")
 
@@ -25,6 +25,8 @@ class Pod(NamedTuple):
     needs: Amounts
     controller: str  # as in `apps/ReplicaSet`; empty for a bare pod
     constraints: dict[str, Any]  # the fields of its spec that rule nodes out, kept only while it waits
+    created: str = ""  # in RFC 3339 and UTC, so it sorts as text
+    leaving: bool = False  # Volcano stops counting a pod against its queue once it is being deleted
 
     @classmethod
     def of(cls, pod: Manifest, group_queues: Mapping[tuple[str, str], str]) -> "Pod":
@@ -41,6 +43,8 @@ class Pod(NamedTuple):
             footprint(pod),
             f"{owner['apiVersion'].partition('/')[0]}/{owner['kind']}" if owner else "",
             {} if node else {key: spec[key] for key in _CONSTRAINTS if key in spec},
+            pod["metadata"].get("creationTimestamp", ""),
+            "deletionTimestamp" in pod["metadata"],
         )
 
     @property
@@ -57,6 +61,25 @@ class Pod(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+
+class UnstartedGroup(NamedTuple):
+    """A PodGroup that does not run yet. It may have no pods, as a job's controller waits for it to be let in."""
+
+    namespace: str
+    name: str
+    queue: str
+    created: str
+    needs: Amounts
+    admitted: bool
+
+    @classmethod
+    def of(cls, group: Manifest) -> "UnstartedGroup | None":
+        phase = text_at(group, "status", "phase")
+        if phase not in ("", "Pending", "Inqueue"):
+            return None
+        created, needs = group["metadata"]["creationTimestamp"], amounts(map_at(group, "spec", "minResources"))
+        return cls(namespace_of(group), name_of(group), queue_of(group), created, real(needs), phase == "Inqueue")
 
 
 class Work(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 
 from volchart.files.manifests import Manifest
 from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.objects import condition
 
 Amounts = dict[str, Decimal]
 
@@ -86,11 +87,24 @@ def _requests(container: Any) -> Amounts:
 def figure(name: str, number: Decimal) -> str:
     """An amount as people write it: 0.5, 64, 1.5Gi."""
     unit = ""
-    if name in ("memory", "ephemeral-storage") or name.startswith("hugepages-"):
+    if _is_bytes(name):
         for larger in ("Ki", "Mi", "Gi", "Ti"):
             if number >= 1024:
                 number, unit = number / 1024, larger
     return f"{number:.3f}".rstrip("0").removesuffix(".") + unit
+
+
+def exact_figure(name: str, number: Decimal) -> str:
+    """As a quantity that loses nothing: 1500Mi, where `figure` gives 1.465Gi."""
+    units = (
+        unit for unit in ("Ti", "Gi", "Mi", "Ki") if number and _is_bytes(name) and not number % _MULTIPLIERS[unit]
+    )
+    unit = next(units, "")
+    return f"{(number / _MULTIPLIERS.get(unit, 1)).normalize():f}{unit}"
+
+
+def _is_bytes(name: str) -> bool:
+    return name in ("memory", "ephemeral-storage") or name.startswith("hugepages-")
 
 
 def measure(name: str, number: Decimal) -> str:
@@ -99,7 +113,32 @@ def measure(name: str, number: Decimal) -> str:
 
 def footprint(pod: Manifest) -> Amounts:
     """What a pod takes of a node, which includes one of its places for pods."""
-    return {name: need for name, need in pod_requests(pod["spec"]).items() if need} | {"pods": Decimal(1)}
+    return {name: need for name, need in pod_requests(_while_resized(pod)).items() if need} | {"pods": Decimal(1)}
+
+
+def _while_resized(pod: Manifest) -> Any:
+    """Its spec, in which a container that is being resized asks for the larger of its old and its new size."""
+    statuses = [*list_at(pod, "status", "containerStatuses"), *list_at(pod, "status", "initContainerStatuses")]
+    held = {each["name"]: map_at(each, "resources", "requests") for each in statuses if "resources" in each}
+    if not held:
+        return pod["spec"]
+    refused = condition(pod, "PodResizePending").get("reason") == "Infeasible"
+
+    def resized(container: Manifest) -> Manifest:
+        old = held.get(container["name"])
+        if not old or old == map_at(container, "resources", "requests"):
+            return container
+        return container | {"resources": {"requests": largest(amounts(old), {} if refused else _requests(container))}}
+
+    return pod["spec"] | {
+        key: list(map(resized, list_at(pod, "spec", key))) for key in ("containers", "initContainers")
+    }
+
+
+def real(declared: Amounts) -> Amounts:
+    """Volcano lists each request of a PodGroup again, under the names that a ResourceQuota uses."""
+    aliases = ("requests.", "limits.", "count/")
+    return {name: need for name, need in declared.items() if need and not name.startswith(aliases)}
 
 
 def sums_by_key(parts: Iterable[tuple[str, Amounts]]) -> dict[str, Amounts]:

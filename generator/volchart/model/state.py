@@ -18,10 +18,10 @@ from volchart.model.helm_releases import Inventory
 from volchart.model.nodes import Node
 from volchart.model.objects import Lease, ObjectRef, is_queue
 from volchart.model.owners import ReleaseKey, disowned
-from volchart.model.pods import Pod, Work
+from volchart.model.pods import Pod, UnstartedGroup, Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.recognition import configured_components
-from volchart.model.resources import Amounts
+from volchart.model.resources import Amounts, sums_by_key
 from volchart.model.schedulers import Scheduler
 from volchart.model.storage import Storage
 from volchart.model.teams import Team, teams_in
@@ -90,6 +90,10 @@ class ClusterState:
         for pod in self.pods or ():
             found.setdefault(pod.queue, []).append(pod)
         return found
+
+    @cached_property
+    def used_by_node(self) -> dict[str, Amounts]:
+        return sums_by_key((pod.node, pod.needs) for pod in self.pods or () if pod.node)
 
     @cached_property
     def primary(self) -> str:
@@ -170,7 +174,12 @@ class LiveState(ClusterState):
     webhook_services: Sequence[WebhookService] = ()
     certificates: Sequence[ServingCertificate] = ()
     storage: Storage = field(default_factory=Storage)
-    promised_by_queue: Mapping[str, Amounts] = field(default_factory=dict)  # to enqueued PodGroups that still wait
+    unstarted_groups: Sequence[UnstartedGroup] = ()
+
+    @cached_property
+    def promised_by_queue(self) -> dict[str, Amounts]:
+        """To enqueued PodGroups that still wait."""
+        return sums_by_key((each.queue, each.needs) for each in self.unstarted_groups if each.admitted)
 
     def lease_holder(self, lease: Lease | None) -> str:
         """Empty if nobody has renewed it in time."""

@@ -1,0 +1,71 @@
+"""`volchart usage`"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.options import (
+    ContextOption,
+    Format,
+    KubeconfigOption,
+    OutputOption,
+    check_namespace,
+    complete_profile,
+)
+
+
+class By(StrEnum):
+    queue = "queue"
+    team = "team"
+    namespace = "namespace"
+    pool = "pool"
+
+
+def command(
+    profile: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PROFILE]",
+            help="Show only this profile's part. Default: the whole cluster.",
+            autocompletion=complete_profile,
+        ),
+    ] = None,
+    by: Annotated[By, typer.Option("--by", help="What a row stands for.")] = By.queue,
+    namespace: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            help="Also look here, if you may not list all namespaces' pods. Repeatable.",
+        ),
+    ] = None,
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Show who has how much of what, and who waits, since when and why.
+
+    Use stands against guarantee, share and limit. With a team member's rights, it shows that team's part.
+
+    \b
+    Examples:
+      volchart usage
+      volchart usage volchart.yaml --by team -o json
+    """
+    from volchart.cli.usage_view import print_usage, usage_json
+    from volchart.diagnose.usage import read_usage
+    from volchart.kube.client import connect
+    from volchart.releases.stack import load_stack
+
+    namespaces = [check_namespace(name) for name in namespace or () if name]
+    stack = load_stack(profile) if profile else None
+    usage = read_usage(connect(kubeconfig, context), by.value, stack, namespaces)
+    if output is Format.json:
+        console.print_json(usage_json(usage))
+    else:
+        print_usage(usage)
+    for note in usage.notes:
+        console.note(note)
