@@ -14,6 +14,7 @@ from tests.bed.sandbox import Absent
 TICK = 0.2
 VOLUME_SYNC_SECONDS = 3
 LONGEST_GRACE_SECONDS = 5
+TERMINATION_MESSAGE_BYTES = 2048
 
 
 def now():
@@ -49,6 +50,7 @@ class Supervised:
         self.crashes = []
         self._killed = self.stay_down = False
         self._state = {"waiting": {"reason": "PodInitializing"}}
+        self._last_state = {}
         self._start_at = 0
         self._unpassed = []
 
@@ -66,7 +68,8 @@ class Supervised:
         return self.started and not self._unpassed
 
     def status(self):
-        return container_status(self.container.spec, self._state, ready=self.ready, restarts=self.restarts)
+        status = container_status(self.container.spec, self._state, ready=self.ready, restarts=self.restarts)
+        return status | {"lastState": self._last_state}
 
     def tick(self):
         if self.running and self.process.code is not None:
@@ -86,6 +89,9 @@ class Supervised:
             self._state = {"terminated": {"exitCode": 0, "reason": "Completed"}}
         else:
             self._state = {"waiting": {"reason": "CrashLoopBackOff", "message": f"exited with code {code}"}}
+            from_log = self.container.spec["terminationMessagePolicy"] == "FallbackToLogsOnError"
+            last_words = self.process.output()[-TERMINATION_MESSAGE_BYTES:] if from_log else ""
+            self._last_state = {"terminated": {"exitCode": code, "reason": "Error", "message": last_words}}
             self._start_at = time.monotonic() + min(2**self.restarts, 10)
             self.restarts += 1
             if not self._killed:

@@ -26,7 +26,7 @@ def command(
     """Install or upgrade what changed, in order.
 
     Shows the plan and asks. Then: CRDs until established, the control plane until admission answers, and each
-    scheduler with its queues. If it is cut off, run it again.
+    scheduler with its queues, until its new pod leads and schedules. If it is cut off, run it again.
 
     \b
     Example:

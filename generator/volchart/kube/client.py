@@ -13,12 +13,13 @@ from volchart.kube.config import CONNECTIONS
 from volchart.kube.errors import ExpiredListError, KubeError, NotFoundError, UnreachableError
 from volchart.kube.transport import JSON, Transport
 from volchart.model.components import version_in
-from volchart.model.kinds import Kind
+from volchart.model.kinds import POD, Kind
 from volchart.model.objects import name_of, namespace_of
 
 FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
 _FIRST_ANSWER_SECONDS = 8
+_LOG_SECONDS = 15  # it comes from a kubelet, which the API server may be unable to reach
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 Item = TypeVar("Item")
@@ -132,6 +133,12 @@ class Kube:
             query["continue"] = page["metadata"].get("continue", "")
             if not query["continue"]:
                 return
+
+    def log(self, pod: Manifest, container: str, lines: int) -> str:
+        """The last lines of a container's log."""
+        path = path_of(POD, namespace_of(pod), name_of(pod)) + "/log"
+        query = {"container": container, "tailLines": lines}
+        return str(self.request("GET", path, query=query, timeout=_LOG_SECONDS, as_text=True)["text"])
 
     def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         path = path_of(self.served(manifest), namespace_of(manifest))

@@ -74,6 +74,7 @@ class Transport:
         content_type: str = JSON,
         accept: str = JSON,
         timeout: float = _READ_SECONDS,
+        as_text: bool = False,
     ) -> dict[str, Any]:
         given = urlencode({key: value for key, value in (query or {}).items() if value})
         url = self.connection.server + (f"{path}?{given}" if given else path)
@@ -98,6 +99,8 @@ class Transport:
                 content = response.response.data
         except exceptions.HTTPError as error:
             raise _unreachable(self.connection.target, getattr(error, "reason", error)) from None
+        if as_text and response.status < 300:
+            return {"text": content.decode(errors="replace")}
         return self._read(response, content)
 
     def _renew(self, stale: Connection) -> None:

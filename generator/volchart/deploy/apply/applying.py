@@ -22,6 +22,7 @@ from volchart.model.component_kinds import SCHEDULER, SCHEDULER_STAGE, stage
 from volchart.model.labels import PROFILE_LABEL, REVISION_LABEL, ROLLBACK_LABEL
 from volchart.model.objects import ObjectRef, is_queue, is_webhook, name_of
 from volchart.model.recognition import components_in, configured_components
+from volchart.model.schedulers import Scheduler
 from volchart.wording import quoted
 
 _DOING = {"install": "installing", "upgrade": "upgrading", "repair": "repairing", "uninstall": "uninstalling"}
@@ -123,8 +124,13 @@ class _Run:
         self.waiter.crds(_of_kind(release, kinds.CRD))
         if not self.wait:
             return
+        components = configured_components(release.target.objects) if release.target else []
+        schedulers = {each.ref: each for each in components if isinstance(each, Scheduler)}
         for deployment in _of_kind(release, kinds.DEPLOYMENT):
-            self.waiter.deployment(deployment)
+            if scheduler := schedulers.get(ObjectRef.of(deployment)):
+                self.waiter.scheduler(scheduler, repaired=release.action == "repair")
+            else:
+                self.waiter.deployment(deployment)
         if any(_of_kind(release, kind) for kind in kinds.WEBHOOKS):
             self.waiter.admission()
         if self.plan.has_controller:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from volchart.checks.health import crd_trouble
+from volchart.checks.remedies import kubectl_on
+from volchart.deploy.apply.takeover import Takeover
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
@@ -55,15 +57,29 @@ class Waiter:
         manifests = list(manifests)
         self._until("the CRDs to be established", trouble, "see `kubectl describe crd`")
 
-    def deployment(self, manifest: Manifest) -> None:
+    def deployment(self, manifest: Manifest, crash: Callable[[], str] = str) -> None:
+        """`crash` may know more of why a pod is down."""
         name, namespace = name_of(manifest), namespace_of(manifest)
 
         def trouble() -> str:
             live = self.kube.get(kinds.DEPLOYMENT, name, namespace)
-            return deployment_trouble(self.kube, live) if live else "it does not exist"
+            cause = deployment_trouble(self.kube, live) if live else "it does not exist"
+            return cause and (crash() or cause)
 
         hint = f"see `kubectl -n {namespace} describe deployment {name}`"
         self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)
+
+    def scheduler(self, scheduler: Scheduler, *, repaired: bool = False) -> None:
+        """A scheduler's pod is ready before it leads, and Volcano reads its config only once it does."""
+        takeover = Takeover(self.kube, scheduler, repaired)
+        self.deployment(scheduler.workload, takeover.crash)
+        if scheduler.replicas:
+            hint = f"see `{kubectl_on(scheduler, 'logs')}`"
+            self._until(f'"{scheduler.scheduler_name}" to lead and schedule', takeover.trouble, hint)
+        if takeover.unread:
+            self.progress(
+                f"  its log could not be read, so only its lease and restarts were checked: {takeover.unread}"
+            )
 
     def rivals(self, scheduler: Scheduler, others: list[Scheduler]) -> None:
         """Until no pod of the others, even one that is terminating, would take the scheduler's pods."""
