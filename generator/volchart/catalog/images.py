@@ -6,3 +6,5 @@ VOLCANO_ADMISSION = "docker.io/volcanosh/vc-webhook-manager"
 KUBE_SCHEDULER = "registry.k8s.io/kube-scheduler"
 VIEW_PROXY = "docker.io/library/caddy"
 VIEW_PROXY_TAG = "2.11.2-alpine"
+PAUSE = "registry.k8s.io/pause"  # for the pods of `verify`
+PAUSE_TAG = "3.10"

@@ -1,5 +1,9 @@
 """`volchart apply`"""
 
+from typing import Annotated
+
+import typer
+
 from volchart.cli import console
 from volchart.cli.changing import (
     DEFAULT_TIMEOUT,
@@ -10,6 +14,8 @@ from volchart.cli.changing import (
     change_releases,
 )
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
+from volchart.cli.verify import DEFAULT_TIMEOUT as VERIFY_TIMEOUT
+from volchart.cli.verify import verify_install
 
 
 def command(
@@ -19,6 +25,7 @@ def command(
     prune: PruneOption = False,
     take_over: TakeOverOption = None,
     force_queue: ForceQueueOption = None,
+    verify: Annotated[bool, typer.Option("--verify", help="Afterwards, run `volchart verify`.")] = False,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
@@ -35,8 +42,13 @@ def command(
     from volchart.deploy.plan.planning import make_plan
     from volchart.deploy.session import open_session
     from volchart.model.changes import PlanOptions
+    from volchart.verify.verifying import Options, require_schedulers
 
+    if verify and no_wait:
+        raise typer.BadParameter("--verify needs the running pods that --no-wait does not wait for; leave one out")
     stack = console.load(profile, for_cluster=True)
+    if verify:
+        require_schedulers(stack)
     stack.require_crd_source("apply")
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
     session = open_session(kubeconfig, context)
@@ -45,3 +57,5 @@ def command(
     )
     if plan.changed:
         console.progress(f"Applied {plan.profile}.")
+    if verify:
+        verify_install(session.kube, stack, Options(min(timeout, VERIFY_TIMEOUT)), yes=yes)

@@ -20,14 +20,15 @@ def out(text: str = "", color: str | None = None) -> None:
     typer.secho(text, fg=color)
 
 
-def paragraph(text: str, indent: int = 0) -> None:
+def paragraph(text: str, indent: int = 0, color: str | None = None) -> None:
     """Wrapped on a terminal, and one line in a pipe."""
     width = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
     first, later = " " * indent, " " * (indent + 2)
     out(
         textwrap.fill(
             text, width, initial_indent=first, subsequent_indent=later, break_long_words=False, break_on_hyphens=False
-        )
+        ),
+        color,
     )
 
 

@@ -1,0 +1,123 @@
+"""`volchart verify`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from volchart.cli import console
+from volchart.cli.changing import interruptible
+from volchart.cli.options import (
+    ContextOption,
+    Format,
+    KubeconfigOption,
+    OutputOption,
+    ProfileArgument,
+    YesOption,
+    check_namespace,
+)
+from volchart.wording import counted, listed
+
+if TYPE_CHECKING:
+    from volchart.kube.client import Kube
+    from volchart.releases.stack import Stack
+    from volchart.verify.results import Result
+    from volchart.verify.verifying import Options, Programme
+
+DEFAULT_TIMEOUT = 60
+_COLORS = {"failed": "red", "full": "yellow"}
+
+
+def command(
+    profile: ProfileArgument,
+    yes: YesOption = False,
+    namespace: Annotated[
+        str,
+        typer.Option(
+            "--namespace", "-n", metavar="NAME", help="Where to submit, if a queue allows it. Default: the context's."
+        ),
+    ] = "",
+    image: Annotated[
+        str, typer.Option("--image", metavar="IMAGE", help="The pods' image. Default: Kubernetes' pause.")
+    ] = "",
+    tolerate: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tolerate", metavar="KEY", help="A taint that your workloads tolerate by themselves. Repeatable."
+        ),
+    ] = None,
+    timeout: Annotated[
+        int,
+        typer.Option("--timeout", metavar="SECONDS", min=1, max=86400, help="How long the pods may take to be bound."),
+    ] = DEFAULT_TIMEOUT,
+    output: OutputOption = Format.text,
+    kubeconfig: KubeconfigOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Prove that each scheduler binds a small gang on its pool, and that wrong work is refused.
+
+    It says what it will create, asks, and deletes it afterwards. It exits with 1 if a check fails, or if a pool or a
+    queue is too full to tell.
+
+    \b
+    Example:
+      volchart verify volchart.yaml --yes
+    """
+    from volchart.kube.client import connect
+    from volchart.releases.stack import load_stack
+    from volchart.verify.verifying import Options, require_schedulers
+
+    options = Options(timeout, check_namespace(namespace), image, tuple(filter(None, tolerate or ())))
+    stack = load_stack(profile)
+    require_schedulers(stack)
+    verify_install(connect(kubeconfig, context), stack, options, yes=yes, output=output)
+
+
+@interruptible()
+def verify_install(
+    kube: "Kube", stack: "Stack", options: "Options", *, yes: bool, output: Format = Format.text
+) -> None:
+    from volchart.verify.results import verdict_of
+    from volchart.verify.verifying import verify
+
+    name, place = stack.profile.name, kube.context or kube.server
+
+    def ask(programme: "Programme") -> None:
+        if programme.leftovers:
+            console.progress(f"This deletes what an earlier run left: {listed(programme.leftovers)}.")
+        if programme.probes:
+            console.progress("This creates, and then deletes:")
+        for probe in programme.probes:
+            console.progress(f"  for {probe.subject.name}: {probe}")
+        console.confirm(f"Verify {name} in {place}?", yes)
+
+    results = verify(kube, stack, options, ask, console.progress)
+    verdict = verdict_of(results)
+    if output is Format.json:
+        checks = list(map(console.as_json, results))
+        console.print_json(
+            {"profile": name, "context": kube.context, "server": kube.server, "verdict": verdict, "checks": checks}
+        )
+    else:
+        _print(results)
+    if verdict == "failed":
+        console.error(f"{counted(sum(each.outcome == 'failed' for each in results), 'check')} of {name} failed")
+    elif verdict == "full":
+        console.warn(f"nothing is known to be broken, but there was no room to verify all of {name}")
+    else:
+        console.progress(f"Verified {name}.")
+    if verdict != "passed":
+        raise typer.Exit(1)
+
+
+def _print(results: list["Result"]) -> None:
+    for scheduler in dict.fromkeys(each.scheduler for each in results):
+        console.out(f"Scheduler {scheduler}")
+        for result in (each for each in results if each.scheduler == scheduler):
+            rule = f" [{result.rule}]" if result.rule else ""
+            console.paragraph(
+                f"{result.outcome} {result.check}: {result.message}{rule}", 2, _COLORS.get(result.outcome)
+            )
+            if result.hint:
+                console.paragraph(result.hint, 4)
+            for line in result.commands:
+                console.out(f"    $ {line}")

@@ -1,0 +1,1 @@
+"""Proving that a live install schedules work, and refuses wrong work."""

@@ -1,0 +1,134 @@
+"""A run of `verify`: say what will be made, ask, make it under the cluster's lock, judge it and delete it."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from volchart.catalog import images
+from volchart.deploy.lock import LOCK_NAMESPACE, Lock
+from volchart.deploy.plan.rights import Right, missing_rights
+from volchart.deploy.protocol import Steps, carry_out
+from volchart.deploy.session import Progress
+from volchart.errors import VolchartError, suggest
+from volchart.kube.client import Kube
+from volchart.live.reader import Reader
+from volchart.live.state import WORKLOAD_KINDS, read_state, with_namespaces, with_nodes, with_pods
+from volchart.model import kinds
+from volchart.model.objects import title_of
+from volchart.releases.components import image_reference
+from volchart.releases.pools import control_plane_squatters, scheduler_squatters
+from volchart.releases.stack import Stack
+from volchart.releases.state import state_of
+from volchart.verify.cleanup import clean_up, leftovers
+from volchart.verify.manifests import PREFIX, Workshop
+from volchart.verify.probes import Probe, choose_probes, run_probes
+from volchart.verify.results import Result
+from volchart.verify.settings import check_health, check_settings
+from volchart.verify.subject import Subject
+from volchart.verify.trials import Trial, run_trials, trials_for
+
+_READ = (*WORKLOAD_KINDS, kinds.QUEUE, kinds.NAMESPACE, kinds.NODE, kinds.POD, kinds.POD_GROUP)
+
+
+@dataclass(frozen=True)
+class Options:
+    timeout: int
+    namespace: str = ""
+    image: str = ""
+    tolerated: tuple[str, ...] = ()
+
+
+@dataclass
+class Programme:
+    """What a run will do, and what it knows without doing anything."""
+
+    leftovers: list[str]
+    probes: list[Probe] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+
+
+def require_schedulers(stack: Stack) -> None:
+    if not stack.profile.all_schedulers:
+        raise VolchartError(f'the profile "{stack.profile.name}" has no scheduler to verify', "verify one that has")
+
+
+def verify(
+    kube: Kube, stack: Stack, options: Options, ask: Callable[[Programme], None], progress: Progress
+) -> list[Result]:
+    """`ask` raises unless the user agrees."""
+    prefix = f"{PREFIX}{secrets.token_hex(3)}"
+
+    def approve(programme: Programme) -> bool:
+        if writes := bool(programme.probes or programme.leftovers):
+            _require_rights(kube, programme)
+            ask(programme)
+        return writes
+
+    def act(programme: Programme, lock: Lock) -> None:
+        if programme.leftovers:
+            clean_up(kube)
+        lock.check()
+        try:
+            programme.results += run_probes(kube, programme.probes, options.timeout, progress)
+        finally:
+            progress("cleaning up")
+            clean_up(kube)
+
+    steps = Steps(
+        plan=lambda: _plan(kube, stack, options, prefix),
+        approve=approve,
+        essence=lambda programme: list(map(str, programme.probes)),
+        reconsider=approve,
+        act=act,
+        is_current=lambda programme: programme.leftovers == list(map(title_of, leftovers(kube))),
+    )
+    programme = carry_out(kube, "verify", steps, progress)
+    order = [each.name for each in stack.profile.all_schedulers]
+    results = [*programme.results, *run_trials(kube, programme.trials, options.timeout)]
+    return sorted(results, key=lambda each: order.index(each.scheduler))
+
+
+def _plan(kube: Kube, stack: Stack, options: Options, prefix: str) -> Programme:
+    profile, declared = stack.profile, state_of([stack.loaded])
+    state = read_state(Reader(kube, required=_READ), with_namespaces, with_nodes, with_pods)
+    if options.namespace and options.namespace not in state.namespaces:
+        raise VolchartError(
+            f'there is no namespace "{options.namespace}"', suggest(options.namespace, state.namespaces)[:200]
+        )
+    preferred = tuple(filter(None, (options.namespace, kube.namespace, "default")))
+    programme = Programme(list(map(title_of, leftovers(kube))))
+    for number, settings in enumerate(profile.all_schedulers):
+        name = settings.name
+        live = next(
+            (each for each in state.schedulers if (each.scheduler_name, each.profile) == (name, profile.name)), None
+        )
+        if not live:
+            programme.results.append(Result(name, "runs", "failed", "the cluster does not run it", "apply the profile"))
+            continue
+        image = options.image or image_reference(
+            images.PAUSE, images.PAUSE_TAG, profile.setting("image_registry", settings)
+        )
+        workshop = Workshop(image, options.timeout, options.tolerated)
+        subject = Subject(declared.by_name[name], live, declared, state, workshop, preferred)
+        programme.results += [health := check_health(kube, subject), check_settings(subject)]
+        squatters = (
+            control_plane_squatters(profile) if profile.has("controller") else scheduler_squatters(profile, settings)
+        )
+        programme.trials += trials_for(subject, guards_pools=squatters.enforce == "deny")
+        chosen = choose_probes(kube, subject, f"{prefix}-{number}") if health.outcome == "passed" else []
+        if isinstance(chosen, Result):
+            programme.results.append(chosen)
+        else:
+            programme.probes += chosen
+    return programme
+
+
+def _require_rights(kube: Kube, programme: Programme) -> None:
+    """Nothing is made that could not be deleted. The dry runs have shown the right to create."""
+    rights = [Right(verb, kinds.LEASE, LOCK_NAMESPACE) for verb in ("get", "create", "update", "delete")]
+    for probe in programme.probes:
+        made = {kube.served(probe.manifest), kinds.POD, *([kinds.POD_GROUP] if probe.seat.queue else [])}
+        rights += [Right("delete", kind, probe.seat.namespace) for kind in made]
+    if lacking := missing_rights(kube, rights):
+        raise VolchartError("; ".join(each.message for each in lacking), lacking[0].hint)
