@@ -58,6 +58,12 @@ LEFT_ROLE = {
         "annotations": {"meta.helm.sh/release-name": "old-scheduler", "meta.helm.sh/release-namespace": "gone"},
     },
 }
+CORDONED = {
+    "apiVersion": "v1",
+    "kind": "Node",
+    "metadata": {"name": "spark", "labels": {"pool": "spark"}},
+    "spec": {"unschedulable": True},
+}
 SET_UPS = {
     Rule.UNKNOWN_SCHEDULER: SetUp(full() | {"schedulers": []}, only(spark()), first_is_anothers=True),
     Rule.LOST_RELEASE: SetUp(full(), only(spark()), work=(LEFT_ROLE,)),
@@ -85,6 +91,12 @@ SET_UPS = {
     Rule.PLACEMENT: SetUp(full(), only(spark(nodeSelector={"role": "none"})), nodes=("volcano", "spark")),
     Rule.POOLS_OVERLAP: SetUp(full(), only(spark(nodePool=pool("volcano")))),
     Rule.EMPTY_POOL: SetUp(full(), only(spark()), nodes=("volcano",)),
+    Rule.UNUSABLE_POOL: SetUp(full(), only(spark()), work=(CORDONED,)),
+    Rule.UNKNOWN_RESOURCE: SetUp(full(), only(spark({"name": "etl", "capability": {"a.io/gpu": 1}})), nodes=("spark",)),
+    Rule.PROMISE_ABOVE_POOL: SetUp(full(), only(spark({"name": "etl", "deserved": {"cpu": 9}})), nodes=("spark",)),
+    Rule.MATCHES_NO_NODE: SetUp(full(), only(spark(nodePool=pool("spark", values=["spark", "x"]))), nodes=("spark",)),
+    Rule.UNKNOWN_NAMESPACE: SetUp(full(), only(spark({"name": "etl", "namespaces": ["absent"]}))),
+    Rule.MISSING_REFERENCE: SetUp(full(), only(spark(imagePullSecrets=[{"name": "absent"}]))),
     Rule.QUOTA_LEAK: SetUp(full(), only(spark({"name": "etl", "deserved": {"cpu": 2}} | RESERVED))),
     Rule.EARLY_ENQUEUE: SetUp(full(), only(spark(actions=["allocate"], ownership={"view": "shared"}))),
     Rule.SHARED_ROOT_QUEUE: SetUp(full(version="1.12.4"), only(spark(), version="1.12.4")),

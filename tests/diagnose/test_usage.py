@@ -133,7 +133,7 @@ def test_waiting_work_has_the_cause_that_why_gives(site):
     assert (adhoc["waiting"], adhoc["waitingPods"], adhoc["wanted"]["cpu"]) == (1, 1, "2")
     assert adhoc["waitingSince"] == site.cluster.get("Pod", "late", "guests")["metadata"]["creationTimestamp"]
     why = site.volchart("why", "podgroup/late", "-n", "guests", "-o", "json").json()["cause"]
-    assert adhoc["longestWaiting"][0]["cause"].items() <= why.items()
+    assert adhoc["longestWaiting"][0]["cause"] == {key: why[key] for key in ("rule", "message", "hint")}
     assert found["ci"]["waiting"] == 0
 
 

@@ -17,9 +17,10 @@ from volchart.live.state import (
     read_state,
     with_crd_releases,
     with_crds,
-    with_namespace_queues,
+    with_namespaces,
     with_nodes,
     with_pods,
+    with_references,
     with_storage,
 )
 from volchart.model import kinds
@@ -29,7 +30,8 @@ from volchart.profile.model import Profile
 
 _PARTS = (
     with_nodes,
-    with_namespace_queues,
+    with_namespaces,
+    with_references,
     with_crds,
     with_crd_releases,
     with_webhook_services,

@@ -7,7 +7,7 @@ from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
 from volchart.live.helm_releases import loaded
 from volchart.live.reader import Reader
-from volchart.live.state import with_leases
+from volchart.live.state import with_leases, with_references
 from volchart.model import kinds
 from volchart.model.changes import Intent
 from volchart.model.helm_releases import Inventory
@@ -27,8 +27,9 @@ def with_objects(reader: Reader, state: LiveState, intent: Intent, inventory: In
     kube.serves(kinds.QUEUE)  # renews what is known of that API group
     objects = _live_objects(kube, installed | wanted, intent.profile)
     owners = {key for each in objects.values() if (key := release_of(each)) and key in inventory}
+    planned = configured_components(wanted)
     return replace(
-        with_leases(reader, state, configured_components(wanted)),
+        with_references(reader, with_leases(reader, state, planned), planned),
         releases=inventory | loaded(kube, (inventory[key] for key in owners - related.keys())),
         objects=objects,
         unserved=frozenset(ref for ref, each in wanted.items() if not is_queue(ref) and not kube.kind_of(each)),

@@ -96,6 +96,17 @@ def with_queue(reader: Reader, state: LiveState, name: str) -> LiveState:
     return with_leases(reader, replace(state, components=[*state.components, *owners]), owners)
 
 
+def with_references(reader: Reader, state: LiveState, planned: Iterable[Component] = ()) -> LiveState:
+    wanted = list({ref for each in (*state.components, *planned) for ref in each.references})
+    kind_of = {kind.name: kind for kind in (kinds.SECRET, kinds.PRIORITY_CLASS)}
+    found = zip(
+        wanted, in_parallel(lambda ref: reader.get(kind_of[ref.kind], ref.name, ref.namespace), wanted), strict=True
+    )
+    return replace(
+        state, references={ref: text_at(each, "type") if each else None for ref, each in found if each is not None}
+    )
+
+
 def with_nodes(reader: Reader, state: LiveState) -> LiveState:
     nodes = reader.stream(kinds.NODE)
     return replace(state, nodes=None if nodes is None else list(map(Node.of, nodes)))

@@ -12,7 +12,8 @@ from volchart.catalog.versions import supported
 from volchart.errors import NOWHERE, KeyPath, Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, ComponentKind
-from volchart.model.fields import count_at, list_at, map_at
+from volchart.model.fields import count_at, list_at, map_at, text_at
+from volchart.model.kinds import PRIORITY_CLASS, SECRET
 from volchart.model.labels import SCHEDULER_LABEL, VERSION_LABEL
 from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
 from volchart.model.owners import profile_of
@@ -63,6 +64,15 @@ class Component:
     @property
     def pod(self) -> dict[str, Any]:
         return map_at(self.workload, "spec", "template", "spec")
+
+    @property
+    def references(self) -> list[ObjectRef]:
+        """Its pull Secrets, and its PriorityClass unless that is one of Kubernetes' own."""
+        secrets = (text_at(each, "name") for each in list_at(self.pod, "imagePullSecrets"))
+        found = [ObjectRef("", SECRET.name, self.namespace, name) for name in secrets if name]
+        if (priority := text_at(self.pod, "priorityClassName")) and not priority.startswith("system-"):
+            found.append(ObjectRef(PRIORITY_CLASS.group, PRIORITY_CLASS.name, "", priority))
+        return found
 
     @cached_property
     def version(self) -> Version | None:

@@ -43,6 +43,8 @@ class ClusterState:
     crds: Mapping[str, Manifest] | None = None  # Volcano's; only their metadata is sure to be there
     leftovers: Mapping[ReleaseKey, list[Manifest]] = field(default_factory=dict)  # of releases that have no record
     group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
+    # What components refer to, as far as it could be read: a Secret's type, or None for an object that does not exist.
+    references: Mapping[ObjectRef, str | None] = field(default_factory=dict)
 
     def of_kind(self, kind: ComponentKind) -> list[Component]:
         return [each for each in self.components if each.kind is kind]
@@ -209,6 +211,7 @@ class LiveState(ClusterState):
             pods=self.pods,
             leftovers=leftovers,
             namespaces=self.namespaces,
+            references=self.references,
             crds=None if self.crds is None else {**self.crds, **crds},
             before=self,
             change=change,
