@@ -85,9 +85,6 @@ def test_a_config_that_volcano_cannot_load_fails_the_apply(tmp_path, version):
             assert 'its image has no plugin "magic"' in apply(custom, 1)
         site.apply(custom)
 
-        apply(profile(), 0)
-        assert "completes Initialization" in stack.only_replica("volcano").log()
-
         # No profile gives a file that cannot be parsed, so this one mounts another.
         broken = {"volcano-scheduler.conf": "tiers: 1"}
         stack.cluster.create(
@@ -101,3 +98,6 @@ def test_a_config_that_volcano_cannot_load_fails_the_apply(tmp_path, version):
         failure = apply(mounted, 1)
         assert "volcano-scheduler: Volcano cannot load the config of pod volcano-scheduler-" in failure
         assert ("cannot unmarshal" if version == "1.12.4" else "Invalid scheduler configuration") in failure
+
+        apply(profile(), 0)
+        assert "completes Initialization" in stack.only_replica("volcano").log()

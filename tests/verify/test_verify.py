@@ -5,7 +5,6 @@ import copy
 import os
 import signal
 import subprocess
-import threading
 from functools import partial
 
 import pytest
@@ -217,16 +216,16 @@ def test_a_full_pool_is_told_from_a_scheduler_that_does_nothing(site, stack):
         assert "the most left on any of the 1 node" in outcomes(report, "full")["batch", "gang"]
         assert "real work might be evicted" in outcomes(report, "full")["volcano", "pod"]
 
-        # Its sidecar is stopped for less time than it has to renew its lease.
-        sidecar = stack.only_replica("batch").pid("view")
-        os.kill(sidecar, signal.SIGSTOP)
-        waking = threading.Timer(8, os.kill, (sidecar, signal.SIGCONT))
-        waking.start()
-        report = verify(site, "--timeout", "2", code=1)
-        waking.join()
+        hung = stack.only_replica("batch").pid("batch-scheduler")
+        os.kill(hung, signal.SIGSTOP)
+        try:
+            report = verify(site, "--timeout", "3", code=1)
+        finally:
+            os.kill(hung, signal.SIGCONT)
         assert "the scheduler has not looked at" in outcomes(report, "failed")["batch", "pod"]
     finally:
         stack.clear()
+    site.run("apply", PROD)  # waits for it to lead again
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])

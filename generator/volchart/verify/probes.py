@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from volchart.checks.remedies import kubectl_on
 from volchart.checks.rules import Rule
+from volchart.deploy.apply.waiting import webhook_is_down
 from volchart.diagnose.why import explain
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
@@ -59,9 +60,11 @@ def choose_probes(kube: Kube, subject: Subject, prefix: str) -> list[Probe] | Re
     refusals = []
     for seat in subject.seats[:_MOST_SEATS]:
         probes = list(_probes(subject, seat, prefix))
-        answers = ((probe, dry_run(kube, probe.manifest)) for probe in probes)
+        answers = [(probe, dry_run(kube, probe.manifest)) for probe in probes]
         if not (refused := [_refused(probe, answer) for probe, answer in answers if isinstance(answer, KubeError)]):
             return probes
+        if any(isinstance(answer, KubeError) and webhook_is_down(answer) for _, answer in answers):
+            return refused[0]  # another seat could only hide that
         refusals += refused
     message = "no namespace exists that may submit work to it"
     return (

@@ -74,11 +74,10 @@ class Subject:
         given += [
             name for team in self.profile.teams.values() if queue in team.usable_queues for name in team.namespaces
         ]
-        return [
-            name
-            for name in self._usable(*self.preferred, *given, self.declared.namespace)
-            if self._accepts(queue, name)
-        ][:2]
+        # Volcano's webhooks pass over its own namespace, where work therefore proves less.
+        choices = (self._usable(*self.preferred, *given), self._usable(self.declared.namespace))
+        accepted = ([name for name in names if self._accepts(queue, name)] for names in choices)
+        return next((names[:2] for names in accepted if names), [])
 
     def _accepts(self, queue: str, namespace: str) -> bool:
         team = self.state.team_by_namespace.get(namespace)

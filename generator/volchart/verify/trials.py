@@ -41,8 +41,10 @@ def trials_for(subject: Subject, *, guards_pools: bool) -> Iterator[Trial]:
     if not declared.volcano:
         return
     admission = [*subject.profile.components, *subject.state.components]
-    if subject.seats and any(each.serves("/jobs/validate") for each in admission):
-        job = make.gang(_NAME, subject.seats[0].namespace, declared.name_for_work, _NOBODY)
+    judging = [each for each in admission if each.serves("/jobs/validate")]
+    homes = [seat.namespace for seat in subject.seats if all(seat.namespace != each.namespace for each in judging)]
+    if judging and homes:
+        job = make.gang(_NAME, homes[0], declared.name_for_work, _NOBODY)
         yield Trial(name, "unknown-queue", "a job in a queue that does not exist", job)
     if declared.enforce == "deny":
         yield from _ownership(subject, plain)

@@ -6,10 +6,11 @@ from http import HTTPStatus
 
 from volchart.checks.remedies import kubectl
 from volchart.errors import VolchartError
+from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.kube.errors import KubeError
 from volchart.live.leaders import Leadership, Replica, read_leadership, read_start
-from volchart.model.fields import count_at
+from volchart.model.fields import count_at, map_at
 from volchart.model.scheduler_logs import last_words, start_in
 from volchart.model.schedulers import Scheduler
 
@@ -26,10 +27,15 @@ class Takeover:
         self._restarts: dict[str, int] = {}  # at first sight
         self._well_since: tuple[object, float, object] | None = None  # who led, when, and the lease's renewal then
         self._waited = False
+        self._asks_for_logs = True
         self.unread = ""  # why its log cannot be had
 
-    def crash(self) -> str:
-        return self._crash(read_leadership(self._kube, self._scheduler))
+    def crash(self, deployment: Manifest) -> str:
+        """While old pods remain, a crash may be the very one that this change mends."""
+        status = map_at(deployment, "status")
+        seen = count_at(status, "observedGeneration") >= count_at(deployment, "metadata", "generation")
+        all_new = seen and count_at(status, "replicas") == count_at(status, "updatedReplicas")
+        return self._crash(read_leadership(self._kube, self._scheduler)) if all_new else ""
 
     def trouble(self) -> str:
         found = read_leadership(self._kube, self._scheduler)
@@ -62,13 +68,15 @@ class Takeover:
 
     def _not_started(self, found: Leadership) -> str:
         for replica in (
-            each for each in found.candidates if each.running and self._scheduler.volcano and not self.unread
+            each for each in found.candidates if each.running and self._scheduler.volcano and self._asks_for_logs
         ):
             start = read_start(self._kube, self._scheduler, replica)
+            self.unread = ""
             if isinstance(start, KubeError):
                 if start.status == HTTPStatus.BAD_REQUEST:  # the container has just ended
                     return start.reason
-                self.unread = start.reason
+                # A pod that has just gone is no reason to give up, but each try at a silent kubelet takes long.
+                self.unread, self._asks_for_logs = start.reason, start.status == HTTPStatus.NOT_FOUND
             elif start.refusal:
                 return self._refused(replica, start.refusal)
             elif start.filling_caches:

@@ -57,14 +57,16 @@ class Waiter:
         manifests = list(manifests)
         self._until("the CRDs to be established", trouble, "see `kubectl describe crd`")
 
-    def deployment(self, manifest: Manifest, crash: Callable[[], str] = str) -> None:
+    def deployment(self, manifest: Manifest, crash: Callable[[Manifest], str] = lambda _: "") -> None:
         """`crash` may know more of why a pod is down."""
         name, namespace = name_of(manifest), namespace_of(manifest)
 
         def trouble() -> str:
             live = self.kube.get(kinds.DEPLOYMENT, name, namespace)
-            cause = deployment_trouble(self.kube, live) if live else "it does not exist"
-            return cause and (crash() or cause)
+            if not live:
+                return "it does not exist"
+            cause = deployment_trouble(self.kube, live)
+            return cause and (crash(live) or cause)
 
         hint = f"see `kubectl -n {namespace} describe deployment {name}`"
         self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)
