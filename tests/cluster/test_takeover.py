@@ -44,12 +44,12 @@ def test_the_lease_must_be_renewed_by_a_present_pod(fresh_cluster, tmp_path):
 
     def wait(holder=None, code=1):
         if holder:
-            now = datetime.now(UTC) + timedelta(minutes=5 * (code == 0))  # long after the pod's start
+            now = datetime.now(UTC) + timedelta(minutes=-5 if code else 5)  # long before or after the pod's start
             times = {"acquireTime": now - timedelta(hours=1), "renewTime": now}
             spec = {key: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ") for key, time in times.items()}
             lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "binpack-scheduler"}}
             fresh_cluster.apply(
-                lease | {"spec": spec | {"holderIdentity": f"{holder}_1", "leaseDurationSeconds": 0 if code else 15}},
+                lease | {"spec": spec | {"holderIdentity": f"{holder}_1", "leaseDurationSeconds": 15}},
                 "binpack-system",
             )
         return site.run("apply", profile, "--timeout", "1", code=code).err
