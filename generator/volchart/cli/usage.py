@@ -1,5 +1,6 @@
 """`volchart usage`"""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -55,6 +56,7 @@ def command(
       volchart usage
       volchart usage volchart.yaml --by team -o json
     """
+    from volchart.cli.findings_view import next_steps
     from volchart.cli.usage_view import print_usage, usage_json
     from volchart.diagnose.usage import read_usage
     from volchart.kube.client import connect
@@ -62,9 +64,12 @@ def command(
 
     namespaces = [check_namespace(name) for name in namespace or () if name]
     stack = load_stack(profile) if profile else None
-    usage = read_usage(connect(kubeconfig, context), by.value, stack, namespaces)
+    kube = connect(kubeconfig, context)
+    usage = read_usage(kube, by.value, stack, namespaces)
     if output is Format.json:
-        console.print_json(usage_json(usage))
+        with_next_steps = next_steps(kube, stack.loaded if stack else None, kubeconfig, context)
+        causes = {gang: cause and with_next_steps(cause) for gang, cause in usage.causes.items()}
+        console.print_json(usage_json(replace(usage, causes=causes)))
     else:
         print_usage(usage)
     for note in usage.notes:

@@ -6,7 +6,6 @@ from datetime import datetime
 from decimal import Decimal
 
 from volchart.cli import console
-from volchart.cli.findings_view import with_next_steps
 from volchart.diagnose.usage import EXPLAINED, Usage
 from volchart.diagnose.usage_rows import Row
 from volchart.model.resources import ZERO, Amounts, exact_figure, figure, total
@@ -19,8 +18,7 @@ _FIRST = ("cpu", "memory")
 
 def usage_json(usage: Usage) -> dict[str, object]:
     def waiter(gang: Gang) -> dict[str, object]:
-        found = usage.causes[str(gang)]
-        cause = found and with_next_steps(found, None, None, None)
+        cause = usage.causes[str(gang)]
         return {
             "object": str(gang),
             "queue": gang.place.queue,
