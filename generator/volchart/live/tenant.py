@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from volchart.kube.client import in_parallel
 from volchart.live.reader import Reader
-from volchart.live.state import with_pods
+from volchart.live.state import with_pods, with_queue
 from volchart.model import kinds
 from volchart.model.queues import Queue, queues_by_name
 from volchart.model.state import LiveState
@@ -16,7 +16,10 @@ def with_own_queues(reader: Reader, state: LiveState) -> LiveState:
     if state.knows_all_queues:
         return state
     found = in_parallel(lambda name: reader.get(kinds.QUEUE, name), sorted(reader.kube.readable_names(kinds.QUEUE)))
-    return replace(state, queues=queues_by_name(filter(None, found)))
+    state = replace(state, queues=queues_by_name(filter(None, found)), knows_all_queues=True)
+    for name in {queue.scheduler: queue.name for queue in state.queues.values()}.values():
+        state = with_queue(reader, state, name)  # adds its scheduler
+    return replace(state, knows_all_queues=False)
 
 
 def with_own_teams(state: LiveState, declared: Mapping[str, Team]) -> LiveState:
