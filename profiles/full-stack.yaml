@@ -17,6 +17,7 @@ ownership:
 # For every component; each can override them.
 defaults:
   placement: any  # or control-plane
+  # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
   # imageRegistry: mirror.example.com
   # ignoredProvisioners: [example.com/nfs]  # those with no CSI driver, or their volumes stall a queue
 

@@ -13,3 +13,4 @@ defaults:
 
 schedulers:
   - name: volcano
+    # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`

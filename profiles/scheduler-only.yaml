@@ -12,6 +12,7 @@ schedulers:
     nodePool: {label: pool, values: [spark]}
     ownership:
       view: private  # other schedulers' queues cannot shrink this one's quota
+    # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
     queues:
       - name: spark
         capability: {cpu: 64, memory: 256Gi}

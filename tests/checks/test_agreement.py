@@ -102,6 +102,14 @@ SET_UPS = {
     Rule.SHARED_ROOT_QUEUE: SetUp(full(version="1.12.4"), only(spark(), version="1.12.4")),
     Rule.QUEUE_REFUSED: SetUp(full(), only(spark({"name": "etl"} | RESERVED), version="1.12.4")),
     Rule.NO_HEADROOM: SetUp(CRDS, only(spark(*TREE), version="1.13.3"), nodes=("spark",)),
+    Rule.IGNORED_CONFIG: SetUp(full(), only(spark(plugins=[{"name": "gang", "enabledPreemptable": False}]))),
+    Rule.INCOMPLETE_CONFIG: SetUp(full(), only(spark(tiers=[{"plugins": ["gang", "capacity"]}]))),
+    Rule.REMOVED_API: SetUp(full(), only(spark(extraArgs=["--csi-storage", "--feature-gates=CSIStorage=true"]))),
+    Rule.IDLE_PREEMPT: SetUp(full(), only(spark(actions=["enqueue", "allocate", "preempt"]))),
+    Rule.IDLE_RECLAIM: SetUp(full(), only(spark(actions=["enqueue", "allocate", "reclaim"]))),
+    Rule.BLIND_EVICTION: SetUp(full(), only(spark(actions=["enqueue", "allocate", "preempt"], plugins=["pdb"]))),
+    Rule.STARVING_QUEUE: SetUp(full(), only(spark("etl", "adhoc"))),
+    Rule.NO_NODE_GROUP: SetUp(full(), only(spark(plugins=["nodegroup"]))),
     Rule.QUEUE_WITHOUT_OWNER: SetUp(full(scheduler("volcano", *TREE)), only(spark("org"))),
 }
 

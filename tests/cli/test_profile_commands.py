@@ -11,6 +11,7 @@ from tests.charts.switches import SWITCHES
 from tests.profiles import scheduler, write_profile
 from volchart.catalog.images import KUBE_SCHEDULER
 from volchart.profile.bundled import bundled_names, bundled_text
+from volchart.profile.starter import with_fair_shares
 
 
 def files_in(folder):
@@ -21,9 +22,19 @@ def files_in(folder):
 def test_init_writes_a_commented_profile_that_is_valid_without_warnings(volchart, tmp_path, name):
     volchart("init", name)
     text = (tmp_path / "volchart.yaml").read_text()
-    assert text == f"# yaml-language-server: $schema=volchart.schema.json\n{bundled_text(name)}"
+    assert text == f"# yaml-language-server: $schema=volchart.schema.json\n{with_fair_shares(bundled_text(name))}"
     jsonschema.validate(yaml.safe_load(text), json.loads((tmp_path / "volchart.schema.json").read_text()))
     assert "volchart.yaml: valid" in volchart("validate", "volchart.yaml", "--strict").out
+
+
+@pytest.mark.parametrize("name", ["full-stack", "scheduler-only", "air-gap", "openshift"])
+def test_queues_added_to_a_new_profile_do_not_starve_and_the_bundled_one_keeps_its_config(volchart, tmp_path, name):
+    volchart("init", name)
+    for text, rules in (((tmp_path / "volchart.yaml").read_text(), []), (bundled_text(name), ["starving-queue"])):
+        profile = yaml.safe_load(text)
+        profile["schedulers"][-1]["queues"] = [{"name": "older"}, {"name": "younger"}]
+        (tmp_path / "mine.yaml").write_text(json.dumps(profile))
+        assert [each["rule"] for each in volchart("validate", "mine.yaml", "-o", "json").json()["problems"]] == rules
 
 
 def test_init_replaces_nothing_and_checks_its_arguments(volchart, tmp_path):

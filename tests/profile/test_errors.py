@@ -60,22 +60,6 @@ ERRORS = [
     (scheduler("actions: [enqueue, allocat]"), "schedulers[0].actions[1]", 'did you mean "allocate"'),
     (scheduler("plugins: [binpak]"), "schedulers[0].plugins[0].name", 'did you mean "binpack"'),
     (scheduler("plugins: [my-own]"), "schedulers[0].plugins[0].name", "list it in `customPlugins`"),
-    (scheduler("plugins: [capacity, proportion]"), "schedulers[0].plugins", "would both limit"),
-    (
-        scheduler("plugins: [{name: gang, enabledPreemptable: false}]"),
-        "schedulers[0].plugins[0].enabledPreemptable",
-        'did you mean "enablePreemptable"',
-    ),
-    (
-        scheduler("plugins: [{name: predicates, arguments: {predicate.VGPUEnable: true}}]"),
-        "schedulers[0].plugins[0].arguments.predicate.VGPUEnable",
-        "has no argument",
-    ),
-    (
-        scheduler("plugins: [{name: binpack, arguments: {binpack.weight: '5'}}]"),
-        "schedulers[0].plugins[0].arguments.binpack.weight",
-        "expected a whole number",
-    ),
     (scheduler("queues: [{name: root}]"), "schedulers[0].queues[0].name", "declare a parent queue with a `capability`"),
     (queue("capability: {memory: 64GB}"), "schedulers[0].queues[0].capability.memory", 'did you mean "64Gi"'),
     (queue("capability: {cpu: -1}"), "schedulers[0].queues[0].capability.cpu", "of zero or more"),
@@ -109,6 +93,22 @@ ERRORS = [
 ]
 
 WARNINGS = [
+    (scheduler("plugins: [capacity, proportion]"), "schedulers[0].plugins", "would both limit"),
+    (
+        scheduler("plugins: [{name: gang, enabledPreemptable: false}]"),
+        "schedulers[0].plugins[0].enabledPreemptable",
+        'did you mean "enablePreemptable"',
+    ),
+    (
+        scheduler("plugins: [{name: predicates, arguments: {predicate.VGPUEnable: true}}]"),
+        "schedulers[0].plugins[0].arguments.predicate.VGPUEnable",
+        "has no argument",
+    ),
+    (
+        scheduler("plugins: [{name: binpack, arguments: {binpack.weight: '5'}}]"),
+        "schedulers[0].plugins[0].arguments.binpack.weight",
+        "expected a whole number",
+    ),
     (queue("weight: 3"), "schedulers[0].queues[0].weight", "add the `proportion` plugin"),
     (queue("reclaimable: true"), "schedulers[0].queues[0].reclaimable", "add reclaim to `actions`"),
     (scheduler("actions: [enqueue, allocate, reclaim]"), "schedulers[0].actions", "give the queues `deserved`"),

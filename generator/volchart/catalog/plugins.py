@@ -1,4 +1,6 @@
-"""The Volcano scheduler's actions and plugins. It ignores a wrong name or type, with a log line at most."""
+"""The Volcano scheduler's actions and plugins. It ignores most wrong names and types, with a log line at most."""
+
+from fnmatch import fnmatchcase
 
 from semver import Version
 
@@ -8,6 +10,8 @@ ACTIONS = {
     **dict.fromkeys(("enqueue", "allocate", "backfill", "preempt", "reclaim", "shuffle"), ALWAYS),
     **dict.fromkeys(("gangpreempt", "gangreclaim"), SINCE_1_15),
 }
+
+REMOVED = ("elect", "reserve", "reservation")  # two actions and their plugin, which old guides still show
 
 _PLUGINS = """
     binpack capacity cdp conformance deviceshare drf extender gang network-topology-aware nodegroup nodeorder numa-aware
@@ -81,6 +85,25 @@ _ARGUMENTS: list[tuple[str, Span, type, str]] = [
     ("usage", ALWAYS, dict, "thresholds"),
 ]
 
+_CANDIDATES = "minCandidateNodesPercentage minCandidateNodesAbsolute maxCandidateNodesAbsolute"
+_ACTION_ARGUMENTS: list[tuple[str, Span, type, str]] = [
+    *((action, ALWAYS, bool, "predicateErrorCacheEnable") for action in ("allocate", "backfill", "preempt")),
+    ("reclaim", SINCE_1_14, bool, "predicateErrorCacheEnable"),
+    ("preempt", ALWAYS, bool, "enableTopologyAwarePreemption"),
+    ("preempt", ALWAYS, int, f"topologyAwarePreemptWorkerNum {_CANDIDATES}"),
+    *((action, SINCE_1_15, int, "maxDomains") for action in ("gangpreempt", "gangreclaim")),
+    *((action, SINCE_1_15, bool, "allowWholeBundle") for action in ("gangpreempt", "gangreclaim")),
+]
+
+# Arguments that are read without a check of their type, by how their names start.
+_UNCHECKED = {
+    "extender": ("extender.managedResources",),
+    "predicates": ("volumebinding.", "dynamicresources."),
+    "rescheduling": ("interval", "metricsPeriod"),
+    "resource-strategy-fit": ("",),
+    "tdm": ("",),
+}
+
 
 def available(table: dict[str, Span], version: Version) -> set[str]:
     return {name for name, span in table.items() if span.has(version)}
@@ -88,9 +111,29 @@ def available(table: dict[str, Span], version: Version) -> set[str]:
 
 def plugin_arguments(plugin: str, version: Version) -> dict[str, type]:
     """Each argument's name, or a glob of names, with the type that the plugin reads."""
+    return _arguments(_ARGUMENTS, plugin, version)
+
+
+def action_arguments(action: str, version: Version) -> dict[str, type]:
+    return _arguments(_ACTION_ARGUMENTS, action, version)
+
+
+def _arguments(table: list[tuple[str, Span, type, str]], wanted: str, version: Version) -> dict[str, type]:
     return {
         name: kind
-        for owner, span, kind, names in _ARGUMENTS
-        if owner == plugin and span.has(version)
+        for owner, span, kind, names in table
+        if owner == wanted and span.has(version)
         for name in names.split()
     }
+
+
+def argument_span(plugin_or_action: str, argument: str) -> Span | None:
+    """The releases that read an argument, if any does."""
+    rows = (row for row in (*_ARGUMENTS, *_ACTION_ARGUMENTS) if row[0] == plugin_or_action)
+    return next(
+        (span for _, span, _, names in rows if any(fnmatchcase(argument, each) for each in names.split())), None
+    )
+
+
+def crashes_on_wrong_type(plugin: str, argument: str) -> bool:
+    return argument.startswith(_UNCHECKED.get(plugin, ()))

@@ -6,6 +6,7 @@ import shlex
 from volchart.checks.rules import Remedy
 from volchart.model.components import Component
 from volchart.model.owners import release_of
+from volchart.model.schedulers import Scheduler
 
 
 def kubectl(*words: str, namespace: str = "") -> str:
@@ -26,6 +27,19 @@ def kubectl_on(component: Component, *verb: str) -> str:
 def in_profile(component: Component, change: str, *keys: str) -> Remedy:
     """`keys` lead from the component's own section to the line to change."""
     return Remedy(change, profile=component.profile, path=(*component.section, *keys))
+
+
+def in_config(scheduler: Scheduler, change: str, *keys: str | int) -> Remedy:
+    """In its profile if it has one, and else in its ConfigMap."""
+    if scheduler.profile:
+        return Remedy(change, profile=scheduler.profile, path=(*scheduler.section, *keys))
+    return edit_config(scheduler, change)
+
+
+def edit_config(scheduler: Scheduler, change: str) -> Remedy:
+    if not (source := scheduler.config_source):
+        return Remedy(f"give it a config with --scheduler-conf, and {change}", (kubectl_on(scheduler, "edit"),))
+    return Remedy(change, (kubectl("edit", "configmap", source[0], namespace=scheduler.namespace),))
 
 
 def apply_again(component: Component) -> Remedy:

@@ -86,6 +86,20 @@ class Rule(Enum):
     QUEUE_REFUSED = _CLUSTER, "Volcano refuses a queue's settings, or its place in the tree", "obstacle"
     NO_HEADROOM = "plan doctor", "Losing one node would stop a scheduler with a queue hierarchy", "warning"
     QUEUE_WITHOUT_OWNER = _CLUSTER, "No scheduler owns the queue, or not its parent's", "warning", "queue-family"
+    UNREADABLE_CONFIG = "doctor", "A scheduler cannot load its config, or crashes on it"
+    IGNORED_CONFIG = _CLUSTER, "Volcano ignores a part of a scheduler's config", "warning"
+    INCOMPLETE_CONFIG = (
+        _CLUSTER,
+        "A scheduler's config lacks `allocate` or `predicates`, or has two quota plugins",
+        "warning",
+    )
+    REMOVED_API = _CLUSTER, "A scheduler waits for an API that Kubernetes has removed", "obstacle"
+    IDLE_PREEMPT = _CLUSTER, "A plugin or a flag keeps `preempt` from acting", "warning"
+    IDLE_RECLAIM = _CLUSTER, "A plugin or the queues keep `reclaim` from acting", "warning"
+    BLIND_EVICTION = _CLUSTER, "A tier offers victims without regard to priority or share", "warning"
+    STARVING_QUEUE = _CLUSTER, "One queue can take the whole pool and starve the others", "warning"
+    NO_NODE_GROUP = _CLUSTER, "The `nodegroup` plugin leaves a queue with no node", "warning"
+    IDLE_QUEUE_SETTING = "doctor", "No plugin reads a setting of an undeclared queue", "warning"
     HIDDEN_QUEUE = "doctor why", "The scheduler's private view hides the queue of its pods"
     QUEUE_MISMATCH = "doctor why", "The PodGroup is not in the queue that the work asked for"
     VOLUME_WITHOUT_DRIVER = "doctor why", "A provisioner has no CSI driver and is not ignored"
@@ -144,9 +158,7 @@ class Rule(Enum):
     UNBOUNDED_TEAM = "validate", "One team can fill the pool that it shares with others", "warning"
     DOUBTFUL_AMOUNT = "validate", "An amount is unlikely to mean what it says", "warning"
     IDLE_SETTING = "validate", "A setting does nothing beside the profile's others", "warning"
-    IDLE_RECLAIM = "validate", "The action `reclaim` has nothing to act for", "warning"
-    INCOMPLETE_CONFIG = "validate", "A scheduler's config lacks `allocate` or `predicates`", "warning"
-    UNKNOWN_ARGUMENT = "validate", "An image of your own gets a flag or an argument that Volcano lacks", "warning"
+    UNKNOWN_ARGUMENT = "validate", "An image of your own gets a flag, action or plugin that Volcano lacks", "warning"
     FLOATING_IMAGE = "validate", "An image has the tag `latest`", "warning"
     MISSING_WEBHOOK = "validate", "`admission.webhooks` leaves out the one that gives jobs their defaults", "warning"
     NO_ADMISSION_POD = "validate", "Admission is enabled, with no replica", "warning"

@@ -47,14 +47,26 @@ def plugins_of(config: dict[str, Any]) -> dict[str, PluginOptions]:
 @dataclass(frozen=True, eq=False)
 class Scheduler(Component):
     config: dict[str, Any] | None = None  # None if it exists but this user may not read it
+    config_fault: str = ""  # why its config's text is no config, so that `config` is the built-in one
 
     def with_config(self, text: str) -> "Scheduler":
         try:
-            config = next(iter(parse_yaml(text, str(self))), None) or BUILT_IN_CONFIG
-            plugins_of(config)  # raises unless it has a config's shape
-        except (VolchartError, AttributeError, KeyError, TypeError):
-            config = BUILT_IN_CONFIG
-        return replace(self, config=config)
+            config = next(iter(parse_yaml(text, "the config")), None)
+            plugins_of(config or {})  # raises unless it has a config's shape
+        except VolchartError as failure:
+            return replace(self, config=BUILT_IN_CONFIG, config_fault=str(failure))
+        except (AttributeError, KeyError, TypeError):
+            fault = "it must be a map in which each of the `tiers` has a list of `plugins`, each with a `name`"
+            return replace(self, config=BUILT_IN_CONFIG, config_fault=fault)
+        source = None if config else self.config_source
+        fault = f"the ConfigMap {source[0]} has nothing under the key {source[1]}" if source else ""
+        return replace(self, config=config or BUILT_IN_CONFIG, config_fault=fault)
+
+    @property
+    def own_build(self) -> bool:
+        """Whether it may have actions and plugins that Volcano lacks."""
+        image = self.container.get("image", "")
+        return "plugins-dir" in self.flags or bool(image and "volcanosh/vc-scheduler" not in image)
 
     @property
     def config_source(self) -> tuple[str, str] | None:

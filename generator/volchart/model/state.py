@@ -133,6 +133,11 @@ class ClusterState:
         """The scheduler that is meant to run the queue's work."""
         return (self.queues[queue].scheduler if queue in self.queues else "") or self.primary
 
+    def served_by(self, scheduler: Scheduler) -> list[Queue]:
+        """The queues whose work it is meant to run."""
+        queues = (each for each in self.queues.values() if each.name != ROOT_QUEUE)
+        return [each for each in queues if self.server_of(each.name) == scheduler.scheduler_name]
+
     @cached_property
     def owned(self) -> dict[str, list[str]]:
         """The names of each scheduler's queues."""

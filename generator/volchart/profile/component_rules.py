@@ -32,6 +32,9 @@ _CHART_VOLUMES = {
     "view-config",
 }
 _CHART_MOUNTS = {"/tmp", "/volcano.scheduler", "/etc/volcano/admission", "/etc/volcano/tls", "/etc/kube-scheduler"}
+_IN_BYTES = ("memory", "ephemeral-storage")
+_DEVICES = ("/gpu", "gpu-number", "pods")
+_LARGE_UNITS = ("i", "M", "G", "T")
 _CHART_ENV = {"KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME"}
 
 
@@ -41,12 +44,17 @@ def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
             yield error((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
 
 
-def tiny_memory(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
-    if 0 < amount(memory := amounts.get("memory") or 0) < MIB:
-        meant = re.sub(r"[^\d.].*", "", str(memory))
-        yield Rule.DOUBTFUL_AMOUNT.at(
-            (*at, "memory"), f"{shown(memory)} is less than one mebibyte", f'did you mean "{meant}Mi"?'
-        )
+def doubtful_units(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
+    """Amounts that are valid, and far too small or too large to be meant."""
+    for name, written in amounts.items():
+        size, number = amount(written or 0), re.sub(r"[^\d.].*", "", str(written))
+        if (name in _IN_BYTES or name.startswith("hugepages-")) and 0 < size < MIB:
+            hint = f'did you mean "{number}{"Mi" if amount(number or 0) >= 1 else "Gi"}"?'
+            yield Rule.DOUBTFUL_AMOUNT.at((*at, name), f"{shown(written)} is less than one mebibyte", hint)
+        elif (name == "cpu" or name.endswith(_DEVICES)) and size and str(written).endswith(_LARGE_UNITS):
+            meant = f"{number}m" if name == "cpu" and str(written).endswith(("M", "Mi")) else number
+            message = f"{shown(written)} has a unit for bytes, so it means {size:,.0f} of {name}"
+            yield Rule.DOUBTFUL_AMOUNT.at((*at, name), message, f'did you mean "{meant}"?')
 
 
 def check_defaults(profile: Profile) -> Iterator[Finding]:
@@ -99,8 +107,8 @@ def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
 
 def _resources(resources: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
     requests, limits = resources.get("requests", {}), resources.get("limits", {})
-    yield from tiny_memory(requests, (*at, "requests"))
-    yield from tiny_memory(limits, (*at, "limits"))
+    yield from doubtful_units(requests, (*at, "requests"))
+    yield from doubtful_units(limits, (*at, "limits"))
     for name, limit in limits.items():
         if limit and amount(requests.get(name) or 0) > amount(limit):
             message = f"{shown(requests[name])} is above the limit of {limit}"

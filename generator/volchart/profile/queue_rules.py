@@ -9,7 +9,7 @@ from volchart.model.labels import STATE_ANNOTATION
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
 from volchart.model.resources import amount
 from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions, plugins_of
-from volchart.profile.component_rules import reserved_labels, tiny_memory
+from volchart.profile.component_rules import doubtful_units, reserved_labels
 from volchart.profile.model import Profile
 from volchart.profile.queues import Queue, ancestors
 from volchart.profile.scheduler_config import scheduler_config
@@ -42,9 +42,6 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
     if nested and not hierarchical:
         hint = "use the `capacity` plugin with `enableHierarchy: true`"
         yield Rule.IDLE_SETTING.at((*nested[0], "parent"), "a parent's limits do nothing under these plugins", hint)
-    if "reclaim" in scheduler.actions and "capacity" in plugins and not any(q.deserved for q in scheduler.queues):
-        message = "under `capacity`, `reclaim` acts only for a queue that is below its `deserved`"
-        yield Rule.IDLE_RECLAIM.at((*at, "actions"), message, "give the queues `deserved`")
 
 
 def _states(scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
@@ -71,9 +68,9 @@ def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
 
 
 def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:
-    yield from tiny_memory(queue.capability, (*at, "capability"))
-    yield from tiny_memory(queue.deserved, (*at, "deserved"))
-    yield from tiny_memory(queue.guaranteed, (*at, "guarantee", "resource"))
+    yield from doubtful_units(queue.capability, (*at, "capability"))
+    yield from doubtful_units(queue.deserved, (*at, "deserved"))
+    yield from doubtful_units(queue.guaranteed, (*at, "guarantee", "resource"))
     for resource in ("cpu", "memory"):
         if amount(queue.capability.get(resource, 1)) == 0:
             message, hint = f"Volcano reads 0 {resource} as no limit", "to shut the queue, write `cpu: 1m`"

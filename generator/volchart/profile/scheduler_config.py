@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from volchart.catalog.plugins import SWITCHES
 from volchart.model.queues import ROOT_QUEUE
 from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions
+from volchart.model.tiers import ENQUEUE_GATES
 from volchart.profile.schedulers import Plugin, VolcanoScheduler
 
 # Flat `capacity` is the only quota plugin whose limits do not depend on other schedulers' work.
@@ -20,7 +22,6 @@ _DEFAULT_TIERS: list[list[PluginOptions]] = [
         {"name": "binpack"},
     ],
 ]
-ENQUEUE_GATES = (*QUOTA_PLUGINS, "overcommit")
 
 
 def scheduler_config(scheduler: VolcanoScheduler) -> dict[str, Any]:
@@ -46,7 +47,9 @@ def switch_value(value: object) -> bool | None:
 
 
 def _options(plugin: Plugin) -> PluginOptions:
-    switches = {key: switch_value(value) for key, value in (plugin.model_extra or {}).items()}
+    switches = {
+        key: switch_value(value) if key in SWITCHES else value for key, value in (plugin.model_extra or {}).items()
+    }
     return {"name": plugin.name, **switches, **({"arguments": plugin.arguments} if plugin.arguments else {})}
 
 

@@ -1,16 +1,13 @@
 """Rules for one scheduler: its name, its config, and how its queues fit both."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from typing import Any
 
 from semver import Version
 
-from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available, plugin_arguments
-from volchart.catalog.versions import Span
+from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available
+from volchart.checks.config_names import has_rival_plugins, plugin_slips, unknown
 from volchart.checks.rules import Rule
-from volchart.errors import Finding, KeyPath, closest, error, suggest
-from volchart.model.schedulers import QUOTA_PLUGINS, plugins_of
+from volchart.errors import Finding, KeyPath, error
 from volchart.profile.component_rules import check_component
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
@@ -21,14 +18,6 @@ from volchart.profile.tenancy_rules import check_names, check_pool, check_size
 
 _KUBERNETES_OWN = ("default-scheduler", "kube", "kube-scheduler")
 _OLDEST_KUBE_SCHEDULER = "1.25.0"  # the first with the v1 config format
-_TYPE_NAMES = {
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    str: "text",
-    list: "a list",
-    dict: "a map",
-}
 
 
 def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at: KeyPath) -> Iterator[Finding]:
@@ -79,94 +68,44 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
         )
 
 
-def _unknown(what: str, name: str, table: dict[str, Span], version: Version, otherwise: str = "") -> tuple[str, str]:
-    message = f"Volcano {version} has no {what} {shown(name)}"
-    if name in table:
-        return message, f"it needs Volcano {table[name].first}"
-    known = available(table, version)
-    return message, suggest(name, known) if closest(name, known) or not otherwise else otherwise
-
-
 def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iterator[Finding]:
-    known = available(ACTIONS, version)
+    report = Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error
     for index, action in enumerate(scheduler.actions):
-        if action not in known:
-            yield error((*at, "actions", index), *_unknown("action", action, ACTIONS, version))
-    if known.issuperset(scheduler.actions) and "allocate" not in scheduler.actions:
-        yield Rule.INCOMPLETE_CONFIG.at(
-            (*at, "actions"), "without `allocate`, no pod that requests resources is scheduled", "add it"
-        )
-    for index, configuration in enumerate(scheduler.configurations):
-        where = (*at, "configurations", index, "name")
-        if configuration.name not in known:
-            yield error(where, *_unknown("action", configuration.name, ACTIONS, version))
-        elif configuration.name not in scheduler.actions:
-            yield Rule.IDLE_SETTING.at(where, "does nothing", f"add {configuration.name} to `actions`")
+        if action not in available(ACTIONS, version):
+            yield report((*at, "actions", index), *unknown("action", action, ACTIONS, version))
 
 
 def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+    """What would stop the scheduler, or leave it without a plugin. The checks of a cluster warn of the rest."""
     version, sections = profile.volcano_version, {profile.as_written((*at, key))[0] for key in ("tiers", "plugins")}
     if scheduler.tiers and scheduler.plugins and len(sections) == 1:
         yield error((*at, "plugins"), "cannot be used with `tiers`, which replaces the defaults", "move them there")
-    written: list[tuple[KeyPath, Plugin]] = [((*at, "plugins", i), each) for i, each in enumerate(scheduler.plugins)]
-    for number, tier in enumerate(scheduler.tiers or []):
-        written += [((*at, "tiers", number, "plugins", i), each) for i, each in enumerate(tier.plugins)]
-    seen = set()
-    for where, plugin in written:
-        if (listing := (where[len(at)], plugin.name)) in seen:
-            yield error(where, f"the plugin {shown(plugin.name)} is listed twice", "merge the two")
-        seen.add(listing)
-        yield from _plugin(scheduler, plugin, version, where)
-    plugins = plugins_of(scheduler_config(scheduler))
-    key = (*at, "tiers" if scheduler.tiers and not scheduler.plugins else "plugins")
-    if all(name in plugins for name in QUOTA_PLUGINS):
-        yield error(key, "`capacity` and `proportion` would both limit every queue", "keep one of them")
-    if "proportion" in plugins and plugins.get("drf", {}).get("enableHierarchy"):
-        yield error(key, "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
-    if "predicates" not in plugins:
-        yield Rule.INCOMPLETE_CONFIG.at(
-            key, "without `predicates`, taints, selectors and affinity are ignored", "add that plugin"
-        )
-    if "rescheduling" in plugins and "shuffle" not in scheduler.actions:
-        yield Rule.IDLE_SETTING.at(key, "`rescheduling` does nothing", "add shuffle to `actions`")
-    overcommit = plugins.get("overcommit")
-    if "reclaim" in scheduler.actions and overcommit and overcommit.get("enableJobEnqueued", True):
-        message = "`overcommit` keeps jobs from being enqueued on a full pool, so `reclaim` has nothing to act for"
-        yield Rule.IDLE_RECLAIM.at(key, message, "remove overcommit")
-    loads_plugins = scheduler.image or any(each.startswith("--plugins-dir") for each in scheduler.extra_args)
+    names = [plugin.name for plugin in scheduler.plugins]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            yield error((*at, "plugins", index), f"the plugin {shown(name)} is listed twice", "merge the two")
+    loads_plugins = bool(scheduler.image) or any(each.startswith("--plugins-dir") for each in scheduler.extra_args)
+    for where, plugin in scheduler.written_plugins:
+        yield from _plugin(plugin, version, (*at, *where))
+        if plugin.name not in (*available(PLUGINS, version), *scheduler.custom_plugins):
+            otherwise = "if your image brings it, list it in `customPlugins`"
+            report = Rule.UNKNOWN_ARGUMENT.at if loads_plugins else error
+            yield report((*at, *where, "name"), *unknown("plugin", plugin.name, PLUGINS, version, otherwise))
+    if any(map(has_rival_plugins, scheduler_config(scheduler)["tiers"])):
+        key = "tiers" if scheduler.tiers and not scheduler.plugins else "plugins"
+        yield error((*at, key), "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
     if scheduler.custom_plugins and not loads_plugins:
-        yield Rule.IDLE_SETTING.at(
-            (*at, "customPlugins"), "the stock image has none", "set `image`, or pass --plugins-dir"
-        )
+        hint = "set `image`, or pass --plugins-dir"
+        yield Rule.IDLE_SETTING.at((*at, "customPlugins"), "the stock image has none", hint)
 
 
-def _plugin(scheduler: VolcanoScheduler, plugin: Plugin, version: Version, at: KeyPath) -> Iterator[Finding]:
+def _plugin(plugin: Plugin, version: Version, at: KeyPath) -> Iterator[Finding]:
     for key, value in (plugin.model_extra or {}).items():
-        if key not in available(SWITCHES, version):
-            table = {**SWITCHES, "arguments": Span()}
-            yield error((*at, key), *_unknown("plugin switch", key, table, version, "put it under `arguments`"))
-        elif switch_value(value) is None:
+        if key in SWITCHES and switch_value(value) is None:
             yield error((*at, key), f"expected true or false, not {shown(value)}")
-    if plugin.name in scheduler.custom_plugins:
-        return
-    if plugin.name not in available(PLUGINS, version):
-        otherwise = "if your image brings it, list it in `customPlugins`"
-        yield error((*at, "name"), *_unknown("plugin", plugin.name, PLUGINS, version, otherwise))
-        return
-    known = plugin_arguments(plugin.name, version)
-    for key, value in plugin.arguments.items():
-        wanted = next((kind for pattern, kind in known.items() if fnmatchcase(key, pattern)), None)
-        if wanted is None:
-            message = f"`{plugin.name}` has no argument {shown(key)} in Volcano {version}"
-            hint = suggest(key, known) or "it takes none"
-            yield (Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error)((*at, "arguments", key), message, hint)
-        elif not _has_type(value, wanted):
-            message = f"expected {_TYPE_NAMES[wanted]}, not {shown(value)}"
-            yield error((*at, "arguments", key), message, "Volcano would ignore it; check the value and its quotes")
-
-
-def _has_type(value: Any, wanted: type) -> bool:
-    return wanted is object or type(value) is wanted or (wanted is float and type(value) is int)
+    for slip in plugin_slips({"name": plugin.name, "arguments": plugin.arguments}, version):
+        if slip.fatal:
+            yield error((*at, *slip.path[2:]), slip.message, slip.hint)
 
 
 def _view_and_route(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:

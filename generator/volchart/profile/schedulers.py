@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
+from volchart.errors import KeyPath
 from volchart.model.schedulers import Enforcement
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import (
@@ -97,7 +98,7 @@ class Tier(Model):
 
 
 class ActionConfiguration(Model):
-    name: str = Field(description="An action.")
+    name: str = Field(description="An action, or a name that a plugin looks up.")
     arguments: FreeForm = Field(default={}, description="Its arguments.")
 
 
@@ -154,6 +155,15 @@ class VolcanoScheduler(SchedulerBase):
         default_factory=PodGroupController, description="The PodGroup controller of a scheduler-only release."
     )
     view_proxy: ViewProxy = Field(default_factory=ViewProxy, description="The sidecar of the private view.")
+
+    @property
+    def written_plugins(self) -> list[tuple[KeyPath, Plugin]]:
+        """Each with its place under the scheduler."""
+        tiers = enumerate(self.tiers or [])
+        return [
+            *((("plugins", index), each) for index, each in enumerate(self.plugins)),
+            *((("tiers", n, "plugins", index), each) for n, tier in tiers for index, each in enumerate(tier.plugins)),
+        ]
 
 
 class PluginConfig(Model):

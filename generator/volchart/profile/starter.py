@@ -19,6 +19,12 @@ from volchart.profile.schema import profile_schema
 SCHEMA_FILE = "volchart.schema.json"
 
 
+def with_fair_shares(text: str) -> str:
+    """The bundled profiles have `proportion` in a comment, as profiles that extend them must keep their config."""
+    text = text.replace("# plugins: [proportion]", "plugins: [proportion]")
+    return re.sub(r"view: shared .*", "view: private  # hides other schedulers' queues, which `proportion` needs", text)
+
+
 def write_starter(template: str, name: str, path: Path) -> Profile:
     """Copies a bundled profile to `path`, with the schema beside it. Replaces neither."""
     if template not in bundled_names():
@@ -30,7 +36,7 @@ def write_starter(template: str, name: str, path: Path) -> Profile:
     except ValidationError as failure:
         wording = failure.errors()[0]["ctx"]
         raise VolchartError(f"--name: {wording['message']}", wording["hint"]) from None
-    body = re.sub(r"(?m)^name: \S+", dump_yaml({"name": name}).strip(), bundled_text(template))
+    body = re.sub(r"(?m)^name: \S+", dump_yaml({"name": name}).strip(), with_fair_shares(bundled_text(template)))
     text = f"# yaml-language-server: $schema={SCHEMA_FILE}\n{body}"
     profile = parse_profile(text, path).profile
     if not (schema := path.with_name(SCHEMA_FILE)).exists():

@@ -9,6 +9,7 @@ from volchart.checks.rules import Rule
 from volchart.checks.run import as_verdict, run_checks
 from volchart.errors import Finding, KeyPath
 from volchart.model.components import VOLCANO
+from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.load import LoadedProfile
 from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
 from volchart.releases.state import state_of, with_assumed_schedulers
@@ -43,8 +44,11 @@ def located(finding: Finding, loaded: LoadedProfile) -> Finding:
 def _within(scheduler: VolcanoScheduler | KubeScheduler, index: int, keys: KeyPath) -> KeyPath:
     if keys == ("ignoredProvisioners",) and not scheduler.given("ignored_provisioners"):
         return "defaults", *keys
+    if isinstance(scheduler, VolcanoScheduler) and len(keys) > 1 and keys[0] in ("plugins", "configurations"):
+        keys = _config_entry(scheduler, keys)
     if keys == ("plugins",) and not scheduler.given("plugins"):  # its queues can turn a hierarchy on
-        keys = ("tiers" if scheduler.given("tiers") else "queues",)
+        nested = any(queue.parent != ROOT_QUEUE for queue in getattr(scheduler, "queues", ()))
+        keys = ("tiers" if scheduler.given("tiers") else "queues" if nested else "actions",)
     if keys[:1] == ("aliases",) and len(keys) > 1:
         aliases = getattr(scheduler, "aliases", [])
         keys = ("aliases", aliases.index(keys[1])) if keys[1] in aliases else ("ownership", "dispatch")
@@ -52,3 +56,11 @@ def _within(scheduler: VolcanoScheduler | KubeScheduler, index: int, keys: KeyPa
         names = [queue.name for queue in getattr(scheduler, "queues", ())]
         keys = ("queues", names.index(keys[1]), *keys[2:]) if keys[1] in names else ("queues",)
     return "schedulers", index, *keys
+
+
+def _config_entry(scheduler: VolcanoScheduler, keys: KeyPath) -> KeyPath:
+    """A check knows a plugin or a configuration by its name alone."""
+    section, name, *rest = keys
+    names = [(("configurations", index), each.name) for index, each in enumerate(scheduler.configurations)]
+    entries = names if section == "configurations" else [(at, each.name) for at, each in scheduler.written_plugins]
+    return next(((*at, *rest) for at, written in entries if written == name), (section,))

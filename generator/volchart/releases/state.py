@@ -141,7 +141,8 @@ def _scheduler_components(
     workload, flags = _program(profile, scheduler, namespace, release, labels)
     routed = ",".join(sorted(set(scheduler.route.namespaces))) if scheduler.route else ""
     facts |= {ENFORCE_ANNOTATION: ownership.enforce, DISPATCH_ANNOTATION: ownership.dispatch, ROUTES_ANNOTATION: routed}
-    yield Scheduler(SCHEDULER, annotated(workload, facts), {}, flags | own, origin, scheduler_config(scheduler))
+    container = {"image": scheduler.image or ""}
+    yield Scheduler(SCHEDULER, annotated(workload, facts), container, flags | own, origin, scheduler_config(scheduler))
     if profile.type == "scheduler-only" and scheduler.pod_group_controller.enabled:
         workload, flags = _program(profile, scheduler.pod_group_controller, namespace, f"{release}-podgroups", labels)
         names = [scheduler.name, *(alias for alias in scheduler.aliases if alias != VOLCANO)]

@@ -1,0 +1,115 @@
+"""Scheduler configs that Volcano cannot load, or of which it ignores a part."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from semver import Version
+
+from volchart.catalog.plugins import ACTIONS, PLUGINS, available
+from volchart.catalog.versions import ALWAYS, supported
+from volchart.checks.config_names import Slip, configuration_slips, plugin_slips, refusal, unknown
+from volchart.checks.registry import check
+from volchart.checks.remedies import apply_again, edit_config, in_config, in_profile, kubectl_on
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.model.fields import list_at
+from volchart.model.schedulers import QUOTA_PLUGINS, Scheduler
+from volchart.model.state import ClusterState, LiveState
+from volchart.model.tiers import deciding_tiers, enqueue_gates
+
+_CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
+_TRUE = ("true", "t", "1")
+
+
+def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
+    """The schedulers whose config is known to be the one in effect, with a version whose behaviour is known."""
+    for each in state.volcano_schedulers:
+        if each.config and each.version and supported(each.version) and not _why_unreadable(each):
+            yield each, each.version
+
+
+def _why_unreadable(scheduler: Scheduler) -> str:
+    if scheduler.config_fault or not scheduler.config or not scheduler.version or not supported(scheduler.version):
+        return scheduler.config_fault
+    return refusal(scheduler.config, scheduler.version, scheduler.own_build)
+
+
+@check(LiveState)
+def unreadable_configs(state: LiveState) -> Iterator[Finding]:
+    for scheduler in state.volcano_schedulers:
+        if reason := _why_unreadable(scheduler):
+            message = f'"{scheduler.scheduler_name}" cannot use its config: {reason}'
+            remedy = apply_again(scheduler) if scheduler.profile else edit_config(scheduler, "mend the config")
+            yield Rule.UNREADABLE_CONFIG.about(scheduler.ref, message, remedy)
+
+
+@check(ClusterState)
+def ignored_parts(state: ClusterState) -> Iterator[Finding]:
+    for scheduler, version in running_configs(state):
+        for slip in _ignored(scheduler, version):
+            message = f'in the config of "{scheduler.scheduler_name}", {slip.message}'
+            yield Rule.IGNORED_CONFIG.about(scheduler.ref, message, in_config(scheduler, slip.hint, *slip.path))
+
+
+def _ignored(scheduler: Scheduler, version: Version) -> Iterator[Slip]:
+    config = scheduler.config or {}
+    written = [each for tier in list_at(config, "tiers") for each in list_at(tier, "plugins")]
+    yield from (slip for plugin in written for slip in plugin_slips(plugin, version))
+    yield from configuration_slips(config, version, scheduler.own_build)
+    for name in (name for name, count in Counter(each["name"] for each in written).items() if count > 1):
+        yield Slip(("plugins", name), f"`{name}` is listed twice, and only its last arguments count", "merge the two")
+    yield from _idle_plugins(scheduler)
+    if scheduler.profile:
+        return  # a profile cannot hold the rest, or reports it with `customPlugins` in mind
+    for key in (key for key in config if key not in _CONFIG_KEYS):
+        yield Slip((), *unknown("config key", str(key), dict.fromkeys(_CONFIG_KEYS, ALWAYS), version))
+    for what, names, table in (("action", scheduler.actions, ACTIONS), ("plugin", scheduler.plugins, PLUGINS)):
+        for name in (name for name in names if name not in available(table, version) and not scheduler.own_build):
+            yield Slip((), *unknown(what, str(name), table, version, "remove it"))
+
+
+def _idle_plugins(scheduler: Scheduler) -> Iterator[Slip]:
+    if "rescheduling" in scheduler.plugins and "shuffle" not in scheduler.actions:
+        yield Slip(("plugins",), "`rescheduling` does nothing", "add shuffle to `actions`")
+    tiers, gates = deciding_tiers(scheduler, "enableJobEnqueued"), enqueue_gates(scheduler)
+    first = next((index for index, tier in enumerate(tiers) if set(gates) & set(tier)), len(tiers))
+    for index, name in ((index, name) for index, tier in enumerate(tiers) for name in tier):
+        if name in ("overcommit", "resourcequota") and "enqueue" not in scheduler.actions:
+            yield Slip(("plugins", name), f"`{name}` does nothing", "add enqueue to `actions`")
+        elif name in ("overcommit", "resourcequota") and index > first:
+            message = f"`{name}` is never asked, as `{gates[0]}` enqueues jobs in an earlier tier"
+            yield Slip(("plugins", name), message, "put the two in one tier")
+
+
+@check(ClusterState)
+def incomplete_configs(state: ClusterState) -> Iterator[Finding]:
+    for scheduler, version in running_configs(state):
+        plugins, gaps = scheduler.plugins, []
+        if "allocate" not in scheduler.actions and available(ACTIONS, version).issuperset(scheduler.actions):
+            gaps.append(("actions", "without `allocate`, no pod that requests resources is scheduled", "add it"))
+        if "predicates" not in plugins:
+            gaps.append(
+                ("plugins", "without `predicates`, taints, selectors and affinity are ignored", "add that plugin")
+            )
+        if all(name in plugins for name in QUOTA_PLUGINS):
+            gaps.append(("plugins", "`capacity` and `proportion` would both limit every queue", "keep one of them"))
+        for key, effect, hint in gaps:
+            message = f'in the config of "{scheduler.scheduler_name}", {effect}'
+            yield Rule.INCOMPLETE_CONFIG.about(scheduler.ref, message, in_config(scheduler, hint, key))
+
+
+@check(ClusterState)
+def removed_storage_api(state: ClusterState) -> Iterator[Finding]:
+    for scheduler in state.volcano_schedulers:
+        gates = dict(each.replace(" ", "").partition("=")[::2] for each in scheduler.list_flag("feature-gates"))
+        gate = gates.get("CSIStorage", gates.get("AllAlpha", ""))
+        served = isinstance(state, LiveState) and state.version < "1.27.0"
+        known = scheduler.version and supported(scheduler.version)
+        if known and not served and gate.lower() in _TRUE and scheduler.flag("csi-storage").lower() in _TRUE:
+            message = (
+                f'with --csi-storage and the feature gate CSIStorage, "{scheduler.scheduler_name}" schedules nothing: '
+                "it waits for ever on CSIStorageCapacity in storage.k8s.io/v1beta1, which Kubernetes 1.27 removed"
+            )
+            remedy = in_profile(scheduler, "remove --csi-storage", "extraArgs")
+            remedy = remedy if scheduler.profile else Remedy(remedy.hint, (kubectl_on(scheduler, "edit"),))
+            yield Rule.REMOVED_API.about(scheduler.ref, message, remedy)

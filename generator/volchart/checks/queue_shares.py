@@ -1,0 +1,133 @@
+"""Queues that their scheduler's plugins leave with nothing, and settings of theirs that no plugin reads."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from semver import Version
+
+from volchart.catalog.versions import SINCE_1_13, SINCE_1_14
+from volchart.checks.configs import running_configs
+from volchart.checks.registry import check
+from volchart.checks.remedies import in_config, kubectl
+from volchart.checks.rules import Remedy, Rule
+from volchart.errors import Finding
+from volchart.model import kinds
+from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.queues import DEFAULT_QUEUE, Queue, lineage
+from volchart.model.schedulers import Scheduler
+from volchart.model.state import ClusterState, LiveState
+from volchart.model.tiers import deciding_tiers
+from volchart.wording import listed, quoted
+
+NODE_GROUP_LABEL = "volcano.sh/nodegroup-name"
+_REQUIRED, _PREFERRED = (f"{kind}DuringSchedulingIgnoredDuringExecution" for kind in ("required", "preferred"))
+
+
+def _in_use(state: ClusterState, scheduler: Scheduler) -> list[Queue]:
+    """Every cluster has `default`, so it counts only where someone has declared it or has pods in it."""
+    queues = (each for each in state.served_by(scheduler) if not each.refuses_new_work)
+    return [each for each in queues if each.name != DEFAULT_QUEUE or each.profile or each.name in state.pods_by_queue]
+
+
+def _change(queue: Queue, hint: str, *keys: str) -> Remedy:
+    if queue.profile:
+        return Remedy(hint, profile=queue.profile, path=(*queue.section, *keys))
+    return Remedy(hint, (kubectl("edit", kinds.QUEUE.resource, queue.name),))
+
+
+@check(ClusterState)
+def starving_queues(state: ClusterState) -> Iterator[Finding]:
+    """Queues that no plugin ranks are served oldest first, and the first takes all that it asks for."""
+    for scheduler, version in running_configs(state):
+        ranking = {name for tier in deciding_tiers(scheduler, "enableQueueOrder") for name in tier}
+        if "proportion" in scheduler.plugins or "drf" in ranking or not state.knows_all_queues:
+            continue
+        rivals = defaultdict(list)
+        for queue in _in_use(state, scheduler):
+            if scheduler.hierarchical or queue.name not in state.parents:
+                rank = queue.spec.get("priority") or 0 if ranking else 0
+                rivals[queue.parent if scheduler.hierarchical else "", rank].append(queue)
+        for queues in rivals.values():
+            yield from _starvation(scheduler, version, sorted(queues, key=lambda each: each.name), bool(ranking))
+
+
+def _starvation(scheduler: Scheduler, version: Version, rivals: list[Queue], ranked: bool) -> Iterator[Finding]:
+    unranked = [each for each in rivals if not (ranked and each.deserved)]
+    greedy = [each for each in unranked if not (each.capability and scheduler.has_quotas)]
+    # Up to 1.13, a queue with no `deserved` also goes before every queue that has one.
+    losers = unranked if SINCE_1_14.has(version) else rivals
+    if not greedy or len(losers) < 2:
+        return
+    lacking = "`deserved` and no `capability`" if ranked else "limit"
+    names = quoted(each.name for each in losers)
+    message = (
+        f'"{scheduler.scheduler_name}" does not share its pool between the queues {names}: '
+        f"one with no {lacking} can take all of it and starve the others"
+    )
+    remedy = _change(greedy[0], "give each a `deserved`, in the ratio in which they should share")
+    if not ranked:
+        remedy = in_config(scheduler, "add `capacity` or `proportion`, and leave its `enableQueueOrder` on", "plugins")
+    yield Rule.STARVING_QUEUE.about(scheduler.ref, message, remedy)
+
+
+@check(ClusterState)
+def queues_without_node_group(state: ClusterState) -> Iterator[Finding]:
+    for scheduler, version in running_configs(state):
+        plugin = scheduler.plugins.get("nodegroup")
+        if not plugin or plugin.get("enablePredicate") is False or not state.knows_all_queues:
+            continue
+        inherits = plugin.get("enableHierarchy") and SINCE_1_13.has(version)
+        for queue in _in_use(state, scheduler) or state.served_by(scheduler):
+            line = [*lineage(queue.name, state.queues), *filter(None, [state.queues.get("root")])]
+            source = next((each for each in line if inherits and "affinity" in each.spec), queue)
+            fault = None if queue.name in state.parents else _group_fault(source, scheduler, version, state)
+            if fault:
+                message = f'under `nodegroup`, the queue "{queue.name}" runs nothing: {fault[0]}'
+                yield Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, _change(queue, fault[1]))
+
+
+def _group_fault(queue: Queue, scheduler: Scheduler, version: Version, state: ClusterState) -> tuple[str, str] | None:
+    wanted, avoided = (map_at(queue.spec, "affinity", key) for key in ("nodeGroupAffinity", "nodeGroupAntiAffinity"))
+    barred = set(list_at(avoided, _REQUIRED))
+    allowed = {*list_at(wanted, _REQUIRED), *list_at(wanted, _PREFERRED)} - barred | set(list_at(avoided, _PREFERRED))
+    present = (
+        {node.labels.get(NODE_GROUP_LABEL) for node in state.pool_of(scheduler)} if not scheduler.autoscaled else set()
+    )
+    name_groups = "name its groups under `affinity.nodeGroupAffinity`"
+    if allowed:
+        absent = present and present.isdisjoint(allowed)
+        return (
+            (f"no node has {NODE_GROUP_LABEL} set to {listed(sorted(allowed))}", "label its nodes") if absent else None
+        )
+    if barred:
+        return "its affinity rules groups out, and allows none", name_groups
+    if not SINCE_1_13.has(version):
+        return "it has no affinity", name_groups
+    if text_at(scheduler.plugins, "nodegroup", "arguments", "strict").lower() not in ("false", "f", "0"):
+        return (
+            "it has no affinity",
+            f"{name_groups}, or give the plugin `strict: false` to use nodes that are in no group",
+        )
+    return (
+        ("it has no affinity, and every node is in a group", name_groups) if present and None not in present else None
+    )
+
+
+@check(LiveState)
+def unread_queue_settings(state: LiveState) -> Iterator[Finding]:
+    """For undeclared queues. Loading a profile says the same of its own."""
+    for scheduler, _ in running_configs(state):
+        for queue in (each for each in state.served_by(scheduler) if not each.profile):
+            for key, is_set, plugins in (
+                ("weight", queue.spec.get("weight", 1) != 1, ("proportion",)),
+                ("deserved", queue.deserved and not queue.guarantee, ("capacity",)),
+                ("capability", queue.capability, ("capacity", "proportion")),
+                ("guarantee", queue.guarantee, ("capacity", "proportion")),
+                ("priority", queue.spec.get("priority"), ("capacity", "proportion")),
+                ("affinity", queue.spec.get("affinity"), ("nodegroup",)),
+            ):
+                if is_set and scheduler.plugins.keys().isdisjoint(plugins):
+                    message = f'its `{key}` does nothing, as "{scheduler.scheduler_name}" lacks `{plugins[0]}`'
+                    instead = {"weight": "use `deserved`", "deserved": "use `weight`"}.get(key, "remove it")
+                    remedy = _change(queue, f"{instead}, or give the scheduler that plugin")
+                    yield Rule.IDLE_QUEUE_SETTING.about(f"Queue {queue.name}", message, remedy)
