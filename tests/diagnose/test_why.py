@@ -4,7 +4,7 @@ import pytest
 
 from tests import bed
 from tests.diagnose.clinic import Clinic, claim, let_user_read, mounting, owned_by, queue, storage_class
-from tests.workloads.samples import GROUP, QUEUE, deployment, job, pod, pod_group, template, vcjob
+from tests.workloads.samples import GROUP, QUEUE, deployment, job, manifest, pod, pod_group, template, vcjob
 
 TAINT = {"key": "gpu", "value": "yes", "effect": "NoSchedule"}
 
@@ -187,3 +187,23 @@ def test_a_tenant_gets_what_can_be_known_and_a_list_of_the_rest(clinic):
 )
 def test_a_wrong_argument_gets_the_way_out(clinic, workload, code, words):
     assert words in clinic.volchart("why", workload, code=code).err
+
+
+def test_a_leader_worker_set_is_followed_through_its_leader_to_its_workers(clinic):
+    cluster, group = clinic.cluster, "leaderworkerset.x-k8s.io"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    names = {"kind": "LeaderWorkerSet", "plural": "leaderworkersets"}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    spec = {"group": group, "scope": "Namespaced", "names": names, "versions": versions}
+    cluster.create(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", spec, f"leaderworkersets.{group}"))
+    cluster.wait_for_crds()
+    pods = template("volcano", cpu=40, annotations={GROUP: "serve"})
+    spec = {"leaderWorkerTemplate": {"size": 2, "workerTemplate": pods}}
+    owner = cluster.create(manifest(f"{group}/v1", "LeaderWorkerSet", spec, "serve"))
+    cluster.create(pod_group("default", "serve", members=2) | {"status": {"phase": "Inqueue"}})
+    for name in ("serve", "serve-0"):
+        about = {"labels": {"leaderworkerset.sigs.k8s.io/name": "serve"}, "ownerReferences": owned_by(owner)}
+        stateful_set = cluster.create(deployment(pods, name, kind="StatefulSet", **about))
+        owner = cluster.create(pod(pods, f"{name}-0", ownerReferences=owned_by(stateful_set)))
+    answer = clinic.why("lws/serve")
+    assert (answer["cause"]["rule"], answer["pods"]) == ("pod-too-large", {"Pending": 2})

@@ -161,6 +161,26 @@ def test_fix_mends_the_slip(fixed, wrong, right):
     assert yaml.safe_load(fixed(yaml.safe_dump(wrong))) == right
 
 
+def ordered_job_set(**settings):
+    job = {"name": "a", "replicas": 2, "template": {"spec": {"template": template(**{GROUP: "work"})}}}
+    return manifest("jobset.x-k8s.io/v1alpha2", "JobSet", replicatedJobs=[job, job | {"name": "b"}], **settings)
+
+
+@pytest.mark.parametrize(
+    ("member", "rules"),
+    [
+        (manifest("apps/v1", "StatefulSet", replicas=3, template=template(**{GROUP: "work"})), ["gang-held-back"]),
+        (manifest("apps/v1", "StatefulSet", replicas=2, template=template(**{GROUP: "work"})), []),
+        (ordered_job_set(startupPolicy={"startupPolicyOrder": "InOrder"}), ["gang-held-back"]),
+        (ordered_job_set(), []),
+    ],
+)
+def test_a_written_podgroup_is_held_to_its_members_in_other_files(lint, tmp_path, member, rules):
+    (tmp_path / "member.json").write_text(json.dumps(member))
+    group = manifest("scheduling.volcano.sh/v1beta1", "PodGroup", minMember=3, queue="q1")
+    assert [each["rule"] for each in lint("member.json", "-", stdin=json.dumps(group))["findings"]] == rules
+
+
 def test_an_unknown_kind_is_named_only_if_it_mentions_a_queue_or_scheduler(lint, volchart):
     rollout = manifest("example.com/v1", "Rollout", steps=[{"template": template()}])
     text = yaml.safe_dump_all([manifest("v1", "Service", ports=[{"name": "queue"}]), rollout])

@@ -54,7 +54,7 @@ def evictions(state: ClusterState) -> Iterator[Finding]:
 
 def _shut_out(gates: list[str], when: str) -> _Obstacle:
     names = listed(f"`{name}`" for name in gates)
-    effect = f"cannot act {when}: it skips jobs that are not enqueued, and {names} then keeps them out"
+    effect = f"cannot act {when}: it skips jobs that are not enqueued, and {names} will then enqueue none"
     hint = "remove overcommit" if gates == ["overcommit"] else f"set `enableJobEnqueued: false` on {names}"
     return effect, hint, "plugins"
 

@@ -10,6 +10,7 @@ from volchart.model.fields import count_at, dotted, list_at, text_at
 from volchart.model.labels import MIN_MEMBER_ANNOTATION
 from volchart.wording import counted, quoted
 from volchart.workloads.model import Gang, Workload, group_of
+from volchart.workloads.roles import job_parallelism
 
 _SIZE = re.compile(r"(\d{1,9})(%?)")
 
@@ -85,6 +86,7 @@ def _dependent_tasks(manifest: Manifest, gang: Gang) -> Iterator[Finding]:
 def _job_set(workload: Workload) -> Iterator[Finding]:
     for owner, role in zip(workload.pod_owners, workload.roles, strict=True):
         path = (*owner, "annotations", MIN_MEMBER_ANNOTATION)
-        if not role.group and (members := count_at(workload.manifest, *path)) > role.replicas > 0:
-            message = f"the gang waits for {members} pods, but each Job is a gang of its own with only {role.replicas}"
+        pods = job_parallelism(workload.manifest, owner[:-1])
+        if not role.group and (members := count_at(workload.manifest, *path)) > pods > 0:
+            message = f"the gang waits for {members} pods, but each Job is a gang of its own with only {pods}"
             yield Rule.GANG_INCOMPLETE.at(path, message, "lower the minimum, or raise that Job's parallelism")

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from volchart.checks.rules import Rule
 from volchart.errors import NOWHERE, Edit, Finding, InputError, KeyPath, Location
@@ -12,6 +13,7 @@ from volchart.files.loader import decode
 from volchart.files.manifests import Manifest
 from volchart.files.source import Source, SourceMap, encode_like
 from volchart.model.fields import dotted, text_at
+from volchart.model.labels import GROUP_ANNOTATION
 from volchart.model.objects import name_of, namespace_of, title_of
 from volchart.model.queues import Queue, queue_of
 from volchart.model.state import ClusterState
@@ -22,10 +24,12 @@ from volchart.workloads.limits import parse_within_limits
 from volchart.workloads.model import group_of, ignored_rules
 from volchart.workloads.queue_fields import unknown_queue_fields
 from volchart.workloads.unknown_kinds import scheduling_field
+from volchart.workloads.written_groups import Members, held_back_members, members_of
 
 # One repair can uncover the next: a misspelt field, then a misplaced queue, then its scheduler.
 _MAX_ROUNDS = 5
 _CONTEXT_KIND = re.compile(r"""kind["']?\s*:\s*["']?(Queue|PodGroup|Namespace)\b""")
+_JOINS_A_GROUP = re.compile(re.escape(GROUP_ANNOTATION))
 _LEFT_ALONE = "--fix cannot do this without changing something else, such as text that a YAML anchor shares"
 
 
@@ -48,12 +52,17 @@ class Report:
     passed_over: list[Finding] = field(default_factory=list)  # unknown kinds that name a queue or a scheduler
 
 
+class _Context(NamedTuple):
+    state: ClusterState
+    members: dict[tuple[str, str], list[Members]]  # by a PodGroup's namespace and name
+
+
 def lint(inputs: Sequence[Input], state: ClusterState, options: LintOptions) -> Report:
     state = _with_context(state, inputs, options.namespace)
-    report = Report()
+    report, members = Report(), _group_members(inputs, options.namespace)
     for each in inputs:
         try:
-            _lint_file(each, state, options, report)
+            _lint_file(each, _Context(state, members), options, report)
         except InputError as error:
             report.findings += [
                 replace(problem, rule=Rule.UNREADABLE_FILE.code)
@@ -66,21 +75,34 @@ def lint(inputs: Sequence[Input], state: ClusterState, options: LintOptions) -> 
 def _with_context(state: ClusterState, inputs: Sequence[Input], namespace: str) -> ClusterState:
     """Adds the Queues, PodGroups and Namespaces that the files themselves declare."""
     queues, groups, namespaces = dict(state.queues), dict(state.group_queues), dict(state.namespaces)
-    for each in inputs:
-        with contextlib.suppress(InputError):  # reported when the file has its turn
-            text = decode(each.read(), each.name)
-            for _, manifest in parse_within_limits(text, each.name).objects() if _CONTEXT_KIND.search(text) else ():
-                kind = (group_of(manifest), text_at(manifest, "kind"))
-                if _is_queue(manifest):
-                    queues.setdefault(name_of(manifest), Queue(manifest))
-                elif kind == ("scheduling.volcano.sh", "PodGroup"):
-                    groups[namespace_of(manifest) or namespace, name_of(manifest)] = queue_of(manifest)
-                elif kind == ("", "Namespace"):
-                    namespaces[name_of(manifest)] = manifest
+    for _, manifest in _objects_in(inputs, _CONTEXT_KIND):
+        kind = (group_of(manifest), text_at(manifest, "kind"))
+        if _is_queue(manifest):
+            queues.setdefault(name_of(manifest), Queue(manifest))
+        elif kind == ("scheduling.volcano.sh", "PodGroup"):
+            groups[namespace_of(manifest) or namespace, name_of(manifest)] = queue_of(manifest)
+        elif kind == ("", "Namespace"):
+            namespaces[name_of(manifest)] = manifest
     return replace(state, queues=queues, group_queues=groups, namespaces=namespaces)
 
 
-def _lint_file(file: Input, state: ClusterState, options: LintOptions, report: Report) -> None:
+def _group_members(inputs: Sequence[Input], namespace: str) -> dict[tuple[str, str], list[Members]]:
+    found: dict[tuple[str, str], list[Members]] = {}
+    for _, manifest in _objects_in(inputs, _JOINS_A_GROUP):
+        for members in members_of(workload) if (workload := read_workload(manifest)) else ():
+            found.setdefault((namespace_of(manifest) or namespace, members.group), []).append(members)
+    return found
+
+
+def _objects_in(inputs: Sequence[Input], sign: re.Pattern[str]) -> Iterator[tuple[KeyPath, SourceMap]]:
+    """Only the files whose text has the sign are parsed."""
+    for each in inputs:
+        with contextlib.suppress(InputError):  # reported when the file has its turn
+            text = decode(each.read(), each.name)
+            yield from parse_within_limits(text, each.name).objects() if sign.search(text) else ()
+
+
+def _lint_file(file: Input, context: _Context, options: LintOptions, report: Report) -> None:
     data = file.read()
     source = parse_within_limits(decode(data, file.name), file.name)
     if not any(source.documents):
@@ -89,13 +111,13 @@ def _lint_file(file: Input, state: ClusterState, options: LintOptions, report: R
         report.profiles.append(file.name)
     report.workloads += sum(bool(kind_of(manifest)) for _, manifest in source.objects())
     report.passed_over += _passed_over(source)
-    found = list(_judge(source, state, options))
+    found = list(_judge(source, context, options))
     for _ in range(_MAX_ROUNDS if options.fix else 0):
         text = source.text
         source = apply_repairs(source, [_rooted(root, fault) for root, fault in found if fault.edits])
         if source.text == text:
             break
-        before, found = found, list(_judge(source, state, options))
+        before, found = found, list(_judge(source, context, options))
         left = {(root, fault.rule, fault.path) for root, fault in found}
         report.fixed += [fault for root, fault in before if fault.edits and (root, fault.rule, fault.path) not in left]
         report.repaired[file] = encode_like(source.text, data)
@@ -106,16 +128,20 @@ def _lint_file(file: Input, state: ClusterState, options: LintOptions, report: R
     ]
 
 
-def _judge(source: Source, state: ClusterState, options: LintOptions) -> Iterator[tuple[KeyPath, Finding]]:
+def _judge(source: Source, context: _Context, options: LintOptions) -> Iterator[tuple[KeyPath, Finding]]:
     """Each fault, with the path of its object in the file."""
+    state = context.state
     for root, manifest in source.objects():
         faults = []
         if workload := read_workload(manifest):
             faults = check_workload(workload, state, options.namespace, strict=options.strict)
+        if workload and workload.kind == "PodGroup":
+            members = context.members.get((workload.namespace or options.namespace, name_of(manifest)), [])
+            faults += held_back_members(manifest, members)
         elif _is_queue(manifest):
-            found = unknown_queue_fields(manifest, state.control_plane_version)
-            faults = [each for each in found if each.rule not in ignored_rules(manifest)]
-        yield from ((root, _located(each, source, manifest)) for each in faults if each.rule not in options.ignore)
+            faults += unknown_queue_fields(manifest, state.control_plane_version)
+        ignored = {*options.ignore, *ignored_rules(manifest)}
+        yield from ((root, _located(each, source, manifest)) for each in faults if each.rule not in ignored)
 
 
 def _passed_over(source: Source) -> Iterator[Finding]:

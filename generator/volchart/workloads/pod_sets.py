@@ -36,7 +36,7 @@ def job_set(manifest: Manifest) -> Workload:
             manifest,
             (*job, "spec", "template"),
             f"job {text_at(manifest, *job[:-1], 'name') or job[2]}",
-            job_parallelism(manifest, job),
+            job_parallelism(manifest, job) * count_at(manifest, *job[:-1], "replicas", default=1),
         )
         for job in jobs
     ]
