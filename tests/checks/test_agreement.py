@@ -104,7 +104,6 @@ SET_UPS = {
     Rule.NO_HEADROOM: SetUp(CRDS, only(spark(*TREE), version="1.13.3"), nodes=("spark",)),
     Rule.IGNORED_CONFIG: SetUp(full(), only(spark(plugins=[{"name": "gang", "enabledPreemptable": False}]))),
     Rule.INCOMPLETE_CONFIG: SetUp(full(), only(spark(tiers=[{"plugins": ["gang", "capacity"]}]))),
-    Rule.REMOVED_API: SetUp(full(), only(spark(extraArgs=["--csi-storage", "--feature-gates=CSIStorage=true"]))),
     Rule.IDLE_PREEMPT: SetUp(full(), only(spark(actions=["enqueue", "allocate", "preempt"]))),
     Rule.IDLE_RECLAIM: SetUp(full(), only(spark(actions=["enqueue", "allocate", "reclaim"]))),
     Rule.BLIND_EVICTION: SetUp(full(), only(spark(actions=["enqueue", "allocate", "preempt"], plugins=["pdb"]))),
@@ -115,7 +114,8 @@ SET_UPS = {
 
 
 def test_every_rule_that_two_commands_can_see_has_a_set_up():
-    assert set(SET_UPS) == {rule for rule in Rule if len(COMMANDS.intersection(rule.commands)) > 1}
+    # No valid profile can bring `removed-api` about, so `test_configs.py` has it.
+    assert {*SET_UPS, Rule.REMOVED_API} == {rule for rule in Rule if len(COMMANDS.intersection(rule.commands)) > 1}
 
 
 @pytest.mark.parametrize("rule", SET_UPS, ids=str)

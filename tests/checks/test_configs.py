@@ -150,7 +150,7 @@ def test_what_stops_the_scheduler_is_refused(tmp_path, settings, key):
     assert (found.severity, found.location.key) == ("error", f"schedulers[0].{key}")
 
 
-def live(text, *queues, version="1.15.1", **facts):
+def live(text, *queues, version="1.15.1", flags=(), kubernetes=34, **facts):
     """What `doctor` finds in the config of an install that volchart did not make."""
     container = {"image": f"volcanosh/vc-scheduler:v{version}", "volumeMounts": [{"name": "c", "mountPath": "/c"}]}
     spec = {
@@ -162,10 +162,12 @@ def live(text, *queues, version="1.15.1", **facts):
         "metadata": {"name": "s", "namespace": "n"},
         "spec": spec,
     }
-    scheduler = Scheduler(SCHEDULER, workload, container, {"scheduler-conf": ["/c/s.conf"]}).with_config(text)
-    state = LiveState(now=datetime.now(UTC), version=Version(1, 34), components=[scheduler], **facts)
+    scheduler = Scheduler(SCHEDULER, workload, container, {"scheduler-conf": ["/c/s.conf"], **dict(flags)}).with_config(
+        text
+    )
+    state = LiveState(now=datetime.now(UTC), version=Version(1, kubernetes), components=[scheduler], **facts)
     state = replace(state, queues=queues_by_name({"metadata": {"name": "a"}, "spec": each} for each in queues))
-    rules = {"unreadable-config", "idle-queue-setting", *(rule for rule, _, _ in WARNINGS)}
+    rules = {"unreadable-config", "removed-api", "idle-queue-setting", *(rule for rule, _, _ in WARNINGS)}
     return [each for each in run_checks(state) if each.rule in rules]
 
 
@@ -186,7 +188,7 @@ GOOD = f"actions: enqueue, allocate\n{tiers('{name: gang}, {name: predicates}, {
 )
 def test_a_live_config_that_cannot_be_loaded_is_the_only_finding(text, words):
     (found,) = live(text)
-    assert (found.rule, found.commands) == ("unreadable-config", ("kubectl edit configmap conf -n n",))
+    assert (found.rule, found.commands) == ("unreadable-config", ("kubectl edit configmap/conf -n n",))
     assert words in found.message
 
 
@@ -195,6 +197,12 @@ def test_a_live_config_that_loads_is_judged_as_a_profiles_is():
     assert [each.rule for each in live(GOOD, {"weight": 3})] == ["idle-queue-setting"]
     assert [each.hint for each in live(GOOD.replace("gang", "gangs"))] == ['did you mean "gang"?']
     assert [each.rule for each in live(GOOD.replace("enqueue", "enqeue"), version="1.12.4")] == ["ignored-config"]
+
+
+def test_the_storage_api_is_missed_only_where_kubernetes_has_removed_it():
+    flags = {"csi-storage": ["true"], "feature-gates": ["AllAlpha=true"]}
+    assert [each.rule for each in live(GOOD, flags=flags, kubernetes=27)] == ["removed-api"]
+    assert live(GOOD, flags=flags, kubernetes=26) == []
 
 
 def test_a_node_group_needs_a_node():

@@ -36,12 +36,12 @@ defaults:
 schedulers:
   - name: volcano
     nodePool: {label: pool, values: [general]}
-    queues: [{name: q1}]
+    queues: [{name: q1, deserved: {cpu: 4}}]
   - name: spark
     nodePool: {label: pool, values: [spark]}
     ownership: {view: private}
     route: {namespaces: [data]}
-    queues: [{name: etl, namespaces: [data], capability: {cpu: 64}}, {name: adhoc}]
+    queues: [{name: etl, namespaces: [data], capability: {cpu: 64}}, {name: adhoc, deserved: {cpu: 4}}]
 """
 
 

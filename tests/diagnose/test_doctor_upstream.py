@@ -159,7 +159,9 @@ def test_a_copied_scheduler_shares_a_lease_nodes_and_quota_and_is_not_served(cli
     clinic = replace(clinic, profile=("--ignore=shared-root-queue",))  # only a later Volcano mends that
     clinic.run(*(line for each in found for line in each["commands"] if " edit " not in line))
     assert found[3]["commands"] == [f"kubectl edit configmap/volcano-scheduler-configmap -n {SYSTEM}"]
-    config = json.dumps({"actions": "enqueue, allocate", "tiers": [{"plugins": [{"name": "capacity"}]}]})
+    config = json.dumps(
+        {"actions": "enqueue, allocate", "tiers": [{"plugins": [{"name": "predicates"}, {"name": "capacity"}]}]}
+    )
     cluster.patch("ConfigMap", "volcano-scheduler-configmap", {"data": {"volcano-scheduler.conf": config}}, SYSTEM)
     args = cluster.get("Deployment", "volcano-scheduler-two", SYSTEM)["spec"]["template"]["spec"]["containers"][0][
         "args"

@@ -197,7 +197,7 @@ def test_a_leader_worker_set_is_followed_through_its_leader_to_its_workers(clini
     spec = {"group": group, "scope": "Namespaced", "names": names, "versions": versions}
     cluster.create(manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", spec, f"leaderworkersets.{group}"))
     cluster.wait_for_crds()
-    pods = template("volcano", cpu=40, annotations={GROUP: "serve"})
+    pods = template("volcano", annotations={GROUP: "serve"}, nodeSelector={"cores": "64"})
     spec = {"leaderWorkerTemplate": {"size": 2, "workerTemplate": pods}}
     owner = cluster.create(manifest(f"{group}/v1", "LeaderWorkerSet", spec, "serve"))
     cluster.create(pod_group("default", "serve", members=2) | {"status": {"phase": "Inqueue"}})
@@ -206,4 +206,4 @@ def test_a_leader_worker_set_is_followed_through_its_leader_to_its_workers(clini
         stateful_set = cluster.create(deployment(pods, name, kind="StatefulSet", **about))
         owner = cluster.create(pod(pods, f"{name}-0", ownerReferences=owned_by(stateful_set)))
     answer = clinic.why("lws/serve")
-    assert (answer["cause"]["rule"], answer["pods"]) == ("pod-too-large", {"Pending": 2})
+    assert (answer["cause"]["rule"], answer["pods"]) == ("no-matching-node", {"Pending": 2})

@@ -26,6 +26,7 @@ def stack(tmp_path_factory):
 def apply(clinic, **settings):
     small = {"name": "small", "capability": {"cpu": 4}}
     schedulers = scheduler("volcano", "q1", small), scheduler("spark", "etl", ownership={"view": "private"})
+    settings["acknowledge"] = ["starving-queue"]
     write_profile(clinic.volchart.cwd, "prod", **full_stack(VERSION, *schedulers, **settings))
     clinic.volchart("apply", "prod.yaml", "--yes")
 

@@ -16,8 +16,9 @@ name: test
 type: full-stack
 volcano: {version: 1.15.1}
 schedulers:
-- {name: volcano, nodePool: {label: pool, values: [general]}, queues: [{name: closed, namespaces: [other]}]}
-- {name: spark, nodePool: {label: pool, values: [spark]}, queues: [{name: adhoc}], route: {namespaces: [routed]}}
+- {name: volcano, nodePool: {label: pool, values: [all]}, queues: [{name: closed, namespaces: [other], priority: 1}]}
+- {name: spark, nodePool: {label: pool, values: [spark]}, queues: [{name: adhoc, priority: 1}],
+   route: {namespaces: [routed]}}
 - {name: packed, nodePool: {label: pool, values: [packed]}, engine: kube-scheduler, version: 1.34.3}
 """
 ADS = "teams: [{name: ads, scheduler: spark, namespaces: [ads], queues: [{name: ads, capability: {cpu: 8}}]}]\n"

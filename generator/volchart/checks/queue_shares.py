@@ -54,6 +54,8 @@ def starving_queues(state: ClusterState) -> Iterator[Finding]:
 def _starvation(scheduler: Scheduler, version: Version, rivals: list[Queue], ranked: bool) -> Iterator[Finding]:
     unranked = [each for each in rivals if not (ranked and each.deserved)]
     greedy = [each for each in unranked if not (each.capability and scheduler.has_quotas)]
+    if len({each.team for each in rivals} - {""}) > 1:
+        greedy = [each for each in greedy if not each.team]  # `unbounded-team` names those
     # Up to 1.13, a queue with no `deserved` also goes before every queue that has one.
     losers = unranked if SINCE_1_14.has(version) else rivals
     if not greedy or len(losers) < 2:

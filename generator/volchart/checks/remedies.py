@@ -39,7 +39,7 @@ def in_config(scheduler: Scheduler, change: str, *keys: str | int) -> Remedy:
 def edit_config(scheduler: Scheduler, change: str) -> Remedy:
     if not (source := scheduler.config_source):
         return Remedy(f"give it a config with --scheduler-conf, and {change}", (kubectl_on(scheduler, "edit"),))
-    return Remedy(change, (kubectl("edit", "configmap", source[0], namespace=scheduler.namespace),))
+    return Remedy(change, (kubectl("edit", f"configmap/{source[0]}", namespace=scheduler.namespace),))
 
 
 def apply_again(component: Component) -> Remedy:

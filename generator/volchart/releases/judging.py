@@ -24,9 +24,14 @@ def judge_profiles(profiles: Sequence[LoadedProfile]) -> Iterator[Finding]:
         likely = quota_leaks(with_assumed_schedulers(state, [VOLCANO]))
         found += [replace(each, blocking=False) for each in likely]
     by_name = {each.profile.name: each for each in reversed(profiles)}
+    told = set()
     for finding in found:
         loaded = by_name.get(finding.profile, profiles[-1])
-        yield from unacknowledged([as_verdict(located(finding, loaded))], loaded.profile.acknowledged)
+        verdict = as_verdict(located(finding, loaded))
+        if (fault := (verdict.rule, verdict.location, verdict.hint)) not in told:
+            yield from unacknowledged([verdict], loaded.profile.acknowledged)
+        if verdict.location.key.startswith("defaults."):  # every scheduler that takes the line has the same fault
+            told.add(fault)
 
 
 def located(finding: Finding, loaded: LoadedProfile) -> Finding:
