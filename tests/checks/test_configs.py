@@ -104,7 +104,7 @@ WARNINGS = [
         'children of "p"',
     ),
     ("starving-queue", "queues: [{name: a}, {name: b, capability: {cpu: 1}}]", "give each a `deserved`"),
-    ("no-node-group", f"plugins: [nodegroup], queues: [{{name: a, {PINNED}, priority: 1}}, {{name: b}}]", '"b"'),
+    ("no-node-group", f"plugins: [nodegroup], queues: [{{name: a, {PINNED}}}, {{name: b}}]", '"b"'),
     (
         "no-node-group",
         f"plugins: [nodegroup], queues: [{{name: a, affinity: {{nodeGroupAntiAffinity: {{{MUST}: [slow]}}}}}}]",

@@ -12,7 +12,7 @@ from volchart.checks.remedies import in_config, kubectl
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model import kinds
-from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.fields import list_at, text_at
 from volchart.model.queues import DEFAULT_QUEUE, Queue, lineage
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState
@@ -20,6 +20,7 @@ from volchart.model.tiers import deciding_tiers
 from volchart.wording import listed, quoted
 
 NODE_GROUP_LABEL = "volcano.sh/nodegroup-name"
+_WANTED, _AVOIDED = "nodeGroupAffinity", "nodeGroupAntiAffinity"
 _REQUIRED, _PREFERRED = (f"{kind}DuringSchedulingIgnoredDuringExecution" for kind in ("required", "preferred"))
 
 
@@ -46,7 +47,8 @@ def starving_queues(state: ClusterState) -> Iterator[Finding]:
         for queue in _in_use(state, scheduler):
             if scheduler.hierarchical or queue.name not in state.parents:
                 rank = queue.spec.get("priority") or 0 if ranking else 0
-                rivals[queue.parent if scheduler.hierarchical else "", rank].append(queue)
+                groups = _allowed_groups(queue) if "nodegroup" in scheduler.plugins else frozenset()
+                rivals[queue.parent if scheduler.hierarchical else "", rank, groups].append(queue)
         for queues in rivals.values():
             yield from _starvation(scheduler, version, sorted(queues, key=lambda each: each.name), bool(ranking))
 
@@ -88,10 +90,18 @@ def queues_without_node_group(state: ClusterState) -> Iterator[Finding]:
                 yield Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, _change(queue, fault[1]))
 
 
+def _groups(queue: Queue, affinity: str, strength: str) -> frozenset[str]:
+    return frozenset(list_at(queue.spec, "affinity", affinity, strength))
+
+
+def _allowed_groups(queue: Queue) -> frozenset[str]:
+    """A group that the queue would only rather avoid is allowed too."""
+    wanted = _groups(queue, _WANTED, _REQUIRED) | _groups(queue, _WANTED, _PREFERRED)
+    return (wanted - _groups(queue, _AVOIDED, _REQUIRED)) | _groups(queue, _AVOIDED, _PREFERRED)
+
+
 def _group_fault(queue: Queue, scheduler: Scheduler, version: Version, state: ClusterState) -> tuple[str, str] | None:
-    wanted, avoided = (map_at(queue.spec, "affinity", key) for key in ("nodeGroupAffinity", "nodeGroupAntiAffinity"))
-    barred = set(list_at(avoided, _REQUIRED))
-    allowed = {*list_at(wanted, _REQUIRED), *list_at(wanted, _PREFERRED)} - barred | set(list_at(avoided, _PREFERRED))
+    allowed, barred = _allowed_groups(queue), _groups(queue, _AVOIDED, _REQUIRED)
     present = (
         {node.labels.get(NODE_GROUP_LABEL) for node in state.pool_of(scheduler)} if not scheduler.autoscaled else set()
     )
