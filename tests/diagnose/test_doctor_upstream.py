@@ -162,7 +162,10 @@ def test_a_copied_scheduler_shares_a_lease_nodes_and_quota_and_is_not_served(cli
     config = json.dumps(
         {"actions": "enqueue, allocate", "tiers": [{"plugins": [{"name": "predicates"}, {"name": "capacity"}]}]}
     )
+    original = {"data": cluster.get("ConfigMap", "volcano-scheduler-configmap", SYSTEM)["data"]}
     cluster.patch("ConfigMap", "volcano-scheduler-configmap", {"data": {"volcano-scheduler.conf": config}}, SYSTEM)
+    assert "starving-queue" in [each["rule"] for each in clinic.findings()]
+    cluster.delete("Queue", "vip")
     args = cluster.get("Deployment", "volcano-scheduler-two", SYSTEM)["spec"]["template"]["spec"]["containers"][0][
         "args"
     ]
@@ -172,6 +175,15 @@ def test_a_copied_scheduler_shares_a_lease_nodes_and_quota_and_is_not_served(cli
     clinic.run(f"{label.replace('NODE', 'b')} --overwrite")
     assert clinic.findings() == []
     cluster.delete("Deployment", "volcano-scheduler-two", SYSTEM)
+    cluster.patch("ConfigMap", "volcano-scheduler-configmap", original, SYSTEM)
+
+
+def test_a_config_that_the_scheduler_cannot_load(clinic):
+    name = "volcano-scheduler-configmap"
+    text = clinic.cluster.get("ConfigMap", name, SYSTEM)["data"]["volcano-scheduler.conf"]
+    clinic.cluster.patch("ConfigMap", name, {"data": {"volcano-scheduler.conf": f"{text}\n actions: x"}}, SYSTEM)
+    assert clinic.finding("unreadable-config", SCHEDULER)["commands"] == [f"kubectl edit configmap/{name} -n {SYSTEM}"]
+    clinic.cluster.patch("ConfigMap", name, {"data": {"volcano-scheduler.conf": text}}, SYSTEM)
 
 
 def test_a_queue_whose_scheduler_is_gone(clinic):

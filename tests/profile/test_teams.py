@@ -16,9 +16,8 @@ name: test
 type: full-stack
 volcano: {version: 1.15.1}
 schedulers:
-- {name: volcano, nodePool: {label: pool, values: [all]}, queues: [{name: closed, namespaces: [other], priority: 1}]}
-- {name: spark, nodePool: {label: pool, values: [spark]}, queues: [{name: adhoc, priority: 1}],
-   route: {namespaces: [routed]}}
+- {name: volcano, nodePool: {label: pool, values: [general]}, queues: [{name: closed, namespaces: [other]}]}
+- {name: spark, nodePool: {label: pool, values: [spark]}, queues: [{name: adhoc}], route: {namespaces: [routed]}}
 - {name: packed, nodePool: {label: pool, values: [packed]}, engine: kube-scheduler, version: 1.34.3}
 """
 ADS = "teams: [{name: ads, scheduler: spark, namespaces: [ads], queues: [{name: ads, capability: {cpu: 8}}]}]\n"
@@ -37,8 +36,13 @@ def with_team_file(folder, content):
     return write(folder, {"profile.yaml": f"{HEAD}{ADS}teamsFrom: [teams/*.yaml]\n", "teams/search.yaml": content})
 
 
+def team_problems(path):
+    """The schedulers' own queues have no shares, which is not what these tests are about."""
+    return [each for each in problems_of(path) if each.rule != "starving-queue"]
+
+
 def only_problem(path):
-    (problem,) = problems_of(path)
+    (problem,) = team_problems(path)
     return (Path(problem.location.file).name, problem.location.line, problem.location.key), str(problem)
 
 
@@ -151,14 +155,14 @@ def test_a_deserved_share_holds_a_team_back_only_with_reclaim(tmp_path):
     path = with_team_file(tmp_path, SEARCH + "  deserved: {cpu: 8}\nscheduler: spark\n")
     assert "other teams then get nothing" in only_problem(path)[1]
     path.write_text(path.read_text().replace("{name: spark,", "{name: spark, actions: [enqueue, allocate, reclaim],"))
-    assert problems_of(path) == []
+    assert team_problems(path) == []
 
 
 def test_a_team_that_can_fill_a_shared_pool_is_warned_of(tmp_path):
     place, text = only_problem(with_team_file(tmp_path, SEARCH + "scheduler: spark\n"))
     assert place == ("search.yaml", 4, "queues[0]")
     assert "other teams then get nothing" in text
-    assert problems_of(with_team_file(tmp_path, SEARCH + "  capability: {cpu: 8}\nscheduler: spark\n")) == []
+    assert team_problems(with_team_file(tmp_path, SEARCH + "  capability: {cpu: 8}\nscheduler: spark\n")) == []
 
 
 @pytest.mark.parametrize(
