@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from volchart.checks.queue_shares import NODE_GROUP_LABEL
 from volchart.checks.registry import check
 from volchart.checks.remedies import in_profile, kubectl, kubectl_on
 from volchart.checks.rules import Remedy, Rule
@@ -21,7 +22,6 @@ from volchart.model.state import ClusterState, PlannedState
 from volchart.wording import listed, quoted
 
 _SLIP = 0.85  # how alike a misspelt name and the right one are
-_NODE_GROUP_LABEL = "volcano.sh/nodegroup-name"
 _PULL_SECRET_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 # Volcano counts these from ResourceClaims, CSINodes and its device plugins' annotations, not from `allocatable`.
 _NOT_ON_NODES = ("deviceclass/", "attachable-volumes-", "volcano.sh/vgpu-")
@@ -162,14 +162,14 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                 yield Rule.MATCHES_NO_NODE.about(
                     f"scheduler {name}", message, _in_component(scheduler, hint, "nodePool", "taints")
                 )
-        groups = {node.labels.get(_NODE_GROUP_LABEL, "") for node in nodes}
+        groups = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
         for queue in queues if "nodegroup" in scheduler.plugins else ():
             rules = map_at(queue.spec, "affinity").values()
             for group in sorted(
                 {str(each) for rule in rules for key in map_at(rule) for each in list_at(rule, key)} - groups
             ):
                 message = f'the queue "{queue.name}" names the node group "{group}", which its pool lacks'
-                hint = _did_you_mean(group, groups) or f"remove it, or label nodes {_NODE_GROUP_LABEL}={group}"
+                hint = _did_you_mean(group, groups) or f"remove it, or label nodes {NODE_GROUP_LABEL}={group}"
                 yield Rule.MATCHES_NO_NODE.about(f"Queue {queue.name}", message, _in_queue(queue, hint, "affinity"))
 
 
