@@ -1,6 +1,7 @@
 """`plan --gitops`, `status` and `doctor` for releases that GitOps delivers, as a user who may only read."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,18 @@ import yaml
 
 from tests import bed
 from tests.charts.switches import SWITCHES
-from tests.cluster.site import NO_ADMISSION, Site, actions, codes, full_stack, job, messages, scheduler, scheduler_only
+from tests.cluster.site import (
+    NO_ADMISSION,
+    Site,
+    actions,
+    codes,
+    full_stack,
+    job,
+    messages,
+    queue,
+    scheduler,
+    scheduler_only,
+)
 from tests.manual import blocks, run_page
 from tests.profiles import stack_of
 from tests.publish.registries import path_with
@@ -51,10 +63,15 @@ def sync_as(engine, site, profile):
             site.cluster.apply(each, manager="helm-controller" if engine == "flux" else "argocd-controller")
 
 
-def sync_with_helmfile(site, profile, *flags):
+def write_helmfile(site, profile, *flags):
     site.run("gitops", profile, "--engine=helmfile", "--out=repo", *flags)
     file = site.volchart.cwd / "repo/helmfile.yaml"
     file.write_text(file.read_text().replace("wait: true", "wait: false"))  # no pod runs here
+    return file
+
+
+def sync_with_helmfile(site, profile, *flags):
+    file = write_helmfile(site, profile, *flags)
     env = {"PATH": path_with(site.helm, "helmfile"), "KUBECONFIG": str(site.cluster.kubeconfig)}
     bed.run(bed.tool("helmfile"), "--file", file, "sync", "--sync-args=--disable-openapi-validation", env=env)
 
@@ -181,6 +198,32 @@ def test_a_release_of_a_shared_chart_is_compared_by_its_objects(fresh_cluster, t
     assert "spark-scheduler: it differs from the profile in Queue etl" in site.run("status", changed).err
     without_helm = site.volchart("status", "prod.yaml", env={"PATH": str(tmp_path)})
     assert "it takes Helm to tell whether it is behind" in without_helm.err
+
+
+@pytest.mark.parametrize("major", [3, 4])
+def test_an_imported_queue_reaches_helmfile_by_the_plans_own_commands(fresh_cluster, tmp_path, major):
+    site = Site.of(fresh_cluster, major, tmp_path)
+    sync_with_helmfile(site, profile := full_stack(scheduler("volcano", "etl"), admission=NO_ADMISSION))
+    uid = fresh_cluster.create(queue("reports", capability={"cpu": 8}))["metadata"]["uid"]
+    assert "Next: volchart plan prod.yaml --gitops" in site.volchart("queues", "import", "prod.yaml").err
+    profile = yaml.safe_load((tmp_path / "prod.yaml").read_text())
+    (advice,) = messages(site.plan(profile, "--gitops"), "hand-over", "warnings")
+    annotate, label, force, rewrite = re.findall("`([^`]+)`", advice)
+
+    def run(command):
+        env = {"PATH": path_with(site.helm, "helmfile", "kubectl"), "KUBECONFIG": str(fresh_cluster.kubeconfig)}
+        bed.run("sh", "-c", command, cwd=tmp_path / "repo", env=env)
+
+    run(f"{annotate} && {label}")
+    plan = site.plan(profile, "--gitops")
+    assert "hand-over" not in codes(plan, "warnings")
+    if major == 3:
+        sync_with_helmfile(site, profile)
+    else:
+        write_helmfile(site, profile)
+    run(rewrite if major == 3 else force)
+    site.plan(profile, "--gitops", "--detailed-exitcode")
+    assert site.uids("Queue")["Queue", "reports"] == uid
 
 
 def test_a_release_of_apply_is_behind_only_if_apply_would_change_it(fresh_cluster, tmp_path):

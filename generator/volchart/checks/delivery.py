@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from volchart.checks.hand_over import hand_over_steps
 from volchart.checks.name_handover import name_handovers
 from volchart.checks.registry import check
 from volchart.checks.rules import Rule
@@ -34,17 +35,21 @@ def _missing_namespaces(state: PlannedState) -> Iterator[Finding]:
 
 
 def _hand_overs(state: PlannedState) -> Iterator[Finding]:
-    """Helm refuses an object that another release has marked as its own. Argo CD and Flux take it."""
-    moves: dict[tuple[ReleaseKey, ReleaseKey], list[ObjectRef]] = defaultdict(list)
+    """Helm refuses an object of another release, and a Queue that someone made by hand. Argo CD and Flux take them."""
+    objects, profile = state.before.objects, state.intent.profile
+    if any(gitops_engine(each) for each in objects.values() if profile_of(each) == profile):
+        return
+    moves: dict[tuple[str, ReleaseKey, str], list[ObjectRef]] = defaultdict(list)
     for target in state.intent.targets:
-        for ref in target.objects:
-            live = state.before.objects.get(ref)
-            owner = release_of(live)
-            if owner and owner != target.key and profile_of(live) == state.intent.profile and not gitops_engine(live):
-                moves[owner, target.key].append(ref)
-    for (owner, taker), refs in moves.items():
-        message = f"Helm will not give {listed(refs)} of the release {owner} to the release {taker}"
-        yield Rule.HAND_OVER.finding(message, "before the sync, run the commands in the warning of `volchart gitops`")
+        for ref in (each for each in target.objects if each in objects and not gitops_engine(objects[each])):
+            owner = release_of(objects[ref])
+            if owner and owner != target.key and profile_of(objects[ref]) == profile:
+                moves[f"of the release {owner}", target.key, ref.namespace].append(ref)
+            elif not owner and is_queue(ref):
+                moves["of no release", target.key, ref.namespace].append(ref)
+    for (whose, taker, _), refs in moves.items():
+        message = f"under helmfile, Helm will not give {listed(refs)} {whose} to the release {taker}"
+        yield Rule.HAND_OVER.finding(message, hand_over_steps(refs, taker))
 
 
 def _left_behind(state: PlannedState) -> Iterator[Finding]:

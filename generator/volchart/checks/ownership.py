@@ -131,6 +131,8 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
     left_behind = owner is not None and not holder and not gitops_engine(live) and intent.command != "gitops"
     if intent.command == "gitops" and profile == intent.profile:  # no record is read, so the label decides
         return None
+    if intent.command == "gitops" and owner == release.key and is_queue(ref) and not profile:  # it was handed over
+        return None
     if owner == release.key and (holder or (left_behind and profile == intent.profile)):
         return None
     if ref in release.installed and not owner and profile in ("", intent.profile):

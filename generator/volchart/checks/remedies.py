@@ -2,15 +2,25 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 
 from volchart.checks.rules import Remedy
 from volchart.model.components import Component
+from volchart.model.objects import ObjectRef
 from volchart.model.owners import release_of
 from volchart.model.schedulers import Scheduler
 
 
 def kubectl(*words: str, namespace: str = "") -> str:
     return shlex.join(["kubectl", *words, *(["-n", namespace] if namespace else [])])
+
+
+def quoted_kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:
+    """In backticks, for objects that share a namespace."""
+    refs = list(refs)
+    names = [f"{ref.kind.lower()}.{ref.group}".rstrip(".") + f"/{ref.name}" for ref in refs]
+    place = ["--namespace", refs[0].namespace] if refs[0].namespace else []
+    return f"`{shlex.join(['kubectl', verb, *names, *place, *flags])}`"
 
 
 def kubectl_patch(resource: str, name: str, change: object, namespace: str = "") -> str:

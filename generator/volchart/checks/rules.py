@@ -141,7 +141,7 @@ class Rule(Enum):
     MISSING_RIGHTS = "plan", "RBAC denies a read or a write that the plan needs", "obstacle"
     NO_DRY_RUN = "plan", "Read rights do not allow the API server's dry run", "note"
     NO_NAMESPACE = "plan", "An engine would not create a namespace that a chart needs", "obstacle"
-    HAND_OVER = "plan", "Helm would refuse an object that another release of the profile has", "warning"
+    HAND_OVER = "plan", "Helm would refuse an object of another release, or a Queue of none", "warning"
     NAME_HANDOVER = "diff plan", "A name is shared in the same change that makes its scheduler private", "obstacle"
     NOT_IN_PROFILE = "adopt", "The profile has no place for one of the install's programs", "obstacle"
     NOT_CARRIED_OVER = "adopt", "No profile can hold a setting or component of the install", "obstacle"

@@ -1,5 +1,6 @@
 """`volchart queues`."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -41,6 +42,8 @@ def import_queues(
     from volchart.adopt.queue_import import editable_path, plan_import
     from volchart.files.reading import read_bytes
     from volchart.kube.client import connect
+    from volchart.live.delivery import deliverer_of
+    from volchart.model.delivery import Deliverer
     from volchart.profile.layers import MAX_PROFILE_BYTES
     from volchart.profile.load import load_profile
 
@@ -49,8 +52,9 @@ def import_queues(
     content = read_bytes(path, MAX_PROFILE_BYTES)
     report: dict[str, object] = {"profile": loaded.profile.name, "file": str(path), "changed": False}
     report |= {"imported": [], "skipped": [], "warnings": [], "problems": []}
+    kube = connect(kubeconfig, context)
     try:
-        planned = plan_import(connect(kubeconfig, context), loaded, content, names or (), scheduler)
+        planned = plan_import(kube, loaded, content, names or (), scheduler)
     except InputError as failure:
         if output is Format.json:
             console.print_json(report | {"problems": list(map(_finding_json, failure.problems))})
@@ -61,7 +65,7 @@ def import_queues(
     if output is Format.json:
         console.print_json(report | {"changed": changed} | _as_json(planned))
     else:
-        _print(planned, dry_run)
+        _print(planned, dry_run, deliverer_of(kube, loaded.profile.name) not in (Deliverer.APPLY, Deliverer.UNKNOWN))
 
 
 def _as_json(planned: "QueueImport") -> dict[str, object]:
@@ -86,7 +90,7 @@ def _finding_json(finding: Finding) -> dict[str, object]:
     }
 
 
-def _print(planned: "QueueImport", dry_run: bool) -> None:
+def _print(planned: "QueueImport", dry_run: bool, by_gitops: bool) -> None:
     from difflib import unified_diff
 
     from volchart.files.loader import decode
@@ -104,10 +108,12 @@ def _print(planned: "QueueImport", dry_run: bool) -> None:
     console.report(planned.warnings)
     if moving := [each.name for each in imported if each.moves]:
         flags = " ".join(f"--take-over {name}" for name in moving)
-        console.note(f"another scheduler serves {listed(moving)} now, so pass {flags} to `plan` and `apply`")
+        commands = "`plan --gitops`" if by_gitops else "`plan` and `apply`"
+        console.note(f"another scheduler serves {listed(moving)} now, so pass {flags} to {commands}")
     if not imported:
         console.progress("There is no queue to import.")
     elif dry_run:
         console.progress(f"{file} would declare {counted(len(imported), 'more queue')}.")
     else:
-        console.progress(f"{file} declares {counted(len(imported), 'more queue')}. Next: volchart plan {file}")
+        plan = shlex.join(["volchart", "plan", file, *["--gitops"] * by_gitops])
+        console.progress(f"{file} declares {counted(len(imported), 'more queue')}. Next: {plan}")

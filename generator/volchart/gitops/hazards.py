@@ -2,15 +2,18 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from volchart.checks.acknowledging import HazardCode
+from volchart.checks.hand_over import hand_over_steps
 from volchart.checks.name_handover import name_handovers
+from volchart.checks.remedies import quoted_kubectl
 from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
 from volchart.model.component_kinds import CRDS_RELEASE, SCHEDULER, SCHEDULER_STAGE, stage
 from volchart.model.labels import VIEW_LABEL
 from volchart.model.objects import ObjectRef
+from volchart.model.owners import ReleaseKey
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
@@ -79,7 +82,7 @@ def _engine_move(old: Inventory, new: Inventory) -> Finding:
 def _renaming(old: Inventory, new: Inventory) -> Finding:
     refs = [ObjectRef(group, kind, old.engine_namespace, old.name) for group, kind in _FOLLOWERS[new.engine]]
     message = f"the name changes from {old.name} to {new.name}, so two of {_TITLES[new.engine]}'s objects will follow"
-    command = _kubectl("delete", refs, "--ignore-not-found")
+    command = quoted_kubectl("delete", refs, "--ignore-not-found")
     return hazard("left-behind", f"{message} this folder", f"run {command}, which uninstalls nothing")
 
 
@@ -87,7 +90,7 @@ def _dropped_queues(old: Inventory, new: Inventory) -> Iterator[Finding]:
     before, after = ({ref for release in each.releases.values() for ref in release.kept} for each in (old, new))
     if dropped := sorted(ref for ref in before - after if ref.kind == "Queue" and ref.name != DEFAULT_QUEUE):
         message = f"no chart holds {', '.join(map(str, dropped))} any more; a Queue stays, with its owner and guarantee"
-        yield hazard("left-behind", message, f"once it has no work, run {_kubectl('delete', dropped)}")
+        yield hazard("left-behind", message, f"once it has no work, run {quoted_kubectl('delete', dropped)}")
 
 
 def _uninstall_command(name: str, release: Delivered) -> str:
@@ -116,7 +119,7 @@ def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Findin
 def _changed_selectors(name: str, before: Delivered, after: Delivered) -> Iterator[Finding]:
     for deployment, selector in before.selectors.items():
         if after.selectors.get(deployment, selector) != selector:
-            command = _kubectl("delete", [ObjectRef("apps", "Deployment", after.namespace, deployment)])
+            command = quoted_kubectl("delete", [ObjectRef("apps", "Deployment", after.namespace, deployment)])
             message = f"the selector of {deployment} changes, so the upgrade of {name} will fail"
             yield hazard("immutable", message, f"undo the change, or run {command} when you push")
 
@@ -131,13 +134,7 @@ def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Finding]:
         taken = sorted(ref for ref in release.kept if owners.get(ref, owner) != owner)
         if not taken or (new.engine == "flux" and name != CRDS_RELEASE):  # Flux takes Queues over by itself
             continue
-        marks = (f"meta.helm.sh/release-name={name}", f"meta.helm.sh/release-namespace={release.namespace}")
-        annotate = _kubectl("annotate", taken, "--overwrite", *marks)
-        label = _kubectl("label", taken, "--overwrite", "app.kubernetes.io/managed-by=Helm")
-        hint = f"first run {annotate} and {label}"
-        if name != CRDS_RELEASE:
-            render = f"helmfile --selector name={name} template --show-only templates/queues.yaml"
-            hint += f"; Helm 3 leaves a Queue as it finds it, so after the sync run `{render} | kubectl replace -f -`"
+        hint = hand_over_steps(taken, ReleaseKey(release.namespace, name))
         yield hazard("hand-over", f"{name} takes objects that have another owner", hint)
 
 
@@ -148,14 +145,6 @@ def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Finding]:
         if not scope.allows(ref):
             stranded[ref.namespace].append(ref)
     if stranded:
-        commands = " and ".join(_kubectl("delete", refs, "--ignore-not-found") for refs in stranded.values())
+        commands = " and ".join(quoted_kubectl("delete", refs, "--ignore-not-found") for refs in stranded.values())
         message = "the project no longer allows some objects that left the charts, so Argo CD cannot delete them"
         yield hazard("left-behind", message, f"leave out --narrow-project, or after the sync run {commands}")
-
-
-def _kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:
-    """For objects that share a namespace."""
-    refs = list(refs)
-    names = [f"{ref.kind.lower()}.{ref.group}".rstrip(".") + f"/{ref.name}" for ref in refs]
-    place = ["--namespace", refs[0].namespace] if refs[0].namespace else []
-    return f"`{shlex.join(['kubectl', verb, *names, *place, *flags])}`"

@@ -1,0 +1,23 @@
+"""How to give Helm an object that it did not make for this release. Helm refuses one that lacks the release's marks."""
+
+from collections.abc import Sequence
+
+from volchart.checks.remedies import quoted_kubectl
+from volchart.model.objects import ObjectRef, is_queue
+from volchart.model.owners import ReleaseKey
+
+
+def hand_over_steps(refs: Sequence[ObjectRef], taker: ReleaseKey) -> str:
+    """For objects that share a namespace."""
+    marks = (f"meta.helm.sh/release-name={taker.name}", f"meta.helm.sh/release-namespace={taker.namespace}")
+    annotate = quoted_kubectl("annotate", refs, "--overwrite", *marks)
+    label = quoted_kubectl("label", refs, "--overwrite", "app.kubernetes.io/managed-by=Helm")
+    steps = f"first run {annotate} and {label}"
+    if not any(map(is_queue, refs)):
+        return steps
+    helmfile = f"helmfile --selector name={taker.name}"
+    render = f"{helmfile} template --show-only templates/queues.yaml"
+    return (
+        f"{steps}; with Helm 4, then run `{helmfile} sync --sync-args=--force-conflicts`; "
+        f"Helm 3 leaves a Queue as it finds it, so after the sync run `{render} | kubectl replace -f -`"
+    )
