@@ -109,6 +109,13 @@ def test_a_plan_needs_only_read_rights(delivered):
     assert "no-dry-run" in codes(plan, "notes")
 
 
+def test_a_pull_secret_is_checked_only_by_those_who_may_read_it(delivered):
+    _, admin, site = delivered
+    profile = prod(imagePullSecrets=["mirror"])
+    assert "missing-reference" in codes(admin.plan(profile, "--gitops"), "warnings")
+    assert "missing-reference" not in codes(site.plan(profile, "--gitops"), "warnings")
+
+
 def test_live_work_stops_a_move_or_a_drop(delivered):
     engine, _, site = delivered
     moved = full_stack(scheduler("volcano", "etl"), scheduler("spark"), admission=NO_ADMISSION)

@@ -29,7 +29,8 @@ def with_objects(reader: Reader, state: LiveState, intent: Intent, inventory: In
     owners = {key for each in objects.values() if (key := release_of(each)) and key in inventory}
     planned = configured_components(wanted)
     return replace(
-        with_references(reader, with_leases(reader, state, planned), planned),
+        # Only a warning rests on these, so a user who may not get Secrets can still plan.
+        with_references(Reader(kube), with_leases(reader, state, planned), planned),
         releases=inventory | loaded(kube, (inventory[key] for key in owners - related.keys())),
         objects=objects,
         unserved=frozenset(ref for ref, each in wanted.items() if not is_queue(ref) and not kube.kind_of(each)),
