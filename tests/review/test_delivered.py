@@ -251,6 +251,19 @@ def test_a_release_of_apply_is_behind_only_if_apply_would_change_it(fresh_cluste
     assert "0.2.1, which is ahead of 0.1.0 in the lock" in site.run("status", profile).err
 
 
+def test_a_change_that_the_cluster_has_already_is_only_recorded(fresh_cluster, tmp_path):
+    site, binpack = (
+        Site.of(fresh_cluster, 4, tmp_path),
+        {"name": "binpack", "engine": "kube-scheduler", "version": "1.34.3"},
+    )
+    site.apply(scheduler_only(binpack))
+    (deployment,) = fresh_cluster.list("Deployment")
+    labelled = {"spec": {"template": {"metadata": {"labels": {"tier": "batch"}}}}}
+    fresh_cluster.patch("Deployment", "binpack-scheduler", labelled, deployment["metadata"]["namespace"])
+    out = site.run("plan", scheduler_only(binpack | {"podLabels": {"tier": "batch"}})).out
+    assert "upgrade (no object changes; Helm only records what the cluster has already)" in out
+
+
 @pytest.mark.parametrize("switches", SWITCHES)
 def test_every_kind_of_a_chart_is_searched_for(tmp_path, switches):
     refs = [ref for release in stack_of(tmp_path, **SWITCHES[switches]).releases for ref in release.claims.objects]

@@ -91,7 +91,7 @@ def _action(intent: Intent, target: Target, live: LiveRelease | None, differs: b
     if latest.labels.get(PROFILE_LABEL) != intent.profile:
         return "upgrade", f'it passes to the profile "{intent.profile}"'
     if target.manifests is not latest.manifests and not _same_content(target, live):
-        return "upgrade", "" if differs else "the objects are right, but Helm's record is not"
+        return "upgrade", "" if differs else "no object changes; Helm only records what the cluster has already"
     return ("repair", "objects were changed by hand") if differs else ("none", "")
 
 
