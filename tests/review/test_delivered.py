@@ -25,6 +25,9 @@ from tests.manual import blocks, run_page
 from tests.profiles import stack_of
 from tests.publish.registries import path_with
 from volchart.model.delivery import CHART_KINDS
+from volchart.model.queues import queues_by_name
+from volchart.model.state import ClusterState
+from volchart.workloads.closed_queues import way_to_open
 
 PAGE = "docs/review.md"
 PRIMARY = scheduler("volcano")
@@ -190,6 +193,45 @@ def test_the_other_live_checks_run(delivered):
     (lacking,) = messages(nobody.plan(prod(), "--gitops", code=1), "missing-rights")
     assert "leases" in lacking
     assert "secrets" not in lacking
+
+
+def test_no_engine_opens_closes_or_releases_a_queue(fresh_cluster, tmp_path):
+    def queues(*entries):
+        return prod({"name": "old", "state": "closed"}, {"name": "ads", "namespaces": ["default"]}, *entries)
+
+    def plan(profile, code=0):
+        return site.plan(profile, "--gitops", code=code)
+
+    def become(state, *names):
+        """No controller runs here."""
+        status = json.dumps({"status": {"state": state}})
+        fresh_cluster.kubectl("patch", "queue", *names, "--subresource=status", "--type=merge", "-p", status)
+
+    admin, child = Site.of(fresh_cluster, 4, tmp_path), {"name": "kid", "parent": "org"}
+    sync_as("argocd", admin, installed := queues("etl", "org", child))
+    fresh_cluster.wait_for_crds()
+    fresh_cluster.create(job("nightly", "spark", "etl"))
+    become("Open", "old", "ads", "etl", "org", "kid")
+    site = admin.through(reviewer(fresh_cluster))
+    assert 'the queue "old" is drained, and goes on refusing new work' in site.run("status", installed).err
+    closing = plan(queues({"name": "etl", "state": "closed"}, "org", child))
+    assert closing["queueSteps"] == [{"name": "etl", "action": "drain", "work": ["Job default/nightly"]}]
+
+    assert '"ads" will go on refusing' in str(
+        plan(prod({"name": "old", "state": "closed"}, "etl", "org", child))["notes"]
+    )
+    without = site.plan(full_stack(PRIMARY, admission=NO_ADMISSION), "--gitops", "--force-queue=etl")
+    assert '"ads" and "old" would be open' in messages(without, "queue-unguarded", "warnings")[0]
+
+    become("Closed", "org", "kid")
+    fresh_cluster.kubectl("annotate", "queue", "kid", "volcano.sh/closed-by-parent=true")
+    command = "`vcctl queue operate --action open --name org`"
+    (obstacle,) = messages(plan(queues("etl", "org", child | {"state": "open"}), code=1), "closed-parent")
+    opening = plan(queues("etl", {"name": "org", "state": "open"}, child | {"state": "open"}))
+    (warning,) = messages(opening, "stays-closed", "warnings")
+    assert (obstacle.endswith(command), warning.endswith(command), opening["queueSteps"]) == (True, True, [])
+    live = ClusterState(components=[], queues=queues_by_name(fresh_cluster.list("Queue")))
+    assert way_to_open(live, "kid").endswith(command)  # the hint of `why`
 
 
 def test_a_release_of_a_shared_chart_is_compared_by_its_objects(fresh_cluster, tmp_path):

@@ -127,7 +127,7 @@ class Rule(Enum):
     TEAMS_NOT_PLACED = "plan", "The cluster cannot give a team's work its queue", "warning"
     QUEUE_CLOSING = "plan", "A queue that is Closing takes no change", "obstacle"
     CLOSED_PARENT = "plan", "A queue cannot open under a closed parent", "obstacle"
-    STAYS_CLOSED = "plan", "A queue loses `state: closed`, which does not open it", "warning"
+    STAYS_CLOSED = "plan", "A Closed queue stays so, though its profile no longer closes it", "warning"
     QUEUE_UNGUARDED = "plan", "No policy would keep others out of a queue that leaves the profile", "warning"
     QUEUE_RELEASED = "plan", "A queue is no longer declared, and stays", "note"
     VISIBILITY = "plan", "Which other schedulers see a scheduler's queues and nodes", "note"

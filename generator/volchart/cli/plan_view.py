@@ -25,7 +25,7 @@ def print_plan(plan: Plan, *, notes: bool = True) -> None:
         console.out(f"= Queue {queue} stays, without an owner")
     for step in plan.queue_steps:
         if step.action == "drain":
-            console.out(f"= Queue {step.name} is draining; an apply closes it after {listed(step.work)}")
+            console.out(f"= Queue {step.name} is draining, and still has {listed(step.work)}")
         else:
             console.out(f"~ Queue {step.name} {step.action}s", "yellow")
     if plan.releases:

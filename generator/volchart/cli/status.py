@@ -69,7 +69,9 @@ def _print(status: "Status") -> None:
         for problem in filter(None, (*release.problems, release.behind)):
             console.warn(f"{release.name}: {problem}")
     for queue in (each for each in status.queues if each.declared_state == "closed" and each.state == "Open"):
-        news = f"still has {listed(queue.draining)}" if queue.draining else "is drained, and `volchart apply` closes it"
+        by_apply = queue.profile == status.profile and any(each.managed_by == "volchart" for each in status.releases)
+        drained = "is drained, and " + ("`volchart apply` closes it" if by_apply else "goes on refusing new work")
+        news = f"still has {listed(queue.draining)}" if queue.draining else drained
         console.note(f'the queue "{queue.name}" {news}')
     for note in status.notes:
         console.note(note)

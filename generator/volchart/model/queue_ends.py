@@ -22,6 +22,10 @@ class QueueStep:
         return {"name": self.name, "action": self.action, "work": list(self.work)}
 
 
+def open_command(name: str) -> str:
+    return f"vcctl queue operate --action open --name {name}"
+
+
 def families(names: Iterable[str], queues: Mapping[str, Queue]) -> dict[str, tuple[str, ...]]:
     """Each of these queues with its descendants."""
     found: dict[str, list[str]] = {name: [] for name in names}
@@ -39,7 +43,10 @@ def declared(state: PlannedState, wanted: str) -> list[str]:
 
 
 def to_open(state: PlannedState) -> list[str]:
-    """Parents first. With a parent, Volcano opens the children that it closed with that parent."""
+    """Parents first. With a parent, Volcano opens the children that it closed with that parent.
+
+    No engine opens a Queue, so under GitOps these are left to the user.
+    """
     found: list[str] = []
     wanted, shut = declared(state, "open"), [each for each in state.before.queues.values() if each.is_shut]
     for queue in sorted(shut, key=lambda each: len(lineage(each.name, state.before.queues))):

@@ -2,6 +2,8 @@
 
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath
+from volchart.model.gitops_owners import gitops_engine
+from volchart.model.queue_ends import open_command
 from volchart.model.queues import Queue, lineage
 from volchart.model.state import ClusterState
 from volchart.wording import listed
@@ -21,8 +23,10 @@ def way_to_open(state: ClusterState, name: str) -> str:
     line = lineage(name, state.queues)
     top: Queue = next((each for each in reversed(line) if each.is_shut or each.refuses_new_work), line[0])
     whom = "it" if top.name == name else f'its ancestor "{top.name}"'
+    if top.profile and top.is_shut and gitops_engine(top.manifest):  # no engine opens a Queue
+        return f'give {whom} `state: open` in the profile "{top.profile}", and run `{open_command(top.name)}`'
     if top.profile:
         return f'give {whom} `state: open` in the profile "{top.profile}"'
     if top.refuses_new_work:
         return f"declare {whom} in a profile, with `state: open`"
-    return f"have {whom} opened with `vcctl queue operate --action open --name {top.name}`"
+    return f"have {whom} opened with `{open_command(top.name)}`"

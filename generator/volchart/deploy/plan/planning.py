@@ -141,8 +141,10 @@ def _for_profile(profile: str, finding: Finding) -> Finding:
 def _with_queue_ends(kube: Kube, plan: Plan, state: PlannedState) -> Plan:
     leavers = (state.queues[name] for name in plan.released_queues)
     plan = replace(plan, restrictions={each.name: each.namespaces for each in leavers if each.namespaces})
-    # Only the controller opens and closes them, and no engine asks it to.
-    if not plan.has_controller or state.intent.command == "gitops":
+    if not plan.has_controller:  # only that opens and closes them
         return plan
     work = remaining_work(kube, {member for family in to_close(state).values() for member in family})
-    return replace(plan, queue_steps=queue_steps(state, work))
+    steps = queue_steps(state, work)
+    if state.intent.command == "gitops":  # no engine asks it to
+        steps = tuple(each for each in steps if each.action == "drain")
+    return replace(plan, queue_steps=steps)
