@@ -179,6 +179,18 @@ def test_a_queue_moves_between_the_profiles_of_a_cluster(volchart, tmp_path):
     assert "etl moves from the scheduler volcano to ml" in out
 
 
+@pytest.mark.parametrize(("accepts", "left"), [("test", {"idle-setting", "left-behind"}), ("test ml", set())])
+def test_a_profile_cannot_acknowledge_for_its_neighbour(volchart, tmp_path, accepts, left):
+    own, other = ({"acknowledge": ["idle-setting", "left-behind"] * (name in accepts)} for name in ("test", "ml"))
+    for side, queues in (("old", ["etl", "gone"]), ("new", [{"name": "etl", "weight": 2}])):
+        write_profile(tmp_path / side, schedulers=[PRIMARY], **own)
+        write_profile(tmp_path / side, name="ml", type="scheduler-only", schedulers=[scheduler("ml", *queues)], **other)
+    result = volchart(
+        "diff", "old/test.yaml,old/ml.yaml", "new/test.yaml,new/ml.yaml", "--engine=flux", "--output=json"
+    )
+    assert dangers(result).keys() - {"live-work"} == left
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [

@@ -99,6 +99,11 @@ def unacknowledged_in(fleet: Sequence[Cluster], warnings: Iterable[Finding]) -> 
     return [each for each in warnings if each.rule not in by_name.get(each.subject, ())]
 
 
+def acknowledged_by_all(stacks: Sequence[Stack]) -> frozenset[str]:
+    """A cluster's warning is accepted only if each of its profiles accepts it."""
+    return _common(stack.profile.acknowledged for stack in stacks) if stacks else frozenset()
+
+
 def _common(codes: Iterable[frozenset[str]]) -> frozenset[str]:
     return frozenset.intersection(*codes)
 
@@ -129,7 +134,7 @@ def _cluster_of(stacks: Sequence[Stack], settings: Settings, shared: SharedChart
 
     names, acknowledged = (
         tuple(each.profile.name for each in stacks),
-        _common(each.profile.acknowledged for each in stacks),
+        acknowledged_by_all(stacks),
     )
     return Cluster(None, names, tuple(map(placed, releases)), files, charts, acknowledged)
 

@@ -15,7 +15,7 @@ from volchart.checks.queue_changes import disturbed_queues, released_queues
 from volchart.checks.rules import Rule
 from volchart.checks.versions import downgrade
 from volchart.errors import Finding
-from volchart.gitops.fleet import Cluster
+from volchart.gitops.fleet import Cluster, acknowledged_by_all
 from volchart.gitops.hazards import find_hazards
 from volchart.gitops.inventory import inventory_of
 from volchart.gitops.settings import EngineName, Settings
@@ -48,10 +48,9 @@ def find_dangers(
         *downgrade(state),
         *(_engine_hazards(sides, engine) if engine else _apply_hazards(state)),
         *_disturbed_work(state),
-        *_new_warnings(sides),
     ]
-    acknowledged = {code for stack in sides.new for code in stack.profile.acknowledged}
-    return list(unacknowledged(dict.fromkeys(found), acknowledged))
+    # A profile's own warnings have been through its list already. These are the whole cluster's.
+    return list(dict.fromkeys([*unacknowledged(found, acknowledged_by_all(sides.new)), *_new_warnings(sides)]))
 
 
 def _planned_state(sides: Sides, rendered: Rendered, releases: Sequence[ReleaseChange]) -> PlannedState:
