@@ -171,6 +171,17 @@ def test_status_and_doctor_say_when_the_cluster_is_behind(delivered, tmp_path):
 
 
 @pytest.mark.parametrize("delivered", ["argocd"], indirect=True)
+def test_verify_advises_a_change_in_git(delivered):
+    _, admin, _ = delivered
+    changed = full_stack(PRIMARY, scheduler("spark", "etl", "adhoc"), scheduler("ml", "ml"), admission=NO_ADMISSION)
+    checks = admin.run("verify", changed, "--yes", "--timeout=1", "-o", "json", code=1).json()["checks"]
+    hints = {(each["scheduler"], each["check"]): each["hint"] for each in checks}
+    for check in (("spark", "settings"), ("spark", "foreign-queue"), ("ml", "runs")):
+        assert "`volchart gitops`" in hints[check]
+    assert "`volchart plan --gitops`" in hints["spark", "settings"]
+    assert not any("apply" in hint for hint in hints.values())
+
+
 def test_the_other_live_checks_run(delivered):
     _, admin, site = delivered
 

@@ -43,7 +43,6 @@ def import_queues(
     from volchart.files.reading import read_bytes
     from volchart.kube.client import connect
     from volchart.live.delivery import deliverer_of
-    from volchart.model.delivery import Deliverer
     from volchart.profile.layers import MAX_PROFILE_BYTES
     from volchart.profile.load import load_profile
 
@@ -65,7 +64,7 @@ def import_queues(
     if output is Format.json:
         console.print_json(report | {"changed": changed} | _as_json(planned))
     else:
-        _print(planned, dry_run, deliverer_of(kube, loaded.profile.name) not in (Deliverer.APPLY, Deliverer.UNKNOWN))
+        _print(planned, dry_run, deliverer_of(kube, loaded.profile.name).is_gitops)
 
 
 def _as_json(planned: "QueueImport") -> dict[str, object]:

@@ -38,6 +38,15 @@ class Deliverer(StrEnum):
     UNKNOWN = ""
 
     @property
+    def is_gitops(self) -> bool:
+        """Whether it is known that plain `plan` would refuse the releases."""
+        return self not in (Deliverer.APPLY, Deliverer.UNKNOWN)
+
+    @property
+    def advice(self) -> str:
+        return self.way or "apply the profile"
+
+    @property
     def way(self) -> str:
         """How a change of a profile reaches the cluster. Empty for `apply`, which has a command."""
         if self is Deliverer.APPLY:

@@ -142,7 +142,7 @@ def _judge(kube: Kube, probe: Probe, pods: list[Manifest], answers: bool) -> Res
         return _judge_places(kube, probe, pods)
     if denied := _denied_rights(kube, probe.subject):
         message = f"{probe} is not bound, as the scheduler's ServiceAccount may not {listed(denied)}"
-        return Result(name, probe.check, "failed", message, "apply the profile, which restores its roles")
+        return Result(name, probe.check, "failed", message, f"to restore its roles, {probe.subject.deliverer.advice}")
     if _is_done(probe, pods):
         message = "it answers, but its pool is full, and real work might be evicted for a gang"
         return Result(name, probe.check, "full", message, _TRY_LATER, Rule.NODES_FULL.code)

@@ -20,18 +20,19 @@ def check_health(kube: Kube, subject: Subject) -> Result:
         start = read_start(kube, live, replica)
         if isinstance(start, Start) and start.refusal:
             message = f"Volcano cannot load the config of pod {replica.name}: {start.refusal}"
-            return Result(subject.name, "runs", "failed", message, "mend the profile, and apply it")
+            return Result(subject.name, "runs", "failed", message, f"mend its config, then {subject.deliverer.advice}")
     return Result(subject.name, "runs", "passed", f"{live.ready_replicas} of {live.replicas} pods are ready")
 
 
 def check_settings(subject: Subject) -> Result:
     if differences := list(_differences(subject)):
+        plan = "plan --gitops" if subject.deliverer.is_gitops else "plan"
         return Result(
             subject.name,
             "settings",
             "failed",
             "; ".join(differences),
-            "apply the profile; `volchart plan` shows what differs",
+            f"{subject.deliverer.advice}; `volchart {plan}` shows what differs",
         )
     if untainted := [each for each in untainted_nodes(subject.state) if each.subject == f"scheduler {subject.name}"]:
         return Result.of(subject.name, "settings", untainted[0])

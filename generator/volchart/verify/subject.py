@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from volchart.model.delivery import Deliverer
 from volchart.model.fields import text_at
 from volchart.model.queues import DEFAULT_QUEUE, lineage
 from volchart.model.resources import ZERO, amounts, times
@@ -28,6 +29,7 @@ class Subject:
     state: LiveState
     workshop: Workshop
     preferred: tuple[str, ...]  # namespaces
+    deliverer: Deliverer
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
+from volchart.model.delivery import Deliverer
 from volchart.model.labels import DEDICATED, QUEUE_ANNOTATION
 from volchart.model.objects import annotations_of
 from volchart.model.queues import DEFAULT_QUEUE
@@ -19,7 +20,6 @@ _NAME = f"{PREFIX}trial"
 _NOBODY = f"{PREFIX}nobody"
 _SETTLING_SECONDS = 5  # a new policy takes a moment to come into force
 _DENIALS = ("ValidatingAdmissionPolicy", "denied the request")
-_MEND = "apply the profile, which restores its policies and webhooks; if it changes nothing, run `volchart doctor`"
 
 
 class Trial(NamedTuple):
@@ -112,12 +112,13 @@ def dry_run(kube: Kube, manifest: Manifest) -> Manifest | KubeError:
         return refusal
 
 
-def run_trials(kube: Kube, trials: list[Trial], timeout: float) -> list[Result]:
+def run_trials(kube: Kube, trials: list[Trial], timeout: float, deliverer: Deliverer) -> list[Result]:
+    mend = f"to restore the policies and webhooks, {deliverer.advice}; if that changes nothing, run `volchart doctor`"
     deadline = time.monotonic() + min(timeout, _SETTLING_SECONDS)
 
     def run(trial: Trial) -> Result:
         while (
-            result := _judge(trial, dry_run(kube, trial.manifest))
+            result := _judge(trial, dry_run(kube, trial.manifest), mend)
         ).outcome == "failed" and time.monotonic() < deadline:
             time.sleep(0.5)
         return result
@@ -125,7 +126,7 @@ def run_trials(kube: Kube, trials: list[Trial], timeout: float) -> list[Result]:
     return in_parallel(run, trials)
 
 
-def _judge(trial: Trial, answer: Manifest | KubeError) -> Result:
+def _judge(trial: Trial, answer: Manifest | KubeError, mend: str) -> Result:
     if isinstance(answer, KubeError):
         passed = not trial.gets and any(words in answer.reason for words in _DENIALS)
         told = "is refused" if passed else f"could not be tried: {answer.reason}"
@@ -135,5 +136,5 @@ def _judge(trial: Trial, answer: Manifest | KubeError) -> Result:
     else:
         passed, told = False, "is admitted, and should be refused"
     return Result(
-        trial.scheduler, trial.check, "passed" if passed else "failed", f"{trial.work} {told}", "" if passed else _MEND
+        trial.scheduler, trial.check, "passed" if passed else "failed", f"{trial.work} {told}", "" if passed else mend
     )

@@ -11,9 +11,11 @@ from volchart.deploy.protocol import Steps, carry_out
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError, suggest
 from volchart.kube.client import Kube
+from volchart.live.delivery import deliverer_of
 from volchart.live.reader import Reader
 from volchart.live.state import WORKLOAD_KINDS, read_state, with_namespaces, with_nodes, with_pods
 from volchart.model import kinds
+from volchart.model.delivery import Deliverer
 from volchart.model.objects import title_of
 from volchart.releases.components import image_reference
 from volchart.releases.pools import control_plane_squatters, scheduler_squatters
@@ -58,6 +60,7 @@ def verify(
 ) -> list[Result]:
     """`ask` raises unless the user agrees."""
     prefix = f"{PREFIX}{secrets.token_hex(3)}"
+    deliverer = deliverer_of(kube, stack.profile.name)
 
     def approve(programme: Programme) -> bool:
         if writes := bool(programme.probes or programme.leftovers):
@@ -76,7 +79,7 @@ def verify(
             clean_up(kube)
 
     steps = Steps(
-        plan=lambda: _plan(kube, stack, options, prefix),
+        plan=lambda: _plan(kube, stack, options, prefix, deliverer),
         approve=approve,
         essence=lambda programme: list(map(str, programme.probes)),
         reconsider=approve,
@@ -85,11 +88,11 @@ def verify(
     )
     programme = carry_out(kube, "verify", steps, progress)
     order = [each.name for each in stack.profile.all_schedulers]
-    results = [*programme.results, *run_trials(kube, programme.trials, options.timeout)]
+    results = [*programme.results, *run_trials(kube, programme.trials, options.timeout, deliverer)]
     return sorted(results, key=lambda each: order.index(each.scheduler))
 
 
-def _plan(kube: Kube, stack: Stack, options: Options, prefix: str) -> Programme:
+def _plan(kube: Kube, stack: Stack, options: Options, prefix: str, deliverer: Deliverer) -> Programme:
     profile, declared = stack.profile, state_of([stack.loaded])
     state = read_state(Reader(kube, required=_READ), with_namespaces, with_nodes, with_pods)
     if options.namespace and options.namespace not in state.namespaces:
@@ -104,13 +107,13 @@ def _plan(kube: Kube, stack: Stack, options: Options, prefix: str) -> Programme:
             (each for each in state.schedulers if (each.scheduler_name, each.profile) == (name, profile.name)), None
         )
         if not live:
-            programme.results.append(Result(name, "runs", "failed", "the cluster does not run it", "apply the profile"))
+            programme.results.append(Result(name, "runs", "failed", "the cluster does not run it", deliverer.advice))
             continue
         image = options.image or image_reference(
             images.PAUSE, images.PAUSE_TAG, profile.setting("image_registry", settings)
         )
         workshop = Workshop(image, options.timeout, options.tolerated)
-        subject = Subject(declared.by_name[name], live, declared, state, workshop, preferred)
+        subject = Subject(declared.by_name[name], live, declared, state, workshop, preferred, deliverer)
         programme.results += [health := check_health(kube, subject), check_settings(subject)]
         squatters = (
             control_plane_squatters(profile) if profile.has("controller") else scheduler_squatters(profile, settings)
