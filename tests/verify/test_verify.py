@@ -300,3 +300,9 @@ def test_usage_agrees_with_what_volcano_has_allocated(site, stack):
 
     report = verify(site, "--timeout", "10", code=1)
     assert (report["verdict"], list(outcomes(report, "full"))) == ("full", [("batch", "gang"), ("batch", "pod")])
+
+
+@pytest.mark.parametrize("taint", ["nvidia.com/gpu:NoSchedule", "spot=true"])
+def test_a_whole_taint_is_a_mistake_of_usage(tmp_path, taint):
+    result = bed.Volchart(cwd=tmp_path)("verify", "full-stack", "--tolerate", taint, code=2)
+    assert "is not a taint's key" in result.err

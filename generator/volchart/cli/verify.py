@@ -66,10 +66,23 @@ def command(
     from volchart.releases.stack import load_stack
     from volchart.verify.verifying import Options, require_schedulers
 
-    options = Options(timeout, check_namespace(namespace), image, tuple(filter(None, tolerate or ())))
+    options = Options(timeout, check_namespace(namespace), image, tuple(map(_taint_key, filter(None, tolerate or ()))))
     stack = load_stack(profile)
     require_schedulers(stack)
     verify_install(connect(kubeconfig, context), stack, options, yes=yes, output=output)
+
+
+def _taint_key(text: str) -> str:
+    """The cluster's refusal of a whole taint would read as a fault of the install."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from volchart.profile.fields import LabelKey, shown
+
+    try:
+        return TypeAdapter[str](LabelKey).validate_python(text)
+    except ValidationError:
+        message = f"{shown(text)} is not a taint's key; leave out its value and effect, as in nvidia.com/gpu"
+        raise typer.BadParameter(message, param_hint="--tolerate") from None
 
 
 @interruptible()
