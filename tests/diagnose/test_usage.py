@@ -159,6 +159,11 @@ def test_a_profile_limits_the_rows_to_its_own(site, by):
     assert rows(site.volchart, site.write(PROD), "--by", by).keys() == rows(site.volchart, "--by", by).keys()
 
 
+def test_a_profile_of_another_cluster_is_pointed_out(site):
+    assert 'no scheduler of the profile "full-stack" runs here' in site.volchart("usage", "full-stack").err
+    assert "runs here" not in site.volchart("usage", site.write(PROD)).err
+
+
 def test_a_member_sees_their_team_as_an_administrator_does(site):
     searcher = member(site, "searchers", "default")
     found = rows(searcher)

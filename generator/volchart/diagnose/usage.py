@@ -46,6 +46,8 @@ def read_usage(kube: Kube, by: str, stack: Stack | None = None, namespaces: Sequ
         raise VolchartError("`--by pool` needs to list the cluster's nodes, pods and Deployments", hint)
     state = with_own_teams(state, state_of([stack.loaded]).teams if stack and not state.knows_all_components else {})
     scope, notes = Scope(stack.profile.name if stack else ""), []
+    if stack and state.knows_all_components and all(each.profile != scope.profile for each in state.schedulers):
+        notes.append(f'no scheduler of the profile "{scope.profile}" runs here; check the context, or name no profile')
     if state.pods is None:
         known = [name for team in state.teams.values() for name in team.namespaces]
         known += [name for queue in state.queues.values() for name in queue.namespaces]
