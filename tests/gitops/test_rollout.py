@@ -49,6 +49,7 @@ def test_an_upgrade_reaches_dev_and_then_prod(volchart, gitops, base, tmp_path, 
     bump()
     refusal = gitops(*layout, "--only=prod", "--after=dev", engine=engine, code=1).err
     assert "the cluster dev does not have this change yet" in refusal
+    assert "give the same flags as then" in refusal
     assert snapshot(out) == before
 
     gitops(*layout, "--only=dev", engine=engine)

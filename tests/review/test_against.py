@@ -130,6 +130,12 @@ def test_what_is_no_commit_is_refused(volchart, git, tmp_path, revision):
     assert "is not a commit in" in volchart("diff", "base.yaml", f"--against={revision}", code=1).err
 
 
+def test_a_range_is_answered_with_the_merge_base(volchart, git, tmp_path):
+    base(tmp_path, 8)
+    commit(git)
+    assert "git merge-base" in volchart("diff", "base.yaml", "--against=main...HEAD", code=1).err
+
+
 def test_a_profile_outside_git_is_refused(volchart, tmp_path):
     bed.tool("git")
     base(tmp_path, 8)

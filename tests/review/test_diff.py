@@ -116,6 +116,12 @@ def test_a_removal_is_judged_as_its_engine_would_carry_it_out(diff, flags, code,
     assert {"kind": "scheduler", "name": "spark", "action": "remove", "fields": []} in only(result)["changes"]
 
 
+def test_under_an_engine_only_its_own_plan_is_advised(diff):
+    moved = {"schedulers": [scheduler("volcano", "etl"), scheduler("spark")]}
+    found = dangers(diff(with_spark("etl"), moved, "--engine=flux", "--output=json"))
+    assert "`volchart plan --gitops`" in found["live-work"]
+
+
 def test_the_checks_of_plan_and_validate_name_the_dangers(diff):
     old = with_spark("etl")
     new = with_spark(selectorLabels={"app": "other"}, nodePool=pool("volcano")) | {"version": "1.14.1"}

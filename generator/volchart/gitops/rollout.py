@@ -26,4 +26,5 @@ def _require_current(out: Path, cluster: Cluster, settings: Settings) -> None:
     if stale:
         more = f" and {len(stale) - 1} more" if len(stale) > 1 else ""
         message = f"the cluster {cluster.name} does not have this change yet: {out / stale[0]}{more} would change"
-        raise VolchartError(message, f"first run this with `--only {cluster.name}` and no --after, push, and check it")
+        first = f"first run this with `--only {cluster.name}` and no --after, push, and check it"
+        raise VolchartError(message, f"{first}; if you have, give the same flags as then, such as --shared-charts")

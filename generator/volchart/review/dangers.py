@@ -47,7 +47,7 @@ def find_dangers(
         *lossy_crd_changes(state),
         *downgrade(state),
         *(_engine_hazards(sides, engine) if engine else _apply_hazards(state)),
-        *_disturbed_work(state),
+        *_disturbed_work(state, "plan --gitops" if engine else "plan"),
     ]
     # A profile's own warnings have been through its list already. These are the whole cluster's.
     return list(dict.fromkeys([*unacknowledged(found, acknowledged_by_all(sides.new)), *_new_warnings(sides)]))
@@ -94,10 +94,10 @@ def _cluster(stacks: Sequence[Stack]) -> Cluster:
     return Cluster(None, releases=tuple(release for stack in stacks for release in stack.releases))
 
 
-def _disturbed_work(state: PlannedState) -> Iterator[Finding]:
+def _disturbed_work(state: PlannedState, plan: str) -> Iterator[Finding]:
     for name, fate in disturbed_queues(state).items():
         message = f'the queue "{name}" would {fate.rstrip(",")}'
-        yield Rule.LIVE_WORK.finding(message, "`volchart plan` shows whether that strands live work", blocking=False)
+        yield Rule.LIVE_WORK.finding(message, f"`volchart {plan}` shows whether that strands live work", blocking=False)
 
 
 def _new_warnings(sides: Sides) -> Iterator[Finding]:

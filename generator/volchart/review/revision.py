@@ -69,6 +69,8 @@ class Revision:
             return self._git("rev-parse", "--verify", "--end-of-options", f"{self.name}^{{commit}}").strip()
         except (_GitError, ValueError):  # the latter for a NUL
             hint = "check its spelling; in a shallow clone, as CI makes, `git fetch` it first"
+            if ".." in self.name:
+                hint = 'it takes no range; for what a branch changes, pass "$(git merge-base main HEAD)"'
             raise VolchartError(f"{shown(self.name)} is not a commit in {self.checkout}", hint) from None
 
     def _former_name(self, inner: str) -> str:
