@@ -22,7 +22,8 @@ SCHEMA_FILE = "volchart.schema.json"
 def with_fair_shares(text: str) -> str:
     """The bundled profiles have `proportion` in a comment, as profiles that extend them must keep their config."""
     text = text.replace("# plugins: [proportion]", "plugins: [proportion]")
-    return re.sub(r"view: shared .*", "view: private  # hides other schedulers' queues, which `proportion` needs", text)
+    private = "view: private  # hides other schedulers' queues, which `proportion` needs"
+    return re.sub(r"# view: private .*", private, text)
 
 
 def write_starter(template: str, name: str, path: Path) -> Profile:
