@@ -10,6 +10,7 @@ import struct
 from tests.bed.tools import Missing
 
 _CLONE_NEWNET, _SIOCSIFFLAGS, _IFF_UP = 0x40000000, 0x8914, 0x1
+_FIRST_NETWORK = os.readlink("/proc/thread-self/ns/net")  # noqa: PTH115
 
 
 @contextlib.contextmanager
@@ -30,4 +31,4 @@ def private_network():
 
 
 def in_private_network():
-    return os.readlink("/proc/thread-self/ns/net") != os.readlink(f"/proc/{os.getppid()}/ns/net")  # noqa: PTH115
+    return os.readlink("/proc/thread-self/ns/net") != _FIRST_NETWORK  # noqa: PTH115

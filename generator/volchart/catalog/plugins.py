@@ -109,6 +109,10 @@ def available(table: dict[str, Span], version: Version) -> set[str]:
     return {name for name, span in table.items() if span.has(version)}
 
 
+def is_available(name: str, table: dict[str, Span], version: Version) -> bool:
+    return name in table and table[name].has(version)
+
+
 def plugin_arguments(plugin: str, version: Version) -> dict[str, type]:
     """Each argument's name, or a glob of names, with the type that the plugin reads."""
     return _arguments(_ARGUMENTS, plugin, version)

@@ -45,9 +45,10 @@ def unknown(what: str, name: str, table: dict[str, Span], version: Version, othe
 def plugin_slips(plugin: Mapping[str, Any], version: Version) -> Iterator[Slip]:
     name = text_at(plugin, "name")
     at, known = ("plugins", name), catalog.plugin_arguments(name, version)
-    for key in sorted(map(str, plugin.keys() - {"name", "arguments", *catalog.available(catalog.SWITCHES, version)})):
+    switches = sorted(map(str, plugin.keys() - {"name", "arguments"}))
+    for key in (key for key in switches if not catalog.is_available(key, catalog.SWITCHES, version)):
         yield Slip((*at, key), *_unknown_switch(name, key, plugin.get(key), version))
-    if name in catalog.available(catalog.PLUGINS, version):
+    if catalog.is_available(name, catalog.PLUGINS, version):
         yield from _argument_slips(at, map_at(plugin, "arguments"), known, version)
 
 
@@ -71,7 +72,7 @@ def configuration_slips(config: Mapping[str, Any], version: Version, own_build: 
         at = ("configurations", name)
         if name in seen:
             yield Slip(at, f'Volcano reads only the first configuration named "{name}"', "merge them")
-        elif name in catalog.available(catalog.ACTIONS, version):
+        elif catalog.is_available(name, catalog.ACTIONS, version):
             if name not in actions:
                 yield Slip((*at, "name"), f"the configuration of `{name}` does nothing", f"add {name} to `actions`")
             known = catalog.action_arguments(name, version)
@@ -154,7 +155,7 @@ def refusal(config: Mapping[str, Any], version: Version, own_build: bool) -> str
     for action in map(str.strip, text_at(config, "actions").split(",")) if SINCE_1_14.has(version) else ():
         if not action:
             return "`actions` is missing, or has an empty entry"
-        if not own_build and action not in catalog.available(catalog.ACTIONS, version):
+        if not own_build and not catalog.is_available(action, catalog.ACTIONS, version):
             return " (".join(unknown("action", action, catalog.ACTIONS, version)) + ")"
     return ""
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from semver import Version
 
-from volchart.catalog.plugins import ACTIONS, PLUGINS, available
+from volchart.catalog.plugins import ACTIONS, PLUGINS, available, is_available
 from volchart.catalog.versions import ALWAYS, supported
 from volchart.checks.config_names import Slip, configuration_slips, plugin_slips, refusal, unknown
 from volchart.checks.registry import check
@@ -28,6 +29,7 @@ def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
             yield each, each.version
 
 
+@lru_cache(maxsize=256)  # every check of a config asks
 def _why_unreadable(scheduler: Scheduler) -> str:
     if scheduler.config_fault or not scheduler.config or not scheduler.version or not supported(scheduler.version):
         return scheduler.config_fault
@@ -64,7 +66,7 @@ def _ignored(scheduler: Scheduler, version: Version) -> Iterator[Slip]:
     for key in (key for key in config if key not in _CONFIG_KEYS):
         yield Slip((), *unknown("config key", str(key), dict.fromkeys(_CONFIG_KEYS, ALWAYS), version))
     for what, names, table in (("action", scheduler.actions, ACTIONS), ("plugin", scheduler.plugins, PLUGINS)):
-        for name in (name for name in names if name not in available(table, version) and not scheduler.own_build):
+        for name in (name for name in names if not is_available(name, table, version) and not scheduler.own_build):
             yield Slip((), *unknown(what, str(name), table, version, "remove it"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from semver import Version
 
-from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, available
+from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, is_available
 from volchart.checks.config_names import has_rival_plugins, plugin_slips, unknown
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
@@ -71,7 +71,7 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
 def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iterator[Finding]:
     report = Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error
     for index, action in enumerate(scheduler.actions):
-        if action not in available(ACTIONS, version):
+        if not is_available(action, ACTIONS, version):
             yield report((*at, "actions", index), *unknown("action", action, ACTIONS, version))
 
 
@@ -87,7 +87,7 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
     loads_plugins = bool(scheduler.image) or any(each.startswith("--plugins-dir") for each in scheduler.extra_args)
     for where, plugin in scheduler.written_plugins:
         yield from _plugin(plugin, version, (*at, *where))
-        if plugin.name not in (*available(PLUGINS, version), *scheduler.custom_plugins):
+        if not is_available(plugin.name, PLUGINS, version) and plugin.name not in scheduler.custom_plugins:
             otherwise = "if your image brings it, list it in `customPlugins`"
             report = Rule.UNKNOWN_ARGUMENT.at if loads_plugins else error
             yield report((*at, *where, "name"), *unknown("plugin", plugin.name, PLUGINS, version, otherwise))
