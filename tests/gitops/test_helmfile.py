@@ -36,7 +36,7 @@ def test_sync_installs_from_the_repository_moves_a_queue_and_takes_up_shared_cha
 
         edit(profile, schedulers=[PRIMARY | {"queues": [{"name": "etl"}]}, SPARK | {"queues": []}])
         (warning,) = volchart(*generate).json()["warnings"]
-        annotate, label, replace = warning["hint"].split("`")[1::2]
+        annotate, label, _for_helm_4, replace = warning["hint"].split("`")[1::2]
         sync = "helmfile sync --selector=name=volcano-scheduler --selector=name=spark-scheduler"
         bed.run("sh", "-ec", "\n".join([annotate, label, sync, replace]), env=shell(helm, cluster), cwd=file.parent)
         labels = cluster.get("Queue", "etl")["metadata"]["labels"]

@@ -1,4 +1,4 @@
-"""How to give Helm an object that it did not make for this release. Helm refuses one that lacks the release's marks."""
+"""How to give Helm an object that it did not make for this release. Helm goes by its labels and annotations."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from volchart.model.owners import ReleaseKey
 
 def hand_over_steps(refs: Sequence[ObjectRef], taker: ReleaseKey) -> str:
     """For objects that share a namespace."""
-    marks = (f"meta.helm.sh/release-name={taker.name}", f"meta.helm.sh/release-namespace={taker.namespace}")
-    annotate = quoted_kubectl("annotate", refs, "--overwrite", *marks)
+    owner = (f"meta.helm.sh/release-name={taker.name}", f"meta.helm.sh/release-namespace={taker.namespace}")
+    annotate = quoted_kubectl("annotate", refs, "--overwrite", *owner)
     label = quoted_kubectl("label", refs, "--overwrite", "app.kubernetes.io/managed-by=Helm")
     steps = f"first run {annotate} and {label}"
     if not any(map(is_queue, refs)):
