@@ -13,13 +13,13 @@ from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
 from volchart.errors import Finding
+from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import version_in
 from volchart.model.objects import selector_of
 from volchart.profile.fields import Model
 from volchart.profile.model import API_VERSION, Admission, Controller
 from volchart.profile.pods import PodSettings
 from volchart.profile.schedulers import VolcanoScheduler
-from volchart.releases.model import scheduler_release
 
 _MODELS: dict[Role, type[Model]] = {"scheduler": VolcanoScheduler, "controller": Controller, "admission": Admission}
 _DOCKER_HUB = "docker.io"

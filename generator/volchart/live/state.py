@@ -11,7 +11,7 @@ from volchart.live.old_policies import with_facts_from_policies
 from volchart.live.reader import Reader
 from volchart.live.work import UNFINISHED_PODS
 from volchart.model import kinds
-from volchart.model.component_kinds import COMPONENT_KINDS
+from volchart.model.component_kinds import COMPONENT_KINDS, scheduler_release
 from volchart.model.components import Component
 from volchart.model.fields import list_at, text_at
 from volchart.model.helm_releases import Inventory, inventory_of
@@ -89,7 +89,7 @@ def with_queue(reader: Reader, state: LiveState, name: str) -> LiveState:
         state = replace(state, queues=queues, knows_all_queues=True)
     if state.knows_all_components or name not in state.queues or not (owner := state.queues[name].scheduler):
         return state
-    named = components_in(reader.stream(kinds.DEPLOYMENT, fields=f"metadata.name={owner}-scheduler") or ())
+    named = components_in(reader.stream(kinds.DEPLOYMENT, fields=f"metadata.name={scheduler_release(owner)}") or ())
     owners = [
         _configured(reader, each) for each in named if isinstance(each, Scheduler) and each.scheduler_name == owner
     ]

@@ -55,6 +55,10 @@ COMPONENT_KINDS = (CRDS, CONTROLLER, ADMISSION, SCHEDULER, KUBE_SCHEDULER)
 CHART_NEEDS = {kind.chart: kind.needs for kind in COMPONENT_KINDS}  # in install order
 
 
+def scheduler_release(scheduler_name: str) -> str:
+    return f"{scheduler_name}-scheduler"
+
+
 def stage(release_name: str) -> int:
     return next((kind.stage for kind in COMPONENT_KINDS if kind.release == release_name), SCHEDULER_STAGE)
 

@@ -11,7 +11,7 @@ from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.files.manifests import Manifest
 from volchart.model import kinds
 from volchart.model.changes import Change, Intent
-from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind
+from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind, scheduler_release
 from volchart.model.components import Component
 from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
@@ -204,7 +204,9 @@ class LiveState(ClusterState):
         declared = (each for ref, each in intent.objects.items() if is_queue(ref))
         crds = {ref.name: each for ref, each in intent.objects.items() if ref.is_a(kinds.CRD)}
         changed = {release.name for release in change.releases}
-        kept_teams = {name: team for name, team in self.teams.items() if f"{team.scheduler}-scheduler" not in changed}
+        kept_teams = {
+            name: team for name, team in self.teams.items() if scheduler_release(team.scheduler) not in changed
+        }
         leftovers = {
             key: [m for m in found if ObjectRef.of(m) not in replaced] for key, found in self.leftovers.items()
         }

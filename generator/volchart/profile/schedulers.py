@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
 from volchart.errors import KeyPath
+from volchart.model.labels import DEDICATED
 from volchart.model.schedulers import Enforcement
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import (
@@ -26,7 +27,6 @@ from volchart.profile.queues import Queue
 View = Literal["shared", "private"]
 Dispatch = Literal["name", "queue"]
 TaintEffect = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
-DEDICATED_TAINT = "volchart.io/dedicated"
 ENGINES = ("volcano", "kube-scheduler")
 
 
@@ -65,7 +65,7 @@ class NodePool(Model):
 
     @property
     def all_taints(self) -> list[Taint]:
-        return [Taint(key=DEDICATED_TAINT)] * self.dedicated + self.taints
+        return [Taint(key=DEDICATED)] * self.dedicated + self.taints
 
     @property
     def selected(self) -> bool:

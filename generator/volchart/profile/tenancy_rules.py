@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from volchart.catalog.webhooks import POD_MUTATION
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
+from volchart.model.labels import DEDICATED
 from volchart.profile.model import Profile
-from volchart.profile.schedulers import DEDICATED_TAINT, KubeScheduler, VolcanoScheduler
+from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
 
 # With these, a release's record fits in Helm's Secret, and each policy in etcd.
 MAX_TEAMS_OF_SCHEDULER = 1000
@@ -37,8 +38,8 @@ def check_pool(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at
     seen = set()
     for index, taint in enumerate(pool.taints):
         where = (*at, "nodePool", "taints", index)
-        if taint.key == DEDICATED_TAINT:
-            yield error(where, f"{DEDICATED_TAINT} comes with `dedicated: true`", "set that, and remove this")
+        if taint.key == DEDICATED:
+            yield error(where, f"{DEDICATED} comes with `dedicated: true`", "set that, and remove this")
         elif taint in seen:
             yield error(where, f'the taint "{taint.key}" is listed twice', "remove one")
         seen.add(taint)

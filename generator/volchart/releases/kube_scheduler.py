@@ -1,6 +1,7 @@
 """The values and claims of one secondary kube-scheduler's release."""
 
 from volchart.catalog import images
+from volchart.model.component_kinds import scheduler_release
 from volchart.model.objects import ObjectRef
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import KubeScheduler
@@ -11,7 +12,7 @@ from volchart.releases.components import (
     joined,
     pod_settings,
 )
-from volchart.releases.model import Claims, scheduler_release
+from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.values import KubeSchedulerValues
 

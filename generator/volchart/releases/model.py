@@ -10,10 +10,6 @@ from volchart.model.component_kinds import ChartKind
 from volchart.model.objects import Lease, ObjectRef
 
 
-def scheduler_release(scheduler_name: str) -> str:
-    return f"{scheduler_name}-scheduler"
-
-
 @dataclass(frozen=True)
 class PodClaim:
     """A Deployment's selector, and the labels that its pods carry."""

@@ -8,12 +8,13 @@ import json
 from collections.abc import Iterable, Iterator
 
 from volchart.catalog.webhooks import POD_MUTATION
+from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import NodePool, SchedulerBase, VolcanoScheduler
 from volchart.releases.values import Map, Strings
 
-_QUEUE_ANNOTATIONS = ("scheduling.volcano.sh/queue-name", "volcano.sh/queue-name")
+_QUEUE_ANNOTATIONS = (QUEUE_ANNOTATION, QUEUE_LABEL)
 # The webhook reads a missing annotation as empty. A group without `object` would miss pods that name a resource group.
 _EVERY_POD = {"key": "annotation", "value": ['volchart.io/never-set: ""']}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, InputError, raise_errors
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import SCHEDULER, needed_releases
+from volchart.model.component_kinds import SCHEDULER, needed_releases, scheduler_release
 from volchart.profile.load import LoadedProfile, inspect_profile, may_be_about
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
@@ -19,7 +19,7 @@ from volchart.releases.crds import crds_release
 from volchart.releases.judging import judge_profiles
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
 from volchart.releases.lock import locked_versions
-from volchart.releases.model import Release, scheduler_release
+from volchart.releases.model import Release
 from volchart.releases.volcano_scheduler import volcano_scheduler_claims, volcano_scheduler_values
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from volchart.catalog.crds import crd_names
 from volchart.errors import Location
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, SCHEDULER
+from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, SCHEDULER, scheduler_release
 from volchart.model.components import VOLCANO, Component
 from volchart.model.containers import parse_flags
 from volchart.model.labels import (
@@ -39,7 +39,6 @@ from volchart.profile.queues import allowed_namespaces, declared_state
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import KubeScheduler, SchedulerBase, VolcanoScheduler
 from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME, served_scheduler_names
-from volchart.releases.model import scheduler_release
 from volchart.releases.webhooks import enabled_webhooks
 
 

@@ -6,6 +6,7 @@ from volchart.catalog import images
 from volchart.catalog.flags import flags
 from volchart.catalog.rbac import rules
 from volchart.catalog.webhooks import PODGROUP_MUTATION
+from volchart.model.component_kinds import scheduler_release
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.schedulers import plugins_of
@@ -21,7 +22,7 @@ from volchart.releases.components import (
     pod_settings,
     policy_objects,
 )
-from volchart.releases.model import Claims, scheduler_release
+from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.teams import team_objects, team_values
 from volchart.releases.values import (

@@ -7,6 +7,7 @@ from volchart.deploy.plan.field_diff import changes, restored
 from volchart.deploy.plan.masking import masked
 from volchart.files.manifests import Manifest
 from volchart.model.changes import Change, Intent, ObjectChange, ReleaseAction, ReleasePlan, Target
+from volchart.model.component_kinds import scheduler_release
 from volchart.model.delivery import instance_of
 from volchart.model.fields import list_at, map_at
 from volchart.model.gitops_owners import gitops_engine
@@ -15,7 +16,6 @@ from volchart.model.objects import ObjectRef, holds_user_data, is_queue, labels_
 from volchart.model.owners import ReleaseKey, is_kept, profile_of
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.state import LiveState
-from volchart.releases.model import scheduler_release
 
 # Labels and annotations that differ with the engine, and not with the profile.
 _DELIVERY_MARKS = (
