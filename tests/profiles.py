@@ -66,3 +66,7 @@ def scheduler(name, *queues, **settings):
 
 def kube_scheduler(name, **settings):
     return {"name": name, "engine": "kube-scheduler", "version": "1.34.3", **settings}
+
+
+def agent_scheduler(name, **settings):
+    return {"name": name, "engine": "agent-scheduler", **settings}

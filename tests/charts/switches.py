@@ -1,6 +1,6 @@
 """Profiles that, between them, turn every switch of the charts on and off."""
 
-from tests.profiles import kube_scheduler, pool, scheduler
+from tests.profiles import agent_scheduler, kube_scheduler, pool, scheduler
 
 # Helm's flags for a cluster that serves the kinds which the charts can do without.
 EVERY_KIND = ("--api-versions", "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy")
@@ -81,6 +81,16 @@ SWITCHES = {
             kube_scheduler("binpack", nodePool=pool("binpack", dedicated=True)),
         ],
         "teams": [{"name": "lax", "scheduler": "lax", "namespaces": ["lax"], "queues": [{"name": "lax"}]}],
+    },
+    "agents-and-shards": {
+        "defaults": EVERY_POD_SETTING,
+        "agent": {"enabled": True, "features": "*", "cgroupRoot": "/a b", "nodeSelector": {"pool": "mixed"}},
+        "controller": {"sharding": {"enabled": True, "config": {"schedulerConfigs": [{"name": "fast"}]}}},
+        "schedulers": [
+            scheduler("volcano", sharding="soft"),
+            agent_scheduler("fast", sharding="hard", workers=4),
+            agent_scheduler("own", nodePool=pool("own", dedicated=True), fullnameOverride="mine"),
+        ],
     },
     "cert-manager": {
         "type": "control-plane",

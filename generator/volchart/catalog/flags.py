@@ -6,7 +6,7 @@ from semver import Version
 
 from volchart.catalog.versions import ALWAYS, SINCE_1_13, SINCE_1_14, SINCE_1_14_2, SINCE_1_15, Span
 
-Program = Literal["scheduler", "controller", "admission"]
+Program = Literal["scheduler", "controller", "admission", "agent-scheduler", "agent"]
 
 _SHARED = """
     kubeconfig master ca-cert-file tls-cert-file tls-private-key-file listen-address healthz-address scheduler-name
@@ -33,6 +33,15 @@ _SHARDING = """
     sharding-configmap sharding-configmap-namespace scheduler-configs shard-sync-period enable-node-event-trigger
 """
 _ADMISSION = "enabled-admission admission-conf webhook-namespace webhook-service-name webhook-url port"
+_AGENT_SCHEDULER = """
+    scheduler-conf cache-dump-dir node-selector resync-period csi-storage cache-dumper node-worker-threads
+    minimum-feasible-nodes minimum-percentage-nodes-to-find percentage-nodes-to-find disable-default-scheduler-config
+    scheduler-worker-count scheduler-sharding-mode scheduler-sharding-name
+"""
+_AGENT = """
+    supported-features healthz-address healthz-port kube-cgroup-root kube-node-name kube-pod-name kube-pod-namespace
+    oversubscription-policy oversubscription-ratio include-system-usage v vmodule log-flush-frequency
+"""
 
 _FLAGS: dict[Program, list[tuple[Span, str]]] = {
     "scheduler": [
@@ -50,6 +59,12 @@ _FLAGS: dict[Program, list[tuple[Span, str]]] = {
         (SINCE_1_15, _SHARDING),
         (SINCE_1_15, _NEWER_LOGGING),
     ],
+    "agent-scheduler": [
+        (SINCE_1_14, _SHARED + _ELECTED + _AGENT_SCHEDULER),
+        (SINCE_1_14_2, "resource-sync-timeout"),
+        (SINCE_1_15, _NEWER_LOGGING),
+    ],
+    "agent": [(ALWAYS, _AGENT), (SINCE_1_13, "extend-resource-cpu-name extend-resource-memory-name")],
     "admission": [
         (ALWAYS, _SHARED + _ADMISSION + " graceful-shutdown-time"),
         (SINCE_1_14_2, "enable-root-queue-protection enable-queue-allocated-pods-check max-queue-depth"),
@@ -95,6 +110,27 @@ MANAGED_FLAGS: dict[str, dict[str, str]] = {
         "webhook-namespace": "",
         "webhook-service-name": "",
         "webhook-url": "",
+    },
+    "agent-scheduler": {
+        **_CONNECTION,
+        **_ELECTION,
+        **_ENDPOINTS,
+        "scheduler-name": "name",
+        "scheduler-conf": "config",
+        "node-selector": "nodePool",
+        "scheduler-worker-count": "workers",
+        "scheduler-sharding-mode": "sharding",
+        "scheduler-sharding-name": "sharding",
+        "disable-default-scheduler-config": "",
+    },
+    "agent": {
+        "v": "logLevel",
+        "supported-features": "features",
+        "kube-cgroup-root": "cgroupRoot",
+        "extend-resource-cpu-name": "extendedResources",
+        "extend-resource-memory-name": "extendedResources",
+        **dict.fromkeys(("healthz-address", "healthz-port", "kube-node-name", "kube-pod-name"), ""),
+        "kube-pod-namespace": "namespace",
     },
     "kube-scheduler": {**_CONNECTION, **_ELECTION, "config": "pluginConfig", "secure-port": "", "bind-address": ""},
 }

@@ -6,7 +6,7 @@ from semver import Version
 
 from volchart.catalog.versions import ALWAYS, SINCE_1_13, SINCE_1_14, SINCE_1_15, Span
 
-Role = Literal["scheduler", "deviceshare", "controller", "podgroup-controller", "admission"]
+Role = Literal["scheduler", "deviceshare", "controller", "podgroup-controller", "admission", "agent-scheduler", "agent"]
 
 
 class _Grant(NamedTuple):
@@ -89,6 +89,32 @@ _GRANTS: dict[Role, list[_Grant]] = {
         _Grant("", "pods", f"{_READ} patch"),
         *_OWNERS,
         _Grant("scheduling.volcano.sh", "podgroups", _MANAGE),
+    ],
+    "agent-scheduler": [
+        _EVENTS,
+        _Grant("", "pods", f"{_READ} patch"),
+        _Grant("", "pods/status", "update"),
+        _Grant("", "pods/binding", "create"),
+        _Grant("", "nodes namespaces services replicationcontrollers", _READ),
+        _Grant("", "persistentvolumeclaims persistentvolumes", "list watch update"),
+        _Grant("apps", "replicasets statefulsets", _READ),
+        _Grant("policy", "poddisruptionbudgets", "list watch"),
+        _Grant(
+            "storage.k8s.io", "storageclasses csinodes csidrivers csistoragecapacities volumeattachments", "list watch"
+        ),
+        _Grant("resource.k8s.io", "deviceclasses resourceslices", _READ),
+        _Grant("resource.k8s.io", "resourceclaims", f"{_READ} create update patch"),
+        _Grant("resource.k8s.io", "resourceclaims/status", "update"),
+        _Grant("resource.k8s.io", "resourceclaims/binding", "update patch", SINCE_1_15),
+        _Grant("shard.volcano.sh", "nodeshards", _READ),
+        _Grant("shard.volcano.sh", "nodeshards/status", "update"),
+    ],
+    # Its one ConfigMap is granted in its namespace.
+    "agent": [
+        _Grant("", "events", "create update patch"),
+        _Grant("", "nodes nodes/status", f"{_READ} update patch"),
+        _Grant("", "pods", _READ),
+        _Grant("", "pods/eviction", "create"),
     ],
     "admission": [
         _Grant("", "events", "create patch"),

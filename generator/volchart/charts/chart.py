@@ -13,6 +13,9 @@ from volchart.files.text import render_text
 from volchart.model.component_kinds import ChartKind
 from volchart.releases.model import Release
 
+_FOR_POOLS = ("_admission-policy.tpl", "_pool.tpl", "squatters.yaml")
+_UNUSED = {"crds": ("_component.tpl", *_FOR_POOLS), "agent": _FOR_POOLS}  # of the common templates
+
 
 def chart_files(release: Release) -> dict[str, bytes]:
     """By path within the chart. They depend on the release alone, and only Chart.yaml has its version."""
@@ -52,9 +55,8 @@ def _spec_file(spec_json: str) -> str:
 def _static_files(kind: ChartKind) -> dict[str, bytes]:
     root = files("volchart.templates")
     found = dict(_walk(root / "common")) | dict(_walk(root / kind))
-    if kind == "crds":
-        for name in ("_component.tpl", "_admission-policy.tpl", "_pool.tpl", "squatters.yaml"):
-            del found[f"templates/{name}"]
+    for name in _UNUSED.get(kind, ()):
+        del found[f"templates/{name}"]
     found[".helmignore"] = found.pop("helmignore")  # a wheel's package data leaves out dot files
     return found
 

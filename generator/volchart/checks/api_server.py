@@ -18,6 +18,7 @@ _WITHOUT = {
     "Issuer": "install cert-manager, or choose another `admission.certificate` mode",
 }
 _IMMUTABLE = {
+    "DaemonSet": (("spec", "selector"), "set `selectorLabels` to the live ones, or delete the DaemonSet first"),
     "Deployment": (("spec", "selector"), "set `selectorLabels` to the live ones, or delete the Deployment first"),
     "ClusterRoleBinding": (("roleRef",), "delete the binding first"),
     "RoleBinding": (("roleRef",), "delete the binding first"),

@@ -39,7 +39,8 @@ def _unshare(state: ClusterState, name: str, scheduler: Scheduler, rival: Schedu
     keys = ("name",) if name == scheduler.scheduler_name else ("aliases", name)
     hint = "choose another name" + ("" if rival.profile else ", or take that install over with `volchart adopt`")
     if scheduler.scheduler_name != rival.scheduler_name and not (scheduler.volcano and rival.volcano):
-        hint = "a kube-scheduler can share no name, so choose another"
+        engine = (rival if scheduler.volcano else scheduler).engine
+        hint = f"{'an' if engine.startswith('a') else 'a'} {engine} can share no name, so choose another"
     elif scheduler.scheduler_name != rival.scheduler_name and rival.profile and scheduler.profile:
         exposed = quoted(each.scheduler_name for each in (rival, scheduler) if not each.private)
         hint = f"only private schedulers may share a name, so set `ownership.view: private` on {exposed}, or {hint}"

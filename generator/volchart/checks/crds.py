@@ -11,7 +11,7 @@ from volchart.checks.remedies import kubectl
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model import kinds
-from volchart.model.component_kinds import KUBE_SCHEDULER
+from volchart.model.component_kinds import AGENT, KUBE_SCHEDULER
 from volchart.model.fields import list_at
 from volchart.model.labels import RESOURCE_POLICY
 from volchart.model.objects import is_builtin
@@ -82,7 +82,7 @@ def lossy_crd_changes(state: PlannedState) -> Iterator[Finding]:
 
 @check(PlannedState)
 def no_crds(state: PlannedState) -> Iterator[Finding]:
-    needed = any(each.kind is not KUBE_SCHEDULER for each in state.own)
+    needed = any(each.kind not in (KUBE_SCHEDULER, AGENT) for each in state.own)
     if needed and state.crds is not None and kinds.QUEUE.resource not in state.crds:
         hint = "install a full-stack or crds-only profile first, or install Volcano"
         yield Rule.NO_CRDS.finding("Volcano's CRDs are not in this cluster", hint)

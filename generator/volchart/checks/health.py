@@ -10,10 +10,11 @@ from volchart.checks.remedies import bring_up, kubectl_on
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import ADMISSION
-from volchart.model.components import Component
+from volchart.model.component_kinds import ADMISSION, AGENT
+from volchart.model.components import Component, wanted_pods
 from volchart.model.containers import stuck_containers
 from volchart.model.fields import count_at, text_at
+from volchart.model.kinds import DAEMON_SET
 from volchart.model.objects import Lease, condition, name_of
 from volchart.model.state import LiveState
 from volchart.wording import quoted
@@ -26,7 +27,11 @@ LEASE_GRACE = timedelta(minutes=2)
 def components_down(state: LiveState) -> Iterator[Finding]:
     """Admission is judged through its webhooks."""
     for each in state.components:
-        if each.kind is not ADMISSION and not each.ready_replicas:
+        if each.kind is AGENT:
+            if each.replicas and not each.ready_replicas:
+                message = f"the colocation agent has 0 of {each.replicas} pods ready"
+                yield Rule.COMPONENT_DOWN.about(each.ref, message, bring_up(each))
+        elif each.kind is not ADMISSION and not each.ready_replicas:
             trouble = f"has 0 of {each.replicas} pods ready" if each.replicas else "is scaled to zero"
             message = f"the {each.kind.role} for {quoted(each.scheduler_names)} {trouble}"
             yield Rule.COMPONENT_DOWN.about(each.ref, message, bring_up(each))
@@ -81,6 +86,8 @@ def crd_trouble(crd: Manifest) -> str:
 
 def rollout_trouble(deployment: Manifest) -> str:
     """Empty once every replica is of the present template and available, as for `kubectl rollout status`."""
+    if deployment["kind"] == DAEMON_SET.name:
+        return _daemon_set_trouble(deployment)
     status, wanted = deployment.get("status") or {}, deployment["spec"].get("replicas", 1)
     updated, available = status.get("updatedReplicas", 0), status.get("availableReplicas", 0)
     if refused := condition(deployment, "ReplicaFailure").get("message"):
@@ -92,6 +99,17 @@ def rollout_trouble(deployment: Manifest) -> str:
     if available < wanted:
         return f"{available} of {wanted} pods are available"
     return "its new pods are not yet available" if status.get("replicas", 0) > updated else ""
+
+
+def _daemon_set_trouble(daemon_set: Manifest) -> str:
+    """A large cluster always has a node that is down, so a tenth of the pods may lag."""
+    if count_at(daemon_set, "status", "observedGeneration") < daemon_set["metadata"]["generation"]:
+        return "its rollout has not begun"
+    wanted = wanted_pods(daemon_set)
+    for field, state in (("updatedNumberScheduled", "updated"), ("numberAvailable", "available")):
+        if (count := count_at(daemon_set, "status", field)) < wanted - wanted // 10:
+            return f"{count} of {wanted} pods are {state}"
+    return ""
 
 
 def pod_trouble(pods: Iterable[Manifest]) -> str:

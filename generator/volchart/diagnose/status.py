@@ -16,8 +16,8 @@ from volchart.live.reader import Reader
 from volchart.live.rollouts import deployment_trouble
 from volchart.live.state import WORKLOAD_KINDS, read_state
 from volchart.model import kinds
+from volchart.model.components import ready_pods, wanted_pods
 from volchart.model.delivery import Deliverer, chart_version
-from volchart.model.fields import count_at
 from volchart.model.gitops_owners import gitops_engine
 from volchart.model.helm_releases import Inventory, of_profile
 from volchart.model.objects import ObjectRef, is_queue
@@ -31,11 +31,13 @@ from volchart.wording import listed
 
 Health = Literal["healthy", "degraded", "missing"]
 
+_WORKLOADS = (kinds.DEPLOYMENT.name, kinds.DAEMON_SET.name)
 _WATCHED = {
     (kind.group, kind.name): kind
     for kind in (
         kinds.CRD,
         kinds.DEPLOYMENT,
+        kinds.DAEMON_SET,
         kinds.QUEUE,
         kinds.CONFIG_MAP,
         kinds.SERVICE,
@@ -127,7 +129,11 @@ def read_status(kube: Kube, stack: Stack) -> Status:
     healthy = all(each.health == "healthy" for each in releases) and not any(
         each.leader_election and not each.leader for each in schedulers
     )
-    queues = queue_statuses(kube, state) if any(each.kind != "kube-scheduler" for each in stack.releases) else []
+    queues = (
+        queue_statuses(kube, state)
+        if any(each.kind not in ("kube-scheduler", "agent-scheduler") for each in stack.releases)
+        else []
+    )
     teams = [team for team in state.teams.values() if team.profile == profile]
     return Status(
         profile, kube.context, kube.server, healthy, releases, schedulers, queues, teams, notes, bool(lag.behind)
@@ -153,7 +159,7 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         f"{ref} {'is not of this profile' if readable[ref] else 'is missing'}" for ref in readable if ref not in own
     ]
     problems += [f"{ref}: {cause}" for ref, live in own.items() if (cause := _trouble(kube, ref, live))]
-    deployments = [live for ref, live in own.items() if ref.kind == kinds.DEPLOYMENT.name]
+    deployments = [live for ref, live in own.items() if ref.kind in _WORKLOADS]
     sample = next(iter(running), None)
     by_helm = (
         "volchart" if helms and helms.profile else "Helm" if record or (release_of(sample) and not inventory) else ""
@@ -166,8 +172,8 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         revision=record.revision if record else None,
         helm_status=record.status if record else "",
         version=chart_version(sample),
-        ready=sum(count_at(each, "status", "readyReplicas") for each in deployments),
-        replicas=sum(each["spec"].get("replicas", 1) for each in deployments),
+        ready=sum(map(ready_pods, deployments)),
+        replicas=sum(map(wanted_pods, deployments)),
         problems=tuple(problems),
     )
 
@@ -175,7 +181,7 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
 def _trouble(kube: Kube, ref: ObjectRef, live: Manifest) -> str:
     if ref.is_a(kinds.CRD):
         return crd_trouble(live)
-    if ref.kind != kinds.DEPLOYMENT.name:
+    if ref.kind not in _WORKLOADS:
         return ""
     return "scaled to zero" if live["spec"].get("replicas") == 0 else deployment_trouble(kube, live)
 
@@ -184,7 +190,7 @@ def _scheduler(state: LiveState, scheduler: Scheduler) -> SchedulerStatus:
     return SchedulerStatus(
         scheduler.scheduler_name,
         scheduler.namespace,
-        "volcano" if scheduler.volcano else "kube-scheduler",
+        scheduler.engine,
         scheduler.primary,
         ("private" if scheduler.private else "shared") if scheduler.volcano else "",
         scheduler.lease is not None,

@@ -10,7 +10,7 @@ from volchart.checks.name_handover import name_handovers
 from volchart.checks.remedies import quoted_kubectl
 from volchart.errors import NOWHERE, Finding
 from volchart.gitops.inventory import Delivered, Inventory
-from volchart.model.component_kinds import CRDS_RELEASE, SCHEDULER, SCHEDULER_STAGE, stage
+from volchart.model.component_kinds import AGENT_RELEASE, CRDS_RELEASE, SCHEDULER, SCHEDULER_STAGE, stage
 from volchart.model.labels import VIEW_LABEL
 from volchart.model.objects import ObjectRef
 from volchart.model.owners import ReleaseKey
@@ -64,7 +64,7 @@ def _schedulers(inventory: Inventory) -> ClusterState:
     """With their names and views, which is all that an inventory knows of them."""
     found = []
     for name, release in inventory.releases.items():
-        if stage(name) == SCHEDULER_STAGE:
+        if stage(name) == SCHEDULER_STAGE and name != AGENT_RELEASE:
             workload = {"metadata": {"labels": {VIEW_LABEL: "private" if release.private else "shared"}}, "spec": {}}
             names = [name.removesuffix("-scheduler"), *release.more_names]
             found.append(Scheduler(SCHEDULER, workload, {}, {"scheduler-name": names}))
@@ -119,7 +119,8 @@ def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Findin
 def _changed_selectors(name: str, before: Delivered, after: Delivered) -> Iterator[Finding]:
     for deployment, selector in before.selectors.items():
         if after.selectors.get(deployment, selector) != selector:
-            command = quoted_kubectl("delete", [ObjectRef("apps", "Deployment", after.namespace, deployment)])
+            kind = "DaemonSet" if name == AGENT_RELEASE else "Deployment"
+            command = quoted_kubectl("delete", [ObjectRef("apps", kind, after.namespace, deployment)])
             message = f"the selector of {deployment} changes, so the upgrade of {name} will fail"
             yield hazard("immutable", message, f"undo the change, or run {command} when you push")
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+from volchart.files.manifests import Manifest
 from volchart.kube.client import in_parallel
 from volchart.kube.errors import ForbiddenError
 from volchart.live.old_policies import with_facts_from_policies
 from volchart.live.reader import Reader
 from volchart.live.work import UNFINISHED_PODS
 from volchart.model import kinds
-from volchart.model.component_kinds import COMPONENT_KINDS, scheduler_release
+from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import Component
 from volchart.model.fields import list_at, text_at
 from volchart.model.helm_releases import Inventory, inventory_of
@@ -29,14 +30,14 @@ from volchart.model.teams import Team, teams_in
 
 Part = Callable[[Reader, LiveState], LiveState]
 
-# A StatefulSet can run any of them.
-WORKLOAD_KINDS = (*dict.fromkeys(kind.workload for kind in COMPONENT_KINDS if kind.workload), kinds.STATEFUL_SET)
+# Either can run any component but the agent.
+WORKLOAD_KINDS = (kinds.DEPLOYMENT, kinds.STATEFUL_SET)
 
 
 def read_state(reader: Reader, *parts: Part) -> LiveState:
     """The components, their leases, the queues and the teams. Each of `parts` reads something more into it."""
     workloads = [reader.stream(kind) for kind in WORKLOAD_KINDS]
-    found = components_in(chain.from_iterable(filter(None, workloads)))
+    found = components_in(chain.from_iterable(filter(None, [*workloads, _daemon_sets(reader)])))
     components = in_parallel(lambda each: _configured(reader, each) if isinstance(each, Scheduler) else each, found)
     queues = reader.stream(kinds.QUEUE)
     state = LiveState(
@@ -51,6 +52,11 @@ def read_state(reader: Reader, *parts: Part) -> LiveState:
     for part in (with_facts_from_policies, _with_teams, *parts):
         state = part(reader, state)
     return state
+
+
+def _daemon_sets(reader: Reader) -> Iterable[Manifest] | None:
+    """Only the agent is one, and a cluster can be judged without it. So a refusal goes unremarked."""
+    return Reader(reader.kube).stream(kinds.DAEMON_SET)
 
 
 def _configured(reader: Reader, scheduler: Scheduler) -> Scheduler:

@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 from volchart.model import kinds
 from volchart.model.kinds import Kind
 
-ChartKind = Literal["crds", "control-plane", "volcano-scheduler", "kube-scheduler"]
+ChartKind = Literal["crds", "control-plane", "volcano-scheduler", "kube-scheduler", "agent-scheduler", "agent"]
 
 CRDS_RELEASE = "volcano-crds"
 CONTROL_PLANE_RELEASE = "volcano-control-plane"
+AGENT_RELEASE = "volcano-agent"
 SCHEDULER_STAGE = 2
 
 
@@ -50,8 +51,22 @@ SCHEDULER = ComponentKind(
     default_lease="volcano",
 )
 KUBE_SCHEDULER = ComponentKind("kube-scheduler", "kube-scheduler", SCHEDULER_STAGE, config_flag="config")
+AGENT_SCHEDULER = ComponentKind(
+    role="agent-scheduler",
+    chart="agent-scheduler",
+    stage=SCHEDULER_STAGE,
+    needs=("crds",),
+    program="vc-agent-scheduler",
+    telling_flag="scheduler-worker-count",
+    config_flag="scheduler-conf",
+    default_lease="agent-scheduler",
+)
+# Nothing waits for it, so it shares the last stage.
+AGENT = ComponentKind(
+    "agent", "agent", SCHEDULER_STAGE, release=AGENT_RELEASE, workload=kinds.DAEMON_SET, program="vc-agent"
+)
 
-COMPONENT_KINDS = (CRDS, CONTROLLER, ADMISSION, SCHEDULER, KUBE_SCHEDULER)
+COMPONENT_KINDS = (CRDS, CONTROLLER, ADMISSION, SCHEDULER, KUBE_SCHEDULER, AGENT_SCHEDULER, AGENT)
 CHART_NEEDS = {kind.chart: kind.needs for kind in COMPONENT_KINDS}  # in install order
 
 

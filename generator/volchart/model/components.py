@@ -8,12 +8,13 @@ from typing import Any
 
 from semver import Version
 
+from volchart.catalog.agents import AGENT_SCHEDULER_NAME, SHARDING_CONTROLLER
 from volchart.catalog.versions import supported
 from volchart.errors import NOWHERE, KeyPath, Location
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, ComponentKind
+from volchart.model.component_kinds import ADMISSION, AGENT, AGENT_SCHEDULER, CONTROLLER, KUBE_SCHEDULER, ComponentKind
 from volchart.model.fields import count_at, list_at, map_at, text_at
-from volchart.model.kinds import PRIORITY_CLASS, SECRET
+from volchart.model.kinds import DAEMON_SET, PRIORITY_CLASS, SECRET
 from volchart.model.labels import SCHEDULER_LABEL, VERSION_LABEL
 from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
 from volchart.model.owners import profile_of
@@ -25,7 +26,7 @@ DEFAULT_SCHEDULER = "default-scheduler"
 @dataclass(frozen=True, eq=False)
 class Component:
     kind: ComponentKind
-    workload: Manifest = field(repr=False)  # a Deployment or StatefulSet
+    workload: Manifest = field(repr=False)  # a Deployment, StatefulSet or DaemonSet
     container: dict[str, Any] = field(repr=False)
     flags: dict[str, list[str]]  # without dashes; every value given, in order
     origin: Location = NOWHERE  # where a profile declares it, if it was made from one
@@ -55,11 +56,11 @@ class Component:
 
     @property
     def replicas(self) -> int:
-        return int(self.workload["spec"].get("replicas", 1))
+        return wanted_pods(self.workload)
 
     @property
     def ready_replicas(self) -> int:
-        return count_at(self.workload, "status", "readyReplicas")
+        return ready_pods(self.workload)
 
     @property
     def pod(self) -> dict[str, Any]:
@@ -89,6 +90,10 @@ class Component:
         """The names that it schedules for or, if it is a controller or admission, serves."""
         if self.kind is KUBE_SCHEDULER:
             return (labels_of(self.workload)[SCHEDULER_LABEL],)
+        if self.kind is AGENT_SCHEDULER:
+            return (self.flag("scheduler-name", AGENT_SCHEDULER_NAME),)
+        if self.kind is AGENT:
+            return ()
         return tuple(self.flags.get("scheduler-name", [VOLCANO]))
 
     @property
@@ -100,10 +105,13 @@ class Component:
     def makes_pod_groups(self) -> bool:
         return self._runs("pg-controller")
 
+    @property
+    def makes_shards(self) -> bool:
+        return self._runs(SHARDING_CONTROLLER)
+
     def _runs(self, controller: str) -> bool:
-        chosen = self.list_flag("controllers") or ["*"]
-        wanted = not {"*", controller, f"+{controller}"}.isdisjoint(chosen)
-        return self.kind is CONTROLLER and wanted and f"-{controller}" not in chosen
+        chosen = self.list_flag("controllers") or ["*", f"-{SHARDING_CONTROLLER}"]
+        return self.kind is CONTROLLER and runs_controller(chosen, controller)
 
     def serves(self, webhook_path: str) -> bool:
         """Only the flag's last use counts. Without one, the program's defaults are taken to cover the path."""
@@ -149,6 +157,21 @@ class Component:
 
     def __str__(self) -> str:
         return f"{self.ref} at {self.origin.file}:{self.origin.line}" if self.origin.file else str(self.ref)
+
+
+def runs_controller(chosen: list[str], controller: str) -> bool:
+    """`chosen` has the entries of the flag --controllers."""
+    return not {"*", controller, f"+{controller}"}.isdisjoint(chosen) and f"-{controller}" not in chosen
+
+
+def wanted_pods(workload: Manifest) -> int:
+    if workload.get("kind") == DAEMON_SET.name:
+        return count_at(workload, "status", "desiredNumberScheduled")
+    return int(workload["spec"].get("replicas", 1))
+
+
+def ready_pods(workload: Manifest) -> int:
+    return count_at(workload, "status", "numberReady" if workload.get("kind") == DAEMON_SET.name else "readyReplicas")
 
 
 def version_in(text: str) -> Version | None:

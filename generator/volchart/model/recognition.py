@@ -4,13 +4,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import COMPONENT_KINDS, CONTROLLER, KUBE_SCHEDULER, SCHEDULER, ComponentKind
+from volchart.model.component_kinds import (
+    AGENT,
+    AGENT_SCHEDULER,
+    COMPONENT_KINDS,
+    CONTROLLER,
+    KUBE_SCHEDULER,
+    SCHEDULER,
+    ComponentKind,
+)
 from volchart.model.components import Component
 from volchart.model.containers import command_words, image_name, parse_flags
 from volchart.model.fields import list_at, text_at
+from volchart.model.kinds import DAEMON_SET
 from volchart.model.labels import COMPONENT_LABEL, PROFILE_LABEL, SCHEDULER_LABEL, VIEW_LABEL
 from volchart.model.objects import ObjectRef, labels_of
 from volchart.model.schedulers import Scheduler
+
+_BY_LABEL = {"podgroup-controller": CONTROLLER, **{kind.role: kind for kind in (CONTROLLER, AGENT_SCHEDULER, AGENT)}}
 
 
 def components_in(manifests: Iterable[Manifest]) -> Iterator[Component]:
@@ -20,7 +31,8 @@ def components_in(manifests: Iterable[Manifest]) -> Iterator[Component]:
             words = command_words(container)
             flags = parse_flags(words)
             labelled = _kind_by_label(labels_of(workload)) if position == 0 else None
-            if kind := labelled or _kind_by_command(image_name(container.get("image", "")), words, flags):
+            kind = labelled or _kind_by_command(image_name(container.get("image", "")), words, flags)
+            if kind and (kind is AGENT) == (workload.get("kind") == DAEMON_SET.name):
                 yield (Scheduler if kind.config_flag else Component)(kind, workload, container, flags)
 
 
@@ -39,11 +51,13 @@ def _kind_by_label(labels: dict[str, str]) -> ComponentKind | None:
     component = labels.get(COMPONENT_LABEL, "")
     if component == "scheduler" and SCHEDULER_LABEL in labels:
         return SCHEDULER if VIEW_LABEL in labels else KUBE_SCHEDULER
-    return CONTROLLER if PROFILE_LABEL in labels and component in ("controller", "podgroup-controller") else None
+    return _BY_LABEL.get(component) if PROFILE_LABEL in labels else None
 
 
 def _kind_by_command(image: str, words: list[str], flags: dict[str, list[str]]) -> ComponentKind | None:
     names = filter(None, (image, *(word.rpartition("/")[2] for word in words[:2])))
     by_name = (kind for name in names for kind in COMPONENT_KINDS if kind.program == name)
-    by_flag = (kind for kind in COMPONENT_KINDS if kind.telling_flag in flags and "agent" not in image)
+    # The agent scheduler has the scheduler's telling flag too.
+    told = (AGENT_SCHEDULER,) if "agent" in image else (AGENT_SCHEDULER, *COMPONENT_KINDS)
+    by_flag = (kind for kind in told if kind.telling_flag in flags)
     return next(chain(by_name, by_flag), None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from volchart.catalog.agents import AGENT_SCHEDULER_NAME, SHARD_MODE_FLAG, SHARD_NAME_FLAG
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest, parse_yaml
 from volchart.model.component_kinds import SCHEDULER
@@ -97,7 +98,7 @@ class Scheduler(Component):
     def primary(self) -> bool:
         """Whether it serves `default` and undeclared queues. Of others' installs, the one named `volcano` does."""
         if not self.profile:
-            return VOLCANO in self.scheduler_names
+            return self.volcano and VOLCANO in self.scheduler_names
         return self.volcano and labels_of(self.workload).get(SECONDARY_LABEL) != "true"
 
     @property
@@ -168,11 +169,26 @@ class Scheduler(Component):
 
     @property
     def lease(self) -> Lease | None:
-        if self.volcano:
+        if self.kind.default_lease:
             return super().lease
         election = map_at(self.config, "leaderElection")
         lease = Lease(election.get("resourceNamespace", "kube-system"), election.get("resourceName", ""))
         return lease if lease.name and election.get("leaderElect", True) else None
+
+    @property
+    def engine(self) -> str:
+        """As a profile names it."""
+        return VOLCANO if self.volcano else self.kind.role
+
+    @property
+    def sharding(self) -> str:
+        """`hard`, `soft`, or empty if it uses no shard."""
+        return mode if (mode := self.flag(SHARD_MODE_FLAG)) in ("hard", "soft") else ""
+
+    @property
+    def shard(self) -> str:
+        """The name of its NodeShard, if it uses one."""
+        return self.flag(SHARD_NAME_FLAG, VOLCANO if self.volcano else AGENT_SCHEDULER_NAME) if self.sharding else ""
 
     def in_pool(self, node: Node) -> bool:
         return not self.pool or not self.pool.isdisjoint(node.labels.items())

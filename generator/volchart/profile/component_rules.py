@@ -7,12 +7,14 @@ from typing import Any, Literal
 from pydantic.alias_generators import to_camel
 from semver import Version
 
+from volchart.catalog.agents import host_mounts
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.files.reading import MIB
 from volchart.model.resources import amount
+from volchart.profile.agent import Agent
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, PodSettings
@@ -64,12 +66,19 @@ def check_defaults(profile: Profile) -> Iterator[Finding]:
 def check_component(
     profile: Profile, component: Component, program: Program | Literal["kube-scheduler"], at: KeyPath
 ) -> Iterator[Finding]:
-    yield from _pod_settings(component, at)
     replicas = profile.setting("replicas", component)
     if program != "admission" and replicas > 1 and not profile.setting("leader_election", component):
         owner = at if component.given("leader_election") else ("defaults",)
         message = f"{replicas} replicas without leader election would all act at once"
         yield error((*owner, "leaderElection"), message, "turn it on, or run one replica")
+    yield from check_program(profile, component, program, at)
+
+
+def check_program(
+    profile: Profile, component: Component | Agent, program: Program | Literal["kube-scheduler"], at: KeyPath
+) -> Iterator[Finding]:
+    """The rules that hold whatever kind of workload runs it."""
+    yield from _pod_settings(component, at)
     if component.image and component.image.endswith(":latest"):
         yield Rule.FLOATING_IMAGE.at(
             (*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version"
@@ -83,7 +92,7 @@ def check_component(
         yield from _argument(profile, component, program, argument, (*at, "extraArgs", index))
 
 
-def _pod_settings(settings: PodSettings, at: KeyPath) -> Iterator[Finding]:
+def _pod_settings(settings: PodSettings | Agent, at: KeyPath) -> Iterator[Finding]:
     yield from reserved_labels(settings.pod_labels, (*at, "podLabels"))
     yield from reserved_labels(settings.common_labels, (*at, "commonLabels"))
     yield from _resources(settings.resources, (*at, "resources"))
@@ -115,18 +124,28 @@ def _resources(resources: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
             yield error((*at, "requests", name), message, "lower it, or raise the limit")
 
 
-def _mounts(profile: Profile, component: Component, at: KeyPath) -> Iterator[Finding]:
-    volumes = [volume["name"] for volume in profile.setting("extra_volumes", component)]
+def _mounts(profile: Profile, component: Component | Agent, at: KeyPath) -> Iterator[Finding]:
+    if isinstance(component, Agent):
+        extra, mounts = component.extra_volumes, component.extra_volume_mounts
+        own = [mount.name for mount in host_mounts(profile.volcano_version)]
+    else:
+        extra, mounts = (profile.setting(field, component) for field in ("extra_volumes", "extra_volume_mounts"))
+        own = ["tmp"]
+    volumes = [volume["name"] for volume in extra]
     owner = at if component.given("extra_volume_mounts") else ("defaults",)
-    for index, mount in enumerate(profile.setting("extra_volume_mounts", component)):
-        if mount["name"] not in (*volumes, "tmp"):
+    for index, mount in enumerate(mounts):
+        if mount["name"] not in (*volumes, *own):
             message = f"no volume is named {shown(mount['name'])}"
             hint = suggest(mount["name"], volumes, "add it to `extraVolumes`")
             yield error((*owner, "extraVolumeMounts", index, "name"), message, hint)
 
 
 def _argument(
-    profile: Profile, component: Component, program: Program | Literal["kube-scheduler"], argument: str, at: KeyPath
+    profile: Profile,
+    component: Component | Agent,
+    program: Program | Literal["kube-scheduler"],
+    argument: str,
+    at: KeyPath,
 ) -> Iterator[Finding]:
     name = flag_name(argument)
     if not re.fullmatch(r"(--[A-Za-z][-\w]*|-v)(=.*)?", argument, re.DOTALL):

@@ -12,10 +12,18 @@ from volchart.checks.acknowledging import codes_of
 from volchart.errors import KeyPath
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile import kubernetes_shapes as shapes
+from volchart.profile.agent import Agent
 from volchart.profile.defaults import Defaults
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
 from volchart.profile.pods import Component, Platform, shorthand
-from volchart.profile.schedulers import KubeScheduler, Ownership, Scheduler, SchedulerBase, VolcanoScheduler
+from volchart.profile.schedulers import (
+    AnyScheduler,
+    Ownership,
+    Scheduler,
+    SchedulerBase,
+    VolcanoScheduler,
+)
+from volchart.profile.sharding import ShardingController, ShardingControllerEntry
 from volchart.profile.teams import MAX_TEAMS, Team
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
@@ -30,6 +38,7 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
     "crds": ("crds-only", "full-stack"),
     "controller": ("control-plane", "full-stack"),
     "admission": ("control-plane", "full-stack"),
+    "agent": ("control-plane", "full-stack"),
     "schedulers": ("scheduler-only", "full-stack"),
     "ownership": ("scheduler-only", "full-stack"),
     "teams": ("scheduler-only", "full-stack"),
@@ -57,6 +66,9 @@ class Controller(Component):
     scheduler_names: list[ObjectName] = Field(
         default=[],
         description="More scheduler names to serve, beside the profile's own. Default for a control plane: volcano.",
+    )
+    sharding: ShardingControllerEntry = Field(
+        default_factory=ShardingController, description="`true`, or the sharding controller's settings."
     )
     user_role_labels: Labels = Field(
         default={}, description="Labels on both ClusterRoles for users, to aggregate them."
@@ -126,6 +138,9 @@ class Profile(Model):
     defaults: Defaults = Field(default_factory=Defaults, description="For every component.")
     controller: Controller = Field(default_factory=Controller, description="Volcano's controller manager.")
     admission: Admission = Field(default_factory=Admission, description="Volcano's webhooks.")
+    agent: Annotated[Agent, shorthand("enabled", bool, Agent)] = Field(
+        default_factory=Agent, description="Volcano's colocation agent: `true`, or its settings."
+    )
     schedulers: list[Scheduler] = Field(
         default=[],
         max_length=MAX_SCHEDULERS,
@@ -159,13 +174,13 @@ class Profile(Model):
         return self.volcano.namespace if self.volcano else "volcano-system"
 
     @cached_property
-    def _written_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
+    def _written_schedulers(self) -> list[AnyScheduler]:
         if self.type == "full-stack" and not self.given("schedulers"):
             return [VolcanoScheduler.model_validate({"name": "volcano"})]
         return self.schedulers if self.has("schedulers") else []
 
     @cached_property
-    def all_schedulers(self) -> list[VolcanoScheduler | KubeScheduler]:
+    def all_schedulers(self) -> list[AnyScheduler]:
         """In the order written, so that an index leads back to a line. Each has its teams' queues after its own."""
         return [
             self._completed(each) if isinstance(each, VolcanoScheduler) else each for each in self._written_schedulers

@@ -8,11 +8,14 @@ from volchart.catalog.webhooks import JOB_MUTATION, POD_MUTATION, webhooks
 from volchart.checks.acknowledging import refusal_of
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, error, suggest
+from volchart.profile.agent_rules import check_agent
 from volchart.profile.component_rules import check_component, check_defaults
 from volchart.profile.defaults import CONFIG_KEYS
 from volchart.profile.fields import shown
 from volchart.profile.model import SECTIONS, Profile
 from volchart.profile.scheduler_rules import check_scheduler
+from volchart.profile.schedulers import KubeScheduler
+from volchart.profile.sharding_rules import check_sharding_controller
 from volchart.profile.team_rules import check_teams
 
 
@@ -33,7 +36,7 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
     if profile.has("controller"):
         findings += check_component(profile, profile.controller, "controller", ("controller",))
         findings += check_component(profile, profile.admission, "admission", ("admission",))
-        findings += _admission(profile)
+        findings += [*_admission(profile), *check_sharding_controller(profile), *check_agent(profile)]
     for index, scheduler in enumerate(profile.all_schedulers):
         findings += check_scheduler(profile, scheduler, ("schedulers", index))
     return [*findings, *check_teams(profile)], True
@@ -64,7 +67,9 @@ def _default_config(profile: Profile) -> Iterator[Finding]:
 def _version(profile: Profile) -> Iterator[Finding]:
     at = ("volcano", "version")
     if profile.volcano is None:
-        if profile.type != "scheduler-only" or profile.volcano_schedulers:
+        if profile.type != "scheduler-only" or not all(
+            isinstance(each, KubeScheduler) for each in profile.all_schedulers
+        ):
             yield error(at, "is required where Volcano is used", f"add `volcano: {{version: {LATEST}}}`")
         return
     version = profile.volcano_version

@@ -8,19 +8,21 @@ from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, is_available
 from volchart.checks.config_names import has_rival_plugins, plugin_slips, unknown
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
+from volchart.profile.agent_rules import check_agent_scheduler
 from volchart.profile.component_rules import check_component
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.queue_rules import check_queues
 from volchart.profile.scheduler_config import scheduler_config, switch_value
-from volchart.profile.schedulers import KubeScheduler, Plugin, VolcanoScheduler
+from volchart.profile.schedulers import AgentScheduler, AnyScheduler, KubeScheduler, Plugin, VolcanoScheduler
+from volchart.profile.sharding_rules import check_sharding
 from volchart.profile.tenancy_rules import check_names, check_pool, check_size
 
 _KUBERNETES_OWN = ("default-scheduler", "kube", "kube-scheduler")
 _OLDEST_KUBE_SCHEDULER = "1.25.0"  # the first with the v1 config format
 
 
-def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at: KeyPath) -> Iterator[Finding]:
+def check_scheduler(profile: Profile, scheduler: AnyScheduler, at: KeyPath) -> Iterator[Finding]:
     for key, name in (("name", scheduler.name), ("fullnameOverride", scheduler.fullname_override)):
         if name in _KUBERNETES_OWN:
             yield error((*at, key), f"{shown(name)} would take over Kubernetes' own scheduler", "choose another name")
@@ -28,6 +30,10 @@ def check_scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeSchedule
     if isinstance(scheduler, KubeScheduler):
         yield from check_component(profile, scheduler, "kube-scheduler", at)
         yield from _kube_scheduler(scheduler, at)
+        return
+    yield from check_sharding(profile, scheduler, at)
+    if isinstance(scheduler, AgentScheduler):
+        yield from check_agent_scheduler(profile, scheduler, at)
         return
     yield from check_component(profile, scheduler, "scheduler", at)
     yield from _pod_group_controller(profile, scheduler, (*at, "podGroupController"))

@@ -1,4 +1,4 @@
-"""Schedulers as a profile declares them, for both engines."""
+"""Schedulers as a profile declares them, for each engine."""
 
 from typing import Annotated, Any, Literal
 
@@ -23,11 +23,12 @@ from volchart.profile.fields import (
 )
 from volchart.profile.pods import Component, shorthand
 from volchart.profile.queues import Queue
+from volchart.profile.sharding import Sharding, ShardingEntry
 
 View = Literal["shared", "private"]
 Dispatch = Literal["name", "queue"]
 TaintEffect = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
-ENGINES = ("volcano", "kube-scheduler")
+ENGINES = ("volcano", "kube-scheduler", "agent-scheduler")
 
 
 class Ownership(Model):
@@ -119,7 +120,9 @@ def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
-Actions = Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)]
+CommaList = Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)]
+Actions = CommaList
+_SHARDING = "A mode, or its settings. Needs Volcano 1.14."
 
 
 class SchedulerBase(Component):
@@ -154,6 +157,7 @@ class VolcanoScheduler(SchedulerBase):
     pod_group_controller: PodGroupController = Field(
         default_factory=PodGroupController, description="The PodGroup controller of a scheduler-only release."
     )
+    sharding: ShardingEntry = Field(default_factory=Sharding, description=_SHARDING)
     view_proxy: ViewProxy = Field(default_factory=ViewProxy, description="The sidecar of the private view.")
 
     @property
@@ -207,11 +211,25 @@ class KubeScheduler(SchedulerBase):
     plugin_config: list[PluginConfig] = Field(default=[], description="As in a KubeSchedulerProfile.")
 
 
+class AgentScheduler(SchedulerBase):
+    engine: Literal["agent-scheduler"] = Field(description="Which program schedules. This one needs Volcano 1.14.")
+    workers: int = Field(default=1, ge=1, le=1000, description="How many pods it schedules at once.")
+    sharding: ShardingEntry = Field(default_factory=Sharding, description=_SHARDING)
+    config: FreeForm = Field(
+        default={}, description="Replaces its config file, which has `allocate`, `predicates` and `nodeorder`."
+    )
+
+
+AnyScheduler = VolcanoScheduler | KubeScheduler | AgentScheduler
+
+
 def _engine(data: Any) -> str:
     return str(data.get("engine") or "volcano") if isinstance(data, dict) else getattr(data, "engine", "volcano")
 
 
 Scheduler = Annotated[
-    Annotated[VolcanoScheduler, Tag("volcano")] | Annotated[KubeScheduler, Tag("kube-scheduler")],
+    Annotated[VolcanoScheduler, Tag("volcano")]
+    | Annotated[KubeScheduler, Tag("kube-scheduler")]
+    | Annotated[AgentScheduler, Tag("agent-scheduler")],
     Discriminator(_engine),
 ]

@@ -7,7 +7,7 @@ from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
 from volchart.model.labels import DEDICATED
 from volchart.profile.model import Profile
-from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
 
 # With these, a release's record fits in Helm's Secret, and each policy in etcd.
 MAX_TEAMS_OF_SCHEDULER = 1000
@@ -32,7 +32,7 @@ def check_names(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> I
             yield error((*where, "ownership", "view"), message, "remove `view`, or set `dispatch: name`")
 
 
-def check_pool(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, at: KeyPath) -> Iterator[Finding]:
+def check_pool(profile: Profile, scheduler: AnyScheduler, at: KeyPath) -> Iterator[Finding]:
     if not (pool := scheduler.node_pool):
         return
     seen = set()

@@ -14,9 +14,13 @@ from volchart.profile.defaults import Defaults
 from volchart.profile.fields import shown
 from volchart.profile.model import API_VERSION, Profile
 from volchart.profile.queues import Guarantee
-from volchart.profile.schedulers import ENGINES, KubeScheduler, NodePool, Ownership, VolcanoScheduler
+from volchart.profile.schedulers import ENGINES, AgentScheduler, KubeScheduler, NodePool, Ownership, VolcanoScheduler
 
-_ENGINE_MODELS: dict[str | int, type[BaseModel]] = {"volcano": VolcanoScheduler, "kube-scheduler": KubeScheduler}
+_ENGINE_MODELS: dict[str | int, type[BaseModel]] = {
+    "volcano": VolcanoScheduler,
+    "kube-scheduler": KubeScheduler,
+    "agent-scheduler": AgentScheduler,
+}
 _EXPECTED = {
     "string": "text",
     "int": "a whole number",

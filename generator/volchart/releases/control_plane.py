@@ -18,6 +18,7 @@ from volchart.releases.components import (
 )
 from volchart.releases.model import Claims, Release
 from volchart.releases.pools import control_plane_squatters, squatter_objects
+from volchart.releases.sharding import sharding_controller_arguments
 from volchart.releases.values import AdmissionValues, CertificateValues, ControllerValues, ControlPlaneValues
 from volchart.releases.webhooks import admission_config, enabled_webhooks, webhook_values
 
@@ -72,6 +73,8 @@ def _controller(profile: Profile) -> ControllerValues:
         **pod_settings(profile, controller, image=images.VOLCANO_CONTROLLER, tag=f"v{version}", rules=grants),
         **election_settings(profile, controller),
         config=controller.config,
+        sharding_args=sharding_controller_arguments(controller),
+        sharding_config=controller.sharding.config,
         user_role_labels=controller.user_role_labels,
     )
 
@@ -99,8 +102,12 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
 
 def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:
     name, namespace = values.fullname_override or CONTROLLER_NAME, profile.volcano_namespace
+    configs = ("controller", "sharding") if values.sharding_config else ("controller",)
     objects = (
-        ObjectRef("", "ConfigMap", namespace, f"{name.removesuffix('-controllers')}-controller-configmap"),
+        *(
+            ObjectRef("", "ConfigMap", namespace, f"{name.removesuffix('-controllers')}-{each}-configmap")
+            for each in configs
+        ),
         ObjectRef(RBAC, "ClusterRole", "", "vcjob-editor-role"),
         ObjectRef(RBAC, "ClusterRole", "", "vcjob-viewer-role"),
     )

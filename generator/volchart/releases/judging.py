@@ -11,7 +11,7 @@ from volchart.errors import Finding, KeyPath
 from volchart.model.components import VOLCANO
 from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.load import LoadedProfile
-from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
 from volchart.releases.state import state_of, with_assumed_schedulers
 
 
@@ -46,7 +46,7 @@ def located(finding: Finding, loaded: LoadedProfile) -> Finding:
     return replace(finding, path=path, location=loaded.where(*path))
 
 
-def _within(scheduler: VolcanoScheduler | KubeScheduler, index: int, keys: KeyPath) -> KeyPath:
+def _within(scheduler: AnyScheduler, index: int, keys: KeyPath) -> KeyPath:
     if keys == ("ignoredProvisioners",) and not scheduler.given("ignored_provisioners"):
         return "defaults", *keys
     if isinstance(scheduler, VolcanoScheduler) and len(keys) > 1 and keys[0] in ("plugins", "configurations"):

@@ -5,7 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from volchart.catalog.agents import SHARD_MODE_FLAG, SHARD_NAME_FLAG
+from volchart.model.containers import parse_flags
 from volchart.model.queues import ROOT_QUEUE
+from volchart.releases.agent import AgentValues
+from volchart.releases.agent_scheduler import AgentSchedulerValues
 from volchart.releases.model import Release
 from volchart.releases.stack import Stack
 from volchart.releases.values import (
@@ -44,8 +48,15 @@ def _release(release: Release) -> Data:
         data |= {"crds": list(values.crds), "schemas": values.schemas}
     if isinstance(values, ControlPlaneValues):
         data["components"] = ["controller", "admission"] if values.admission.enabled else ["controller"]
-    if isinstance(values, VolcanoSchedulerValues | KubeSchedulerValues):
+    if isinstance(values, VolcanoSchedulerValues | KubeSchedulerValues | AgentSchedulerValues):
         data |= {"scheduler": values.scheduler_name, "nodePool": _pool(values.node_pool)}
+    if isinstance(values, AgentValues):
+        data["nodeSelector"] = values.node_selector
+        data["hostMounts"] = [{"path": each.host_path, "writable": each.writable} for each in values.host_mounts]
+    if isinstance(values, VolcanoSchedulerValues | AgentSchedulerValues):
+        flags = parse_flags(values.version_args if isinstance(values, VolcanoSchedulerValues) else values.sharding_args)
+        if SHARD_MODE_FLAG in flags:
+            data["sharding"] = {"mode": flags[SHARD_MODE_FLAG][0], "name": flags[SHARD_NAME_FLAG][0]}
     if isinstance(values, VolcanoSchedulerValues):
         data |= {"primary": values.primary, "enforce": values.ownership.enforce, "view": values.ownership.view}
         data |= {"dispatch": values.ownership.dispatch, "names": list(release.claims.scheduler_names)}
@@ -68,7 +79,7 @@ def _contents(release: Data) -> Iterator[_Node]:
     if "components" in release:
         yield _Node(" and ".join(release["components"]))
     if "scheduler" in release:
-        traits = ["kube-scheduler"]
+        traits = [release["kind"]]
         if "view" in release:
             traits = ["primary"] * release["primary"] + [f"{release['view']} view", f"enforce {release['enforce']}"]
         if release.get("dispatch") == "queue":
@@ -77,6 +88,10 @@ def _contents(release: Data) -> Iterator[_Node]:
         if others := release.get("names", [])[1:]:
             yield _Node(f"also answers to {', '.join(others)}")
         yield _nodes(release["nodePool"])
+    if "sharding" in release:
+        yield _Node(f"shard {release['sharding']['name']}, {release['sharding']['mode']}")
+    if "hostMounts" in release:
+        yield from _agent(release)
     if release.get("routedNamespaces"):
         yield _Node(f"takes the Volcano pods of {', '.join(release['routedNamespaces'])}")
     children = defaultdict(list)
@@ -86,6 +101,14 @@ def _contents(release: Data) -> Iterator[_Node]:
     if release.get("primary"):
         yield _Node("queue default, and undeclared queues")
     yield from map(_team, release.get("teams", []))
+
+
+def _agent(release: Data) -> Iterator[_Node]:
+    labels = ", ".join(f"{key}={value}" for key, value in release["nodeSelector"].items())
+    yield _Node(f"colocation agent on {f'nodes {labels}' if labels else 'all nodes'}, in their own network")
+    for verb, writable in (("may write to", True), ("reads", False)):
+        paths = (each["path"] for each in release["hostMounts"] if each["writable"] == writable)
+        yield _Node(f"{verb} the node's", tuple(map(_Node, paths)))
 
 
 def _nodes(pool: Data | None) -> _Node:

@@ -8,10 +8,12 @@ from pathlib import Path
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, InputError, raise_errors
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import SCHEDULER, needed_releases, scheduler_release
+from volchart.model.component_kinds import AGENT_SCHEDULER, SCHEDULER, needed_releases, scheduler_release
 from volchart.profile.load import LoadedProfile, inspect_profile, may_be_about
 from volchart.profile.model import Profile
-from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.profile.schedulers import AgentScheduler, AnyScheduler, KubeScheduler
+from volchart.releases.agent import agent_release
+from volchart.releases.agent_scheduler import agent_scheduler_claims, agent_scheduler_values
 from volchart.releases.collisions import collisions
 from volchart.releases.control_plane import control_plane_release
 from volchart.releases.crd_source import exact_crds
@@ -110,6 +112,8 @@ def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: 
     # The primary makes `default` and `root`, so it goes first.
     order = sorted(enumerate(profile.all_schedulers), key=lambda it: (it[1].name != profile.primary_name, it[1].name))
     releases += [_scheduler_release(loaded, index, scheduler) for index, scheduler in order]
+    if profile.has("agent") and profile.agent.enabled:
+        releases.append(agent_release(loaded))
     versioned = (replace(each, version=versions.get(each.name, each.version)) for each in releases)
     return Stack(loaded, tuple(versioned), loaded.warnings)
 
@@ -128,7 +132,7 @@ def _exact_crds(loaded: LoadedProfile) -> tuple[Manifest, ...] | None:
         ) from None
 
 
-def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: VolcanoScheduler | KubeScheduler) -> Release:
+def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: AnyScheduler) -> Release:
     profile, namespace = loaded.profile, loaded.profile.namespace_of(scheduler)
     release = partial(
         Release,
@@ -142,6 +146,15 @@ def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: VolcanoSche
         kube = kube_scheduler_values(profile, scheduler)
         claims, version = kube_scheduler_claims(kube, namespace), kube_scheduler_version(scheduler)
         return release(kind="kube-scheduler", app_version=version, needs=(), values=kube, claims=claims)
+    if isinstance(scheduler, AgentScheduler):
+        agent = agent_scheduler_values(profile, scheduler)
+        return release(
+            kind="agent-scheduler",
+            app_version=str(profile.volcano_version),
+            needs=tuple(needed_releases(AGENT_SCHEDULER)) if profile.type == "full-stack" else (),
+            values=agent,
+            claims=agent_scheduler_claims(agent, namespace),
+        )
     values = volcano_scheduler_values(profile, scheduler)
     needs = needed_releases(SCHEDULER) if profile.type == "full-stack" else []
     # Any scheduler makes `default` when it starts, and Helm then refuses to install the primary's.

@@ -7,9 +7,19 @@ from dataclasses import replace
 from volchart.catalog.crds import crd_names
 from volchart.errors import Location
 from volchart.files.manifests import Manifest
-from volchart.model.component_kinds import ADMISSION, CONTROLLER, KUBE_SCHEDULER, SCHEDULER, scheduler_release
+from volchart.model.component_kinds import (
+    ADMISSION,
+    AGENT,
+    AGENT_RELEASE,
+    AGENT_SCHEDULER,
+    CONTROLLER,
+    KUBE_SCHEDULER,
+    SCHEDULER,
+    scheduler_release,
+)
 from volchart.model.components import VOLCANO, Component
 from volchart.model.containers import parse_flags
+from volchart.model.kinds import DAEMON_SET
 from volchart.model.labels import (
     DEDICATED,
     DISPATCH_ANNOTATION,
@@ -37,8 +47,10 @@ from volchart.profile.load import LoadedProfile
 from volchart.profile.model import Profile
 from volchart.profile.queues import allowed_namespaces, declared_state
 from volchart.profile.scheduler_config import scheduler_config
-from volchart.profile.schedulers import KubeScheduler, SchedulerBase, VolcanoScheduler
+from volchart.profile.schedulers import AgentScheduler, AnyScheduler, KubeScheduler, SchedulerBase
+from volchart.releases.agent_scheduler import AGENT_SCHEDULER_CONFIG
 from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME, served_scheduler_names
+from volchart.releases.sharding import shard_arguments, sharding_controller_arguments
 from volchart.releases.webhooks import enabled_webhooks
 
 
@@ -108,18 +120,20 @@ def _components(loaded: LoadedProfile) -> Iterator[Component]:
         labels = {PROFILE_LABEL: profile.name, VERSION_LABEL: str(profile.volcano_version)}
         workload, flags = _program(profile, profile.controller, profile.volcano_namespace, CONTROLLER_NAME, labels)
         del flags["leader-elect-resource-name"]  # it keeps Volcano's own
+        flags |= parse_flags(sharding_controller_arguments(profile.controller))
         yield Component(CONTROLLER, workload, {}, flags | served, origin)
         if profile.admission.enabled:
             workload, flags = _program(profile, profile.admission, profile.volcano_namespace, ADMISSION_NAME, labels)
             flags["enabled-admission"] = [",".join(each.path for each in enabled_webhooks(profile))]
             yield Component(ADMISSION, workload, {}, flags | served, origin)
+        if (agent := profile.agent).enabled:
+            workload = _deployment(agent.namespace, agent.fullname_override or AGENT_RELEASE, labels)
+            yield Component(AGENT, workload | {"kind": DAEMON_SET.name}, {}, {}, loaded.where("agent"))
     for index, scheduler in enumerate(profile.all_schedulers):
         yield from _scheduler_components(profile, scheduler, loaded.where("schedulers", index))
 
 
-def _scheduler_components(
-    profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, origin: Location
-) -> Iterator[Component]:
+def _scheduler_components(profile: Profile, scheduler: AnyScheduler, origin: Location) -> Iterator[Component]:
     release, namespace = scheduler_release(scheduler.name), profile.namespace_of(scheduler)
     labels = _owner_labels(profile, scheduler) | {INSTANCE: release}
     pool = scheduler.node_pool
@@ -135,8 +149,15 @@ def _scheduler_components(
         config = {"leaderElection": election | {"leaderElect": profile.setting("leader_election", scheduler)}}
         yield Scheduler(KUBE_SCHEDULER, annotated(workload, facts), {}, flags | own, origin, config)
         return
+    labels |= {VERSION_LABEL: str(profile.volcano_version)}
+    own |= parse_flags(shard_arguments(scheduler))
+    if isinstance(scheduler, AgentScheduler):
+        workload, flags = _program(profile, scheduler, namespace, release, labels)
+        settings = scheduler.config or AGENT_SCHEDULER_CONFIG
+        yield Scheduler(AGENT_SCHEDULER, annotated(workload, facts), {}, flags | own, origin, settings)
+        return
     ownership = profile.ownership_of(scheduler)
-    labels |= {VERSION_LABEL: str(profile.volcano_version), VIEW_LABEL: ownership.view}
+    labels |= {VIEW_LABEL: ownership.view}
     workload, flags = _program(profile, scheduler, namespace, release, labels)
     routed = ",".join(sorted(set(scheduler.route.namespaces))) if scheduler.route else ""
     facts |= {ENFORCE_ANNOTATION: ownership.enforce, DISPATCH_ANNOTATION: ownership.dispatch, ROUTES_ANNOTATION: routed}

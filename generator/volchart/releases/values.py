@@ -82,6 +82,8 @@ class ElectedValues(PodValues):
 
 class ControllerValues(ElectedValues):
     config: Map = Field(description="The controller's config file, for network topology discovery.")
+    sharding_args: list[str] = Field(description="The flag that turns the sharding controller on.")
+    sharding_config: Map = Field(description="The sharding controller's config. Empty: Volcano's built-in shards.")
     user_role_labels: Strings = Field(description="Labels on vcjob-editor-role and vcjob-viewer-role.")
 
 

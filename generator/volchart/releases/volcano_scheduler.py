@@ -24,6 +24,7 @@ from volchart.releases.components import (
 )
 from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
+from volchart.releases.sharding import shard_arguments
 from volchart.releases.teams import team_objects, team_values
 from volchart.releases.values import (
     OwnershipValues,
@@ -71,7 +72,8 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
         ),
         ignored_provisioners=profile.ignored_provisioners_of(scheduler),
         config=config,
-        version_args=[f"--{_NO_FALLBACK}=true"] if _NO_FALLBACK in flags("scheduler", version) else [],
+        version_args=[f"--{_NO_FALLBACK}=true"] * (_NO_FALLBACK in flags("scheduler", version))
+        + shard_arguments(scheduler),
         view_proxy=ViewProxyValues(
             image=image_reference(proxy.image or images.VIEW_PROXY, images.VIEW_PROXY_TAG, registry),
             resources=proxy.resources,

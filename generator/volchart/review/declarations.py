@@ -12,7 +12,7 @@ from volchart.model.changes import FieldChange
 from volchart.model.objects import ObjectRef
 from volchart.profile.model import Profile
 from volchart.profile.queues import allowed_namespaces
-from volchart.profile.schedulers import KubeScheduler, VolcanoScheduler
+from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
 
 Topic = Literal["queue", "team", "scheduler", "profile"]
 TOPICS: tuple[Topic, ...] = ("queue", "team", "scheduler", "profile")
@@ -91,10 +91,10 @@ def _entries(profile: Profile, brief: bool) -> Iterator[tuple[Topic, str, _Setti
         yield "team", team.name, settings | in_effect
 
 
-def _scheduler(profile: Profile, scheduler: VolcanoScheduler | KubeScheduler, brief: bool) -> _Settings:
+def _scheduler(profile: Profile, scheduler: AnyScheduler, brief: bool) -> _Settings:
     settings = _dump(scheduler, {"name", "queues", "aliases", "engine"}, exclude_unset=True)
     settings["namespace"] = profile.namespace_of(scheduler)
-    if not brief or isinstance(scheduler, KubeScheduler):
+    if not brief or not isinstance(scheduler, VolcanoScheduler):
         settings["engine"] = scheduler.engine
     if isinstance(scheduler, VolcanoScheduler):
         primary = scheduler.name == profile.primary_name

@@ -22,6 +22,11 @@ spec:
             - --enable-healthz=true
             - --enable-metrics=true
             - -v={{ int $values.logLevel }}
+            {{- if $values.shardingConfig }}
+            - --sharding-configmap={{ $prefix }}-sharding-configmap
+            - --sharding-configmap-namespace={{ .Release.Namespace }}
+            {{- end }}
+            {{- with $values.shardingArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
             {{- with $values.extraArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
           env:
             - name: KUBE_POD_NAMESPACE

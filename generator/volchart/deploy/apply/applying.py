@@ -126,7 +126,7 @@ class _Run:
             return
         components = configured_components(release.target.objects) if release.target else []
         schedulers = {each.ref: each for each in components if isinstance(each, Scheduler)}
-        for deployment in _of_kind(release, kinds.DEPLOYMENT):
+        for deployment in (*_of_kind(release, kinds.DEPLOYMENT), *_of_kind(release, kinds.DAEMON_SET)):
             if scheduler := schedulers.get(ObjectRef.of(deployment)):
                 self.waiter.scheduler(scheduler, repaired=release.action == "repair")
             else:

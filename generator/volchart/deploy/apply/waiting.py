@@ -58,18 +58,19 @@ class Waiter:
         self._until("the CRDs to be established", trouble, "see `kubectl describe crd`")
 
     def deployment(self, manifest: Manifest, crash: Callable[[Manifest], str] = lambda _: "") -> None:
-        """`crash` may know more of why a pod is down."""
+        """Or a DaemonSet. `crash` may know more of why a pod is down."""
         name, namespace = name_of(manifest), namespace_of(manifest)
+        kind = kinds.DAEMON_SET if manifest["kind"] == kinds.DAEMON_SET.name else kinds.DEPLOYMENT
 
         def trouble() -> str:
-            live = self.kube.get(kinds.DEPLOYMENT, name, namespace)
+            live = self.kube.get(kind, name, namespace)
             if not live:
                 return "it does not exist"
             cause = deployment_trouble(self.kube, live)
             return cause and (crash(live) or cause)
 
-        hint = f"see `kubectl -n {namespace} describe deployment {name}`"
-        self._until(f"Deployment {namespace}/{name} to be ready", trouble, hint)
+        hint = f"see `kubectl -n {namespace} describe {kind.name.lower()} {name}`"
+        self._until(f"{kind.name} {namespace}/{name} to be ready", trouble, hint)
 
     def scheduler(self, scheduler: Scheduler, *, repaired: bool = False) -> None:
         """A scheduler's pod is ready before it leads, and Volcano reads its config only once it does."""

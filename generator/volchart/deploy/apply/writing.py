@@ -52,7 +52,7 @@ def delete_objects(kube: Kube, manifests: Iterable[Manifest]) -> None:
     def rank(manifest: Manifest) -> int:
         ref = ObjectRef.of(manifest)
         gate = is_webhook(ref) or ref.kind.endswith("AdmissionPolicyBinding")
-        return 0 if gate else 1 if ref.kind == kinds.DEPLOYMENT.name else 2
+        return 0 if gate else 1 if ref.kind in (kinds.DEPLOYMENT.name, kinds.DAEMON_SET.name) else 2
 
     for manifest in sorted(manifests, key=rank):
         kube.delete(kube.served(manifest), name_of(manifest), namespace_of(manifest))

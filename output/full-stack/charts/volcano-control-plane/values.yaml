@@ -336,6 +336,10 @@ controller:
     interval: "30s"
   # The controller's config file, for network topology discovery.
   config: {}
+  # The flag that turns the sharding controller on.
+  shardingArgs: []
+  # The sharding controller's config. Empty: Volcano's built-in shards.
+  shardingConfig: {}
   # Labels on vcjob-editor-role and vcjob-viewer-role.
   userRoleLabels: {}
 

@@ -1,0 +1,67 @@
+"""The values and claims of one agent scheduler's release."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from volchart.catalog import images
+from volchart.catalog.agents import AGENT_SCHEDULER_ACTIONS, AGENT_SCHEDULER_PLUGINS
+from volchart.catalog.rbac import rules
+from volchart.model.component_kinds import scheduler_release
+from volchart.model.objects import ObjectRef
+from volchart.profile.fields import SchedulerName
+from volchart.profile.model import Profile
+from volchart.profile.schedulers import AgentScheduler
+from volchart.releases.components import component_claims, election_settings, joined, pod_settings
+from volchart.releases.model import Claims
+from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
+from volchart.releases.sharding import shard_arguments
+from volchart.releases.values import ChartValues, ElectedValues, Map, NodePoolValues, SquatterValues
+
+AGENT_SCHEDULER_CONFIG: Map = {
+    "actions": ", ".join(AGENT_SCHEDULER_ACTIONS),
+    "tiers": [{"plugins": [{"name": name} for name in AGENT_SCHEDULER_PLUGINS]}],
+}
+
+
+class _Agent(ChartValues):
+    scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
+    workers: int = Field(ge=1, description="How many pods it schedules at once.")
+    node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
+    squatters: SquatterValues = Field(description="Pods that tolerate the dedicated taint, and may not.")
+    sharding_args: list[str] = Field(description="The flags that tie it to a NodeShard.")
+    config: Map = Field(description="The scheduler's config file.")
+
+
+class AgentSchedulerValues(ElectedValues, _Agent):
+    pass
+
+
+def agent_scheduler_values(profile: Profile, scheduler: AgentScheduler) -> AgentSchedulerValues:
+    version, election = profile.volcano_version, election_settings(profile, scheduler)
+    election["service_monitor"]["enabled"] = False  # the program has the flag for metrics, and serves none
+    grants = rules("agent-scheduler", version)
+    return AgentSchedulerValues(
+        **pod_settings(profile, scheduler, image=images.VOLCANO_AGENT_SCHEDULER, tag=f"v{version}", rules=grants),
+        **election,
+        profile=profile.name,
+        scheduler_name=scheduler.name,
+        workers=scheduler.workers,
+        node_pool=node_pool_values(profile, scheduler),
+        squatters=scheduler_squatters(profile, scheduler),
+        sharding_args=shard_arguments(scheduler),
+        config=scheduler.config or AGENT_SCHEDULER_CONFIG,
+    )
+
+
+def agent_scheduler_claims(values: AgentSchedulerValues, namespace: str) -> Claims:
+    release = scheduler_release(values.scheduler_name)
+    name = values.fullname_override or release
+    common = component_claims(values, namespace, name, release, service="")
+    objects = (
+        ObjectRef("", "ConfigMap", namespace, f"{name}-configmap"),
+        *pool_objects(values.node_pool, release),
+        *squatter_objects(values.squatters, release),
+    )
+    without_service = replace(common, objects=tuple(ref for ref in common.objects if ref.kind != "Service"))
+    return joined([without_service, Claims(objects, scheduler_names=(values.scheduler_name,))])

@@ -1,0 +1,1 @@
+{{ include "volchart.poolPolicy" (dict "root" .) }}
