@@ -27,7 +27,8 @@ def test_a_release_claims_exactly_what_helm_renders(helm, switches, tmp_path):
     for release in stack.releases:
         own, claims = objects[release.name], release.claims
         assert sorted(map(ObjectRef.of, own)) == sorted(claims.objects)
-        deployments = {each["metadata"]["name"]: each["spec"] for each in of_kind(own, "Deployment")}
+        workloads = of_kind(own, "Deployment") + of_kind(own, "DaemonSet")
+        deployments = {each["metadata"]["name"]: each["spec"] for each in workloads}
         pods = [spec["template"]["spec"] for spec in deployments.values()]
         images = {each["image"] for pod in pods for each in pod["containers"] + pod.get("initContainers", [])}
         assert images == set(claims.images)
