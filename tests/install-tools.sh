@@ -48,18 +48,19 @@ private_apt() {
 unpack_debian_package() {
     mkdir -p "$work/lists/partial" "$work/cache" "$tools/debian/bin" &&
         { [ -e "$work/updated" ] || { private_apt update && touch "$work/updated"; }; } &&
-        (cd "$work" && private_apt download "$1") &&
-        dpkg -x "$work/$1"_*.deb "$work/$1" &&
+        (cd "$work" && private_apt download "$2") &&
+        dpkg -x "$work/$2"_*.deb "$work/$1" &&
         mv "$(find "$work/$1" -type f -path "*/bin/$1")" "$tools/debian/bin/$1"
 }
 
+# Takes a program, what needs it, and its package if that has another name.
 from_debian() {
     if command -v "$1" >/dev/null || [ -x "$tools/debian/bin/$1" ]; then
         return
     fi
     if command -v apt-get >/dev/null; then
         echo "Unpacking $1 into $tools/debian"
-        unpack_debian_package "$1" && return
+        unpack_debian_package "$1" "${3:-$1}" && return
     fi
     echo "$1 is not on PATH and could not be had from apt: the tests of $2 will be skipped." >&2
 }
@@ -67,8 +68,11 @@ from_debian() {
 from_conda_forge main kubernetes-helm=4.2.0 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 \
     helmfile=1.5.2 caddy=2.11.2 crane=0.21.6 cosign=3.0.4 kustomize=5.8.1 openssl
 from_conda_forge helm3 kubernetes-helm=3.19.0
+# Debian's Prometheus cannot discover pods, and this one comes without promtool.
+from_conda_forge prometheus prometheus=2.34.0
 
 work=$(mktemp -d "$tools/apt.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 from_debian busybox "scripts that run inside pods"
 from_debian docker-registry "registries that need a password"
+from_debian promtool "alerts" prometheus

@@ -29,6 +29,7 @@ def tool(name):
     """A program that `make tools` installs; `helm3` and `helm4` name the two Helms."""
     _leave_out_of_quick(name)
     pinned = {"helm3": TOOLS / "helm3/bin/helm", "helm4": TOOLS / "main/bin/helm"}
+    pinned["prometheus"] = TOOLS / "prometheus/bin/prometheus"
     folders = [str(TOOLS / "main/bin"), str(TOOLS / "debian/bin"), *os.get_exec_path()]
     found = shutil.which(pinned.get(name, name), path=os.pathsep.join(folders))
     if not found:

@@ -107,6 +107,15 @@ SWITCHES = {
         "type": "control-plane",
         "admission": {"certificate": {"mode": "cert-manager", "issuerRef": {"name": "ca", "kind": "ClusterIssuer"}}},
     },
+    "monitored": {
+        "monitoring": {"alerts": True, "dashboards": {"namespace": "kube-public", "annotations": {"folder": "a"}}},
+        "schedulers": [scheduler("volcano"), scheduler("spark", *TREE), kube_scheduler("binpack")],
+    },
+    "added-dashboards": {
+        "type": "scheduler-only",
+        "monitoring": {"dashboards": True, "operator": False},
+        "schedulers": [scheduler("spark", "etl")],
+    },
     "no-admission": {"type": "control-plane", "admission": {"enabled": False}},
     "some-crds": {"type": "crds-only", "crds": {"skip": ["numatopologies.nodeinfo.volcano.sh"]}},
     "added-schedulers": {

@@ -6,6 +6,7 @@ from tests.any_crds import install_any_crds
 from tests.bed import Helm, documents, shared
 from tests.bed.cluster import MUTATING_POLICIES
 from tests.charts.switches import EVERY_KIND, SWITCHES
+from tests.monitoring.prometheus import serve_operator_kinds
 from tests.profiles import of_kind, stack_of, templated
 from volchart.profile.bundled import bundled_names
 from volchart.releases.stack import load_stack
@@ -30,6 +31,8 @@ def refusals(cluster, stack, folder):
         if of_kind(objects, kind):
             cluster.apply(documents(shared("crds", f"{name}.yaml").read_text())[0])
             cluster.wait_for_crds()
+    if of_kind(objects, "PrometheusRule"):
+        serve_operator_kinds(cluster, "PrometheusRule")
     found = []
     for namespace in (name for team in stack.profile.teams for name in team.namespaces):
         cluster.add_namespace(namespace)

@@ -139,6 +139,13 @@ def test_what_the_cluster_lacks_or_would_refuse_is_found_before_any_write(site):
     assert codes(plan, "warnings") >= {"empty-pool", "unknown-name"}
 
 
+def test_alerts_without_the_operators_crds_are_an_obstacle(site):
+    plan = site.plan(scheduler_only(scheduler("ray", serviceMonitor=False)) | {"monitoring": {"alerts": True}}, code=1)
+    (message,) = messages(plan, "kind-not-served")
+    assert "no PrometheusRule" in message
+    assert "set `monitoring.operator: false`" in message
+
+
 def test_kubernetes_too_old_is_an_obstacle_and_too_new_a_warning(site, kubernetes):
     binpack = {"name": "binpack", "engine": "kube-scheduler", "version": "1.30.0"}
     plan = site.plan(scheduler_only(scheduler("spark"), binpack, version="1.12.4"))

@@ -13,8 +13,8 @@ from volchart.files.text import render_text
 from volchart.model.component_kinds import ChartKind
 from volchart.releases.model import Release
 
-_FOR_POOLS = ("_admission-policy.tpl", "_pool.tpl", "squatters.yaml")
-_UNUSED = {"crds": ("_component.tpl", *_FOR_POOLS), "agent": _FOR_POOLS}  # of the common templates
+_FOR_SCHEDULING = ("_admission-policy.tpl", "_pool.tpl", "squatters.yaml", "monitoring.yaml")
+_UNUSED = {"crds": ("_component.tpl", *_FOR_SCHEDULING), "agent": _FOR_SCHEDULING}  # of the common templates
 
 
 def chart_files(release: Release) -> dict[str, bytes]:

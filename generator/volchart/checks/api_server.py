@@ -13,7 +13,9 @@ from volchart.wording import listed
 _WITHOUT = {
     "ValidatingAdmissionPolicy": "it needs Kubernetes 1.30; or set `ownership.enforce: none`",
     "MutatingAdmissionPolicy": "it needs Kubernetes 1.36, or its feature gate; or route with `via: webhook`",
-    "ServiceMonitor": "install the Prometheus operator, or turn `serviceMonitor` off",
+    "ServiceMonitor": "install the Prometheus operator, or turn `serviceMonitor` and `monitoring.operator` off",
+    "PrometheusRule": "install the Prometheus operator, or set `monitoring.operator: false` and load the rules "
+    "from `volchart monitoring rules`",
     "Certificate": "install cert-manager, or choose another `admission.certificate` mode",
     "Issuer": "install cert-manager, or choose another `admission.certificate` mode",
 }

@@ -13,7 +13,7 @@ from volchart.errors import InputError, VolchartError
 
 # Each name is a module beside this one, whose `command` is a function or a group.
 _COMMANDS = (
-    *("init", "validate", "show", "render", "crds", "images", "schema", "diff"),
+    *("init", "validate", "show", "render", "crds", "images", "monitoring", "schema", "diff"),
     *("plan", "apply", "verify", "status", "history", "rollback", "uninstall", "adopt", "queues"),
     *("lint", "doctor", "why", "usage"),
     *("bump", "package", "publish", "gitops"),

@@ -15,6 +15,7 @@ from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.agent import Agent
 from volchart.profile.defaults import Defaults
 from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
+from volchart.profile.monitoring import Monitoring
 from volchart.profile.pods import Component, Platform, shorthand
 from volchart.profile.schedulers import (
     AnyScheduler,
@@ -43,6 +44,7 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
     "ownership": ("scheduler-only", "full-stack"),
     "teams": ("scheduler-only", "full-stack"),
     "defaults": ("control-plane", "scheduler-only", "full-stack"),
+    "monitoring": ("control-plane", "scheduler-only", "full-stack"),
     "platform": ("control-plane", "scheduler-only", "full-stack"),
 }
 
@@ -152,6 +154,7 @@ class Profile(Model):
         max_length=100,
         description="Patterns of files that hold one team each, relative to the file that names them.",
     )
+    monitoring: Monitoring = Field(default_factory=Monitoring, description="Alerts and a dashboard.")
     acknowledge: list[str] = Field(
         default=[], max_length=200, description="The codes of warnings that are accepted, and no longer shown."
     )

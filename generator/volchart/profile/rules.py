@@ -13,6 +13,7 @@ from volchart.profile.component_rules import check_component, check_defaults
 from volchart.profile.defaults import CONFIG_KEYS
 from volchart.profile.fields import shown
 from volchart.profile.model import SECTIONS, Profile
+from volchart.profile.monitoring_rules import check_monitoring
 from volchart.profile.scheduler_rules import check_scheduler
 from volchart.profile.schedulers import KubeScheduler
 from volchart.profile.sharding_rules import check_sharding_controller
@@ -39,7 +40,7 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
         findings += [*_admission(profile), *check_sharding_controller(profile), *check_agent(profile)]
     for index, scheduler in enumerate(profile.all_schedulers):
         findings += check_scheduler(profile, scheduler, ("schedulers", index))
-    return [*findings, *check_teams(profile)], True
+    return [*findings, *check_teams(profile), *check_monitoring(profile)], True
 
 
 def _sections(profile: Profile) -> Iterator[Finding]:

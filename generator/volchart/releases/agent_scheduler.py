@@ -16,7 +16,7 @@ from volchart.releases.components import component_claims, election_settings, jo
 from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.sharding import shard_arguments
-from volchart.releases.values import ChartValues, ElectedValues, Map, NodePoolValues, SquatterValues
+from volchart.releases.values import ChartValues, ElectedValues, Map, MonitoredValues, NodePoolValues, SquatterValues
 
 AGENT_SCHEDULER_CONFIG: Map = {
     "actions": ", ".join(AGENT_SCHEDULER_ACTIONS),
@@ -33,7 +33,7 @@ class _Agent(ChartValues):
     config: Map = Field(description="The scheduler's config file.")
 
 
-class AgentSchedulerValues(ElectedValues, _Agent):
+class AgentSchedulerValues(MonitoredValues, ElectedValues, _Agent):
     pass
 
 

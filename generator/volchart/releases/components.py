@@ -91,7 +91,10 @@ def _security(platform: str, pod: Map, container: Map) -> tuple[Map, Map]:
 
 def election_settings(profile: Profile, *components: Component) -> dict[str, Any]:
     """The fields that `ElectedValues` adds."""
-    monitor = profile.setting("service_monitor", *components) or ServiceMonitor.model_validate({"enabled": False})
+    operated = profile.monitoring.uses_operator
+    monitor = profile.setting("service_monitor", *components) or ServiceMonitor(enabled=operated)
+    if operated:
+        monitor = monitor.model_copy(update={"labels": profile.monitoring.labels | monitor.labels})
     return {"leader_election": profile.setting("leader_election", *components), "service_monitor": monitor.model_dump()}
 
 

@@ -22,6 +22,7 @@ from volchart.releases.judging import judge_profiles
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
 from volchart.releases.lock import locked_versions
 from volchart.releases.model import Release
+from volchart.releases.monitoring import monitored
 from volchart.releases.volcano_scheduler import volcano_scheduler_claims, volcano_scheduler_values
 
 
@@ -114,7 +115,7 @@ def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: 
     releases += [_scheduler_release(loaded, index, scheduler) for index, scheduler in order]
     if profile.has("agent") and profile.agent.enabled:
         releases.append(agent_release(loaded))
-    versioned = (replace(each, version=versions.get(each.name, each.version)) for each in releases)
+    versioned = (replace(monitored(profile, each), version=versions.get(each.name, each.version)) for each in releases)
     return Stack(loaded, tuple(versioned), loaded.warnings)
 
 

@@ -35,6 +35,20 @@ class ChartValues(Values):
     profile: ProfileName = Field(description="The volchart profile that owns this release. It labels every object.")
 
 
+class MonitoringValues(Values):
+    made_for: str = Field(default="", description="The namespace/name of the release that the rules watch.")
+    rule_labels: Strings = Field(default={}, description="Labels by which your Prometheus selects the rules.")
+    rule_groups: list[Map] = Field(default=[], description="For a PrometheusRule. They follow no other value.")
+    dashboard_labels: Strings = Field(default={}, description="Labels by which Grafana's sidecar finds the dashboard.")
+    dashboard_annotations: Strings = Field(default={}, description="Annotations on the dashboard's ConfigMap.")
+    dashboard_namespace: str = Field(default="", description="Where that ConfigMap goes. Empty: with the release.")
+    dashboard: Map = Field(default={}, description="A Grafana dashboard. Empty: none.")
+
+
+class MonitoredValues(ChartValues):
+    monitoring: MonitoringValues = Field(default_factory=MonitoringValues, description="Alerts and a dashboard.")
+
+
 class CrdValues(ChartValues):
     crds: dict[str, bool] = Field(description="Which CRDs to install. One that is turned off stays in the cluster.")
     schemas: Literal["builtin", "exact"] = Field(description="Whether the specs are Volcano's own, or compact ones.")
@@ -124,13 +138,17 @@ class SquatterValues(Values):
 _SQUATTERS = "Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler."
 
 
-class ControlPlaneValues(ChartValues):
+class _ControlPlane(ChartValues):
     scheduler_names: list[str] = Field(
         min_length=1, description="Schedulers whose pods get PodGroups. A job that names none gets the first."
     )
     controller: ControllerValues = Field(description="Volcano's controller manager.")
     admission: AdmissionValues = Field(description="Volcano's webhooks.")
     squatters: SquatterValues = Field(description=_SQUATTERS)
+
+
+class ControlPlaneValues(MonitoredValues, _ControlPlane):
+    pass
 
 
 class TaintValues(Values):
@@ -208,7 +226,7 @@ class _Volcano(ChartValues):
     version_args: list[str] = Field(description="Flags that only some Volcano versions take.")
 
 
-class VolcanoSchedulerValues(ElectedValues, _Volcano):
+class VolcanoSchedulerValues(MonitoredValues, ElectedValues, _Volcano):
     view_proxy: ViewProxyValues = Field(description="The sidecar of the private view.")
     pod_group_controller: PodGroupControllerValues = Field(description="Makes PodGroups for its plain pods.")
 
@@ -221,5 +239,5 @@ class _Kube(ChartValues):
     plugin_config: list[Map] = Field(description="As in a KubeSchedulerProfile.")
 
 
-class KubeSchedulerValues(ElectedValues, _Kube):
+class KubeSchedulerValues(MonitoredValues, ElectedValues, _Kube):
     pass

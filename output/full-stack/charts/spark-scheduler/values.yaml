@@ -401,6 +401,23 @@ serviceMonitor:
   # Time between scrapes.
   interval: "30s"
 
+# Alerts and a dashboard.
+monitoring:
+  # The namespace/name of the release that the rules watch.
+  madeFor: ""
+  # Labels by which your Prometheus selects the rules.
+  ruleLabels: {}
+  # For a PrometheusRule. They follow no other value.
+  ruleGroups: []
+  # Labels by which Grafana's sidecar finds the dashboard.
+  dashboardLabels: {}
+  # Annotations on the dashboard's ConfigMap.
+  dashboardAnnotations: {}
+  # Where that ConfigMap goes. Empty: with the release.
+  dashboardNamespace: ""
+  # A Grafana dashboard. Empty: none.
+  dashboard: {}
+
 # The sidecar of the private view.
 viewProxy:
   # A Caddy image, version 2.11 or later.

@@ -570,3 +570,20 @@ squatters:
   enforce: deny
   # Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here.
   schedulerNames: []
+
+# Alerts and a dashboard.
+monitoring:
+  # The namespace/name of the release that the rules watch.
+  madeFor: ""
+  # Labels by which your Prometheus selects the rules.
+  ruleLabels: {}
+  # For a PrometheusRule. They follow no other value.
+  ruleGroups: []
+  # Labels by which Grafana's sidecar finds the dashboard.
+  dashboardLabels: {}
+  # Annotations on the dashboard's ConfigMap.
+  dashboardAnnotations: {}
+  # Where that ConfigMap goes. Empty: with the release.
+  dashboardNamespace: ""
+  # A Grafana dashboard. Empty: none.
+  dashboard: {}
