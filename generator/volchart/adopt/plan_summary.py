@@ -1,7 +1,7 @@
 """An adoption's plan, cut down to what a person must judge. In full it runs to a thousand lines."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,8 +11,23 @@ from volchart.errors import InputError
 from volchart.files.manifests import Manifest, parse_yaml
 from volchart.model.changes import FieldChange, ObjectChange
 
-_CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/profile", "volchart.io/schema")
+_CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/")
 _ENGINE_KEYS = ("helm.sh/resource-policy", "argocd.argoproj.io/sync-options", "argocd.argoproj.io/ignore-healthcheck")
+# What every adoption does to a Deployment, by a key in the field's path.
+_REPLACED = {
+    "securityContext": "security context",
+    "strategy": "update strategy",
+    "terminationMessagePolicy": "termination messages",
+    **dict.fromkeys(("[klog-sock]", "[admission-certs]", "[admission-config]"), "volumes"),
+}
+_ADDED = {
+    **dict.fromkeys(("startupProbe", "livenessProbe", "readinessProbe"), "probes"),
+    **dict.fromkeys(("volumes", "volumeMounts"), "volumes"),
+    "ports": "ports",
+    "initContainers": "init containers",
+}
+_IDLE_ARGUMENTS = ("2>&1", "--logtostderr")
+_RETIRED_GROUP = "scheduling.incubator.k8s.io"  # upstream's roles still name it, but no supported version has it
 
 
 def summarized(plan: Plan) -> Plan:
@@ -20,12 +35,47 @@ def summarized(plan: Plan) -> Plan:
     return replace(plan, releases=tuple(releases))
 
 
+def routine_changes(plan: Plan) -> list[str]:
+    """The kinds of change to Deployments that the summary leaves out."""
+    changes = (each for release in plan.releases for each in release.objects)
+    return sorted({_routine(change, field) for change in changes for field in change.fields} - {""})
+
+
 def _shortened(change: ObjectChange) -> ObjectChange:
-    fields = [field for field in change.fields if not _is_chart_metadata(field) and not _same_config(field)]
-    if change.ref.kind == "ClusterRole":
-        fields = [_rights(field) if field.path == ("rules",) else field for field in fields]
-        fields = [field for field in fields if field.before or field.after]
-    return replace(change, fields=tuple(_with_probes_as_one(fields)))
+    fields = []
+    for field in change.fields:
+        if _is_chart_metadata(field) or _same_config(field) or _routine(change, field):
+            continue
+        if change.ref.kind == "ClusterRole" and field.path == ("rules",):
+            fields += _if_any(_rights(field))
+        elif field.path[-1] == "args":
+            fields += _if_any(_arguments(field))
+        else:
+            fields.append(field)
+    return replace(change, fields=tuple(fields))
+
+
+def _if_any(field: FieldChange) -> list[FieldChange]:
+    return [field] if field.before or field.after else []
+
+
+def _routine(change: ObjectChange, field: FieldChange) -> str:
+    topics = _REPLACED | _ADDED if field.before is None else _REPLACED
+    return next((topics[key] for key in field.path if key in topics), "") if change.ref.kind == "Deployment" else ""
+
+
+def _arguments(field: FieldChange) -> FieldChange:
+    """Only the flags that go and come, whatever their order, and the order of a flag's comma-separated values."""
+
+    def by_meaning(arguments: list[str] | None) -> dict[object, str]:
+        flags = ((each, *each.partition("=")) for each in arguments or () if each not in _IDLE_ARGUMENTS)
+        return {(name, *sorted(values.split(","))): text for text, name, _, values in flags}
+
+    before, after = by_meaning(field.before), by_meaning(field.after)
+    return field._replace(
+        before=[text for key, text in before.items() if key not in after],
+        after=[text for key, text in after.items() if key not in before],
+    )
 
 
 def _is_chart_metadata(field: FieldChange) -> bool:
@@ -54,7 +104,8 @@ def _rights(field: FieldChange) -> FieldChange:
 def _grants(rules: Iterable[Manifest]) -> set[tuple[str, str]]:
     grants: set[tuple[str, str]] = set()
     for rule in rules:
-        pairs = product(rule.get("resources", []), rule.get("apiGroups", []), rule.get("resourceNames", [""]))
+        groups = [each for each in rule.get("apiGroups", []) if each != _RETIRED_GROUP]
+        pairs = product(rule.get("resources", []), groups, rule.get("resourceNames", [""]))
         targets = [f"{f'{resource}.{group}'.rstrip('.')} {name}".rstrip() for resource, group, name in pairs]
         grants.update(product([*targets, *rule.get("nonResourceURLs", [])], rule["verbs"]))
     return grants
@@ -65,15 +116,3 @@ def _by_resource(grants: set[tuple[str, str]]) -> list[str]:
     for resource, verb in sorted(grants):
         verbs[resource].append(verb)
     return [f"{resource}: {', '.join(each)}" for resource, each in verbs.items()]
-
-
-def _with_probes_as_one(fields: Iterable[FieldChange]) -> Iterator[FieldChange]:
-    added: dict[tuple[str, ...], dict[str, Any]] = defaultdict(dict)
-    for field in fields:
-        depth = next((index for index, part in enumerate(field.path, 1) if part.endswith("Probe")), 0)
-        if depth and field.before is None:
-            added[field.path[:depth]][".".join(field.path[depth:])] = field.after
-        else:
-            yield field
-    for path, settings in added.items():
-        yield FieldChange(path, None, settings)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from volchart.cli.changing import DEFAULT_TIMEOUT, TimeoutOption
+from volchart.cli.changing import DEFAULT_TIMEOUT, FullOption, TimeoutOption
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, NoWaitOption, OutputOption, YesOption
 
 _PROFILE_HELP = "The profile to write. If the file exists, the install is changed to match it."
@@ -29,6 +29,7 @@ def command(
         bool, typer.Option("--detached", help="Confirm that Argo CD or Flux no longer manages the install.")
     ] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Put an adopted install back, from its backup.")] = False,
+    full: FullOption = False,
     yes: YesOption = False,
     no_wait: NoWaitOption = False,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
@@ -54,7 +55,7 @@ def command(
         raise typer.BadParameter("--profile-only writes files and --dry-run writes none; choose one")
     if output == Format.json and (undo or not dry_run):
         raise typer.BadParameter("--output json goes with --dry-run, and not with --undo")
-    request = adopt_flow.Request(profile, namespace, release, kubeconfig, context, dry_run, yes, with_queues)
+    request = adopt_flow.Request(profile, namespace, release, kubeconfig, context, dry_run, yes, with_queues, full)
     if undo:
         adopt_flow.undo(request)
     elif profile_only:

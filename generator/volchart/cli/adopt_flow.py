@@ -9,20 +9,19 @@ from volchart.adopt.backup import undo_command
 from volchart.adopt.decide import Adoption, decide, judge_losses
 from volchart.adopt.gitops_owners import detach_steps, gitops_owners
 from volchart.adopt.hand_over import begin, hand_over
-from volchart.adopt.plan_summary import summarized
 from volchart.adopt.survey import Adopted, Survey, survey
 from volchart.adopt.target import Target, check_adopted, choose_target, profile_path, with_live_queues
 from volchart.adopt.undo import Undo, carry_out_undo, plan_undo
 from volchart.checks.rules import Rule
 from volchart.cli import console
-from volchart.cli.changing import interruptible
-from volchart.cli.plan_view import print_plan
+from volchart.cli.adopt_view import print_adoption, print_detaching, print_undo
+from volchart.cli.changing import LOCKING, PLANNING, interruptible
+from volchart.cli.spinner import waiting
 from volchart.deploy.lock import Lock
 from volchart.deploy.protocol import Steps, carry_out
 from volchart.deploy.session import Session, open_session
 from volchart.errors import InputError, VolchartError
 from volchart.kube.client import Kube, connect
-from volchart.model.gitops_owners import Owner
 from volchart.model.objects import ObjectRef
 from volchart.profile.fields import DNS_LABEL, DNS_SUBDOMAIN, shown
 from volchart.releases.stack import Stack
@@ -39,6 +38,7 @@ class Request:
     dry_run: bool
     yes: bool
     with_queues: bool = False
+    full: bool = False
 
     def __post_init__(self) -> None:
         for what, name, pattern in (("namespace", self.namespace, DNS_LABEL), ("release", self.release, DNS_SUBDOMAIN)):
@@ -60,8 +60,8 @@ class Adopting:
     as_json: bool
 
     def run(self) -> None:
-        steps = Steps(self._plan, self._approve, _essence, self._refuse, self._act)
-        with interruptible():
+        steps = Steps(waiting(PLANNING)(self._plan), self._approve, _essence, self._refuse, self._act)
+        with interruptible(), waiting(LOCKING):
             carry_out(self.session.kube, "adopt", steps, console.progress)
 
     def _plan(self) -> Adoption | Adopted:
@@ -75,7 +75,7 @@ class Adopting:
         if owners and not self.as_json:
             if not self.request.dry_run:
                 _save(target)
-            _print_detaching(owners)
+            print_detaching(owners)
             raise VolchartError(f"{listed(owners)} would undo an adoption, so the cluster was not changed")
         findings += [Rule.GITOPS_OWNER.finding(f"{each} manages it", "; ".join(detach_steps(each))) for each in owners]
         return decide(self.session, found, target, _load(target), findings)
@@ -86,7 +86,9 @@ class Adopting:
             if self.as_json:
                 console.print_json({"profile": adoption.profile, "adopted": True, "changed": False})
             else:
-                console.out(f'Volcano in {self.request.namespace} belongs to the profile "{adoption.profile}" already.')
+                console.paragraph(
+                    f'Volcano in {self.request.namespace} belongs to the profile "{adoption.profile}" already.'
+                )
                 if self.request.with_queues:
                     console.note(f"to declare its queues, run `volchart queues import {self.path}`")
             return False
@@ -96,7 +98,7 @@ class Adopting:
             more = {"adopted": False, "draft": adoption.target.shown, "superseded": superseded}
             console.print_json(adoption.plan.to_json() | more)
         else:
-            _print_adoption(adoption)
+            print_adoption(adoption, full=self.request.full)
         adoption.plan.raise_obstacles()
         if not self.request.dry_run:
             console.confirm(f"Adopt {adoption.found.install.title} in {self.session.kube.target}?", self.request.yes)
@@ -106,6 +108,7 @@ class Adopting:
         """The profile that the user read was written from the install, so a changed install needs a new look."""
         raise VolchartError("the install changed in the meantime, so nothing was done", "run this again")
 
+    @waiting("Adopting the install")
     def _act(self, adoption: Adoption | Adopted, lock: Lock) -> None:
         assert isinstance(adoption, Adoption)
         _save(adoption.target)
@@ -116,10 +119,11 @@ class Adopting:
         except (VolchartError, KeyboardInterrupt):
             console.note(f"the adoption is unfinished; run this command again, or go back with `{undoing}`")
             raise
-        console.out(
+        console.paragraph(
             f"Adopted {adoption.found.install.title}. From now on, change it with `volchart apply {self.path}`."
         )
-        console.out(f"The backup is in {backup}. To go back: {undoing}")
+        console.paragraph(f"The backup is in {backup}. To go back:")
+        console.out(f"  {undoing}")
 
 
 def _essence(adoption: Adoption | Adopted) -> object:
@@ -137,7 +141,8 @@ def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, t
 def write_profile(request: Request) -> None:
     path = profile_path(request.profile)
     kube = connect(request.kubeconfig, request.context)
-    found = survey(kube, request.namespace, request.release)
+    with waiting("Reading the install"):
+        found = survey(kube, request.namespace, request.release)
     if isinstance(found, Adopted):
         raise VolchartError(f'Volcano in {request.namespace} belongs to the profile "{found.profile}" already')
     if path.exists():
@@ -149,7 +154,7 @@ def write_profile(request: Request) -> None:
     for loss in target.losses:
         console.warn(f"{loss.message}; adopting will need --without {loss.subject}, and then {loss.hint}")
     console.report(target.load().warnings)
-    console.out(f"Review {path}, then run this command without --profile-only.")
+    console.paragraph(f"Review {path}, then run this command without --profile-only.")
 
 
 @interruptible()
@@ -158,25 +163,22 @@ def undo(request: Request) -> None:
 
     def approve(planned: Undo | None) -> bool:
         if planned is None:
-            console.out("The adoption is undone already.")
+            console.paragraph("The adoption is undone already.")
             return False
-        console.out(f"From {planned.backup.folder}, in {kube.target}:")
-        for verb, manifests in (("restore", (*planned.restored, *planned.backup.records)), ("delete", planned.deleted)):
-            for manifest in manifests:
-                console.out(f"  {verb} {ObjectRef.of(manifest)}")
-        for name in dict.fromkeys(record.name for record in planned.forgotten):
-            console.out(f"  forget the release {name}")
+        print_undo(planned, kube.target, full=request.full)
         if not request.dry_run:
             console.confirm("Undo the adoption, and every change to these objects since?", request.yes)
         return not request.dry_run
 
+    @waiting("Restoring the install")
     def act(planned: Undo | None, _: Lock) -> None:
         if planned:
             carry_out_undo(kube, planned, console.progress)
-            console.out("The install is as it was. Its pods are being replaced.")
+            console.paragraph("The install is as it was. Its pods are being replaced.")
 
-    plan = partial(plan_undo, kube, profile_path(request.profile), request.namespace)
-    carry_out(kube, "adopt --undo", Steps(plan, approve, lambda planned: planned, approve, act), console.progress)
+    plan = waiting(PLANNING)(partial(plan_undo, kube, profile_path(request.profile), request.namespace))
+    with waiting(LOCKING):
+        carry_out(kube, "adopt --undo", Steps(plan, approve, lambda planned: planned, approve, act), console.progress)
 
 
 def _target(kube: Kube, request: Request, found: Survey, path: Path) -> Target:
@@ -206,29 +208,3 @@ def _load(target: Target) -> Stack:
         console.report(failure.problems)
         message = "the live settings make a profile that is not valid, so nothing was written"
         raise VolchartError(message, "write it with --profile-only, mend those lines, and adopt again") from None
-
-
-def _print_adoption(adoption: Adoption) -> None:
-    found, target = adoption.found, adoption.target
-    if target.shown is not None:
-        console.out(f"{target.path} will be:\n")
-        console.out("".join(f"    {line}".rstrip() + "\n" for line in target.shown.splitlines()))
-    if found.journal:
-        console.out("An earlier run was cut off. This is what remains.\n")
-    print_plan(summarized(adoption.plan))
-    console.out("Each object marked ~ also gets its release's labels and annotations; --dry-run -o json lists them.")
-    if found.records:
-        console.out(f"The records of {found.install.title} are deleted, and nothing is uninstalled.")
-    for manifest in adoption.superseded:
-        console.out(f"- {ObjectRef.of(manifest)} is no longer needed, and is deleted", "red")
-
-
-def _print_detaching(owners: list[Owner]) -> None:
-    console.out("First detach the install. These steps delete none of its objects:")
-    for owner in owners:
-        where = "" if owner.present else f" (not found in this cluster: it is gone, or {owner.engine} runs in another)"
-        console.out(f"\nFor {owner}{where}, pause whatever syncs it from Git, then:")
-        for step in detach_steps(owner):
-            console.out(f"  {step}")
-    console.out("\nRemove it from Git, resume the sync, and run this command again with --detached.")
-    console.out("To stay with GitOps, `volchart gitops` then writes a repository for the profile.")

@@ -8,6 +8,7 @@ from volchart.cli import console
 from volchart.cli.changing import (
     DEFAULT_TIMEOUT,
     ForceQueueOption,
+    FullOption,
     PruneOption,
     TakeOverOption,
     TimeoutOption,
@@ -20,6 +21,7 @@ from volchart.cli.verify import verify_install
 
 def command(
     profile: ProfileArgument,
+    full: FullOption = False,
     yes: YesOption = False,
     no_wait: NoWaitOption = False,
     prune: PruneOption = False,
@@ -53,7 +55,13 @@ def command(
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
     session = open_session(kubeconfig, context)
     plan = change_releases(
-        session, "apply", lambda: make_plan(session, stack, options), yes=yes, wait=not no_wait, timeout=timeout
+        session,
+        "apply",
+        lambda: make_plan(session, stack, options),
+        yes=yes,
+        wait=not no_wait,
+        timeout=timeout,
+        full=full,
     )
     if plan.changed:
         console.progress(f"Applied {plan.profile}.")

@@ -5,6 +5,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 from volchart.errors import VolchartError
 
 
@@ -41,7 +42,7 @@ def command(
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": [asdict(bump) for bump in bumps]})
     else:
-        console.print_table(
+        print_table(
             ("CHART", "FROM", "TO", "CHANGE", "WHY"),
             ((each.chart, each.previous or "-", each.version, each.change, "; ".join(each.reasons)) for each in bumps),
         )

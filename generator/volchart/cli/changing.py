@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
+from volchart.cli.spinner import waiting
 
 if TYPE_CHECKING:
+    from volchart.deploy.lock import Lock
     from volchart.deploy.plan.plan import Plan
     from volchart.deploy.session import Session
 
@@ -27,9 +29,14 @@ ForceQueueOption = Annotated[
         "--force-queue", metavar="NAME", help="Move or drop this queue although it has live work. Repeatable."
     ),
 ]
+FullOption = Annotated[
+    bool, typer.Option("--full", help="Show every object and every field of the plan, with nothing shortened.")
+]
 TimeoutOption = Annotated[int, typer.Option("--timeout", metavar="SECONDS", min=1, help="The limit for each wait.")]
 
 DEFAULT_TIMEOUT = 300
+PLANNING = "Comparing with the cluster"
+LOCKING = "Waiting for the cluster's lock"
 
 
 @contextmanager
@@ -50,7 +57,7 @@ def interruptible() -> Iterator[None]:
 
 @interruptible()
 def change_releases(
-    session: "Session", command: str, planner: Callable[[], "Plan"], *, yes: bool, wait: bool, timeout: int
+    session: "Session", command: str, planner: Callable[[], "Plan"], *, yes: bool, wait: bool, timeout: int, full: bool
 ) -> "Plan":
     from volchart.cli.plan_view import print_plan
     from volchart.deploy.apply.applying import apply_plan
@@ -58,7 +65,7 @@ def change_releases(
     from volchart.deploy.protocol import Steps, carry_out
 
     def approve(plan: "Plan") -> bool:
-        print_plan(plan, notes=plan.changed)
+        print_plan(plan, full=full, notes=plan.changed)
         plan.raise_obstacles()
         if plan.changed:
             console.confirm(f"{command.capitalize()} {plan.profile} in {plan.context or plan.server}?", yes)
@@ -68,16 +75,20 @@ def change_releases(
         console.note("the cluster has changed, and so has the plan")
         approve(plan)
 
-    act = partial(apply_plan, session, wait=wait, timeout=timeout, progress=console.progress)
+    def act(plan: "Plan", lock: "Lock | None") -> None:
+        with waiting("Changing the cluster" if lock else "Checking that the releases are ready"):
+            apply_plan(session, plan, lock, wait=wait, timeout=timeout, progress=console.progress)
+
     steps = Steps(
-        plan=planner,
+        plan=waiting(PLANNING)(planner),
         approve=approve,
         essence=lambda plan: (plan.releases, plan.released_queues, plan.queue_steps, plan.obstacles),
         reconsider=reconsider,
         act=act,
         is_current=partial(is_current, session.kube),
     )
-    plan = carry_out(session.kube, command, steps, console.progress)
+    with waiting(LOCKING):
+        plan = carry_out(session.kube, command, steps, console.progress)
     if not plan.changed:
         act(plan, None)  # only waits
     return plan

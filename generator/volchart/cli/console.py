@@ -1,79 +1,99 @@
 """Printing. Data goes to stdout; progress, warnings and errors go to stderr. Users' text is never read as markup."""
 
 import json
-import shutil
+import re
 import sys
-import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from volchart.cli.spinner import paused
+from volchart.cli.terminal import has_colors, width_of, wrapped
 from volchart.errors import Finding, VolchartError
+from volchart.wording import printable
 
 if TYPE_CHECKING:
     from volchart.releases.stack import Stack
 
+_LABEL_COLORS = {"error": "red", "warning": "yellow", "note": "cyan", "fixed": "green"}
+_CONTROLS_THAT_JSON_ALLOWS = re.compile(r"[\x7f-\x9f]")
+
+
+def _write(
+    text: str, *, err: bool = False, wrap: bool = False, color: str | None = None, bold: bool = False, label: str = ""
+) -> None:
+    """All text goes through here, and its control characters are spelt out. `label` is a word in it to highlight."""
+    stream = sys.stderr if err else sys.stdout
+    lines = ["\t".join(map(printable, line.split("\t"))) for line in text.split("\n")]
+    if stream.isatty():
+        if wrap:
+            lines = [part for line in lines for part in wrapped(line, width_of(stream))]
+        if has_colors() and (color or bold):
+            lines = [line and typer.style(line, fg=color, bold=bold or None) for line in lines]
+    shown = "\n".join(lines)
+    if label and stream.isatty() and has_colors():
+        shown = shown.replace(f"{label}:", typer.style(f"{label}:", fg=_LABEL_COLORS.get(label), bold=True), 1)
+    with paused():
+        typer.echo(shown, err=err)
+
 
 def out(text: str = "", color: str | None = None) -> None:
-    typer.secho(text, fg=color)
+    """Never wrapped: for commands, files and lists that other programs read."""
+    _write(text, color=color)
 
 
-def paragraph(text: str, indent: int = 0, color: str | None = None) -> None:
+def heading(text: str, color: str | None = None) -> None:
+    _write(text, wrap=True, color=color, bold=True)
+
+
+def paragraph(
+    text: str, indent: int = 0, color: str | None = None, *, bold: bool = False, label: str = "", err: bool = False
+) -> None:
     """Wrapped on a terminal, and one line in a pipe."""
-    width = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
-    first, later = " " * indent, " " * (indent + 2)
-    out(
-        textwrap.fill(
-            text, width, initial_indent=first, subsequent_indent=later, break_long_words=False, break_on_hyphens=False
-        ),
-        color,
-    )
+    _write(" " * indent + printable(text), err=err, wrap=True, color=color, bold=bold, label=label)
+
+
+def drawn(lines: Iterable[str]) -> None:
+    """Lines that rich has laid out from printable text."""
+    with paused():
+        for line in lines:
+            typer.echo(line)
 
 
 def print_json(data: object) -> None:
-    typer.echo(json.dumps(data, indent=2, ensure_ascii=False))
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns that never wrap, so that grep and awk work on them."""
-    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
-    for number, line in enumerate(lines):
-        typer.secho("  ".join(map(str.ljust, line, widths)).rstrip(), bold=number == 0)
+    text = json.dumps(data, indent=2, ensure_ascii=False)
+    with paused():
+        typer.echo(_CONTROLS_THAT_JSON_ALLOWS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def progress(text: str) -> None:
-    typer.echo(text, err=True)
+    _write(text, err=True, wrap=True)
 
 
-def _labelled(label: str, color: str, text: str) -> None:
-    typer.echo(f"{typer.style(label + ':', fg=color, bold=True)} {text}", err=True)
-
-
-def severity_label(finding: Finding) -> str:
-    return typer.style(finding.severity, fg="red" if finding.severity == "error" else "yellow", bold=True)
+def _labelled(label: str, text: str) -> None:
+    _write(f"{label}: {text}", err=True, wrap=True, label=label)
 
 
 def note(text: str) -> None:
-    _labelled("note", "cyan", text)
+    _labelled("note", text)
 
 
 def warn(text: str, code: str = "") -> None:
-    _labelled("warning", "yellow", f"{text} [{code}]" if code else text)
+    _labelled("warning", f"{text} [{code}]" if code else text)
 
 
 def error(text: str) -> None:
-    _labelled("error", "red", text)
+    _labelled("error", text)
 
 
 def report(problems: Iterable[Finding]) -> None:
     for problem in problems:
         if problem.severity == "error":
-            error(str(problem))
+            error(printable(str(problem)))
         else:
-            warn(str(problem), problem.rule)
+            warn(printable(str(problem)), problem.rule)
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -82,8 +102,10 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise VolchartError("there is no terminal to ask on, so nothing was changed", "pass --yes to go ahead")
-    if not typer.confirm(question, err=True):
-        raise VolchartError("cancelled; nothing was changed")
+    with paused():
+        lines = wrapped(printable(question), width_of(sys.stderr) - len(" [y/N]: y"))
+        if not typer.confirm("\n".join(lines), err=True):
+            raise VolchartError("cancelled; nothing was changed")
 
 
 def load(profile: str, *, for_cluster: bool = False) -> "Stack":

@@ -103,27 +103,29 @@ def _print(diffs: Sequence["ClusterDiff"], objects: bool) -> None:
 
     groups = alike(diffs)
     for number, group in enumerate(groups):
-        console.out("\n" * bool(number) + f"Changes to {_names(group)}")
+        console.heading("\n" * bool(number) + f"Changes to {_names(group)}")
         _print_group(group, objects)
     if unchanged := [each for each in diffs if not each.changed]:
-        console.out("\n" * bool(groups) + f"No changes to {_names(unchanged)}.")
+        console.heading("\n" * bool(groups) + f"No changes to {_names(unchanged)}.")
 
 
 def _print_group(group: Sequence["ClusterDiff"], objects: bool) -> None:
     from volchart.deploy.plan.object_lines import object_lines
-    from volchart.review.summary import DANGERS, Quoted, printable, sections
+    from volchart.review.summary import DANGERS, NO_RESTARTS, plain, sections
 
     for title, lines in sections(group):
         color = "red" if title == DANGERS else None
-        console.out(f"{title}:", color)
+        console.heading(f"{title}:", color)
         for line in lines:
-            console.out("  " + "".join(f"`{part}`" if isinstance(part, Quoted) else part for part in line), color)
+            console.paragraph(plain(line), 2, color)
     if not group[0].restarts:
-        console.out("No pods restart.")
+        console.out(NO_RESTARTS)
     for release in group[0].releases if objects else ():
-        console.out(f"{release.key.name} in {release.key.namespace}" + f" of {group[0].cluster}" * (len(group) > 1))
+        console.paragraph(
+            f"{release.key.name} in {release.key.namespace}" + f" of {group[0].cluster}" * (len(group) > 1)
+        )
         for text, color in (line for change in release.objects for line in object_lines(change)):
-            console.out(printable(text), color)
+            console.paragraph(text, color=color)
 
 
 def _names(diffs: Sequence["ClusterDiff"]) -> str:

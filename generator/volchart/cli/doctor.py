@@ -64,7 +64,8 @@ def _print_findings(findings: list[Finding]) -> None:
     for finding in findings:
         shown[finding.rule] += 1
         if shown[finding.rule] <= _MOST_PER_RULE:
-            console.out(f"{console.severity_label(finding)}: {finding.subject}: {finding.message} [{finding.rule}]")
+            told = f"{finding.severity}: {finding.subject}: {finding.message} [{finding.rule}]"
+            console.paragraph(told, label=finding.severity)
             print_way_out(finding)
     for rule, count in shown.items():
         if count > _MOST_PER_RULE:

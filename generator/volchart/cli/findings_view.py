@@ -55,6 +55,6 @@ def finding_json(finding: Finding) -> dict[str, object]:
 
 
 def print_way_out(finding: Finding) -> None:
-    console.out(f"    {finding.location}: {finding.hint}" if finding.location.file else f"    {finding.hint}")
+    console.paragraph(f"{finding.location}: {finding.hint}" if finding.location.file else finding.hint, 4)
     for line in finding.commands:
         console.out(f"    $ {line}")

@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 
 
 def command(
@@ -33,6 +34,6 @@ def command(
         console.print_json({"profile": name, "revisions": [console.as_json(each) for each in revisions]})
     elif revisions:
         header = ("RELEASE", "NAMESPACE", "REVISION", "STATUS", "UPDATED", "CHART", "APP", "DESCRIPTION")
-        console.print_table(header, map(astuple, revisions))
+        print_table(header, map(astuple, revisions))
     else:
         console.note(f"`volchart apply` has installed no release of {name} in {kube.target}")

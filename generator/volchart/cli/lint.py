@@ -1,7 +1,6 @@
 """volchart lint"""
 
 import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,18 +88,18 @@ def command(
         counts = {"files": len(inputs.files), "workloads": report.workloads}
         console.print_json({**counts, "findings": findings, "fixed": fixed, "passedOver": passed_over})
     else:
-        _print_text(report, len(inputs.files), console.progress if piped else console.out)
+        _print_text(report, len(inputs.files), on_stderr=bool(piped))
     if report.findings:
         raise typer.Exit(1)
 
 
-def _print_text(report: "Report", files: int, show: Callable[[str], None]) -> None:
+def _print_text(report: "Report", files: int, *, on_stderr: bool) -> None:
     for finding in report.fixed:
-        show(_line(finding, typer.style("fixed", fg="green", bold=True)))
+        console.paragraph(_line(finding, "fixed"), label="fixed", err=on_stderr)
     for finding in report.findings:
-        show(_line(finding, console.severity_label(finding)))
+        console.paragraph(_line(finding, finding.severity), label=finding.severity, err=on_stderr)
         if finding.hint:
-            show(f"    {finding.hint}")
+            console.paragraph(finding.hint, 4, err=on_stderr)
     outcome = [counted(len(report.findings), "finding")]
     outcome += [f"{len(report.fixed)} fixed"] if report.fixed else []
     outcome += [f"{len(report.passed_over)} passed over"] if report.passed_over else []

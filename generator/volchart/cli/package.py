@@ -5,6 +5,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 
 
 def command(
@@ -35,4 +36,4 @@ def command(
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": charts})
     else:
-        console.print_table(("FILE", "DIGEST"), ((chart["file"], chart["digest"]) for chart in charts))
+        print_table(("FILE", "DIGEST"), ((chart["file"], chart["digest"]) for chart in charts))

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.changing import ForceQueueOption, PruneOption, TakeOverOption
+from volchart.cli.changing import PLANNING, ForceQueueOption, FullOption, PruneOption, TakeOverOption
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 
 CHANGES_FOUND = 3
 
@@ -22,6 +23,7 @@ def command(
     prune: PruneOption = False,
     take_over: TakeOverOption = None,
     force_queue: ForceQueueOption = None,
+    full: FullOption = False,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
@@ -43,11 +45,13 @@ def command(
 
     stack = console.load(profile, for_cluster=True)
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
-    plan = (plan_gitops if gitops else make_plan)(open_session(kubeconfig, context), stack, options)
+    session = open_session(kubeconfig, context)
+    with waiting(PLANNING):
+        plan = (plan_gitops if gitops else make_plan)(session, stack, options)
     if output == Format.json:
         console.print_json(plan.to_json())
     else:
-        print_plan(plan)
+        print_plan(plan, full=full)
     if plan.obstacles:
         raise typer.Exit(1)
     if detailed_exitcode and plan.changed:

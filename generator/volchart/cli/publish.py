@@ -6,6 +6,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 from volchart.errors import VolchartError
 
 
@@ -72,7 +73,7 @@ def command(
         rows = list(map(console.as_json, charts))
         console.print_json({"profile": stack.profile.name, "charts": rows})
         return
-    console.print_table(
+    print_table(
         ("REPOSITORY", "VERSION", "STATUS", "SIGNATURE", "DIGEST"),
         ((each.repository, each.version, each.status, each.signature or "-", each.digest or "-") for each in charts),
     )

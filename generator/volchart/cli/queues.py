@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 from volchart.errors import Finding, InputError, VolchartError
 from volchart.wording import counted, listed
 
@@ -101,7 +102,7 @@ def _print(planned: "QueueImport", dry_run: bool, by_gitops: bool) -> None:
             console.out(line, {"+": "green", "-": "red"}.get(line[0]))
     elif imported:
         rows = ((each.name, each.scheduler, each.entry.get("parent", "-")) for each in imported)
-        console.print_table(("QUEUE", "SCHEDULER", "PARENT"), rows)
+        print_table(("QUEUE", "SCHEDULER", "PARENT"), rows)
     for name, reason in planned.choice.skipped.items():
         console.note(f'"{name}" is left out: it {reason}')
     console.report(planned.warnings)

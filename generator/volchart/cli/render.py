@@ -6,6 +6,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 
 
 def command(
@@ -38,7 +39,7 @@ def command(
         console.print_json({"profile": stack.profile.name, "out": str(folder), "releases": entries})
         return
     rows = [(each["name"], each["namespace"], each["version"], folder / each["chart"]) for each in entries]
-    console.print_table(("RELEASE", "NAMESPACE", "VERSION", "CHART"), rows)
+    print_table(("RELEASE", "NAMESPACE", "VERSION", "CHART"), rows)
     state = f"{len(changes.written)} files written, {len(changes.removed)} removed" if changes else "up to date"
     name, namespace, _, chart = rows[0]
     install = ["helm", "upgrade", "--install", name, str(chart), "-n", namespace, "--create-namespace", "--wait"]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, TimeoutOption, change_releases
+from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, FullOption, TimeoutOption, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
 
 
@@ -15,6 +15,7 @@ def command(
     revision: Annotated[
         int | None, typer.Argument(metavar="REVISION", min=1, help="Default: the last one that came up before this.")
     ] = None,
+    full: FullOption = False,
     yes: YesOption = False,
     no_wait: NoWaitOption = False,
     force_queue: ForceQueueOption = None,
@@ -43,5 +44,5 @@ def command(
     def planner() -> Plan:
         return plan_rollback(session, loaded.name, release, revision, options).without(loaded.acknowledged)
 
-    if change_releases(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout).changed:
+    if change_releases(session, "rollback", planner, yes=yes, wait=not no_wait, timeout=timeout, full=full).changed:
         console.progress(f"Rolled back {release}. Change the profile to match, or the next apply undoes this.")

@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.tables import print_table
 from volchart.wording import listed
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def _print(status: "Status") -> None:
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if filled := [[cell or "-" for cell in row] for row in rows]:
         console.out()
-        console.print_table(header, filled)
+        print_table(header, filled)
 
 
 def _release_row(release: "ReleaseStatus") -> Sequence[object]:

@@ -1,12 +1,13 @@
 """`volchart uninstall`"""
 
 from volchart.cli import console
-from volchart.cli.changing import DEFAULT_TIMEOUT, change_releases
+from volchart.cli.changing import DEFAULT_TIMEOUT, FullOption, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, ProfileArgument, YesOption
 
 
 def command(
     profile: ProfileArgument,
+    full: FullOption = False,
     yes: YesOption = False,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
@@ -24,7 +25,13 @@ def command(
     name = load_profile(profile).profile.name
     session = open_session(kubeconfig, context)
     plan = change_releases(
-        session, "uninstall", lambda: plan_uninstall(session.kube, name), yes=yes, wait=False, timeout=DEFAULT_TIMEOUT
+        session,
+        "uninstall",
+        lambda: plan_uninstall(session.kube, name),
+        yes=yes,
+        wait=False,
+        timeout=DEFAULT_TIMEOUT,
+        full=full,
     )
     if plan.changed:
         console.progress(f"Uninstalled {name}. Its CRDs, Queues, jobs and namespaces stay.")

@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from volchart.cli import console
+from volchart.cli.tables import print_table
 from volchart.diagnose.usage import EXPLAINED, Usage
 from volchart.diagnose.usage_rows import Row
 from volchart.model.resources import ZERO, Amounts, exact_figure, figure, total
@@ -70,7 +71,7 @@ def print_usage(usage: Usage) -> None:
         for cells, (row, resource) in zip(table, lines, strict=True):
             most = max(each.tally.used.get(resource, ZERO) for each in usage.rows) if usage.by == "namespace" else ZERO
             cells.append(_bar(row, resource, width, most))
-    console.print_table(header, table)
+    print_table(header, table)
     if any(row.partial for row in usage.rows):
         console.out("* Other namespaces may use it too, and their work is not counted.")
     for row in usage.rows:

@@ -15,6 +15,7 @@ from volchart.cli.options import (
     YesOption,
     check_namespace,
 )
+from volchart.cli.spinner import waiting
 from volchart.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -103,7 +104,8 @@ def verify_install(
             console.progress(f"  for {probe.subject.name}: {probe}")
         console.confirm(f"Verify {name} in {place}?", yes)
 
-    results = verify(kube, stack, options, ask, console.progress)
+    with waiting("Verifying the install"):
+        results = verify(kube, stack, options, ask, console.progress)
     verdict = verdict_of(results)
     if output is Format.json:
         checks = list(map(console.as_json, results))

@@ -96,8 +96,12 @@ def _cluster(stacks: Sequence[Stack]) -> Cluster:
 
 def _disturbed_work(state: PlannedState, plan: str) -> Iterator[Finding]:
     for name, fate in disturbed_queues(state).items():
-        message = f'the queue "{name}" would {fate.rstrip(",")}'
-        yield Rule.LIVE_WORK.finding(message, f"`volchart {plan}` shows whether that strands live work", blocking=False)
+        hint = f"`volchart {plan}` shows whether that strands live work"
+        yield Rule.LIVE_WORK.finding(queue_fate(name, fate), hint, blocking=False)
+
+
+def queue_fate(name: str, fate: str) -> str:
+    return f'the queue "{name}" would {fate.rstrip(",")}'
 
 
 def _new_warnings(sides: Sides) -> Iterator[Finding]:

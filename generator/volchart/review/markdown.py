@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from volchart.deploy.plan.object_lines import object_lines
 from volchart.review.report import ClusterDiff, alike
-from volchart.review.summary import Line, Verbatim, printable, sections, untold_objects
-from volchart.wording import counted
+from volchart.review.summary import NO_RESTARTS, Line, Verbatim, sections, untold_objects
+from volchart.wording import counted, printable
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
 _MOST_LINES = 30  # of one section
@@ -36,7 +36,7 @@ def _summary(group: Sequence[ClusterDiff]) -> Iterator[str]:
         if len(lines) > _MOST_LINES:
             yield f"- There are {len(lines) - _MOST_LINES} more. {_REST}"
     if not group[0].restarts:
-        yield "\nNo pods restart."
+        yield f"\n{NO_RESTARTS}"
 
 
 def _closing(diffs: Sequence[ClusterDiff]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """How the rendered objects differ. This alone decides whether there is a change."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -45,12 +45,11 @@ def release_changes(rendered: Rendered) -> Iterator[ReleaseChange]:
             yield ReleaseChange(key, action, (old.version if old else None, new.version if new else None), objects)
 
 
-def restarts(releases: Collection[ReleaseChange]) -> list[ObjectRef]:
+def restarts(changes: Iterable[ObjectChange]) -> list[ObjectRef]:
     """The workloads whose pod template changes."""
     return [
         change.ref
-        for release in releases
-        for change in release.objects
+        for change in changes
         if value_at(change.manifest, "spec", "replicas") != 0
         and any(field.path[:2] == ("spec", "template") for field in change.fields)
     ]

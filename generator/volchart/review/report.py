@@ -72,7 +72,8 @@ def _diff(sides: Sides, rendered: Rendered, engine: EngineName | None) -> Cluste
     if not releases:
         return ClusterDiff(sides.cluster, names)
     declarations, dangers = changed_declarations(old, new), find_dangers(sides, rendered, releases, engine)
-    return ClusterDiff(sides.cluster, names, releases, tuple(declarations), tuple(restarts(releases)), tuple(dangers))
+    restarted = restarts(each for release in releases for each in release.objects)
+    return ClusterDiff(sides.cluster, names, releases, tuple(declarations), tuple(restarted), tuple(dangers))
 
 
 def _likeness(diff: ClusterDiff) -> str:

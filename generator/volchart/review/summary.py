@@ -12,11 +12,13 @@ from volchart.model.objects import is_queue
 from volchart.review.declarations import TOPICS, Declaration
 from volchart.review.release_changes import ReleaseChange
 from volchart.review.report import ClusterDiff
-from volchart.wording import counted
+from volchart.wording import counted, printable
 
 DANGERS = "Dangerous"
+RESTARTS = "Pods that restart"
+NO_RESTARTS = "No pods restart."
+TITLES = {"queue": "Queues", "team": "Teams", "scheduler": "Schedulers", "profile": "Settings"}
 
-_TITLES = {"queue": "Queues", "team": "Teams", "scheduler": "Schedulers", "profile": "Settings"}
 _VERBS = {"create": "adds", "update": "changes", "delete": "deletes", "keep": "lets go of"}
 _MOST_FIELDS = 12
 _MOST_NAMED = 3
@@ -50,10 +52,18 @@ def sections(group: Sequence[ClusterDiff]) -> list[Section]:
     for topic in TOPICS:
         named = topic != "profile" or len(first.profiles) > 1
         told = (each for each in first.declarations if each.topic == topic)
-        found.append(Section(_TITLES[topic], [line for each in told for line in _declaration(each, named)]))
-    found.append(Section("Pods that restart", [[Verbatim(ref)] for ref in first.restarts]))
+        found.append(Section(TITLES[topic], [line for each in told for line in _declaration(each, named)]))
+    found.append(Section(RESTARTS, [[Verbatim(ref)] for ref in first.restarts]))
     found.append(Section("Releases", list(map(_release, zip(*(each.releases for each in group), strict=True)))))
     return [each for each in found if each.lines]
+
+
+def sentences(declarations: Iterable[Declaration], *, named: bool = True) -> list[str]:
+    return [plain(line) for each in declarations for line in _declaration(each, named)]
+
+
+def plain(line: Line) -> str:
+    return "".join(f"`{part}`" if isinstance(part, Quoted) else part for part in line)
 
 
 def untold_objects(diff: ClusterDiff) -> Iterator[ObjectChange]:
@@ -85,7 +95,7 @@ def _declaration(declaration: Declaration, named: bool) -> Iterator[Line]:
         yield [name, " is added", *([", with ", *settings] if settings else [])]
     else:
         for field in fields:
-            if field.path == ("scheduler",):
+            if field.path == ("scheduler",) and field.before and field.after:
                 yield [name, " moves from the scheduler ", _value(field.before), " to ", _value(field.after)]
             else:
                 yield [*([name, ": "] if named else []), Verbatim(printable(field.field)), *_field(field)]
@@ -139,8 +149,3 @@ def _value(value: Any) -> Verbatim:
     is_plain = isinstance(value, str) and value.isprintable() and value.strip() == value != ""
     text = printable(value if is_plain else json.dumps(value, ensure_ascii=False))
     return Verbatim(text if len(text) <= _WIDEST_VALUE else f"{text[:_WIDEST_VALUE]}...")
-
-
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)

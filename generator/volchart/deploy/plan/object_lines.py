@@ -1,30 +1,81 @@
-"""One object's change as lines of text, for `plan` and `diff`."""
+"""Changes of objects as lines of text, for `plan` and `diff`."""
 
 import difflib
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from volchart.model.changes import FieldChange, ObjectChange
+from volchart.model.objects import ObjectRef, is_queue
+from volchart.wording import counted, listed
 
 _MOST_CRD_FIELDS = 5
+_MOST_FIELDS = 12
+_MOST_NAMED = 3  # objects of which there is nothing to say but their names
+_MOST_QUEUES = 10
 _WIDEST = 200
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
+_COUNTED = {"create": " are created", "update": " are taken over as they are", "keep": " stay"}
 _LINE_COLORS = {"+": "green", "-": "red"}
 
+ColoredLine = tuple[str, str | None]
 
-def object_lines(change: ObjectChange) -> Iterator[tuple[str, str | None]]:
-    """Each with its colour."""
+
+class Detail(Enum):
+    BRIEF = auto()  # a plan as it is by default
+    REVIEW = auto()  # `diff`, which cuts only CRDs' schemas and very long values
+    FULL = auto()
+
+
+def release_lines(changes: Sequence[ObjectChange], detail: Detail) -> Iterator[ColoredLine]:
+    """In brief, objects that would be a mere list of names are counted. What is deleted is always named."""
+    lists = defaultdict(list)
+    for change in changes if detail is Detail.BRIEF else ():
+        if not change.fields and not change.drift and change.action != "delete":
+            lists[change.action, is_queue(change.ref)].append(change.ref)
+    counted_only = set()
+    for (action, are_queues), refs in lists.items():
+        if len(refs) > (_MOST_QUEUES if are_queues else _MOST_NAMED):
+            counted_only.update(refs)
+            sign, color = _SIGNS[action]
+            yield f"  {sign} {_count(refs)}{_COUNTED[action]}", color
+    for change in changes:
+        if change.ref not in counted_only:
+            yield from object_lines(change, detail)
+
+
+def _count(refs: Sequence[ObjectRef]) -> str:
+    if len({each.kind for each in refs}) == 1:
+        return f"{len(refs)} {refs[0].kind} objects"
+    workloads = [each for each in refs if each.kind in ("Deployment", "DaemonSet")]
+    return f"{len(refs)} objects" + (f", among them {listed(workloads)}," if workloads else "")
+
+
+def object_lines(change: ObjectChange, detail: Detail = Detail.REVIEW) -> Iterator[ColoredLine]:
     sign, color = _SIGNS[change.action]
     remark = " stays" if change.action == "keep" else " (drift: it was deleted)" * (change.drift and not change.fields)
     yield f"  {sign} {change.ref}{remark}", color
-    fields = change.fields[:_MOST_CRD_FIELDS] if change.ref.kind == "CustomResourceDefinition" else change.fields
+    fields = _shown_fields(change, detail)
     for field in fields:
         yield f"      {field.field}{' (drift)' if field.drift else ''}", None
         for line in _lines(field):
-            yield f"        {line if len(line) <= _WIDEST else line[:_WIDEST] + '...'}", _LINE_COLORS.get(line[0])
-    if len(fields) < len(change.fields):
-        yield f"      and {len(change.fields) - len(fields)} more fields, which -o json lists", None
+            is_cut = detail is not Detail.FULL and len(line) > _WIDEST
+            yield f"        {line[:_WIDEST] + '...' if is_cut else line}", _LINE_COLORS.get(line[0])
+    if rest := len(change.fields) - len(fields):
+        yield (
+            f"      and {counted(rest, 'more field')}, which {'--full' if detail is Detail.BRIEF else '-o json'} lists",
+            None,
+        )
+
+
+def _shown_fields(change: ObjectChange, detail: Detail) -> Sequence[FieldChange]:
+    if detail is not Detail.FULL and change.ref.kind == "CustomResourceDefinition":
+        return change.fields[:_MOST_CRD_FIELDS]
+    if detail is Detail.BRIEF:
+        return [each for number, each in enumerate(change.fields) if number < _MOST_FIELDS or each.drift]
+    return change.fields
 
 
 def _lines(field: FieldChange) -> Iterator[str]:

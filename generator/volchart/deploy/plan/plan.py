@@ -25,6 +25,7 @@ class Plan:
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
     restrictions: Mapping[str, list[str]] = field(default_factory=dict)  # the namespaces that those keep
     queue_steps: tuple[QueueStep, ...] = ()
+    disturbed_queues: Mapping[str, str] = field(default_factory=dict)  # what would happen to each
     findings: tuple[Finding, ...] = ()
     has_controller: bool = False  # whether anything will open the queues
     # By release: a scheduler, and those whose old pods may have to end before it starts.

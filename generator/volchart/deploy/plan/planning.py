@@ -116,6 +116,7 @@ def decide(kube: Kube, intent: Intent, inventory: Inventory, method: Method) -> 
         state.change.releases,
         namespaces=tuple(name for name in intent.namespaces if name not in live.namespaces),
         released_queues=state.change.released_queues,
+        disturbed_queues=disturbed,
         rivals=_rivals(state),
         has_controller=any(each.runs_jobs for each in state.components),
     )
