@@ -62,6 +62,11 @@ def volcano_program(version, name):
     return _supplied_program("VOLCHART_VOLCANO_BIN", f"{version}/{name}")
 
 
+def upstream_chart(version):
+    """The folder of Volcano's own Helm chart."""
+    return _supplied_program("VOLCHART_VOLCANO_BIN", f"{version}/chart/Chart.yaml").parent
+
+
 def need_volcano(*versions):
     """Checks for all that a running Volcano needs: its programs, and the port of its admission Service."""
     for version in versions:

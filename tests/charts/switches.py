@@ -116,6 +116,16 @@ SWITCHES = {
         "monitoring": {"dashboards": True, "operator": False},
         "schedulers": [scheduler("spark", "etl")],
     },
+    "small-values": {
+        "defaults": {"service": {"ipFamilyPolicy": "PreferDualStack"}, "metricsEnabled": False, "serviceMonitor": True},
+        "admission": {
+            "policies": {"validating": True, "mutating": True},
+            "initContainerSecurityContext": {"runAsUser": 2000},
+        },
+        "controller": {"enabled": False},
+        "monitoring": {"alerts": True},
+        "schedulers": [scheduler("volcano", tuning={"schedulePeriod": "2s"}), kube_scheduler("binpack")],
+    },
     "no-admission": {"type": "control-plane", "admission": {"enabled": False}},
     "some-crds": {"type": "crds-only", "crds": {"skip": ["numatopologies.nodeinfo.volcano.sh"]}},
     "added-schedulers": {

@@ -32,9 +32,9 @@ class Backup:
     records: list[Manifest]
 
 
-def backup_folder(profile: Path, controller: Manifest) -> Path:
-    """Named after the controller's UID, so that one profile can adopt several clusters."""
-    return profile.with_name(f"{profile.stem}.backup-{controller['metadata']['uid'][:8]}")
+def backup_folder(profile: Path, anchor: Manifest) -> Path:
+    """Named after the UID of one of the install's Deployments, so that one profile can adopt several clusters."""
+    return profile.with_name(f"{profile.stem}.backup-{anchor['metadata']['uid'][:8]}")
 
 
 def undo_command(kube: Kube, profile: Path, namespace: str) -> str:
@@ -44,7 +44,7 @@ def undo_command(kube: Kube, profile: Path, namespace: str) -> str:
 
 def write_backup(kube: Kube, adoption: Adoption, profile: Path) -> Path:
     install, stack = adoption.found.install, adoption.stack
-    folder = backup_folder(profile, install.programs["controller"].workload)
+    folder = backup_folder(profile, install.anchor)
     about = {
         "format": _FORMAT,
         "profile": stack.profile.name,

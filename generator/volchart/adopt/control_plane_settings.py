@@ -6,8 +6,10 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import WEBHOOK_KINDS
+from volchart.catalog.upstream_chart import CONTAINER_SECURITY
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
 from volchart.files.manifests import Manifest
+from volchart.model.fields import list_at
 from volchart.model.objects import labels_of, name_of
 from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
@@ -55,7 +57,16 @@ def admission_settings(live: LiveComponent, version: Version) -> Section:
         "servicePort": service["spec"]["ports"][0]["port"] if service else 443,
         "hostNetwork": live.pod.get("hostNetwork", False),
         **_certificate(live),
+        **_init_container(live),
     }
+
+
+def _init_container(live: LiveComponent) -> Section:
+    """Helm deletes upstream's certificate Job when it succeeds, so only other installs still show it."""
+    containers = list_at(live.install.find("Job", f"{live.name}-init"), "spec", "template", "spec", "containers")
+    context = containers[0].get("securityContext") if containers else None
+    own = context not in (None, {}, CONTAINER_SECURITY, live.container.get("securityContext"))
+    return {"initContainerSecurityContext": context} if own and not live.install.certificate_renewed else {}
 
 
 def _certificate(live: LiveComponent) -> Section:

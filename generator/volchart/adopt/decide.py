@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from volchart.adopt.install import Install
 from volchart.adopt.leftovers import core_refs
+from volchart.adopt.policies import policy_refs
 from volchart.adopt.survey import Survey, free_to_take
 from volchart.adopt.target import Target
 from volchart.checks.rules import Rule
@@ -22,7 +23,7 @@ from volchart.model.objects import ObjectRef, namespace_of, selector_of
 from volchart.model.owners import ReleaseKey
 from volchart.releases.stack import Stack
 
-_CARRIED_NOW = ("scheduler.scheduler-name",)  # scripts for 0.1 had to name these
+_CARRIED_NOW = ("scheduler.scheduler-name", "admission-policies")  # scripts for 0.1 had to name these
 _HAND_MADE = (
     kinds.QUEUE,
     kinds.Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
@@ -61,6 +62,8 @@ def decide(session: Session, found: Survey, target: Target, stack: Stack, findin
     taken = [each for each in install.objects if ObjectRef.of(each) in claimed]
     taken += free_to_take(kube, _also_claimed(kube, found, claimed), install.namespace, install.release)
     unclaimed = core_refs(install) - claimed - _still_read(install, stack)
+    if replaced := [key for key, on in stack.profile.admission.policies if on]:
+        unclaimed |= policy_refs(install, *replaced)
     superseded = [each for each in install.objects if ObjectRef.of(each) in unclaimed]
     adopting = frozenset(map(ObjectRef.of, (*taken, *superseded)))
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
@@ -86,7 +89,7 @@ def _for_adopt(finding: Finding) -> Finding:
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
     """The sharding controller's ConfigMap, which no chart holds."""
-    arguments = stack.profile.controller.extra_args
+    arguments = stack.profile.controller.arguments
     return {ref for ref in install.refs if ref.kind == "ConfigMap" and f"--sharding-configmap={ref.name}" in arguments}
 
 
@@ -97,8 +100,8 @@ def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) 
             continue
         if stack.profile.volcano_namespace != install.namespace:
             hint = f"set `volcano.namespace: {install.namespace}`"
-        elif role == "admission" and not stack.profile.admission.enabled:
-            hint = "enable `admission`, and turn it off with `apply` afterwards"
+        elif role in ("admission", "controller") and not getattr(stack.profile, role).enabled:
+            hint = f"enable `{role}`, and turn it off with `apply` afterwards"
         else:
             labels = ", ".join(f"{key}: {value}" for key, value in selector_of(program.workload).items())
             hint = f"give the {role} `fullnameOverride: {program.name}` and `selectorLabels: {{{labels}}}`"

@@ -28,7 +28,7 @@ def begin(kube: Kube, adoption: Adoption, profile: Path, progress: Progress) -> 
     """Saves the way back, and returns its folder. Nothing of the install has changed yet."""
     found = adoption.found
     if found.journal:
-        here = backup_folder(profile, found.install.programs["controller"].workload)
+        here = backup_folder(profile, found.install.anchor)
         return here if here.is_dir() else Path(found.journal.backup)
     folder = write_backup(kube, adoption, profile)
     progress(f"saved a backup in {folder}")

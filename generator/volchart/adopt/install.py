@@ -69,6 +69,11 @@ class Install:
         return main_programs(self.of_kind("Deployment"), self.release)
 
     @property
+    def anchor(self) -> Manifest:
+        """The Deployment that stands for the install."""
+        return (self.programs.get("controller") or next(iter(self.programs.values()))).workload
+
+    @property
     def refs(self) -> set[ObjectRef]:
         return {ObjectRef.of(each) for each in self.objects}
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from volchart.adopt.control_plane_settings import USER_ROLES, controller_config_map
 from volchart.adopt.install import WEBHOOK_KINDS, Install, Remarks
+from volchart.adopt.policies import policy_refs
 from volchart.model import kinds
 from volchart.model.components import Component
 from volchart.model.kinds import Kind
@@ -64,7 +65,9 @@ def name_leftovers(install: Install, remarks: Remarks) -> None:
     carried = {
         ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
     }
-    for ref in sorted(install.refs - core_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)):
+    for ref in sorted(
+        install.refs - core_refs(install) - policy_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)
+    ):
         groups[_group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
         remarks.lose(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")

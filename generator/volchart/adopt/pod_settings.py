@@ -5,11 +5,13 @@ from semver import Version
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.rights import added_rules
 from volchart.catalog.flags import MANAGED_FLAGS
+from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_SECURITY
 from volchart.deploy.plan.field_diff import SERVER_DEFAULTS
 from volchart.files.manifests import Manifest
 from volchart.model.objects import annotations_of, labels_of, selector_of
 from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
+from volchart.profile.tuning import TUNINGS, as_setting
 
 _POD_SETTINGS = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets")
 _READ_FROM_POD = (*_POD_SETTINGS, "containers", "initContainers", "volumes", "securityContext", "priorityClassName")
@@ -17,14 +19,6 @@ _READ_FROM_CONTAINER = ("name", "image", "imagePullPolicy", "command", "args", "
 _CHART_ENV = ("KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME", "DEBUG_SOCKET_DIR")
 _WRITES_FILES = ("log-dir", "log-file", "cache-dump-dir")
 
-
-_UPSTREAM_POD_SECURITY = {"seLinuxOptions": {"level": "s0:c123,c456"}, "seccompProfile": {"type": "RuntimeDefault"}}
-_UPSTREAM_CONTAINER_SECURITY = {
-    "allowPrivilegeEscalation": False,
-    "capabilities": {"add": ["DAC_OVERRIDE"], "drop": ["ALL"]},
-    "runAsNonRoot": True,
-    "runAsUser": 1000,
-}
 
 # Flags that the chart sets for itself: to these values, or else to others that have the same effect.
 _DEFAULT_FLAGS = {
@@ -56,6 +50,7 @@ def pod_settings(live: LiveComponent, version: Version) -> Section:
         **_security(live),
         **_volumes(live),
         **_flags(live),
+        **_service(live),
         "extraRules": added_rules(role.get("rules") or [], live.role, version),
     }
     _name_the_rest(live)
@@ -75,9 +70,9 @@ def _labels(live: LiveComponent, key: str, labels: dict[str, str], selector: dic
 def _security(live: LiveComponent) -> Section:
     pod, container = live.pod.get("securityContext", {}), live.container.get("securityContext", {})
     fixed_user = "runAsUser" in pod or "runAsUser" in container
-    if pod == _UPSTREAM_POD_SECURITY:
+    if pod == POD_SECURITY:
         pod = {}
-    if container == _UPSTREAM_CONTAINER_SECURITY:
+    if container == CONTAINER_SECURITY:
         container = {}
     if not (pod and container):
         live.remarks.note("pods get volchart's security context, which meets Pod Security `restricted`")
@@ -107,6 +102,7 @@ def _flags(live: LiveComponent) -> Section:
     if live.role != "admission":
         arguments.take("leader-elect")
         section["leaderElection"] = live.program.lease is not None
+        section["metricsEnabled"] = live.program.flag("enable-metrics").lower() in ("true", "t", "1")
     if live.program.flag("logtostderr") == "true":  # the default
         arguments.take("logtostderr")
     for name in _REPLACED_FLAGS.split():
@@ -114,7 +110,25 @@ def _flags(live: LiveComponent) -> Section:
     for name in filter(arguments.has, MANAGED_FLAGS[live.role]):
         if arguments.take(name) != _DEFAULT_FLAGS[live.role].get(name):
             live.lose(name, f"passes --{name}, which the chart manages")
-    return section | {"extraArgs": arguments.rest()}
+    return section | _tuning(live) | {"extraArgs": arguments.rest()}
+
+
+def _tuning(live: LiveComponent) -> Section:
+    tuning: Section = {}
+    for name, values in live.program.flags.items():
+        once = len(values) == 1 and live.arguments.has(name)
+        if once and (setting := as_setting(TUNINGS[live.role], name, values[0])):
+            live.arguments.take(name)
+            tuning |= setting
+    return {"tuning": tuning} if tuning else {}
+
+
+def _service(live: LiveComponent) -> Section:
+    """The API server fills both fields in, so only what cannot be a cluster of IPv4's default is carried."""
+    spec = (live.install.find("Service", f"{live.name}-service") or {}).get("spec", {})
+    usual = {"ipFamilyPolicy": "SingleStack", "ipFamilies": ["IPv4"]}
+    own = {key: spec[key] for key in usual if spec.get(key, usual[key]) != usual[key]}
+    return {"service": own} if own else {}
 
 
 def _name_the_rest(live: LiveComponent) -> None:

@@ -7,6 +7,7 @@ from functools import cache
 from volchart.adopt.install import Install, main_programs
 from volchart.adopt.journal import Journal, read_journal
 from volchart.adopt.leftovers import companions, mounted_configs
+from volchart.adopt.policies import upstream_policies
 from volchart.crds.sources import live_crds
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
@@ -15,7 +16,7 @@ from volchart.live.helm_releases import release_records
 from volchart.live.reader import Reader
 from volchart.live.state import read_state
 from volchart.model import kinds
-from volchart.model.component_kinds import CONTROLLER
+from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER
 from volchart.model.components import Component
 from volchart.model.containers import image_name
 from volchart.model.fields import list_at, value_at
@@ -73,9 +74,12 @@ def survey(kube: Kube, namespace: str, release: str | None) -> Survey | Adopted:
 
 
 def adopted_by(kube: Kube, namespace: str) -> str | None:
-    """The profile whose controller runs in this namespace."""
+    """The profile whose control plane is in this namespace."""
     ours = kube.list(kinds.DEPLOYMENT, namespace, labels=f"{PROFILE_LABEL},app.kubernetes.io/component=controller")
-    return next(map(profile_of, ours), None)
+    if profile := next(map(profile_of, ours), None):
+        return profile
+    records = release_records(kube, namespace, CONTROL_PLANE_RELEASE)  # of one that has no controller
+    return records[-1].labels.get(PROFILE_LABEL) if records else None
 
 
 def _find_install(kube: Kube, namespace: str, release: str | None, records: list[Record]) -> Install:
@@ -85,9 +89,10 @@ def _find_install(kube: Kube, namespace: str, release: str | None, records: list
     if release:
         deployments = [each for each in deployments if (kinds.DEPLOYMENT, name_of(each), namespace) in listed]
     programs = main_programs(free_to_take(kube, deployments, namespace, release), release)
-    if "controller" not in programs:
+    if "controller" not in programs and not (release and programs) and "admission" not in programs:
         raise _not_found(kube, namespace, release)
     addresses = listed | _belonging(kube, namespace, programs.values()) | _agents(kube, namespace)
+    addresses |= {(kind, name, "") for kind, name in upstream_policies() if not release}
     objects = in_parallel(lambda each: kube.get(*each), sorted(addresses))
     return Install(
         namespace,
@@ -117,7 +122,7 @@ def _check_release(
             message = f'the Helm release "{release}" is {records[-1].status}'
             raise VolchartError(message, "let that Helm run end; if it died, `helm rollback` the release first")
         return
-    controllers = [each.workload for each in components_in(deployments) if each.kind is CONTROLLER]
+    controllers = [each.workload for each in components_in(deployments) if each.kind in (CONTROLLER, ADMISSION)]
     if not controllers:
         raise _not_found(kube, namespace, None)
     holder = annotations_of(controllers[0]).get(RELEASE_NAME)

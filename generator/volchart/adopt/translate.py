@@ -10,6 +10,7 @@ from volchart.adopt.control_plane_settings import admission_settings, controller
 from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Remarks
 from volchart.adopt.leftovers import name_leftovers
 from volchart.adopt.pod_settings import pod_settings
+from volchart.adopt.policies import policy_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
 from volchart.errors import Finding
@@ -42,7 +43,7 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
     name_leftovers(install, remarks)
     registry = _shared_registry(install, version)
     sections = {role: _section(LiveComponent(install, role, remarks), version, registry) for role in install.programs}
-    if "scheduler" in sections:
+    if "scheduler" in sections and "controller" in sections:
         served = sections["controller"].pop("schedulerNames", [])
         names = [sections["scheduler"]["name"], *sections["scheduler"].get("aliases", ())]
         if others := [each for each in served if each not in names]:
@@ -57,8 +58,8 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         "volcano": {"version": str(version), "namespace": install.namespace},
         "crds": {"source": crd_source} if crd_source else {},
         "defaults": defaults,
-        "controller": sections["controller"],
-        "admission": sections.get("admission", {"enabled": False}),
+        "controller": sections.get("controller", {"enabled": False}),
+        "admission": sections.get("admission", {"enabled": False}) | policy_settings(install, remarks),
         "schedulers": [sections["scheduler"]] if "scheduler" in sections else [],
     }
     kept = {key: value for key, value in profile.items() if value != {}}

@@ -81,7 +81,7 @@ _ELECTION = {
     "leader-elect-resource-lock": "",
     "lock-object-namespace": "",
 }
-_ENDPOINTS = {"enable-healthz": "", "healthz-address": "", "enable-metrics": "", "listen-address": ""}
+_ENDPOINTS = {"enable-healthz": "", "healthz-address": "", "enable-metrics": "metricsEnabled", "listen-address": ""}
 
 # Flags that the charts set or rely on, each with the profile key that changes it, if there is one.
 MANAGED_FLAGS: dict[str, dict[str, str]] = {

@@ -11,8 +11,13 @@ from volchart.model.state import PlannedState
 from volchart.wording import listed
 
 _WITHOUT = {
-    "ValidatingAdmissionPolicy": "it needs Kubernetes 1.30; or set `ownership.enforce: none`",
-    "MutatingAdmissionPolicy": "it needs Kubernetes 1.36, or its feature gate; or route with `via: webhook`",
+    "ValidatingAdmissionPolicy": (
+        "it needs Kubernetes 1.30; or set `ownership.enforce: none`, and leave `admission.policies` off"
+    ),
+    "MutatingAdmissionPolicy": (
+        "it needs Kubernetes 1.36, or its feature gate; or route with `via: webhook`, "
+        "and leave `admission.policies.mutating` off"
+    ),
     "ServiceMonitor": "install the Prometheus operator, or turn `serviceMonitor` and `monitoring.operator` off",
     "PrometheusRule": "install the Prometheus operator, or set `monitoring.operator: false` and load the rules "
     "from `volchart monitoring rules`",

@@ -161,6 +161,7 @@ class Rule(Enum):
     UNKNOWN_ARGUMENT = "validate", "An image of your own gets a flag, action or plugin that Volcano lacks", "warning"
     FLOATING_IMAGE = "validate", "An image has the tag `latest`", "warning"
     MISSING_WEBHOOK = "validate", "`admission.webhooks` leaves out the one that gives jobs their defaults", "warning"
+    CONTROLLER_OFF = "validate", "The controller is turned off, and Volcano's schedulers need one", "warning"
     NO_ADMISSION_POD = "validate", "Admission is enabled, with no replica", "warning"
     TOLERATIONS_BY_POLICY = "validate", "Only a MutatingAdmissionPolicy can add a pool's tolerations", "warning"
     UNPUBLISHED = "gitops", "No lock records a chart as published to the registry", "warning"

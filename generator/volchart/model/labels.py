@@ -6,6 +6,7 @@ SECONDARY_LABEL = "volchart.io/secondary"  # "true" on the same, unless the sche
 VIEW_LABEL = "volchart.io/view"  # on a Volcano scheduler's Deployment: shared or private
 ENFORCE_ANNOTATION = "volchart.io/enforce"  # on the same: deny, warn or none
 ROUTES_ANNOTATION = "volchart.io/routed-namespaces"  # on the same, with commas between them
+NAMESPACE_QUEUES_ANNOTATION = "volchart.io/namespace-queues"
 DISPATCH_ANNOTATION = "volchart.io/dispatch"  # on the same: "queue", if the queue chooses the scheduler
 DEDICATED = "volchart.io/dedicated"  # a dedicated pool's taint, and an annotation on its scheduler's Deployment
 TAINTS_ANNOTATION = "volchart.io/pool-taints"  # on a scheduler's Deployment: its pool's other taints, as JSON

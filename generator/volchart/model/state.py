@@ -15,8 +15,9 @@ from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind,
 from volchart.model.components import Component
 from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
+from volchart.model.labels import NAMESPACE_QUEUES_ANNOTATION
 from volchart.model.nodes import Node
-from volchart.model.objects import Lease, ObjectRef, is_queue
+from volchart.model.objects import Lease, ObjectRef, annotations_of, is_queue
 from volchart.model.owners import ReleaseKey, disowned
 from volchart.model.pods import Pod, UnstartedGroup, Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
@@ -114,8 +115,9 @@ class ClusterState:
 
     @cached_property
     def reads_namespaces(self) -> bool:
-        """Whether the webhook that reads a namespace's queue annotation is on."""
-        return any(each.serves(PODGROUP_MUTATION) for each in self.components)
+        """Whether the webhook or the policy that reads a namespace's queue annotation is on."""
+        by_policy = (NAMESPACE_QUEUES_ANNOTATION in annotations_of(each.workload) for each in self.of_kind(CONTROLLER))
+        return any(by_policy) or any(each.serves(PODGROUP_MUTATION) for each in self.components)
 
     def pool_of(self, scheduler: Scheduler | None) -> list[Node]:
         return [node for node in self.nodes or () if not scheduler or scheduler.in_pool(node)]

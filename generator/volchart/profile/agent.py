@@ -8,6 +8,7 @@ from volchart.catalog.agents import AGENT_TAINT
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import (
     Annotations,
+    CommaList,
     FreeForm,
     FullName,
     Image,
@@ -19,7 +20,6 @@ from volchart.profile.fields import (
     Registry,
 )
 from volchart.profile.pods import SecretReference, shorthand
-from volchart.profile.schedulers import CommaList
 
 _INHERITED = "Default: that of `defaults`."
 

@@ -17,7 +17,7 @@ from volchart.model.resources import amount
 from volchart.profile.agent import Agent
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
-from volchart.profile.pods import Component, PodSettings
+from volchart.profile.pods import Component, PodSettings, Service
 
 _CHART_LABELS = {
     "app",
@@ -72,6 +72,10 @@ def check_component(
         message = f"{replicas} replicas without leader election would all act at once"
         yield error((*owner, "leaderElection"), message, "turn it on, or run one replica")
     yield from check_program(profile, component, program, at)
+    yield from _tuning(profile, component, program, at)
+    monitor = component.service_monitor
+    if monitor and monitor.enabled and not profile.setting("metrics_enabled", component):
+        yield Rule.IDLE_SETTING.at((*at, "serviceMonitor"), "does nothing, as `metricsEnabled` is false", "remove it")
 
 
 def check_program(
@@ -92,10 +96,33 @@ def check_program(
         yield from _argument(profile, component, program, argument, (*at, "extraArgs", index))
 
 
+def _tuning(
+    profile: Profile, component: Component, program: Program | Literal["kube-scheduler"], at: KeyPath
+) -> Iterator[Finding]:
+    tuned = component.tuned_flags
+    keys = {name: to_camel(name.replace("-", "_")) for name in tuned}
+    for name, value in tuned.items():
+        yield from _argument(profile, component, program, f"--{name}={value}", (*at, "tuning", keys[name]))
+    for index, name in enumerate(map(flag_name, component.extra_args)):
+        if name in tuned:
+            message = f"`tuning.{keys[name]}` sets --{name} too, to {shown(tuned[name])}"
+            yield error((*at, "extraArgs", index), message, "keep one of them")
+
+
+def _service(service: Service, at: KeyPath) -> Iterator[Finding]:
+    if len(set(service.ip_families)) < len(service.ip_families):
+        yield error((*at, "ipFamilies"), f"has {service.ip_families[0]} twice", "list each family once")
+    elif len(service.ip_families) == 2 and service.ip_family_policy in (None, "SingleStack"):
+        hint = "set `ipFamilyPolicy` to PreferDualStack or RequireDualStack"
+        yield error((*at, "ipFamilies"), "has two families, and a single-stack Service takes one", hint)
+
+
 def _pod_settings(settings: PodSettings | Agent, at: KeyPath) -> Iterator[Finding]:
     yield from reserved_labels(settings.pod_labels, (*at, "podLabels"))
     yield from reserved_labels(settings.common_labels, (*at, "commonLabels"))
     yield from _resources(settings.resources, (*at, "resources"))
+    if isinstance(settings, PodSettings):
+        yield from _service(settings.service, (*at, "service"))
     for index, toleration in enumerate(settings.tolerations):
         if toleration.get("operator") == "Exists" and toleration.get("value"):
             yield error((*at, "tolerations", index, "value"), "cannot be used with `Exists`", "remove one of them")

@@ -46,6 +46,10 @@ def shown(value: object) -> str:
     return f'"{text[:80]}…"' if len(text) > 80 else f'"{text}"'
 
 
+def split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
 class _Matches:
     """Annotates text that must match a pattern, with an error that says what such text looks like."""
 
@@ -107,6 +111,7 @@ Registry = Annotated[
 Duration = Annotated[str, _Matches(r"([0-9]+(ms|s|m|h))+", 20, "a duration", "write a number and a unit, as in 30s")]
 Labels = dict[LabelKey, LabelValue]
 Annotations = dict[LabelKey, str]
+CommaList = Annotated[list[str], BeforeValidator(split_commas, json_schema_input_type=list[str] | str)]
 FreeForm = Annotated[dict[str, Any], BeforeValidator(typed)]
 
 

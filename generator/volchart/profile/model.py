@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from semver import Version
 
-from volchart.catalog.webhooks import POD_MUTATION
+from volchart.catalog.webhooks import POD_MUTATION, PODGROUP_MUTATION
 from volchart.checks.acknowledging import codes_of
 from volchart.errors import KeyPath
 from volchart.model.queues import DEFAULT_QUEUE
@@ -26,6 +26,7 @@ from volchart.profile.schedulers import (
 )
 from volchart.profile.sharding import ShardingController, ShardingControllerEntry
 from volchart.profile.teams import MAX_TEAMS, Team
+from volchart.profile.tuning import ControllerTuning, Tuning
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
 CertificateMode = Literal["generated", "cert-manager", "existing-secret"]
@@ -64,6 +65,8 @@ class Crds(Model):
 
 
 class Controller(Component):
+    enabled: bool = Field(default=True, description="Turn off only if the cluster gets its controller another way.")
+    tuning: ControllerTuning = Field(default_factory=ControllerTuning, description="Its common flags, as typed keys.")
     config: FreeForm = Field(default={}, description="The controller's config file, for network topology discovery.")
     scheduler_names: list[ObjectName] = Field(
         default=[],
@@ -99,6 +102,13 @@ class Certificate(Model):
     )
 
 
+class AdmissionPolicies(Model):
+    validating: bool = Field(default=False, description="Refuse faulty jobs, queues, pods, HyperNodes and JobFlows.")
+    mutating: bool = Field(
+        default=False, description="Give jobs, queues and PodGroups their defaults. Needs MutatingAdmissionPolicy."
+    )
+
+
 class Admission(Component):
     enabled: bool = Field(default=True, description="Run Volcano's admission webhooks.")
     webhooks: list[str] | None = Field(
@@ -119,6 +129,14 @@ class Admission(Component):
     certificate: Annotated[Certificate, shorthand("mode", CertificateMode, Certificate)] = Field(
         default_factory=Certificate, description="A mode, or its settings."
     )
+    init_container_security_context: shapes.ContainerSecurityContext = Field(
+        default={}, description="Takes the place of `containerSecurityContext` where the certificate is generated."
+    )
+    policies: AdmissionPolicies = Field(
+        default_factory=AdmissionPolicies,
+        description="Volcano's checks as CEL: beside the webhooks, or in their place with `enabled: false`.",
+    )
+    tuning: Tuning = Field(default_factory=Tuning, description="Its common flags, as typed keys.")
 
 
 class Profile(Model):
@@ -295,6 +313,12 @@ class Profile(Model):
     def webhook_can_tolerate(self) -> bool:
         """The pod webhook cannot tell pods by their scheduler, so it adds tolerations only if no others reach it."""
         return self.has("admission") and self.admission.enabled and POD_MUTATION not in (self.admission.webhooks or [])
+
+    @property
+    def namespaces_name_queues(self) -> bool:
+        """Whether a PodGroup in `default` moves to the queue that its namespace's annotation names."""
+        admission = self.admission
+        return admission.policies.mutating or (admission.enabled and PODGROUP_MUTATION in (admission.webhooks or []))
 
     def ignored_provisioners_of(self, scheduler: VolcanoScheduler) -> list[str]:
         own = scheduler.given("ignored_provisioners")

@@ -16,8 +16,11 @@ from volchart.profile.fields import (
     OptionalName,
     Registry,
 )
+from volchart.profile.tuning import Tuning
 
 Platform = Literal["kubernetes", "openshift"]
+IpFamily = Literal["IPv4", "IPv6"]
+IpFamilyPolicy = Literal["SingleStack", "PreferDualStack", "RequireDualStack"]
 
 
 def shorthand(key: str, short_type: Any, long_type: Any) -> BeforeValidator:
@@ -32,6 +35,13 @@ class ServiceMonitor(Model):
     enabled: bool = Field(default=True, description="Render a Prometheus Operator ServiceMonitor.")
     labels: Labels = Field(default={}, description="Labels by which your Prometheus selects it.")
     interval: Duration = Field(default="30s", description="Time between scrapes.")
+
+
+class Service(Model):
+    ip_family_policy: IpFamilyPolicy | None = Field(default=None, description="Default: one family.")
+    ip_families: list[IpFamily] = Field(
+        default=[], max_length=2, description="Default: the cluster's. The first cannot change after the install."
+    )
 
 
 class SecretReference(Model):
@@ -80,6 +90,8 @@ class PodSettings(Model):
     env: list[shapes.EnvVar] = Field(default=[], description="Environment of the main container.")
     extra_volumes: list[shapes.Volume] = Field(default=[], description="More volumes.")
     extra_volume_mounts: list[shapes.VolumeMount] = Field(default=[], description="More mounts in the main container.")
+    service: Service = Field(default_factory=Service, description="The IP families of the component's Service.")
+    metrics_enabled: bool = Field(default=True, description="Serve metrics, behind a Service. Admission has none.")
     service_monitor: Annotated[ServiceMonitor, shorthand("enabled", bool, ServiceMonitor)] | None = Field(
         default=None, description="`true`, or its settings. Admission has no metrics."
     )
@@ -93,3 +105,13 @@ class Component(PodSettings):
     selector_labels: Labels = Field(
         default={}, description="Replaces the Deployment's selector, which can never change."
     )
+
+    @property
+    def tuned_flags(self) -> dict[str, str]:
+        """What `tuning` sets, in the components that have that key."""
+        return getattr(self, "tuning", Tuning()).flags()
+
+    @property
+    def arguments(self) -> list[str]:
+        """All the flags that the profile adds to the chart's."""
+        return [*(f"--{name}={value}" for name, value in self.tuned_flags.items()), *self.extra_args]

@@ -37,7 +37,8 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
     if profile.has("controller"):
         findings += check_component(profile, profile.controller, "controller", ("controller",))
         findings += check_component(profile, profile.admission, "admission", ("admission",))
-        findings += [*_admission(profile), *check_sharding_controller(profile), *check_agent(profile)]
+        findings += [*_controller(profile), *_admission(profile)]
+        findings += [*check_sharding_controller(profile), *check_agent(profile)]
     for index, scheduler in enumerate(profile.all_schedulers):
         findings += check_scheduler(profile, scheduler, ("schedulers", index))
     return [*findings, *check_teams(profile), *check_monitoring(profile)], True
@@ -96,6 +97,13 @@ def _primary(profile: Profile) -> Iterator[Finding]:
         yield Rule.NO_PRIMARY.at(("schedulers",), message, "set `primary: true` on one, unless another profile has it")
 
 
+def _controller(profile: Profile) -> Iterator[Finding]:
+    if not profile.controller.enabled and profile.volcano_schedulers:
+        message = "unless the cluster has another Volcano controller, no queue will open and no job will start"
+        hint = "to add a scheduler to a Volcano that is installed, use a scheduler-only profile"
+        yield Rule.CONTROLLER_OFF.at(("controller", "enabled"), message, hint)
+
+
 def _admission(profile: Profile) -> Iterator[Finding]:
     admission, certificate = profile.admission, profile.admission.certificate
     known = webhooks(profile.volcano_version)
@@ -104,7 +112,12 @@ def _admission(profile: Profile) -> Iterator[Finding]:
             message = f"Volcano {profile.volcano_version} has no webhook {shown(path)}"
             yield error(("admission", "webhooks", index), message, suggest(path, known))
     usual = [path for path, webhook in known.items() if webhook.default]
-    if admission.webhooks and admission.enabled and JOB_MUTATION not in admission.webhooks:
+    if (
+        admission.webhooks
+        and admission.enabled
+        and JOB_MUTATION not in admission.webhooks
+        and not admission.policies.mutating
+    ):
         message = f"replaces the default list, and without {JOB_MUTATION} jobs do not get their defaults"
         missing = [path for path in usual if path not in admission.webhooks]
         yield Rule.MISSING_WEBHOOK.at(("admission", "webhooks"), message, f"add {', '.join(missing)}")
@@ -125,6 +138,9 @@ def _admission(profile: Profile) -> Iterator[Finding]:
     if certificate.issuer_ref and certificate.mode != "cert-manager":
         message = f"cannot be used with `mode: {certificate.mode}`"
         yield error(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
+    if admission.init_container_security_context and certificate.mode != "generated":
+        message = "does nothing, as only a generated certificate has an init container"
+        yield Rule.IDLE_SETTING.at(("admission", "initContainerSecurityContext"), message, "remove it")
     if admission.service_monitor and admission.service_monitor.enabled:
         yield Rule.IDLE_SETTING.at(
             ("admission", "serviceMonitor"), "does nothing: admission has no metrics", "remove it"

@@ -90,7 +90,7 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
     for index, name in enumerate(names):
         if name in names[:index]:
             yield error((*at, "plugins", index), f"the plugin {shown(name)} is listed twice", "merge the two")
-    loads_plugins = bool(scheduler.image) or any(each.startswith("--plugins-dir") for each in scheduler.extra_args)
+    loads_plugins = bool(scheduler.image) or any(each.startswith("--plugins-dir") for each in scheduler.arguments)
     for where, plugin in scheduler.written_plugins:
         yield from _plugin(plugin, version, (*at, *where))
         if not is_available(plugin.name, PLUGINS, version) and plugin.name not in scheduler.custom_plugins:
@@ -101,7 +101,7 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
         key = "tiers" if scheduler.tiers and not scheduler.plugins else "plugins"
         yield error((*at, key), "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
     if scheduler.custom_plugins and not loads_plugins:
-        hint = "set `image`, or pass --plugins-dir"
+        hint = "set `image`, or `tuning.pluginsDir`"
         yield Rule.IDLE_SETTING.at((*at, "customPlugins"), "the stock image has none", hint)
 
 

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
+from pydantic import ConfigDict, Discriminator, Field, Tag
 
 from volchart.errors import KeyPath
 from volchart.model.labels import DEDICATED
 from volchart.model.schedulers import Enforcement
 from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.fields import (
+    CommaList,
     FreeForm,
     Image,
     LabelKey,
@@ -24,6 +25,7 @@ from volchart.profile.fields import (
 from volchart.profile.pods import Component, shorthand
 from volchart.profile.queues import Queue
 from volchart.profile.sharding import Sharding, ShardingEntry
+from volchart.profile.tuning import AgentSchedulerTuning, PodGroupTuning, SchedulerTuning
 
 View = Literal["shared", "private"]
 Dispatch = Literal["name", "queue"]
@@ -107,6 +109,7 @@ class PodGroupController(Component):
     enabled: bool = Field(
         default=True, description="Turn off if the cluster's controller already serves this scheduler."
     )
+    tuning: PodGroupTuning = Field(default_factory=PodGroupTuning, description="Its common flags, as typed keys.")
 
 
 class ViewProxy(Model):
@@ -116,11 +119,6 @@ class ViewProxy(Model):
     )
 
 
-def _split_commas(value: Any) -> Any:
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
-
-
-CommaList = Annotated[list[str], BeforeValidator(_split_commas, json_schema_input_type=list[str] | str)]
 Actions = CommaList
 _SHARDING = "A mode, or its settings. Needs Volcano 1.14."
 
@@ -158,6 +156,7 @@ class VolcanoScheduler(SchedulerBase):
         default_factory=PodGroupController, description="The PodGroup controller of a scheduler-only release."
     )
     sharding: ShardingEntry = Field(default_factory=Sharding, description=_SHARDING)
+    tuning: SchedulerTuning = Field(default_factory=SchedulerTuning, description="Its common flags, as typed keys.")
     view_proxy: ViewProxy = Field(default_factory=ViewProxy, description="The sidecar of the private view.")
 
     @property
@@ -214,6 +213,9 @@ class KubeScheduler(SchedulerBase):
 class AgentScheduler(SchedulerBase):
     engine: Literal["agent-scheduler"] = Field(description="Which program schedules. This one needs Volcano 1.14.")
     workers: int = Field(default=1, ge=1, le=1000, description="How many pods it schedules at once.")
+    tuning: AgentSchedulerTuning = Field(
+        default_factory=AgentSchedulerTuning, description="Its common flags, as typed keys."
+    )
     sharding: ShardingEntry = Field(default_factory=Sharding, description=_SHARDING)
     config: FreeForm = Field(
         default={}, description="Replaces its config file, which has `allocate`, `predicates` and `nodeorder`."

@@ -39,7 +39,7 @@ def check_sharding_controller(profile: Profile) -> Iterator[Finding]:
     controller, version, at = profile.controller, profile.volcano_version, ("controller", "sharding")
     if controller.sharding.enabled:
         yield from too_new("sharding controller", SHARDING_SPAN, version, at)
-        chosen = ",".join(parse_flags(controller.extra_args).get("controllers", ["*"])).split(",")
+        chosen = ",".join(parse_flags(controller.arguments).get("controllers", ["*"])).split(",")
         if not runs_controller(chosen, SHARDING_CONTROLLER):
             yield error(at, "your own list of controllers leaves it out", f"add {SHARDING_CONTROLLER} to that list")
     if controller.sharding.config:

@@ -66,20 +66,24 @@ def pod_settings(profile: Profile, *components: Component, image: str, tag: str,
         settings["node_selector"] = {CONTROL_PLANE_NODE: "", **settings["node_selector"]}
         more = [each for each in _CONTROL_PLANE_TOLERATIONS if each not in settings["tolerations"]]
         settings["tolerations"] = [*more, *settings["tolerations"]]
-    pod, container = _security(setting("platform"), setting("security_context"), setting("container_security_context"))
+    pod, container = security_contexts(
+        setting("platform"), setting("security_context"), setting("container_security_context")
+    )
+    service = setting("service")
     return settings | {
         "fullname_override": own.fullname_override or "",
         "selector_labels": own.selector_labels,
         "image": image_reference(own.image or image, tag, setting("image_registry")),
         "image_pull_secrets": [{"name": secret.name} for secret in setting("image_pull_secrets")],
-        "extra_args": own.extra_args,
+        "extra_args": own.arguments,
+        "service": {"ip_family_policy": service.ip_family_policy or "", "ip_families": service.ip_families},
         "security_context": pod,
         "container_security_context": container,
         "rules": [*rules, *own.extra_rules],
     }
 
 
-def _security(platform: str, pod: Map, container: Map) -> tuple[Map, Map]:
+def security_contexts(platform: str, pod: Map, container: Map) -> tuple[Map, Map]:
     """The user's security contexts over the restricted ones, of which any that they contradict give way."""
     as_root = {"runAsNonRoot": False} if (pod | container).get("runAsUser") == 0 else {}
     escalates = container.get("privileged") or "CAP_SYS_ADMIN" in container.get("capabilities", {}).get("add", [])
@@ -95,7 +99,8 @@ def election_settings(profile: Profile, *components: Component) -> dict[str, Any
     monitor = profile.setting("service_monitor", *components) or ServiceMonitor(enabled=operated)
     if operated:
         monitor = monitor.model_copy(update={"labels": profile.monitoring.labels | monitor.labels})
-    return {"leader_election": profile.setting("leader_election", *components), "service_monitor": monitor.model_dump()}
+    settings = {field: profile.setting(field, *components) for field in ("leader_election", "metrics_enabled")}
+    return settings | {"service_monitor": monitor.model_dump()}
 
 
 def policy_objects(kind: str, name: str) -> list[ObjectRef]:
@@ -106,11 +111,12 @@ def policy_objects(kind: str, name: str) -> list[ObjectRef]:
 def component_claims(values: PodValues, namespace: str, name: str, app: str, service: str, lease: str = "") -> Claims:
     """What the templates in `_component.tpl` make, and the Deployment."""
     elected = isinstance(values, ElectedValues) and values.leader_election
-    monitored = isinstance(values, ElectedValues) and values.service_monitor.enabled
+    served = not isinstance(values, ElectedValues) or values.metrics_enabled
+    monitored = isinstance(values, ElectedValues) and served and values.service_monitor.enabled
     objects = [
         (True, ObjectRef("apps", "Deployment", namespace, name)),
         (True, ObjectRef("", "ServiceAccount", namespace, name)),
-        (True, ObjectRef("", "Service", namespace, service)),
+        (served, ObjectRef("", "Service", namespace, service)),
         (values.rules, ObjectRef(RBAC, "ClusterRole", "", name)),
         (values.rules, ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-role")),
         (elected, ObjectRef(RBAC, "Role", namespace, f"{name}-lease")),

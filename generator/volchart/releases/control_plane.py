@@ -15,14 +15,25 @@ from volchart.releases.components import (
     election_settings,
     joined,
     pod_settings,
+    policy_objects,
+    security_contexts,
 )
 from volchart.releases.model import Claims, Release
 from volchart.releases.pools import control_plane_squatters, squatter_objects
 from volchart.releases.sharding import sharding_controller_arguments
-from volchart.releases.values import AdmissionValues, CertificateValues, ControllerValues, ControlPlaneValues
+from volchart.releases.values import (
+    AdmissionValues,
+    CertificateValues,
+    ControllerValues,
+    ControlPlaneValues,
+    Map,
+    PolicyValues,
+)
 from volchart.releases.webhooks import admission_config, enabled_webhooks, webhook_values
 
 CONTROLLER_NAME, ADMISSION_NAME = "volcano-controllers", "volcano-admission"
+_VALIDATING = ("check-jobs", "check-queues", "check-pods", "check-hypernodes", "check-jobflows")
+_MUTATING = ("complete-jobs", "complete-queues", "job-scheduler", "namespace-queue")
 
 
 def control_plane_release(loaded: LoadedProfile) -> Release:
@@ -36,7 +47,7 @@ def control_plane_release(loaded: LoadedProfile) -> Release:
         squatters=control_plane_squatters(profile),
     )
     squatters = Claims(tuple(squatter_objects(values.squatters, CONTROL_PLANE_RELEASE)))
-    claims = [_controller_claims(profile, values.controller), squatters]
+    claims = [_controller_claims(profile, values.controller), squatters, _policy_claims(values.admission.policies)]
     if values.admission.enabled:
         claims.append(_admission_claims(profile, values.admission))
     return Release(
@@ -72,6 +83,7 @@ def _controller(profile: Profile) -> ControllerValues:
     return ControllerValues(
         **pod_settings(profile, controller, image=images.VOLCANO_CONTROLLER, tag=f"v{version}", rules=grants),
         **election_settings(profile, controller),
+        enabled=controller.enabled,
         config=controller.config,
         sharding_args=sharding_controller_arguments(controller),
         sharding_config=controller.sharding.config,
@@ -82,6 +94,7 @@ def _controller(profile: Profile) -> ControllerValues:
 def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
     admission, version, certificate = profile.admission, profile.volcano_version, profile.admission.certificate
     grants = rules("admission", version)
+    teams = profile.teams if admission.policies.mutating else []
     return AdmissionValues(
         **pod_settings(profile, admission, image=images.VOLCANO_ADMISSION, tag=f"v{version}", rules=grants),
         enabled=admission.enabled,
@@ -97,22 +110,39 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
         config=admission_config(profile),
         namespace_selector=admission.namespace_selector,
         webhooks=[webhook_values(profile, webhook, scheduler_names) for webhook in enabled_webhooks(profile)],
+        init_container_security_context=_init_security_context(profile),
+        policies=PolicyValues(
+            **admission.policies.model_dump(),
+            team_namespaces=sorted({name for team in teams for name in team.namespaces}),
+        ),
     )
+
+
+def _init_security_context(profile: Profile) -> Map:
+    if not (own := profile.admission.init_container_security_context):
+        return {}
+    as_root = {"runAsNonRoot": False} if own.get("runAsUser") == 0 else {}  # the pod's context is not its own
+    return as_root | security_contexts(profile.setting("platform", profile.admission), {}, own)[1]
+
+
+def _policy_claims(values: PolicyValues) -> Claims:
+    wanted = [("ValidatingAdmissionPolicy", name) for name in _VALIDATING if values.validating]
+    wanted += [("MutatingAdmissionPolicy", name) for name in _MUTATING if values.mutating]
+    return Claims(tuple(ref for kind, name in wanted for ref in policy_objects(kind, f"volcano-{name}")))
 
 
 def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:
     name, namespace = values.fullname_override or CONTROLLER_NAME, profile.volcano_namespace
-    configs = ("controller", "sharding") if values.sharding_config else ("controller",)
-    objects = (
-        *(
-            ObjectRef("", "ConfigMap", namespace, f"{name.removesuffix('-controllers')}-{each}-configmap")
-            for each in configs
-        ),
-        ObjectRef(RBAC, "ClusterRole", "", "vcjob-editor-role"),
-        ObjectRef(RBAC, "ClusterRole", "", "vcjob-viewer-role"),
+    roles = Claims(tuple(ObjectRef(RBAC, "ClusterRole", "", f"vcjob-{each}-role") for each in ("editor", "viewer")))
+    if not values.enabled:
+        return roles
+    prefix, uses = (
+        name.removesuffix("-controllers"),
+        ("controller", "sharding") if values.sharding_config else ("controller",),
     )
+    configs = tuple(ObjectRef("", "ConfigMap", namespace, f"{prefix}-{each}-configmap") for each in uses)
     common = component_claims(values, namespace, name, "volcano-controller", f"{name}-service", "vc-controller-manager")
-    return joined([common, Claims(objects)])
+    return joined([common, Claims(configs), roles])
 
 
 def _admission_claims(profile: Profile, values: AdmissionValues) -> Claims:

@@ -72,6 +72,7 @@ def subjects_of(release: Release) -> Subjects:
 def _program(release: Release, values: ElectedValues, component: str, default_name: str, pulse: Pulse) -> Program:
     name = values.fullname_override or default_name
     selector = next(pod.selector for pod in release.claims.pods if pod.deployment == name)
+    pulse = pulse if values.metrics_enabled else "ready-pods"
     return Program(component, release.namespace, name, f"{name}-service", selector, values.replicas, pulse)
 
 
@@ -85,8 +86,9 @@ def _control_plane(release: Release, values: ControlPlaneValues) -> Subjects:
         secret=admission.certificate.secret_name,
         certificates=tuple(ref.name for ref in release.claims.objects if ref.kind == "Certificate"),
     )
-    controller = _program(release, values.controller, "controller", CONTROLLER_NAME, pulse)
-    return Subjects((controller,), webhooks=webhooks if admission.enabled else None)
+    own = values.controller
+    programs = (_program(release, own, "controller", CONTROLLER_NAME, pulse),) if own.enabled else ()
+    return Subjects(programs, webhooks=webhooks if admission.enabled else None)
 
 
 def _controller_pulse(arguments: list[str]) -> Pulse:
@@ -108,4 +110,4 @@ def _volcano_scheduler(release: Release, values: VolcanoSchedulerValues) -> Subj
         parents=tuple(queue.spec["parent"] for queue in values.queues if queue.depth),
         plugins=frozenset(plugins_of(values.config)),
     )
-    return Subjects(tuple(programs), owner)
+    return Subjects(tuple(programs), owner if values.metrics_enabled else None)

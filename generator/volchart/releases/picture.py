@@ -47,7 +47,7 @@ def _release(release: Release) -> Data:
     if isinstance(values, CrdValues):
         data |= {"crds": list(values.crds), "schemas": values.schemas}
     if isinstance(values, ControlPlaneValues):
-        data["components"] = ["controller", "admission"] if values.admission.enabled else ["controller"]
+        data["components"] = ["controller"] * values.controller.enabled + ["admission"] * values.admission.enabled
     if isinstance(values, VolcanoSchedulerValues | KubeSchedulerValues | AgentSchedulerValues):
         data |= {"scheduler": values.scheduler_name, "nodePool": _pool(values.node_pool)}
     if isinstance(values, AgentValues):

@@ -14,5 +14,5 @@ def shard_arguments(scheduler: VolcanoScheduler | AgentScheduler) -> list[str]:
 
 def sharding_controller_arguments(controller: Controller) -> list[str]:
     """A profile's own list of controllers has been checked to include it."""
-    wanted = controller.sharding.enabled and "controllers" not in parse_flags(controller.extra_args)
+    wanted = controller.sharding.enabled and "controllers" not in parse_flags(controller.arguments)
     return [f"--controllers=*,+{SHARDING_CONTROLLER}"] if wanted else []

@@ -25,6 +25,7 @@ from volchart.model.labels import (
     DISPATCH_ANNOTATION,
     ENFORCE_ANNOTATION,
     INSTANCE,
+    NAMESPACE_QUEUES_ANNOTATION,
     NAMESPACES_ANNOTATION,
     PROFILE_LABEL,
     RESTRICTED_LABEL,
@@ -67,7 +68,9 @@ def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
         components=list(components.values()),
         queues=queues,
         teams={team.name: team for loaded in profiles for team in _teams(loaded.profile)},
-        knows_all_components=any(each.profile.type == "full-stack" for each in profiles),
+        knows_all_components=any(
+            each.profile.type == "full-stack" and each.profile.controller.enabled for each in profiles
+        ),
         crds=next((_crds(each.profile) for each in profiles if each.profile.has("crds")), None),
     )
 
@@ -121,7 +124,9 @@ def _components(loaded: LoadedProfile) -> Iterator[Component]:
         workload, flags = _program(profile, profile.controller, profile.volcano_namespace, CONTROLLER_NAME, labels)
         del flags["leader-elect-resource-name"]  # it keeps Volcano's own
         flags |= parse_flags(sharding_controller_arguments(profile.controller))
-        yield Component(CONTROLLER, workload, {}, flags | served, origin)
+        if profile.controller.enabled:
+            facts = {NAMESPACE_QUEUES_ANNOTATION: "true"} if profile.admission.policies.mutating else {}
+            yield Component(CONTROLLER, annotated(workload, facts), {}, flags | served, origin)
         if profile.admission.enabled:
             workload, flags = _program(profile, profile.admission, profile.volcano_namespace, ADMISSION_NAME, labels)
             flags["enabled-admission"] = [",".join(each.path for each in enabled_webhooks(profile))]
@@ -186,7 +191,7 @@ def _program(
         "leader-elect-resource-name": [name],
     }
     workload = _deployment(namespace, name, labels) | {"spec": {"replicas": profile.setting("replicas", settings)}}
-    return workload, parse_flags(settings.extra_args) | flags
+    return workload, parse_flags(settings.arguments) | flags
 
 
 def _deployment(namespace: str, name: str, labels: dict[str, str]) -> Manifest:

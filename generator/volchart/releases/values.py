@@ -17,6 +17,7 @@ from volchart.profile.fields import (
     TeamName,
 )
 from volchart.profile.model import CertificateMode
+from volchart.profile.pods import IpFamily, IpFamilyPolicy
 from volchart.profile.queues import DeclaredState
 from volchart.profile.schedulers import Dispatch, TaintEffect, View
 from volchart.profile.teams import Capture
@@ -61,6 +62,11 @@ class ServiceMonitorValues(Values):
     interval: str = Field(description="Time between scrapes.")
 
 
+class ServiceValues(Values):
+    ip_family_policy: IpFamilyPolicy | Literal[""] = Field(description="Empty: one family.")
+    ip_families: list[IpFamily] = Field(description="Empty: the cluster's.")
+
+
 class PodValues(Values):
     fullname_override: str = Field(description="Replaces the name of the Deployment and its objects.")
     selector_labels: Strings = Field(description="Replaces the selector, which cannot change after the install.")
@@ -84,6 +90,7 @@ class PodValues(Values):
     common_labels: Strings = Field(description="Labels on every object.")
     extra_volumes: list[Map] = Field(description="More volumes.")
     extra_volume_mounts: list[Map] = Field(description="More mounts in the main container.")
+    service: ServiceValues = Field(description="The IP families of its Service.")
     rules: list[Map] = Field(description="Its rights across the cluster.")
 
 
@@ -91,10 +98,12 @@ class ElectedValues(PodValues):
     """A program of which one replica is active, and which has metrics."""
 
     leader_election: bool = Field(description="Must be on for more than one replica.")
+    metrics_enabled: bool = Field(description="Serve metrics, behind a Service.")
     service_monitor: ServiceMonitorValues = Field(description="Scraping by the Prometheus Operator.")
 
 
 class ControllerValues(ElectedValues):
+    enabled: bool = Field(description="Without a controller in the cluster, no queue opens and no job starts.")
     config: Map = Field(description="The controller's config file, for network topology discovery.")
     sharding_args: list[str] = Field(description="The flag that turns the sharding controller on.")
     sharding_config: Map = Field(description="The sharding controller's config. Empty: Volcano's built-in shards.")
@@ -117,6 +126,12 @@ class CertificateValues(Values):
     revision: int = Field(ge=0, le=999_999, description="Raise it to restart the pods, with a new one if generated.")
 
 
+class PolicyValues(Values):
+    validating: bool = Field(description="Refuse faulty jobs, queues, pods, HyperNodes and JobFlows.")
+    mutating: bool = Field(description="Give jobs, queues and PodGroups their defaults. Needs MutatingAdmissionPolicy.")
+    team_namespaces: list[Namespace] = Field(description="Where a team's own policy names the scheduler and queue.")
+
+
 class AdmissionValues(PodValues):
     enabled: bool = Field(description="Run Volcano's admission webhooks.")
     port: int = Field(ge=1024, le=65535, description="Where the pod listens.")
@@ -126,6 +141,8 @@ class AdmissionValues(PodValues):
     config: Map = Field(description="The admission config file.")
     namespace_selector: Map = Field(description="Narrows the namespaces that the webhooks see.")
     webhooks: list[WebhookValues] = Field(min_length=1, description="The webhooks to serve and register.")
+    init_container_security_context: Map = Field(default={}, description="Empty: the same as the main container's.")
+    policies: PolicyValues = Field(description="Volcano's checks as CEL. They do not depend on `enabled`.")
 
 
 class SquatterValues(Values):
@@ -194,7 +211,7 @@ class OwnershipValues(Values):
     dispatch: Dispatch = Field(description="name, or queue to answer to volcano too. That needs the private view.")
     shared_name: bool = Field(description="Whether work may name this secondary and another scheduler's queue.")
     primary_names: list[ObjectName] = Field(description="The names that the primary answers to. Empty: not known.")
-    namespace_queues: bool = Field(description="Whether /podgroups/mutate is on, so that a namespace can name a queue.")
+    namespace_queues: bool = Field(description="Whether admission lets a namespace name the queue of its PodGroups.")
 
 
 class RouteValues(Values):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from volchart.catalog import images
 from volchart.catalog.flags import flags
 from volchart.catalog.rbac import rules
-from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.model.component_kinds import scheduler_release
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
@@ -64,7 +63,7 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
             # Under dispatch by queue any scheduler may take up the name later, and this release must not change then.
             shared_name=scheduler is not primary and (ownership.dispatch == "queue" or profile.shares_name(scheduler)),
             primary_names=profile.names_of(primary) if primary else [],
-            namespace_queues=PODGROUP_MUTATION in (profile.admission.webhooks or []) and profile.admission.enabled,
+            namespace_queues=profile.namespaces_name_queues,
         ),
         route=RouteValues(
             namespaces=sorted(set(scheduler.route.namespaces)) if scheduler.route else [],

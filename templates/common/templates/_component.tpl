@@ -213,8 +213,19 @@ spec:
 {{- end }}
 {{- end }}
 
+{{/* The IP families of a Service's spec. Takes the component's values. */}}
+{{- define "volchart.ipFamilies" -}}
+{{- with .service.ipFamilyPolicy }}
+  ipFamilyPolicy: {{ . }}
+{{- end }}
+{{- with .service.ipFamilies }}
+  ipFamilies: {{ toJson . }}
+{{- end }}
+{{- end }}
+
 {{/* A Service for the metrics port, and its ServiceMonitor. Also reads "service", "metricsPort" and "https". */}}
 {{- define "volchart.metrics" -}}
+{{- if .values.metricsEnabled -}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -227,6 +238,7 @@ metadata:
     prometheus.io/port: {{ .metricsPort | quote }}
   {{- end }}
 spec:
+  {{- include "volchart.ipFamilies" .values }}
   selector:
     {{- include "volchart.selector" . | nindent 4 }}
   ports:
@@ -256,5 +268,6 @@ spec:
       tlsConfig:
         insecureSkipVerify: true
       {{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -1,4 +1,5 @@
 {{- $values := .Values.controller }}
+{{- if $values.enabled }}
 {{- $name := $values.fullnameOverride | default "volcano-controllers" }}
 {{- $this := dict "root" . "values" $values "component" "controller" "name" $name "app" "volcano-controller"
   "lease" "vc-controller-manager" "config" $values.config "service" (printf "%s-service" $name) "metricsPort" 8081 }}
@@ -9,6 +10,10 @@ kind: Deployment
 metadata:
   name: {{ $name | quote }}
   {{- include "volchart.place" $this | nindent 2 }}
+  {{- if .Values.admission.policies.mutating }}
+  annotations:
+    volchart.io/namespace-queues: "true"
+  {{- end }}
 spec:
   {{- include "volchart.deploymentSpec" $this | nindent 2 }}
       containers:
@@ -20,7 +25,7 @@ spec:
             {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
-            - --enable-metrics=true
+            - --enable-metrics={{ $values.metricsEnabled }}
             - -v={{ int $values.logLevel }}
             {{- if $values.shardingConfig }}
             - --sharding-configmap={{ $prefix }}-sharding-configmap
@@ -62,3 +67,4 @@ data:
 {{ include "volchart.support" $this }}
 ---
 {{ include "volchart.metrics" $this }}
+{{- end }}

@@ -22,7 +22,7 @@ spec:
             {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
-            - --enable-metrics=true
+            - --enable-metrics={{ $values.metricsEnabled }}
             - -v={{ int $values.logLevel }}
             {{- with $values.extraArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
           {{- with $values.env }}

@@ -49,7 +49,7 @@ spec:
             {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
-            - --enable-metrics=true
+            - --enable-metrics={{ .Values.metricsEnabled }}
             - -v={{ int .Values.logLevel }}
             {{- with concat .Values.versionArgs .Values.extraArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
           {{- with .Values.env }}

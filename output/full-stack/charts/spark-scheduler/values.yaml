@@ -68,7 +68,7 @@ ownership:
   # The names that the primary answers to. Empty: not known.
   primaryNames:
   - volcano
-  # Whether /podgroups/mutate is on, so that a namespace can name a queue.
+  # Whether admission lets a namespace name the queue of its PodGroups.
   namespaceQueues: false
 
 # For operators that force the scheduler name volcano on their pods.
@@ -180,6 +180,13 @@ extraVolumes: []
 
 # More mounts in the main container.
 extraVolumeMounts: []
+
+# The IP families of its Service.
+service:
+  # Empty: one family.
+  ipFamilyPolicy: ""
+  # Empty: the cluster's.
+  ipFamilies: []
 
 # Its rights across the cluster.
 rules:
@@ -392,6 +399,9 @@ rules:
 # Must be on for more than one replica.
 leaderElection: true
 
+# Serve metrics, behind a Service.
+metricsEnabled: true
+
 # Scraping by the Prometheus Operator.
 serviceMonitor:
   # Needs the Prometheus Operator's CRDs.
@@ -487,6 +497,12 @@ podGroupController:
   extraVolumes: []
   # More mounts in the main container.
   extraVolumeMounts: []
+  # The IP families of its Service.
+  service:
+    # Empty: one family.
+    ipFamilyPolicy: ""
+    # Empty: the cluster's.
+    ipFamilies: []
   # Its rights across the cluster.
   rules:
   - apiGroups:
@@ -561,6 +577,8 @@ podGroupController:
     - delete
   # Must be on for more than one replica.
   leaderElection: true
+  # Serve metrics, behind a Service.
+  metricsEnabled: true
   # Scraping by the Prometheus Operator.
   serviceMonitor:
     # Needs the Prometheus Operator's CRDs.

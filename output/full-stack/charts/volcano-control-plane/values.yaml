@@ -67,6 +67,12 @@ controller:
   extraVolumes: []
   # More mounts in the main container.
   extraVolumeMounts: []
+  # The IP families of its Service.
+  service:
+    # Empty: one family.
+    ipFamilyPolicy: ""
+    # Empty: the cluster's.
+    ipFamilies: []
   # Its rights across the cluster.
   rules:
   - apiGroups:
@@ -326,6 +332,8 @@ controller:
     - watch
   # Must be on for more than one replica.
   leaderElection: true
+  # Serve metrics, behind a Service.
+  metricsEnabled: true
   # Scraping by the Prometheus Operator.
   serviceMonitor:
     # Needs the Prometheus Operator's CRDs.
@@ -334,6 +342,8 @@ controller:
     labels: {}
     # Time between scrapes.
     interval: "30s"
+  # Without a controller in the cluster, no queue opens and no job starts.
+  enabled: true
   # The controller's config file, for network topology discovery.
   config: {}
   # The flag that turns the sharding controller on.
@@ -402,6 +412,12 @@ admission:
   extraVolumes: []
   # More mounts in the main container.
   extraVolumeMounts: []
+  # The IP families of its Service.
+  service:
+    # Empty: one family.
+    ipFamilyPolicy: ""
+    # Empty: the cluster's.
+    ipFamilies: []
   # Its rights across the cluster.
   rules:
   - apiGroups:
@@ -563,6 +579,16 @@ admission:
     failurePolicy: Fail
     condition: ""
     namespaces: []
+  # Empty: the same as the main container's.
+  initContainerSecurityContext: {}
+  # Volcano's checks as CEL. They do not depend on `enabled`.
+  policies:
+    # Refuse faulty jobs, queues, pods, HyperNodes and JobFlows.
+    validating: false
+    # Give jobs, queues and PodGroups their defaults. Needs MutatingAdmissionPolicy.
+    mutating: false
+    # Where a team's own policy names the scheduler and queue.
+    teamNamespaces: []
 
 # Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler.
 squatters:

@@ -54,7 +54,7 @@ ownership:
   # The names that the primary answers to. Empty: not known.
   primaryNames:
   - volcano
-  # Whether /podgroups/mutate is on, so that a namespace can name a queue.
+  # Whether admission lets a namespace name the queue of its PodGroups.
   namespaceQueues: false
 
 # For operators that force the scheduler name volcano on their pods.
@@ -166,6 +166,13 @@ extraVolumes: []
 
 # More mounts in the main container.
 extraVolumeMounts: []
+
+# The IP families of its Service.
+service:
+  # Empty: one family.
+  ipFamilyPolicy: ""
+  # Empty: the cluster's.
+  ipFamilies: []
 
 # Its rights across the cluster.
 rules:
@@ -378,6 +385,9 @@ rules:
 # Must be on for more than one replica.
 leaderElection: true
 
+# Serve metrics, behind a Service.
+metricsEnabled: true
+
 # Scraping by the Prometheus Operator.
 serviceMonitor:
   # Needs the Prometheus Operator's CRDs.
@@ -473,6 +483,12 @@ podGroupController:
   extraVolumes: []
   # More mounts in the main container.
   extraVolumeMounts: []
+  # The IP families of its Service.
+  service:
+    # Empty: one family.
+    ipFamilyPolicy: ""
+    # Empty: the cluster's.
+    ipFamilies: []
   # Its rights across the cluster.
   rules:
   - apiGroups:
@@ -547,6 +563,8 @@ podGroupController:
     - delete
   # Must be on for more than one replica.
   leaderElection: true
+  # Serve metrics, behind a Service.
+  metricsEnabled: true
   # Scraping by the Prometheus Operator.
   serviceMonitor:
     # Needs the Prometheus Operator's CRDs.

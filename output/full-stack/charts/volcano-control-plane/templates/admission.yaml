@@ -21,7 +21,8 @@ spec:
       {{- if $generated }}
       initContainers:
         - name: certificate
-          {{- include "volchart.container" $values | nindent 10 }}
+          {{- $context := $values.initContainerSecurityContext | default $values.containerSecurityContext }}
+          {{- include "volchart.container" (set (omit $values "containerSecurityContext") "containerSecurityContext" $context) | nindent 10 }}
           command: [sh, /scripts/certificate.sh]
           env:
             - name: NAMESPACE
@@ -128,6 +129,7 @@ metadata:
   name: {{ $name }}-service
   {{- include "volchart.place" $this | nindent 2 }}
 spec:
+  {{- include "volchart.ipFamilies" $values }}
   selector:
     {{- include "volchart.selector" $this | nindent 4 }}
   ports:

@@ -1,5 +1,5 @@
 {{- $values := .Values.controller }}
-{{- if $values.shardingConfig }}
+{{- if and $values.enabled $values.shardingConfig }}
 {{- $prefix := trimSuffix "-controllers" ($values.fullnameOverride | default "volcano-controllers") -}}
 # The sharding controller reads changes to this without a restart.
 apiVersion: v1

@@ -1,0 +1,25 @@
+"""Facts about Volcano's own Helm chart, which `adopt` and `init --from-values` both read."""
+
+POD_SECURITY = {"seLinuxOptions": {"level": "s0:c123,c456"}, "seccompProfile": {"type": "RuntimeDefault"}}
+CONTAINER_SECURITY = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"add": ["DAC_OVERRIDE"], "drop": ["ALL"]},
+    "runAsNonRoot": True,
+    "runAsUser": 1000,
+}
+
+# The names of its admission policies and their bindings, under the key of `admission.policies` that replaces them.
+POLICIES = {
+    "validating": [
+        (f"{each}-validation-policy", f"{each}-validation-policy-binding")
+        for each in ("job", "queue", "podgroup", "pod", "hypernode", "jobflow")
+    ],
+    "mutating": [
+        (f"volcano-{each}-mutation-policy", f"volcano-{each}-mutation-binding")
+        for each in ("job", "queue", "podgroup", "pod")
+    ],
+}
+POD_POLICY_DIFFERS = (
+    "upstream's mutating policy for pods is left out: it is a fixed example, for the resource group `default` "
+    "and the namespace volcano-system"
+)
