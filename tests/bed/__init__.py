@@ -9,6 +9,7 @@ from tests.bed.helm import Helm, documents, releases_in
 from tests.bed.kubelet import Kubelet
 from tests.bed.process import Process, Result, free_port, listening, run, wait_for
 from tests.bed.tools import (
+    PREVIEW_VERSION,
     ROOT,
     VOLCANO_VERSIONS,
     Missing,
@@ -22,6 +23,7 @@ from tests.bed.tools import (
 from tests.bed.upstream import fail_open, install_crds, install_upstream, official_manifest, official_objects
 
 __all__ = [
+    "PREVIEW_VERSION",
     "ROOT",
     "VOLCANO_VERSIONS",
     "Api",

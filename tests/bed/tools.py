@@ -10,7 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 DOWNLOADED = ROOT / ".test-data"
 BESIDE = ROOT.parent / "shared"
-VOLCANO_VERSIONS = ("1.15.1", "1.14.1", "1.13.3", "1.12.4")
+PREVIEW_VERSION = "1.16.0-alpha.1"
+VOLCANO_VERSIONS = ("1.15.1", PREVIEW_VERSION, "1.14.1", "1.13.3", "1.12.4")
 VOLCANO_PROGRAMS = ("vc-scheduler", "vc-controller-manager", "vc-webhook-manager")
 
 

@@ -9,14 +9,14 @@ import yaml
 
 from tests.bed.certificates import certificate_secret
 from tests.bed.helm import documents
-from tests.bed.tools import shared
+from tests.bed.tools import PREVIEW_VERSION, shared
 
 NAMED_AFTER_RELEASE = {"ServiceAccount", "ConfigMap", "ClusterRole", "ClusterRoleBinding", "Service", "Deployment"}
 NEVER_RENAMED = {"labels", "matchLabels", "selector"}
 
 
 def official_manifest(version):
-    return shared("volcano", f"v{version}.yaml")
+    return shared("volcano-extras" if version == PREVIEW_VERSION else "volcano", f"v{version}.yaml")
 
 
 @functools.cache

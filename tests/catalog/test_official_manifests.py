@@ -6,7 +6,7 @@ import pytest
 import yaml
 from semver import Version
 
-from tests.bed import official_manifest, official_objects
+from tests.bed import PREVIEW_VERSION, official_manifest, official_objects
 from volchart.catalog import plugins, rbac
 from volchart.catalog.crds import builtin_crds, crd_names
 from volchart.catalog.flags import flag_name, flags
@@ -51,7 +51,7 @@ UPSTREAM_NAMES = {
 }
 
 
-@pytest.fixture(params=["1.12.4", "1.13.3", "1.14.1", "1.14.4", "1.15.1"])
+@pytest.fixture(params=["1.12.4", "1.13.3", "1.14.1", "1.14.4", "1.15.1", PREVIEW_VERSION])
 def version(request):
     return Version.parse(request.param)
 
@@ -61,7 +61,7 @@ def official(version, *kinds):
 
 
 def test_the_checksum_is_that_of_the_manifest(version):
-    assert hashlib.sha256(official_manifest(version).read_bytes()).hexdigest() == MANIFEST_SHA256[str(version)]
+    assert hashlib.sha256(official_manifest(str(version)).read_bytes()).hexdigest() == MANIFEST_SHA256[str(version)]
 
 
 def outline(crd):
@@ -154,6 +154,13 @@ def test_rights_are_the_official_ones_but_for_those_withheld(version, program):
     assert theirs - ours == theirs & withheld
     added = {resource for resource, verb in ours - theirs if verb not in ("get", "list", "watch")}
     assert {resource for resource in added if "/finalizers." not in resource} <= {"events."}
+
+
+def test_only_the_scheduler_of_1_12_0_may_patch_a_queues_status():
+    patch = ("queues/status.scheduling.volcano.sh", "patch")
+    assert [each for each in MANIFEST_SHA256 if patch in rights(rbac.rules("scheduler", Version.parse(each)))] == [
+        "1.12.0"
+    ]
 
 
 def test_a_podgroup_controller_has_no_right_that_the_whole_controller_lacks(version):

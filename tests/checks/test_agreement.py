@@ -84,6 +84,7 @@ SET_UPS = {
         full(), CONTROL_PLANE | {"volcano": {"version": "1.15.1", "namespace": "other"}}, first_is_anothers=True
     ),
     Rule.SHARED_LEASE: SetUp(full(), only(spark(namespace="volcano-system", fullnameOverride="vc-controller-manager"))),
+    Rule.UNTESTED_VERSION: SetUp(full(), only(spark(), volcano={"version": "1.17.0", "like": "1.16"})),
     Rule.NO_CONTROLLER: SetUp(CRDS, only(spark())),
     Rule.SCHEDULER_NOT_SERVED: SetUp(full(), only(spark(podGroupController={"enabled": False}))),
     Rule.JOB_DEFAULT: SetUp(full() | {"schedulers": []}, only(spark(primary=True))),

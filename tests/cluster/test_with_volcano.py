@@ -15,10 +15,11 @@ def family(parent, first, second):
     return member("org", *parent), member("a", *first, parent="org"), member("b", *second, parent="org")
 
 
-@pytest.mark.parametrize("major", [3, 4], ids=["helm3", "helm4"])
-def test_a_first_apply_succeeds_unaided_and_a_running_job_goes_through_an_upgrade(tmp_path, major):
-    bed.need_volcano("1.13.3")
-    bed.need_volcano("1.15.1")
+@pytest.mark.parametrize(
+    ("major", "old", "new"), [(3, "1.13.3", "1.15.1"), (4, "1.13.3", "1.15.1"), (4, "1.15.1", bed.PREVIEW_VERSION)]
+)
+def test_a_first_apply_succeeds_unaided_and_a_running_job_goes_through_an_upgrade(tmp_path, major, old, new):
+    bed.need_volcano(old, new)
 
     def profile(version, volcano, spark=()):
         return full_stack(
@@ -45,15 +46,15 @@ def test_a_first_apply_succeeds_unaided_and_a_running_job_goes_through_an_upgrad
         site = Site.of(stack.cluster, major, tmp_path)
         for pool in ("volcano", "spark"):
             stack.add_pool(pool)
-        apply(profile("1.13.3", family((8, 8), (4, 4), (4, 4))))
+        apply(profile(old, family((8, 8), (4, 4), (4, 4))))
         stack.submit(job("nightly", "spark", "etl"))
         stack.kubelet.wait_for(lambda: len(pods()) == 2, "the job to run")
         running, kept = pods(), site.uids()
 
-        apply(profile("1.15.1", family((8, 8), (4, 4), (4, 4))))
+        apply(profile(new, family((8, 8), (4, 4), (4, 4))))
         # The parent grows in one resource and shrinks in the other, so no order of whole writes is accepted.
-        apply(profile("1.15.1", family((16, 4), (8, 2), (8, 2))))
-        moved = profile("1.15.1", (), family((16, 4), (8, 2), (8, 2)))
+        apply(profile(new, family((16, 4), (8, 2), (8, 2))))
+        moved = profile(new, (), family((16, 4), (8, 2), (8, 2)))
         apply(moved)
         assert {site.queue_labels(name)["volchart.io/scheduler"] for name in ("org", "a", "b")} == {"spark"}
 
@@ -70,3 +71,10 @@ def test_a_first_apply_succeeds_unaided_and_a_running_job_goes_through_an_upgrad
         apply(moved)
         assert pods() == running
         assert site.uids().items() >= kept.items()
+
+        def phase():
+            return site.cluster.get("vcjob", "nightly")["status"]["state"]["phase"]
+
+        for each in site.cluster.list("Pod", labels="volcano.sh/job-name=nightly"):
+            stack.kubelet.finish(each)
+        stack.kubelet.wait_for(lambda: phase() == "Completed", "the job to complete")

@@ -24,7 +24,7 @@ ERRORS = [
     ("name: ../up", "name", '"../up" is not a profile name'),
     ("type: fullstack", "type", 'did you mean "full-stack"'),
     ("volcano: {version: 1.14}", "volcano.version", '"1.14" has no patch number'),
-    ("volcano: {version: 1.10.0}", "volcano.version", "use 1.12 to 1.15"),
+    ("volcano: {version: 1.10.0}", "volcano.version", "use 1.12 to 1.16"),
     ("volcano: {version: latest}", "volcano.version", "is not a version"),
     ("volcano: {Version: 1.15.1}", "volcano.Version", 'did you mean "version"'),
     ("volcano: 1.15.1", "volcano", 'expected a map, not "1.15.1"'),

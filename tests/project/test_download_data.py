@@ -126,7 +126,7 @@ def test_the_download_goes_where_the_tests_look_and_git_does_not():
 
 
 def test_the_manifests_are_pinned_as_the_catalog_pins_them():
-    checksums = {name: checksum for name, _, checksum in PINNED}
+    checksums = {name.replace("volcano-extras/", "volcano/"): checksum for name, _, checksum in PINNED}
     for version in bed.VOLCANO_VERSIONS:
         assert checksums[f"volcano/v{version}.yaml"] == MANIFEST_SHA256[version]
 

@@ -11,7 +11,7 @@ from tests.volcano.workloads import deployment, equipped_vcjob, job_flow, vcjob
 pytestmark = pytest.mark.usefixtures("untroubled")
 
 PROVISIONER = "example.com/nfs"
-HELM_FOR = dict(zip(VOLCANO_VERSIONS, (4, 3, 4, 3), strict=True))
+HELM_FOR = dict(zip(VOLCANO_VERSIONS, (4, 4, 3, 4, 3), strict=True))
 
 
 def render_main(stack, version, **settings):

@@ -10,7 +10,7 @@ from semver import Version
 from volchart.adopt.queue_import import QueueImport, plan_import, with_entries
 from volchart.adopt.survey import Adopted, Survey
 from volchart.adopt.translate import live_version, translate
-from volchart.catalog.versions import SERIES, supported
+from volchart.catalog.versions import MANIFEST_SHA256, NEWEST_SERIES, OLDEST_SERIES, like_of, supported, treated_like
 from volchart.crds.pull import crd_file, exact_crds, holds, point_at, save_crds, source_name
 from volchart.deploy.plan.masking import MASK, mask
 from volchart.errors import Finding, VolchartError
@@ -23,7 +23,7 @@ from volchart.profile.bundled import bundled_names
 from volchart.profile.layers import MAX_PROFILE_BYTES
 from volchart.profile.load import LoadedProfile, load_profile, parse_profile
 from volchart.profile.model import Profile
-from volchart.releases.crd_source import select_crds
+from volchart.releases.crd_source import select_crds, series_of_crds
 from volchart.releases.stack import Stack, build_stack
 from volchart.wording import quoted
 
@@ -144,16 +144,23 @@ def _name_for(path: Path) -> str:
 
 
 def _version(found: Survey, given: LoadedProfile | None) -> Version:
-    version = live_version(found.install) or (given.profile.volcano_version if given else None)
+    version = live_version(found.install) or (given.profile.volcano_version if given else _preview_with(found.crds))
     if version is None:
         hint = "set the scheduler's image to the tag of its release, or write the profile yourself"
         raise VolchartError(f"no image tag of {found.install.title} tells which Volcano it is", hint)
+    version = treated_like(version, (given and like_of(given.profile.volcano_version)) or NEWEST_SERIES)
     if not supported(version):
-        series = [f"{major}.{minor}" for major, minor in SERIES]
-        message = f"{found.install.title} is Volcano {version}, and volchart supports {series[0]} to {series[-1]}"
-        older = (version.major, version.minor) < min(SERIES)
-        raise VolchartError(message, "upgrade it with upstream's chart first" if older else "upgrade volchart")
+        known = f"{OLDEST_SERIES} to {NEWEST_SERIES}"
+        message = f"{found.install.title} is Volcano {version}, and volchart supports {known}"
+        raise VolchartError(message, "upgrade it with upstream's chart first")
     return version
+
+
+def _preview_with(crds: tuple[Manifest, ...]) -> Version | None:
+    """The manifest of a pre-release names its images `latest`, so only its CRDs tell which one it is."""
+    series = series_of_crds(crds)
+    known = map(Version.parse, MANIFEST_SHA256)
+    return max((each for each in known if each.prerelease and f"{each.major}.{each.minor}" in series), default=None)
 
 
 def _live_crds(

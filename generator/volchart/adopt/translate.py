@@ -13,6 +13,7 @@ from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.policies import policy_settings
 from volchart.adopt.scheduler_settings import scheduler_settings
 from volchart.catalog.flags import Program as Role
+from volchart.catalog.versions import like_of
 from volchart.errors import Finding
 from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import version_in
@@ -51,11 +52,12 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
     defaults = _hoist([*sections.values()]) | (
         {"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {}
     )
+    like = {"like": like_of(version)} if like_of(version) else {}
     profile = {
         "apiVersion": API_VERSION,
         "name": name,
         "type": "full-stack",
-        "volcano": {"version": str(version), "namespace": install.namespace},
+        "volcano": {"version": str(version), **like, "namespace": install.namespace},
         "crds": {"source": crd_source} if crd_source else {},
         "defaults": defaults,
         "controller": sections.get("controller", {"enabled": False}),

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from semver import Version
 
-from volchart.catalog.versions import ALWAYS, SINCE_1_13, SINCE_1_14, SINCE_1_15, Span
+from volchart.catalog.versions import ALWAYS, BEFORE_1_16, SINCE_1_13, SINCE_1_14, SINCE_1_15, SINCE_1_16, Span
 
 ACTIONS = {
     **dict.fromkeys(("enqueue", "allocate", "backfill", "preempt", "reclaim", "shuffle"), ALWAYS),
@@ -21,12 +21,17 @@ PLUGINS = {**dict.fromkeys(_PLUGINS.split(), ALWAYS), "resource-strategy-fit": S
 
 _SWITCHES = """
     enableJobOrder enableHierarchy enableJobReady enableJobPipelined enableTaskOrder enablePreemptable enableReclaimable
-    enablePreemptive enableQueueOrder EnabledClusterOrder enablePredicate enableBestNode enableNodeOrder enableTargetJob
+    enablePreemptive enableQueueOrder enablePredicate enableBestNode enableNodeOrder enableTargetJob
     enableReservedNodes enableJobEnqueued enabledVictim enableJobStarving enabledOverused enabledAllocatable
     enabledHyperNodeOrder
 """
 _SUB_JOB_SWITCHES = "enabledSubJobReady enabledSubJobPipelined enabledSubJobOrder enabledHyperNodeGradient"
-SWITCHES = {**dict.fromkeys(_SWITCHES.split(), ALWAYS), **dict.fromkeys(_SUB_JOB_SWITCHES.split(), SINCE_1_14)}
+SWITCHES = {
+    **dict.fromkeys(_SWITCHES.split(), ALWAYS),
+    **dict.fromkeys(_SUB_JOB_SWITCHES.split(), SINCE_1_14),
+    "EnabledClusterOrder": BEFORE_1_16,
+    "enabledClusterOrder": SINCE_1_16,
+}
 
 _ONLY_1_12 = Span(until="1.13.0")
 _NODE_ORDER = "nodeaffinity podaffinity leastrequested mostrequested balancedresource tainttoleration imagelocality"
@@ -55,6 +60,7 @@ _ARGUMENTS: list[tuple[str, Span, type, str]] = [
     ("extender", ALWAYS, bool, "extender.ignorable"),
     ("extender", SINCE_1_13, str, "extender.allocateFuncVerb extender.deallocateFuncVerb"),
     ("extender", SINCE_1_13, list, "extender.managedResources"),
+    ("extender", SINCE_1_16, str, "extender.jobEnqueuedVerb"),
     ("network-topology-aware", ALWAYS, int, "weight"),
     ("network-topology-aware", SINCE_1_14, int, _each("hypernode.binpack.{}", "cpu memory resources.*")),
     ("network-topology-aware", SINCE_1_14, str, "hypernode.binpack.resources"),
@@ -83,6 +89,7 @@ _ARGUMENTS: list[tuple[str, Span, type, str]] = [
     ("tdm", ALWAYS, str, "tdm.evict.period tdm.revocable-zone.*"),
     ("usage", ALWAYS, int, "usage.weight cpu.weight memory.weight"),
     ("usage", ALWAYS, dict, "thresholds"),
+    ("usage", SINCE_1_16, dict, "estimator"),
 ]
 
 _CANDIDATES = "minCandidateNodesPercentage minCandidateNodesAbsolute maxCandidateNodesAbsolute"

@@ -51,6 +51,7 @@ _GRANTS: dict[Role, list[_Grant]] = {
         _Grant("batch.volcano.sh", "jobs", _READ),
         _Grant("scheduling.volcano.sh", "queues", f"{_READ} create update"),
         _Grant("scheduling.volcano.sh", "queues/status", "update"),
+        _Grant("scheduling.volcano.sh", "queues/status", "patch", Span(until="1.12.1")),  # it used server-side apply
         _Grant("scheduling.volcano.sh", "podgroups", "list watch update"),
         _Grant("nodeinfo.volcano.sh", "numatopologies", f"{_READ} delete"),
         _Grant("topology.volcano.sh", "hypernodes hypernodes/status", _READ),

@@ -1,7 +1,7 @@
 """The Volcano releases that volchart knows."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semver import Version
 
@@ -11,6 +11,7 @@ class Series(NamedTuple):
 
     kubernetes: tuple[tuple[int, int], tuple[int, int]]  # the oldest and newest that Volcano tests against
     crd_fingerprint: str  # of the official CRDs' schemas
+    preview: bool = False  # known from a pre-release alone, so the release itself may differ
 
 
 SERIES = {
@@ -18,6 +19,7 @@ SERIES = {
     (1, 13): Series(((1, 23), (1, 33)), "67778b2c1d6a4c87"),
     (1, 14): Series(((1, 23), (1, 34)), "04a89c232a742b8a"),
     (1, 15): Series(((1, 24), (1, 35)), "91b2844722625c65"),
+    (1, 16): Series(((1, 24), (1, 36)), "9d1a38d4c9583aa1", preview=True),
 }
 
 # Of each release's official install manifest.
@@ -38,9 +40,42 @@ MANIFEST_SHA256 = {
     "1.14.4": "fe5626e9a3f3f363e9426b9c3c340a630892b0fb29e303be463239fdd11c974b",
     "1.15.0": "bf8f59bf0bf8ed85c1375e5612e18e09814b3e2bd4e17c6aaa36f69f221c7ea6",
     "1.15.1": "b5fb45a57bcd1132be7055354999d244266873710609afd1f162005772d15c41",
+    "1.16.0-alpha.1": "9156426290780170c66abb7557f32c3e9839bcd1942a428a2739369315b9ebf4",
 }
 
-LATEST = max(MANIFEST_SHA256, key=Version.parse)
+LATEST = str(max(each for each in map(Version.parse, MANIFEST_SHA256) if not each.prerelease))
+SERIES_NAMES = {f"{major}.{minor}": (major, minor) for major, minor in SERIES}
+OLDEST_SERIES, *_, NEWEST_SERIES = SERIES_NAMES
+
+_LAST_PATCH = 999
+
+
+class _Lookalike(Version):
+    """A version that is newer than the catalog, which answers for it as for the minor version `like`."""
+
+    like: str
+
+    def compare(self, other: Any) -> int:  # the library compares a subclass only with its own kind
+        return Version(*self.to_tuple()).compare(other)
+
+
+def treated_like(version: Version, like: str | None) -> Version:
+    """`like` counts only for a version that is newer than the catalog, and only if the catalog has it."""
+    if like not in SERIES_NAMES or not is_newer(version):
+        return version
+    lookalike = _Lookalike(*version.to_tuple())
+    lookalike.like = like
+    return lookalike
+
+
+def like_of(version: Version) -> str:
+    """The minor version that stands in for this one, if any does."""
+    return version.like if isinstance(version, _Lookalike) else ""
+
+
+def _in_catalog(version: Version) -> tuple[int, int, int]:
+    like = like_of(version)
+    return (*SERIES_NAMES[like], _LAST_PATCH) if like else (version.major, version.minor, version.patch)
 
 
 class Span(NamedTuple):
@@ -50,7 +85,7 @@ class Span(NamedTuple):
     until: str = "2.0.0"
 
     def has(self, version: Version) -> bool:
-        return _numbers(self.first) <= (version.major, version.minor, version.patch) < _numbers(self.until)
+        return _numbers(self.first) <= _in_catalog(version) < _numbers(self.until)
 
 
 @cache
@@ -63,14 +98,31 @@ SINCE_1_13 = Span("1.13.0")
 SINCE_1_14 = Span("1.14.0")
 SINCE_1_14_2 = Span("1.14.2")
 SINCE_1_15 = Span("1.15.0")
+SINCE_1_16 = Span("1.16.0")
+BEFORE_1_16 = Span(until="1.16.0")
 
 
 def supported(version: Version) -> bool:
-    return (version.major, version.minor) in SERIES
+    return _in_catalog(version)[:2] in SERIES
+
+
+def is_newer(version: Version) -> bool:
+    """Whether its minor version came after all that the catalog has."""
+    return (version.major, version.minor) > SERIES_NAMES[NEWEST_SERIES]
+
+
+def is_preview(version: Version) -> bool:
+    series = SERIES.get((version.major, version.minor))
+    return bool(series and series.preview)
+
+
+def may_have_more(version: Version) -> bool:
+    """Whether it may have CRDs, flags, actions and plugins that the catalog lacks."""
+    return is_newer(version) or (is_preview(version) and str(version) not in MANIFEST_SHA256)
 
 
 def kubernetes_range(version: Version) -> tuple[tuple[int, int], tuple[int, int]]:
-    return SERIES[version.major, version.minor].kubernetes
+    return SERIES[_in_catalog(version)[:2]].kubernetes
 
 
 def manifest_url(version: Version) -> str:

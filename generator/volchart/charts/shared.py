@@ -30,7 +30,7 @@ class SharedCharts:
 
     def of(self, release: Release) -> SharedChart:
         # Compared, not hashed: profiles that name one file of CRDs share its parsed schemas, so this is instant.
-        recipe = (release.kind, release.app_version, type(release.values), release.crds)
+        recipe = (release.kind, release.app_version, release.like, type(release.values), release.crds)
         chart = next((chart for made_from, chart in self._made if made_from == recipe), None)
         if chart is None:
             self._made.append((recipe, chart := _shared_chart(release)))

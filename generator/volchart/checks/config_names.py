@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from semver import Version
 
 from volchart.catalog import plugins as catalog
-from volchart.catalog.versions import SINCE_1_14, SINCE_1_15, Span
+from volchart.catalog.versions import SINCE_1_14, SINCE_1_15, Span, may_have_more
 from volchart.errors import KeyPath, closest, suggest
 from volchart.model.fields import list_at, map_at, text_at
 
@@ -32,9 +32,16 @@ class Slip(NamedTuple):
     fatal: bool = False  # whether the scheduler crashes on it; otherwise it is ignored
 
 
+def lacks(version: Version) -> str:
+    """The start of a message about a name that the catalog does not have for this version."""
+    return f"for Volcano {version}, this volchart knows no" if may_have_more(version) else f"Volcano {version} has no"
+
+
 def unknown(what: str, name: str, table: dict[str, Span], version: Version, otherwise: str = "") -> tuple[str, str]:
     """The message and the hint for a name that this version lacks."""
-    message = f'Volcano {version} has no {what} "{name[:100]}"'
+    message = f'{lacks(version)} {what} "{name[:100]}"'
+    if respelt := next((each for each in catalog.available(table, version) if each.lower() == name.lower()), None):
+        return message, f'did you mean "{respelt}"?'
     if name in table:
         return message, f"it needs Volcano {table[name].first}"
     if name in catalog.REMOVED:
@@ -96,7 +103,8 @@ def _argument_slips(at: KeyPath, given: Mapping[Any, Any], known: dict[str, type
     for key, value in ((str(key), value) for key, value in given.items()):
         path, wanted = (*at, "arguments", key), _type_of(key, known)
         if wanted is None:
-            message = f'`{owner}` has no argument "{key[:100]}" in Volcano {version}'
+            known_to = " that this volchart knows" if may_have_more(version) else ""
+            message = f'`{owner}` has no argument "{key[:100]}" in Volcano {version}{known_to}'
             yield Slip(path, message, _argument_hint(owner, key, known, version))
         elif not _is_read(owner, key, value, wanted, version):
             fatal = catalog.crashes_on_wrong_type(owner, key) and (value is not None or wanted is str)
@@ -155,7 +163,7 @@ def refusal(config: Mapping[str, Any], version: Version, own_build: bool) -> str
     for action in map(str.strip, text_at(config, "actions").split(",")) if SINCE_1_14.has(version) else ():
         if not action:
             return "`actions` is missing, or has an empty entry"
-        if not own_build and not catalog.is_available(action, catalog.ACTIONS, version):
+        if not (own_build or may_have_more(version)) and not catalog.is_available(action, catalog.ACTIONS, version):
             return " (".join(unknown("action", action, catalog.ACTIONS, version)) + ")"
     return ""
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from semver import Version
 
 from volchart.catalog.plugins import ACTIONS, PLUGINS, available, is_available
-from volchart.catalog.versions import ALWAYS, supported
+from volchart.catalog.versions import ALWAYS, BEFORE_1_16, supported
 from volchart.checks.config_names import Slip, configuration_slips, plugin_slips, refusal, unknown
 from volchart.checks.registry import check
 from volchart.checks.remedies import apply_again, edit_config, in_config, in_profile, kubectl_on
@@ -106,8 +106,8 @@ def removed_storage_api(state: ClusterState) -> Iterator[Finding]:
         gates = dict(each.replace(" ", "").partition("=")[::2] for each in scheduler.list_flag("feature-gates"))
         gate = gates.get("CSIStorage", gates.get("AllAlpha", ""))
         served = isinstance(state, LiveState) and state.version < "1.27.0"
-        known = scheduler.version and supported(scheduler.version)
-        if known and not served and gate.lower() in _TRUE and scheduler.flag("csi-storage").lower() in _TRUE:
+        affected = scheduler.version and supported(scheduler.version) and BEFORE_1_16.has(scheduler.version)
+        if affected and not served and gate.lower() in _TRUE and scheduler.flag("csi-storage").lower() in _TRUE:
             message = (
                 f'with --csi-storage and the feature gate CSIStorage, "{scheduler.scheduler_name}" schedules nothing: '
                 "it waits for ever on CSIStorageCapacity in storage.k8s.io/v1beta1, which Kubernetes 1.27 removed"

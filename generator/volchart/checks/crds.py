@@ -10,9 +10,10 @@ from volchart.checks.registry import check
 from volchart.checks.remedies import kubectl
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
+from volchart.files.manifests import Manifest
 from volchart.model import kinds
 from volchart.model.component_kinds import AGENT, KUBE_SCHEDULER
-from volchart.model.fields import list_at
+from volchart.model.fields import list_at, map_at
 from volchart.model.labels import RESOURCE_POLICY
 from volchart.model.objects import is_builtin
 from volchart.model.owners import ReleaseKey, is_kept, profile_of, release_of
@@ -78,6 +79,40 @@ def lossy_crd_changes(state: PlannedState) -> Iterator[Finding]:
         yield Rule.BUILTIN_CRDS.finding(
             message, "run `volchart crds pull PROFILE`; `--from cluster` keeps the live ones"
         )
+
+
+@check(PlannedState)
+def dropped_fields(state: PlannedState) -> Iterator[Finding]:
+    holders = defaultdict(set)
+    for ref, wanted in state.intent.objects.items():
+        if ref.is_a(kinds.CRD) and (live := state.before.objects.get(ref)):
+            new = _schemas(wanted)
+            for version, old in _schemas(live).items():
+                for field in _dropped(old, new.get(version, old)):
+                    holders[field].add(ref.name)
+    if holders:
+        names = sorted(set().union(*holders.values()))
+        message = f"the new CRDs drop {listed([f'`{each}`' for each in sorted(holders)], 5)} from {listed(names, 4)}"
+        yield Rule.DROPPED_FIELD.finding(message, "objects lose such a field, so check that no workload relies on one")
+
+
+def _schemas(crd: Manifest) -> dict[str, Manifest]:
+    return {each["name"]: map_at(each, "schema", "openAPIV3Schema") for each in list_at(crd, "spec", "versions")}
+
+
+def _dropped(old: Manifest, new: Manifest) -> Iterator[str]:
+    """The names of the fields that the old schema describes and the new one has the API server prune."""
+    if old == new:
+        return
+    kept = map_at(new, "properties")
+    for name, inner in map_at(old, "properties").items():
+        if name in kept:
+            yield from _dropped(inner, kept[name])
+        elif not (new.get("x-kubernetes-preserve-unknown-fields") or new.get("additionalProperties")):
+            yield name
+    for key in ("items", "additionalProperties"):
+        if map_at(new, key):
+            yield from _dropped(map_at(old, key), map_at(new, key))
 
 
 @check(PlannedState)

@@ -65,6 +65,8 @@ class Rule(Enum):
     )
     JOB_DEFAULT = _CLUSTER, "Volcano Jobs that name no scheduler do not go to the primary", "warning"
     VERSION_SKEW = _CLUSTER, "Components have versions that do not belong together", "warning"
+    UNTESTED_VERSION = _CLUSTER, "Volcano is a preview, or newer than this volchart", "warning"
+    LATEST_IMAGE = "doctor", "One of Volcano's images has the tag `latest`", "warning"
     PLACEMENT = "plan doctor", "No node may run a component's own pods", "warning"
     POOLS_OVERLAP = _CLUSTER, "Two schedulers hand out the same nodes", "warning", "pool-overlap"
     EMPTY_POOL = "plan doctor why", "A scheduler's node pool has no nodes", "warning"
@@ -115,6 +117,7 @@ class Rule(Enum):
     BEING_DELETED = "plan", "An object or namespace is terminating", "obstacle"
     CONTROL_PLANE_IN_USE = "plan", "The control plane would go while a scheduler needs it", "obstacle"
     STORED_VERSION = "plan", "A new CRD lacks a version in which objects are stored", "obstacle"
+    DROPPED_FIELD = "plan", "A new CRD lacks a field that the live one has", "warning"
     BUILTIN_CRDS = "plan", "Builtin CRDs would replace full schemas", "obstacle"
     NO_CRDS = "plan", "The cluster has none of Volcano's CRDs", "obstacle"
     NO_CRD_SOURCE = "plan", "`crds.source` is unset", "warning"

@@ -9,13 +9,13 @@ from typing import Any
 from semver import Version
 
 from volchart.catalog.agents import AGENT_SCHEDULER_NAME, SHARDING_CONTROLLER
-from volchart.catalog.versions import supported
+from volchart.catalog.versions import supported, treated_like
 from volchart.errors import NOWHERE, KeyPath, Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION, AGENT, AGENT_SCHEDULER, CONTROLLER, KUBE_SCHEDULER, ComponentKind
 from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.kinds import DAEMON_SET, PRIORITY_CLASS, SECRET
-from volchart.model.labels import SCHEDULER_LABEL, VERSION_LABEL
+from volchart.model.labels import LIKE_LABEL, SCHEDULER_LABEL, VERSION_LABEL
 from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
 from volchart.model.owners import profile_of
 
@@ -75,12 +75,15 @@ class Component:
             found.append(ObjectRef(PRIORITY_CLASS.group, PRIORITY_CLASS.name, "", priority))
         return found
 
+    @property
+    def image_tag(self) -> str:
+        return text_at(self.container, "image").partition("@")[0].rpartition("/")[2].partition(":")[2]
+
     @cached_property
     def version(self) -> Version | None:
         """Our charts state it in a label. In other installs an upgrade often changes the image's tag alone."""
         image = self.container.get("image", "")
-        labelled = version_in(labels_of(self.workload).get(VERSION_LABEL, ""))
-        tagged = version_in(image.partition("@")[0].rpartition("/")[2].partition(":")[2])
+        labelled, tagged = labelled_version(self.workload), version_in(self.image_tag)
         if tagged and "volcanosh/" not in image and not supported(tagged):
             tagged = None  # a build of one's own can have any numbers in its tag
         return labelled if self.profile else tagged or labelled
@@ -175,5 +178,12 @@ def ready_pods(workload: Manifest) -> int:
 
 
 def version_in(text: str) -> Version | None:
-    numbers = re.match(r"v?(\d+)\.(\d+)\.(\d+)", text)
-    return Version(*map(int, numbers.groups())) if numbers else None
+    """Of what follows the numbers, only Volcano's own kinds of pre-release count. The rest names a build."""
+    found = re.match(r"v?(\d+)\.(\d+)\.(\d+)(?:-((?:alpha|beta|rc)\.(?:0|[1-9]\d*))\b)?", text)
+    return Version(int(found[1]), int(found[2]), int(found[3]), found[4]) if found else None
+
+
+def labelled_version(manifest: Manifest) -> Version | None:
+    labels = labels_of(manifest)
+    version = version_in(labels.get(VERSION_LABEL, ""))
+    return version and treated_like(version, labels.get(LIKE_LABEL))

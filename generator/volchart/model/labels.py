@@ -16,6 +16,7 @@ NAMESPACES_ANNOTATION = "volchart.io/namespaces"  # on a Queue that is not open 
 STATE_ANNOTATION = "volchart.io/state"  # on a Queue, as its profile has it: open, closed or parent-closed
 RESTRICTED_LABEL = "volchart.io/restricted"  # its own name, on a Queue that refuses some work, even once undeclared
 RELEASED_BY = "volchart.io/released-by"  # on a Queue that a profile has stopped declaring; any profile may claim it
+LIKE_LABEL = "volchart.io/volcano-like"  # beside the version label, where `volcano.like` is in effect
 CRD_SCHEMA_ANNOTATION = "volchart.io/schema"  # on each CRD: builtin or exact
 # On a release record. A plain `helm upgrade` copies labels, so it equals the revision only where volchart made it.
 REVISION_LABEL = "volchart.io/revision"

@@ -9,7 +9,8 @@ from semver import Version
 
 from volchart.catalog.agents import host_mounts
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
-from volchart.catalog.versions import MANIFEST_SHA256
+from volchart.catalog.versions import MANIFEST_SHA256, may_have_more
+from volchart.checks.config_names import lacks
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, closest, error, suggest
 from volchart.files.reading import MIB
@@ -188,5 +189,9 @@ def _argument(
         ]
         match = closest(name, known)
         hint = f"it needs Volcano {later[0]}" if later else f'did you mean "--{match}"?' if match else "remove it"
+        if may_have_more(profile.volcano_version):
+            message = f"{lacks(profile.volcano_version)} flag --{name}, and without one the {program} would not start"
+            yield Rule.UNKNOWN_ARGUMENT.at(at, message, "check it against that version's --help")
+            return
         message = f"the {program} of Volcano {profile.volcano_version} has no flag --{name}, and would not start"
         yield (Rule.UNKNOWN_ARGUMENT.at if component.image else error)(at, message, hint)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from semver import Version
 
+from volchart.catalog.versions import treated_like
 from volchart.catalog.webhooks import POD_MUTATION, PODGROUP_MUTATION
 from volchart.checks.acknowledging import codes_of
 from volchart.errors import KeyPath
@@ -51,7 +52,12 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
 
 
 class Volcano(Model):
-    version: VersionText = Field(description="1.12 to 1.15, with its patch number. A leading v is fine.")
+    version: VersionText = Field(
+        description="1.12 to 1.15, or 1.16 as a preview, with its patch number. A leading v is fine."
+    )
+    like: str | None = Field(
+        default=None, description="For a version that is newer than those: the one to treat it as, such as `1.16`."
+    )
     namespace: Namespace = Field(default="volcano-system", description="For the CRD and control-plane releases.")
 
 
@@ -188,7 +194,7 @@ class Profile(Model):
     def volcano_version(self) -> Version:
         """Only for a profile that uses Volcano; loading refuses one that then lacks a version."""
         assert self.volcano is not None
-        return Version.parse(self.volcano.version)
+        return treated_like(Version.parse(self.volcano.version), self.volcano.like)
 
     @property
     def volcano_namespace(self) -> str:

@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 
 from volchart.catalog.crds import crd_names
-from volchart.catalog.versions import LATEST, MANIFEST_SHA256, SERIES, supported
+from volchart.catalog.versions import (
+    LATEST,
+    MANIFEST_SHA256,
+    NEWEST_SERIES,
+    OLDEST_SERIES,
+    SERIES_NAMES,
+    is_newer,
+    may_have_more,
+    supported,
+)
 from volchart.catalog.webhooks import JOB_MUTATION, POD_MUTATION, webhooks
 from volchart.checks.acknowledging import refusal_of
+from volchart.checks.config_names import lacks
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, error, suggest
 from volchart.profile.agent_rules import check_agent
@@ -32,7 +42,7 @@ def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
         findings += [
             error(("crds", "skip", index), f"{shown(name)} is not one of Volcano's CRDs", suggest(name, known))
             for index, name in enumerate(profile.crds.skip)
-            if name not in known
+            if name not in known and not (may_have_more(profile.volcano_version) and name.endswith(".volcano.sh"))
         ]
     if profile.has("controller"):
         findings += check_component(profile, profile.controller, "controller", ("controller",))
@@ -74,11 +84,20 @@ def _version(profile: Profile) -> Iterator[Finding]:
         ):
             yield error(at, "is required where Volcano is used", f"add `volcano: {{version: {LATEST}}}`")
         return
-    version = profile.volcano_version
-    if not supported(version) or version.build:
-        series = [f"{major}.{minor}" for major, minor in SERIES]
-        yield error(at, f'Volcano "{version}" is not supported', f"use {series[0]} to {series[-1]}, such as {LATEST}")
-    elif str(version) not in MANIFEST_SHA256:
+    version, like = profile.volcano_version, profile.volcano.like
+    if like is not None and like not in SERIES_NAMES:
+        message = f"{shown(like)} is not a minor version that this volchart knows"
+        yield error(("volcano", "like"), message, f'write one from "{OLDEST_SERIES}" to "{NEWEST_SERIES}"')
+    elif is_newer(version) and not like:
+        hint = f'upgrade volchart, or add `like: "{NEWEST_SERIES}"` under `volcano` to treat it as that version'
+        yield error(at, f'Volcano "{version}" is not supported, as it is newer than this volchart', hint)
+    elif not supported(version) or version.build:
+        hint = f"use {OLDEST_SERIES} to {NEWEST_SERIES}, such as {LATEST}"
+        yield error(at, f'Volcano "{version}" is not supported', hint)
+    elif like and not is_newer(version):
+        message = f"does nothing, as this volchart knows Volcano {version.major}.{version.minor}"
+        yield Rule.IDLE_SETTING.at(("volcano", "like"), message, "remove it")
+    elif str(version) not in MANIFEST_SHA256 and not may_have_more(version):
         message = f'Volcano "{version}" is not a release that this volchart knows'
         yield Rule.UNKNOWN_VERSION.at(
             at, message, f"check that it exists; it is treated like others of {version.major}.{version.minor}"
@@ -109,7 +128,7 @@ def _admission(profile: Profile) -> Iterator[Finding]:
     known = webhooks(profile.volcano_version)
     for index, path in enumerate(admission.webhooks or []):
         if path not in known:
-            message = f"Volcano {profile.volcano_version} has no webhook {shown(path)}"
+            message = f"{lacks(profile.volcano_version)} webhook {shown(path)}"
             yield error(("admission", "webhooks", index), message, suggest(path, known))
     usual = [path for path, webhook in known.items() if webhook.default]
     if (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from semver import Version
 
 from volchart.catalog.plugins import ACTIONS, PLUGINS, SWITCHES, is_available
+from volchart.catalog.versions import may_have_more
 from volchart.checks.config_names import has_rival_plugins, plugin_slips, unknown
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
@@ -75,7 +76,7 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
 
 
 def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iterator[Finding]:
-    report = Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error
+    report = Rule.UNKNOWN_ARGUMENT.at if scheduler.image or may_have_more(version) else error
     for index, action in enumerate(scheduler.actions):
         if not is_available(action, ACTIONS, version):
             yield report((*at, "actions", index), *unknown("action", action, ACTIONS, version))
@@ -95,12 +96,12 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
         yield from _plugin(plugin, version, (*at, *where))
         if not is_available(plugin.name, PLUGINS, version) and plugin.name not in scheduler.custom_plugins:
             otherwise = "if your image brings it, list it in `customPlugins`"
-            report = Rule.UNKNOWN_ARGUMENT.at if loads_plugins else error
+            report = Rule.UNKNOWN_ARGUMENT.at if loads_plugins or may_have_more(version) else error
             yield report((*at, *where, "name"), *unknown("plugin", plugin.name, PLUGINS, version, otherwise))
     if any(map(has_rival_plugins, scheduler_config(scheduler)["tiers"])):
         key = "tiers" if scheduler.tiers and not scheduler.plugins else "plugins"
         yield error((*at, key), "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
-    if scheduler.custom_plugins and not loads_plugins:
+    if scheduler.custom_plugins and not (loads_plugins or may_have_more(version)):
         hint = "set `image`, or `tuning.pluginsDir`"
         yield Rule.IDLE_SETTING.at((*at, "customPlugins"), "the stock image has none", hint)
 

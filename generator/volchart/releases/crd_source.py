@@ -9,12 +9,13 @@ from pathlib import Path
 from semver import Version
 
 from volchart.catalog.crds import crd_names
-from volchart.catalog.versions import SERIES
+from volchart.catalog.versions import NEWEST_SERIES, SERIES, like_of, may_have_more
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.files.reading import MIB, read_bytes, refusal
 from volchart.model.fields import list_at, text_at, value_at
 from volchart.model.labels import CRD_SCHEMA_ANNOTATION
 from volchart.model.objects import is_builtin
+from volchart.model.owners import release_of
 
 VERSION_ANNOTATION = "volchart.io/volcano-version"
 MAX_SOURCE_BYTES = 32 * MIB
@@ -33,7 +34,7 @@ def read_crds(path: Path) -> list[Manifest]:
 
 def exact_crds(path: Path, version: Version, skip: Collection[str]) -> tuple[Manifest, ...]:
     """What `select_crds` makes of the CRDs at `path`."""
-    return _selected(_contents(path), version, str(path), frozenset(skip))
+    return _selected(_contents(path), version, like_of(version), str(path), frozenset(skip))
 
 
 def _contents(path: Path) -> _Contents:
@@ -52,7 +53,10 @@ def _crds_in(contents: _Contents) -> list[Manifest]:
 
 
 @lru_cache(maxsize=8)  # many clusters' profiles name the same few files
-def _selected(contents: _Contents, version: Version, source: str, skip: frozenset[str]) -> tuple[Manifest, ...]:
+def _selected(
+    contents: _Contents, version: Version, _like: str, source: str, skip: frozenset[str]
+) -> tuple[Manifest, ...]:
+    """`_like` is for the cache, to which versions with the same numbers are equal."""
     return select_crds(_crds_in(contents), version, source, skip)
 
 
@@ -67,7 +71,20 @@ def select_crds(
     if missing := [name for name in wanted if name not in found]:
         lacks = "holds none of the CRDs" if len(missing) == len(wanted) else f"lacks {', '.join(missing)}, of the CRDs"
         raise refusal(source, 0, f"{lacks} that Volcano {version} needs", _PULL)
+    if may_have_more(version):
+        wanted = sorted({*wanted, *(name for name in _of_one_install(found, wanted) if name not in skip)})
     return tuple(_cleaned(found[name]) for name in wanted)
+
+
+def _of_one_install(crds: dict[str, Manifest], known: list[str]) -> list[str]:
+    """In a cluster, another Helm release may have CRDs in Volcano's groups too."""
+    owners = {None, *(release_of(crds[name]) for name in known)}
+    return [name for name, crd in crds.items() if release_of(crd) in owners]
+
+
+def series_of_crds(manifests: Iterable[Manifest]) -> list[str]:
+    """The minor versions whose official schemas these CRDs have."""
+    return _matching_series(_volcano_crds(manifests, "the cluster"))
 
 
 def _volcano_crds(manifests: Iterable[Manifest], source: str) -> dict[str, Manifest]:
@@ -92,12 +109,18 @@ def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
     for crd in crds.values():
         if (stamp := text_at(crd, "metadata", "annotations", VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
             return stamp
-    matching = [
+    matching = _matching_series(crds)
+    # A version after the catalog's last may have left its schemas as they were.
+    expected = NEWEST_SERIES if like_of(version) else own
+    return matching[-1] if matching and expected not in matching else None
+
+
+def _matching_series(crds: dict[str, Manifest]) -> list[str]:
+    return [
         f"{major}.{minor}"
         for (major, minor), series in SERIES.items()
         if _fingerprint(crds, crd_names(Version(major, minor))) == series.crd_fingerprint
     ]
-    return matching[-1] if matching and own not in matching else None
 
 
 def _fingerprint(crds: dict[str, Manifest], names: list[str]) -> str | None:

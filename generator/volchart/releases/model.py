@@ -42,3 +42,4 @@ class Release:
     claims: Claims
     origin: Location
     crds: tuple[Manifest, ...] = ()
+    like: str = ""  # the minor version of Volcano that stands in for `app_version`

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from volchart.catalog.versions import like_of, manifest_url
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, InputError, raise_errors
 from volchart.files.manifests import Manifest
@@ -115,13 +116,25 @@ def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: 
     releases += [_scheduler_release(loaded, index, scheduler) for index, scheduler in order]
     if profile.has("agent") and profile.agent.enabled:
         releases.append(agent_release(loaded))
-    versioned = (replace(monitored(profile, each), version=versions.get(each.name, each.version)) for each in releases)
+    versioned = (
+        replace(monitored(profile, each), version=versions.get(each.name, each.version), like=_like(profile, each))
+        for each in releases
+    )
     return Stack(loaded, tuple(versioned), loaded.warnings)
+
+
+def _like(profile: Profile, release: Release) -> str:
+    return "" if release.kind == "kube-scheduler" else like_of(profile.volcano_version)
 
 
 def _exact_crds(loaded: LoadedProfile) -> tuple[Manifest, ...] | None:
     source, profile = loaded.crd_source, loaded.profile
     if not isinstance(source, Path):
+        if like_of(profile.volcano_version):
+            message = f"Volcano {profile.volcano_version} needs its exact CRDs, as volchart has no builtin ones for it"
+            url = manifest_url(profile.volcano_version)
+            hint = f"run `volchart crds pull {loaded.path} --from {url}`"
+            raise InputError([Finding(loaded.where("crds", "source"), message, hint)])
         return None
     try:
         return exact_crds(source, profile.volcano_version, profile.crds.skip)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from volchart.catalog.crds import crd_names
+from volchart.catalog.versions import like_of
 from volchart.errors import Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import (
@@ -25,6 +26,7 @@ from volchart.model.labels import (
     DISPATCH_ANNOTATION,
     ENFORCE_ANNOTATION,
     INSTANCE,
+    LIKE_LABEL,
     NAMESPACE_QUEUES_ANNOTATION,
     NAMESPACES_ANNOTATION,
     PROFILE_LABEL,
@@ -85,7 +87,7 @@ def with_assumed_schedulers(state: ClusterState, names: Iterable[str]) -> Cluste
 
 
 def _crds(profile: Profile) -> dict[str, Manifest]:
-    labels = {PROFILE_LABEL: profile.name, VERSION_LABEL: str(profile.volcano_version)}
+    labels = {PROFILE_LABEL: profile.name, **_version_labels(profile)}
     return {name: {"metadata": {"labels": labels}} for name in crd_names(profile.volcano_version)}
 
 
@@ -120,7 +122,7 @@ def _components(loaded: LoadedProfile) -> Iterator[Component]:
     profile = loaded.profile
     if profile.has("controller"):
         served, origin = {"scheduler-name": served_scheduler_names(profile)}, loaded.where("type")
-        labels = {PROFILE_LABEL: profile.name, VERSION_LABEL: str(profile.volcano_version)}
+        labels = {PROFILE_LABEL: profile.name, **_version_labels(profile)}
         workload, flags = _program(profile, profile.controller, profile.volcano_namespace, CONTROLLER_NAME, labels)
         del flags["leader-elect-resource-name"]  # it keeps Volcano's own
         flags |= parse_flags(sharding_controller_arguments(profile.controller))
@@ -154,7 +156,7 @@ def _scheduler_components(profile: Profile, scheduler: AnyScheduler, origin: Loc
         config = {"leaderElection": election | {"leaderElect": profile.setting("leader_election", scheduler)}}
         yield Scheduler(KUBE_SCHEDULER, annotated(workload, facts), {}, flags | own, origin, config)
         return
-    labels |= {VERSION_LABEL: str(profile.volcano_version)}
+    labels |= _version_labels(profile)
     own |= parse_flags(shard_arguments(scheduler))
     if isinstance(scheduler, AgentScheduler):
         workload, flags = _program(profile, scheduler, namespace, release, labels)
@@ -173,6 +175,11 @@ def _scheduler_components(profile: Profile, scheduler: AnyScheduler, origin: Loc
         names = [scheduler.name, *(alias for alias in scheduler.aliases if alias != VOLCANO)]
         flags |= {"scheduler-name": names, "controllers": ["pg-controller"]}
         yield Component(CONTROLLER, workload, {}, flags, origin)
+
+
+def _version_labels(profile: Profile) -> dict[str, str]:
+    like = like_of(profile.volcano_version)
+    return {VERSION_LABEL: str(profile.volcano_version)} | ({LIKE_LABEL: like} if like else {})
 
 
 def _owner_labels(profile: Profile, scheduler: SchedulerBase) -> dict[str, str]:

@@ -24,6 +24,9 @@ and, optionally, more "labels".
   "helm.sh/chart" (include "volchart.labelValue" (printf "%s-%s" $root.Chart.Name $root.Chart.Version))
   "volchart.io/profile" $root.Values.profile
 -}}
+{{- with index $root.Chart.Annotations "volchart.io/volcano-like" }}
+{{- $_ := set $labels "volchart.io/volcano-like" . }}
+{{- end }}
 {{- toYaml (merge $labels (.labels | default dict) .values.commonLabels) -}}
 {{- end }}
 

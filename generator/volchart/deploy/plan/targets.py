@@ -11,8 +11,10 @@ from volchart.files.manifests import Manifest
 from volchart.helm.adapter import chart_folder, probed_kinds
 from volchart.kube.client import in_parallel
 from volchart.model.changes import Target
+from volchart.model.fields import text_at
 from volchart.model.helm_records import Record
 from volchart.model.helm_releases import Inventory, LiveRelease
+from volchart.model.labels import LIKE_LABEL
 from volchart.model.owners import ReleaseKey
 from volchart.releases.model import Release
 
@@ -47,6 +49,7 @@ def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) 
     record = live.latest
     return (
         record.chart_metadata.get("appVersion", "") == release.app_version
+        and text_at(record.chart_metadata, "annotations", LIKE_LABEL) == release.like
         and _templates(record.chart_files) == _templates(files)
         and (record.chart.get("values") or {}) == json.loads(json.dumps(values_data(release)))
         # After a cluster upgrade, the same chart may choose a newer API version.
