@@ -1,9 +1,9 @@
 """Alerts and a dashboard, for a Prometheus and a Grafana that are already there."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from volchart.profile.fields import Annotations, Labels, LabelValue, Model, Namespace, QueueName, refuse, shown
 from volchart.profile.pods import shorthand
@@ -48,6 +48,14 @@ _AFTER = "How long it must last before the alert fires."
 _SEVERITY = "The alert's `severity` label."
 
 
+class _Switch(Model):
+    @model_validator(mode="before")
+    @classmethod
+    def _settings_turn_it_on(cls, data: Any) -> Any:
+        """Said aloud, or `diff` would report that `true` is no longer set when a map of settings replaces it."""
+        return {"enabled": True} | data if isinstance(data, dict) else data
+
+
 class Alert(Model):
     enabled: bool = Field(default=True, description="Make this alert.")
     severity: LabelValue = Field(default="warning", description=_SEVERITY)
@@ -72,7 +80,7 @@ class StarvingAlert(WaitingAlert):
     below_percent: int = Field(default=50, ge=1, le=100, description="A queue starves below this much of its share.")
 
 
-class Alerts(Model):
+class Alerts(_Switch):
     enabled: bool = Field(default=True, description="Make the alerting rules.")
     labels: SeriesLabels = Field(default={}, description="More labels on every alert, for Alertmanager's routes.")
     annotations: dict[LabelName, Line] = Field(
@@ -95,7 +103,7 @@ class Alerts(Model):
     )
 
 
-class Dashboards(Model):
+class Dashboards(_Switch):
     enabled: bool = Field(default=True, description="Make a ConfigMap that holds the dashboard.")
     labels: Labels = Field(
         default={"grafana_dashboard": "1"}, description="Labels by which Grafana's sidecar finds it."
