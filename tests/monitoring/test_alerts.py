@@ -204,6 +204,14 @@ def test_without_the_gang_plugin_a_queue_that_never_empties_fires(expect):
     expect("VolcanoWorkWaiting", queue("loose", waiting=1, reporters=()), {59: [], 62: ["plain loose"]})
 
 
+def test_a_scheduler_without_metrics_keeps_its_queues_from_the_primary(expect, tmp_path):
+    schedulers = [scheduler("volcano"), scheduler("quiet", "etl", metricsEnabled=False)]
+    groups = groups_of(tmp_path, monitoring={"alerts": True}, schedulers=schedulers)
+    series = queue("etl", waiting=1, reporters=(PRIMARY,))
+    expect("VolcanoQueueStarving", series, {62: []}, groups=groups)
+    expect("VolcanoWorkWaiting", series, {62: ["quiet etl"]}, groups=groups)
+
+
 def test_every_alert_says_what_to_run(groups):
     alerts = [rule for group in groups for rule in group["rules"] if "alert" in rule]
     assert len({each["alert"] for each in alerts}) == 5

@@ -50,7 +50,8 @@ def _records(owner: QueueOwner, cluster: Series) -> Iterator[PrometheusRule]:
     """A scheduler with the shared view reports every queue, so each query must know whose a queue is."""
     program = owner.program
     labels = {**cluster.labels, **program.target_labels, "scheduler": program.scheduler}
-    yield {"record": SCHEDULER_INFO, "expr": "vector(1)", "labels": labels}
+    if program.serves_metrics:
+        yield {"record": SCHEDULER_INFO, "expr": "vector(1)", "labels": labels}
     if not (owner.primary or owner.queues):
         return
     names = 'queue_name!="root"' if owner.primary else f"queue_name=~{one_of(owner.queues)}"

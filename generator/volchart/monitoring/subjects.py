@@ -39,7 +39,7 @@ class QueueOwner:
     primary: bool
     queues: tuple[str, ...]
     parents: tuple[str, ...]
-    plugins: frozenset[str]
+    plugins: frozenset[str]  # those whose metrics can be read
 
 
 @dataclass(frozen=True)

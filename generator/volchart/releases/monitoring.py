@@ -108,6 +108,6 @@ def _volcano_scheduler(release: Release, values: VolcanoSchedulerValues) -> Subj
         primary=values.primary,
         queues=tuple(queue.name for queue in values.queues),
         parents=tuple(queue.spec["parent"] for queue in values.queues if queue.depth),
-        plugins=frozenset(plugins_of(values.config)),
+        plugins=frozenset(plugins_of(values.config) if values.metrics_enabled else ()),
     )
-    return Subjects(tuple(programs), owner if values.metrics_enabled else None)
+    return Subjects(tuple(programs), owner)
