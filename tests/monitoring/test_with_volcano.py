@@ -40,7 +40,7 @@ def site(version, tmp_path_factory):  # noqa: F811
     """Two schedulers with the shared view, one with a standby. In `batch` a job runs and one is never admitted."""
     folder = tmp_path_factory.mktemp("monitoring")
     schedulers = [
-        scheduler("volcano", {"name": "batch", "deserved": {"cpu": 4, GPU: 2}, "capability": {"cpu": 4}}),
+        scheduler("volcano", {"name": "batch", "deserved": {"cpu": 4, GPU: 2}, "capability": {"cpu": 4, GPU: 2}}),
         scheduler("spark", {"name": "etl", "deserved": {"cpu": 8}}, replicas=2),
         kube_scheduler("binpack"),
     ]
