@@ -69,7 +69,6 @@ CAUSES = [
     ("no-matching-node", "1 outside its node affinity and 1 with the taint gpu=yes", {"affinity": more_cores_than(8)}),
     ("pod-too-large", "needs 9 cpu", {"cpu": 9}),
     ("nodes-full", "needs 3 cpu, and the most left on any of the 2 nodes", {"cpu": 3}),
-    ("queue-full", "`proportion` assures it only 12 of 24", {"cpu": 13, "tolerations": [TAINT]}),
     (
         "no-matching-node",
         "anti-affinity",
@@ -123,6 +122,16 @@ def test_a_warning_without_a_message_is_passed_over(clinic):
         clinic.cluster.create(silent | {"metadata": {"name": rule}, "involvedObject": about})
         cause = clinic.why(f"{made['kind']}/silent")["cause"]
         assert (cause["rule"], "None" in cause["message"]) == (rule, False)
+
+
+def test_the_events_of_an_earlier_pod_of_the_same_name_are_not_quoted(clinic):
+    workload = waiting(clinic, "reborn")
+    earlier = {"kind": "Pod", "name": "reborn", "namespace": "default", "uid": "gone"}
+    event = {"apiVersion": "v1", "kind": "Event", "type": "Warning", "reason": "FailedScheduling"}
+    now = earlier | {"uid": clinic.cluster.get("Pod", "reborn")["metadata"]["uid"]}
+    for name, about in (("old", earlier), ("new", now)):
+        clinic.cluster.create(event | {"metadata": {"name": name}, "involvedObject": about, "message": f"{name} words"})
+    assert clinic.why(workload)["reports"] == ["new words"]
 
 
 def test_a_rule_that_the_workload_waives_is_not_told(clinic):

@@ -116,7 +116,7 @@ def crowded_pool(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterS
 def _clearing(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterState) -> Remedy:
     """A taint moves no running pod. A bare pod would be lost, so no command deletes one."""
     if _is_last_open_pool(scheduler, state):
-        return Remedy("they have no other nodes to go to, so wait for them to end, or add nodes")
+        return Remedy("they have no other nodes to go to, so add nodes")
     by_namespace = defaultdict(list)
     for pod in [each for each in intruders if each.controller][:_MOST_PER_COMMAND]:
         by_namespace[pod.namespace].append(pod.name)

@@ -40,16 +40,23 @@ def evictions(state: ClusterState) -> Iterator[Finding]:
         for kind in (_PREEMPT, _RECLAIM):
             if not (action := next((each for each in kind.actions if each in scheduler.actions), "")):
                 continue
-            if kind is _PREEMPT:
-                found = list(_against_preempt(scheduler))
-            else:
-                found = list(_against_reclaim(scheduler, version, state))
-            if scheduler.plugins.keys() <= PLUGINS.keys():  # a plugin of one's own could play any part
-                found += _no_victims(scheduler, kind, action)
+            if _has_known_plugins(scheduler):
                 yield from _blind_tiers(scheduler, kind, action)
-            for effect, hint, key in found:
+            for effect, hint, key in obstacles_to(action, scheduler, version, state):
                 message = f'`{action}` of "{scheduler.scheduler_name}" {effect}'
                 yield kind.rule.about(scheduler.ref, message, in_config(scheduler, hint, key))
+
+
+def obstacles_to(action: str, scheduler: Scheduler, version: Version, state: ClusterState) -> list[_Obstacle]:
+    """What keeps the action from evicting, or would if the scheduler had it."""
+    kind = _PREEMPT if action in _PREEMPT.actions else _RECLAIM
+    found = _against_preempt(scheduler) if kind is _PREEMPT else _against_reclaim(scheduler, version, state)
+    return [*found, *(_no_victims(scheduler, kind, action) if _has_known_plugins(scheduler) else ())]
+
+
+def _has_known_plugins(scheduler: Scheduler) -> bool:
+    """A plugin of one's own could play any part."""
+    return scheduler.plugins.keys() <= PLUGINS.keys()
 
 
 def _shut_out(gates: list[str], when: str) -> _Obstacle:

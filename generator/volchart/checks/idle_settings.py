@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from volchart.checks.queue_shares import NODE_GROUP_LABEL
 from volchart.checks.registry import check
 from volchart.checks.remedies import in_profile, kubectl, kubectl_on
 from volchart.checks.rules import Remedy, Rule
@@ -13,6 +12,7 @@ from volchart.model import kinds
 from volchart.model.components import Component
 from volchart.model.fields import list_at, map_at, text_at
 from volchart.model.labels import DEDICATED
+from volchart.model.node_groups import NODE_GROUP_LABEL
 from volchart.model.nodes import Node, Taint, taint_text, tolerated
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage

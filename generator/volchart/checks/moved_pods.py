@@ -118,6 +118,6 @@ def outgrown_pool(queue: str, scheduler: Scheduler, state: ClusterState, needs: 
                 f'"{scheduler.scheduler_name}", which Volcano counts against that pool\'s {figure(name, size[name])}, '
                 "so it starts no more there"
             )
-            remedy = Remedy("wait for those pods to end, or add nodes to the pool")
+            remedy = Remedy("add nodes to the pool; the queue's room there also grows as those pods end")
             return Rule.OUTGROWN_POOL.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
     return None

@@ -12,16 +12,12 @@ from volchart.checks.remedies import in_config, kubectl
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model import kinds
-from volchart.model.fields import list_at, text_at
-from volchart.model.queues import DEFAULT_QUEUE, Queue, lineage
+from volchart.model.node_groups import NODE_GROUP_LABEL, NodeGroups, node_groups_of
+from volchart.model.queues import DEFAULT_QUEUE, Queue
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState
 from volchart.model.tiers import deciding_tiers
 from volchart.wording import listed, quoted
-
-NODE_GROUP_LABEL = "volcano.sh/nodegroup-name"
-_WANTED, _AVOIDED = "nodeGroupAffinity", "nodeGroupAntiAffinity"
-_REQUIRED, _PREFERRED = (f"{kind}DuringSchedulingIgnoredDuringExecution" for kind in ("required", "preferred"))
 
 
 def _in_use(state: ClusterState, scheduler: Scheduler) -> list[Queue]:
@@ -47,8 +43,8 @@ def starving_queues(state: ClusterState) -> Iterator[Finding]:
         for queue in _in_use(state, scheduler):
             if scheduler.hierarchical or queue.name not in state.parents:
                 rank = queue.spec.get("priority") or 0 if ranking else 0
-                groups = _allowed_groups(queue) if "nodegroup" in scheduler.plugins else frozenset()
-                rivals[queue.parent if scheduler.hierarchical else "", rank, groups].append(queue)
+                groups = node_groups_of(queue, state.queues, scheduler)
+                rivals[queue.parent if scheduler.hierarchical else "", rank, groups and groups.allowed].append(queue)
         for queues in rivals.values():
             yield from _starvation(scheduler, version, sorted(queues, key=lambda each: each.name), bool(ranking))
 
@@ -77,31 +73,23 @@ def _starvation(scheduler: Scheduler, version: Version, rivals: list[Queue], ran
 @check(ClusterState)
 def queues_without_node_group(state: ClusterState) -> Iterator[Finding]:
     for scheduler, version in running_configs(state):
-        plugin = scheduler.plugins.get("nodegroup")
-        if not plugin or plugin.get("enablePredicate") is False or not state.knows_all_queues:
-            continue
-        inherits = plugin.get("enableHierarchy") and SINCE_1_13.has(version)
-        for queue in _in_use(state, scheduler) or state.served_by(scheduler):
-            line = [*lineage(queue.name, state.queues), *filter(None, [state.queues.get("root")])]
-            source = next((each for each in line if inherits and "affinity" in each.spec), queue)
-            fault = None if queue.name in state.parents else _group_fault(source, scheduler, version, state)
-            if fault:
-                message = f'under `nodegroup`, the queue "{queue.name}" runs nothing: {fault[0]}'
-                yield Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, _change(queue, fault[1]))
+        if "nodegroup" in scheduler.plugins and state.knows_all_queues:
+            queues = _in_use(state, scheduler) or state.served_by(scheduler)
+            yield from filter(None, (without_node_group(each, scheduler, version, state) for each in queues))
 
 
-def _groups(queue: Queue, affinity: str, strength: str) -> frozenset[str]:
-    return frozenset(list_at(queue.spec, "affinity", affinity, strength))
+def without_node_group(queue: Queue, scheduler: Scheduler, version: Version, state: ClusterState) -> Finding | None:
+    groups = None if queue.name in state.parents else node_groups_of(queue, state.queues, scheduler)
+    if not groups or not (fault := _group_fault(groups, scheduler, version, state)):
+        return None
+    message = f'under `nodegroup`, the queue "{queue.name}" runs nothing: {fault[0]}'
+    return Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, _change(queue, fault[1]))
 
 
-def _allowed_groups(queue: Queue) -> frozenset[str]:
-    """A group that the queue would only rather avoid is allowed too."""
-    wanted = _groups(queue, _WANTED, _REQUIRED) | _groups(queue, _WANTED, _PREFERRED)
-    return (wanted - _groups(queue, _AVOIDED, _REQUIRED)) | _groups(queue, _AVOIDED, _PREFERRED)
-
-
-def _group_fault(queue: Queue, scheduler: Scheduler, version: Version, state: ClusterState) -> tuple[str, str] | None:
-    allowed, barred = _allowed_groups(queue), _groups(queue, _AVOIDED, _REQUIRED)
+def _group_fault(
+    groups: NodeGroups, scheduler: Scheduler, version: Version, state: ClusterState
+) -> tuple[str, str] | None:
+    allowed, barred, lenient = groups
     present = (
         {node.labels.get(NODE_GROUP_LABEL) for node in state.pool_of(scheduler)} if not scheduler.autoscaled else set()
     )
@@ -115,7 +103,7 @@ def _group_fault(queue: Queue, scheduler: Scheduler, version: Version, state: Cl
         return "its affinity rules groups out, and allows none", name_groups
     if not SINCE_1_13.has(version):
         return "it has no affinity", name_groups
-    if text_at(scheduler.plugins, "nodegroup", "arguments", "strict").lower() not in ("false", "f", "0"):
+    if not lenient:
         return (
             "it has no affinity",
             f"{name_groups}, or give the plugin `strict: false` to use nodes that are in no group",

@@ -91,16 +91,16 @@ class Rule(Enum):
     UNREADABLE_CONFIG = "doctor", "A scheduler cannot load its config, or crashes on it"
     IGNORED_CONFIG = _CLUSTER, "Volcano ignores a part of a scheduler's config", "warning"
     INCOMPLETE_CONFIG = (
-        _CLUSTER,
+        f"{_CLUSTER} why",
         "A scheduler's config lacks `allocate` or `predicates`, or has two quota plugins",
         "warning",
     )
     REMOVED_API = _CLUSTER, "A scheduler waits for an API that Kubernetes has removed", "obstacle"
-    IDLE_PREEMPT = _CLUSTER, "A plugin or a flag keeps `preempt` from acting", "warning"
+    IDLE_PREEMPT = f"{_CLUSTER} why", "A plugin or a flag keeps `preempt` from acting", "warning"
     IDLE_RECLAIM = _CLUSTER, "A plugin or the queues keep `reclaim` from acting", "warning"
     BLIND_EVICTION = _CLUSTER, "A tier offers victims without regard to priority or share", "warning"
     STARVING_QUEUE = _CLUSTER, "One queue can take the whole pool and starve the others", "warning"
-    NO_NODE_GROUP = _CLUSTER, "The `nodegroup` plugin leaves a queue with no node", "warning"
+    NO_NODE_GROUP = f"{_CLUSTER} why", "The `nodegroup` plugin leaves a queue with no node", "warning"
     IDLE_QUEUE_SETTING = "doctor", "No plugin reads a setting of an undeclared queue", "warning"
     HIDDEN_QUEUE = "doctor why", "The scheduler's private view hides the queue of its pods"
     QUEUE_MISMATCH = "doctor why", "The PodGroup is not in the queue that the work asked for"
@@ -175,6 +175,12 @@ class Rule(Enum):
     MISSING_PODGROUP = "why", "The pods' PodGroup does not exist"
     QUEUE_CLOSED = _ALL, "The queue is closed, or not open yet"
     QUEUE_FULL = "why", "Other work uses the quota that this needs"
+    HELD_QUOTA = "why", "Work that cannot start holds the quota that this needs"
+    OVERCOMMITTED = "why", "The `overcommit` plugin lets no more work into any queue"
+    BORROWED_SHARE = "why", "Another queue uses this queue's share, and nothing takes it back"
+    NAMESPACE_QUOTA = "why", "The `resourcequota` plugin finds too little left of the namespace's quota"
+    DEVICE_UNAVAILABLE = "why", "A device claim is missing, or no node has the devices"
+    NO_HYPERNODE = "why", "No HyperNode of the allowed tiers can hold the gang"
     VOLUME_NOT_READY = "why", "A volume claim is missing or cannot be bound"
     NO_MATCHING_NODE = "why", "Selectors, taints or cordons rule out every node"
     POD_TOO_LARGE = "why", "A pod asks for more than any node has"

@@ -1,20 +1,28 @@
 """The causes of waiting, in the order in which a pod meets them on its way to a node."""
 
+from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
 
 from volchart.checks.components import unserved_names
 from volchart.checks.health import controller_down, fault_of
-from volchart.checks.rules import Rule
-from volchart.diagnose import fit, placement, quota, volumes
+from volchart.checks.remedies import in_config
+from volchart.checks.rules import RULES, Rule
+from volchart.diagnose import contention, devices, fit, placement, quota, volumes
+from volchart.diagnose.attempt import counted_needs
 from volchart.diagnose.lifecycle import nothing_made, refused_pods, told_of
 from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.fields import list_at
+from volchart.model.fields import list_at, map_at
 from volchart.model.labels import GROUP_ANNOTATION
+from volchart.model.objects import annotations_of, labels_of
 from volchart.wording import counted, listed
 from volchart.workloads.closed_queues import way_to_open
+from volchart.workloads.held_back import held_back
+from volchart.workloads.kinds import read_workload
+
+_TASK = "volcano.sh/task-spec"
 
 
 def first_cause(gang: WaitingGang) -> Finding:
@@ -78,7 +86,50 @@ def _short_of_pods(gang: WaitingGang) -> Finding | None:
     if not gang.pending:  # its controller makes pods only once the PodGroup is let in
         return None
     message = f"its PodGroup {gang.group_name} waits for {gang.minimum} pods, but has only {len(gang.members)}"
+    workload = read_workload(gang.tree.top)
+    if held := next(held_back(workload), None) if workload else None:
+        return gang.cause(RULES[held.rule], f"{message}: {held.message}", held.hint)
     return gang.cause(Rule.GANG_INCOMPLETE, message, "lower the minimum, or raise the replicas")
+
+
+def _short_of_a_task(gang: WaitingGang) -> Finding | None:
+    """Volcano holds each task to its own minimum, unless the gang's is below their sum."""
+    floors = map_at(gang.group, "spec", "minTaskMember")
+    have = Counter(annotations_of(pod).get(_TASK) or labels_of(pod).get(_TASK) for pod in gang.members)
+    for task, floor in floors.items() if gang.pending and gang.minimum >= sum(floors.values()) else ():
+        if have[task] < floor:
+            wanted = f'{counted(floor, "pod")} of the task "{task}"'
+            message = f"its PodGroup {gang.group_name} waits for {wanted}, but has {have[task]}"
+            hint = f"lower `minTaskMember`, or make such pods, with the annotation {_TASK}"
+            return refused_pods(gang.tree) or gang.cause(Rule.GANG_INCOMPLETE, message, hint)
+    return None
+
+
+def _missing_action(gang: WaitingGang) -> Finding | None:
+    scheduler = gang.scheduler
+    if not (scheduler and scheduler.volcano and scheduler.config and gang.attempt.pods):
+        return None
+    asks_for_nothing = any(not counted_needs(pod.needs) for pod in gang.attempt.pods)
+    action, which = ("backfill", "pods that request nothing") if asks_for_nothing else ("allocate", "pods")
+    if action in scheduler.actions:
+        return None
+    message = f'scheduler "{scheduler.scheduler_name}" lacks the action `{action}`, which gives nodes to {which}'
+    return Rule.INCOMPLETE_CONFIG.about(gang.subject, message, in_config(scheduler, "add that action", "actions"))
+
+
+def _work_in_a_parent(gang: WaitingGang) -> Finding | None:
+    scheduler, state = gang.scheduler, gang.state
+    if not (scheduler and scheduler.hierarchical):
+        return None
+    for group in state.groups:
+        if group.queue in state.parents and group.queue in state.queues and scheduler.sees(state.queues[group.queue]):
+            message = (
+                f'PodGroup {group.namespace}/{group.name} is in the queue "{group.queue}", which has children, '
+                f'and that stops all work of scheduler "{scheduler.scheduler_name}"'
+            )
+            hint = f"delete {group.owner or 'that PodGroup'}, or move it to a queue that has no children"
+            return gang.cause(Rule.NON_LEAF_QUEUE, message, hint)
+    return None
 
 
 def _unexplained(gang: WaitingGang) -> Finding:
@@ -99,23 +150,30 @@ _CAUSES: tuple[Callable[[WaitingGang], Finding | None], ...] = (
     _wrong_queue,
     _no_group,
     _short_of_pods,
+    _short_of_a_task,
+    _missing_action,
+    _work_in_a_parent,
     # What can never work comes before what may pass.
     fit.no_nodes,
     volumes.missing_claim,
+    devices.unmet_claim,
     quota.over_capability,
     fit.stranded,
+    fit.no_node_group,
     fit.no_matching_node,
+    devices.too_few_cards,
     quota.over_pool,
     fit.pod_too_large,
+    fit.too_few_places,
     volumes.driverless_claim,
     volumes.unbindable_claim,
-    quota.left_on_other_nodes,
-    quota.queue_full,
-    fit.nodes_full,
+    quota.never_let_in,
+    fit.never_fits,
+    contention.other_work,
     # From here on, the figures were missing or showed nothing.
+    quota.full_by_its_status,
     quota.reported_shortage,
     fit.reported_misfit,
     volumes.suspected_claim,
-    quota.shared_by_weight,
     _unexplained,
 )

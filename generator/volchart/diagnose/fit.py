@@ -1,27 +1,27 @@
-"""Causes that lie in the nodes: none that a pod may use, none large enough, none with room."""
+"""Causes that lie in the nodes, whatever else runs on them: none that a pod may use, none large enough, too few."""
 
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
-from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
 from volchart.checks.moved_pods import is_pinned_elsewhere, stranded_in
 from volchart.checks.node_pools import empty_pool
+from volchart.checks.queue_shares import without_node_group
 from volchart.checks.rules import Rule
+from volchart.diagnose.packing import Misfit, objection
+from volchart.diagnose.topology import highest_tier
 from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
-from volchart.model.fields import list_at, map_at
-from volchart.model.nodes import Node, node_selector_terms, rule_holds, taint_text, tolerated
+from volchart.model.fields import list_at
+from volchart.model.nodes import Node, selects
+from volchart.model.objects import labels_of
 from volchart.model.pods import Pod
-from volchart.model.resources import ZERO, Amounts, figure, footprint, measure
+from volchart.model.resources import ZERO, figure, measure
 from volchart.model.schedulers import Scheduler
 from volchart.wording import counted, listed
 
-_CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _MOST_SHAPES = 20
-_WAIT = "wait for other work to end, ask for less, or add nodes"
 
 
 def no_nodes(gang: WaitingGang) -> Finding | None:
@@ -32,9 +32,16 @@ def no_nodes(gang: WaitingGang) -> Finding | None:
     return gang.cause(Rule.EMPTY_POOL, "the cluster has no nodes", "add one")
 
 
+def no_node_group(gang: WaitingGang) -> Finding | None:
+    scheduler = gang.scheduler
+    if not (scheduler and scheduler.version and gang.queue):
+        return None
+    return without_node_group(gang.queue, scheduler, scheduler.version, gang.state)
+
+
 def no_matching_node(gang: WaitingGang) -> Finding | None:
-    for pod in _shapes(gang) if gang.pool else ():
-        reasons = Counter(_objection(pod, node) for node in gang.pool or ())
+    for pod in _shapes(gang):
+        reasons = Counter(objection(pod, node, gang.node_groups) for node in gang.pool or ())
         if "" not in reasons:
             why = listed((f"{count} {reason}" for reason, count in reasons.most_common()), 3)
             hint = "change the pods' selector, affinity or tolerations, or mend the nodes"
@@ -43,9 +50,9 @@ def no_matching_node(gang: WaitingGang) -> Finding | None:
 
 
 def pod_too_large(gang: WaitingGang) -> Finding | None:
-    for pod in _shapes(gang) if gang.pool else ():
-        nodes = [node for node in gang.pool or () if not _objection(pod, node)]
-        for name, need in sorted(footprint(pod).items()):
+    for pod in _shapes(gang):
+        nodes = _usable(gang, pod)
+        for name, need in sorted(pod.needs.items()):
             most = max((node.allocatable.get(name, ZERO) for node in nodes), default=need)
             if need > most:
                 message = (
@@ -56,39 +63,59 @@ def pod_too_large(gang: WaitingGang) -> Finding | None:
     return None
 
 
-def nodes_full(gang: WaitingGang) -> Finding | None:
-    if not gang.pool or gang.state.pods is None:
+def too_few_places(gang: WaitingGang) -> Finding | None:
+    """For pods that keep apart from each other, by anti-affinity or because they take the same port of their node."""
+    pods, templates = gang.attempt.pods, gang.templates
+    if not gang.pool or len({pod.shape for pod in pods}) != 1 or not templates:
         return None
-    used = gang.state.used_by_node
-    free = {node.name: _less(node.allocatable, used.get(node.name, {})) for node in gang.pool}
-    pods = gang.next_pods[::-1]
-    for placed, pod in enumerate(pods):
-        needs = footprint(pod)
-        usable = [node.name for node in gang.pool if not _objection(pod, node)]
-        if home := next((name for name in usable if not _lacks(free[name], needs)), None):
-            free[home] = _less(free[home], needs)
-        elif usable:
-            short = Counter(name for node in usable for name in _lacks(free[node], needs)).most_common(1)[0][0]
-            most = figure(short, max(ZERO, *(free[node].get(short, ZERO) for node in usable)))
-            lead = (
-                f"only {placed} of the {len(pods)} pods that must start together fit: the next"
-                if len(pods) > 1
-                else "its next pod"
-            )
-            message = (
-                f"{lead} needs {measure(short, needs[short])}, and the most left on any of {_nodes(gang)} is {most}"
-            )
-            return _taken_by_others(gang, message, short) or gang.cause(Rule.NODES_FULL, message, _WAIT)
+    spec = templates[0]["spec"]
+    terms = list_at(spec, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    rules = {
+        term["topologyKey"]: "their anti-affinity"
+        for term in terms
+        if "labelSelector" in term and all(selects(term["labelSelector"], labels_of(each)) for each in templates)
+    }
+    if all(map(takes_host_port, templates)):
+        rules["kubernetes.io/hostname"] = "their `hostPort`"
+    for label, reason in rules.items():
+        values = [node.labels.get(label) for node in _usable(gang, pods[0])]
+        wanted = len(pods) + len(gang.attempt.holder.bound)
+        if None not in values and wanted > len(set(values)):
+            places = counted(len(set(values)), "value")
+            message = f"{reason} keeps {wanted} pods apart by {label}, which has only {places} on {_nodes(gang)}"
+            return gang.cause(Rule.NO_MATCHING_NODE, message, "run fewer pods, drop that rule, or add nodes")
     return None
 
 
-def _taken_by_others(gang: WaitingGang, shortage: str, resource: str) -> Finding | None:
-    """Waiting does not help against another scheduler's pods, as more of them may come."""
-    intruders = foreign_pods(gang.scheduler, gang.state) if gang.scheduler else []
-    if not (gang.scheduler and any(resource in pod.needs for pod in intruders)):
+def takes_host_port(pod: Manifest) -> bool:
+    return any(port.get("hostPort") for each in list_at(pod, "spec", "containers") for port in list_at(each, "ports"))
+
+
+def never_fits(gang: WaitingGang) -> Finding | None:
+    outlook = gang.outlook
+    if not outlook or not isinstance(found := outlook.for_good, Misfit):
         return None
-    found = crowded_pool(gang.scheduler, intruders, gang.state)
-    return found and replace(found, message=f"{shortage}; {found.message}")
+    if gang.attempt.domains is not None and not outlook.misfit_anywhere:
+        tier = highest_tier(gang.group, gang.surroundings.hypernodes or {})
+        message = (
+            f"its `networkTopology` keeps its {counted(len(gang.attempt.pods), 'pod')} within one HyperNode of tier "
+            f"{tier} or lower, and even with no other work none holds more than {found.placed}"
+        )
+        return gang.cause(Rule.NO_HYPERNODE, message, "allow a higher tier, set `mode: soft`, or ask for less")
+    message = f"even with no other work, {misfit_text(gang, outlook.misfit_anywhere or found)}"
+    return gang.cause(Rule.NODES_FULL, message, "ask for less, or add nodes")
+
+
+def misfit_text(gang: WaitingGang, found: Misfit) -> str:
+    count, name = len(gang.attempt.pods), found.resource
+    lead = (
+        f"only {found.placed} of the {count} pods that must start together fit: the next"
+        if count > 1
+        else "its next pod"
+    )
+    where = _nodes(gang) if gang.attempt.domains is None else "the nodes of the best HyperNode"
+    need = measure(name, found.pod.needs.get(name, ZERO))
+    return f"{lead} needs {need}, and the most left on any of {where} is {figure(name, found.most_left)}"
 
 
 def stranded(gang: WaitingGang) -> Finding | None:
@@ -102,8 +129,7 @@ def stranded(gang: WaitingGang) -> Finding | None:
 def _asks_for_other_nodes(gang: WaitingGang, scheduler: Scheduler) -> bool:
     """Whether the workload's own template rules out the pool, so that new pods would fare no better."""
     written = gang.written_templates if gang.tree.top["kind"] != "Pod" else []
-    pods = (Pod.of({**each, "spec": {"schedulerName": "", **each["spec"]}}, {}) for each in written)
-    return any(is_pinned_elsewhere(pod, scheduler) for pod in pods)
+    return any(is_pinned_elsewhere(Pod.from_template(each["spec"], "", ""), scheduler) for each in written)
 
 
 def reported_misfit(gang: WaitingGang) -> Finding | None:
@@ -113,51 +139,22 @@ def reported_misfit(gang: WaitingGang) -> Finding | None:
         return None
     message = f"the scheduler found no node for it: {verdict[:600].rstrip('.')}"
     if "Insufficient" in verdict:
-        return gang.cause(Rule.NODES_FULL, message, _WAIT)
+        hint = "ask for less, or add nodes; it is not known whether the end of other work would make room"
+        return gang.cause(Rule.NODES_FULL, message, hint)
     if "PersistentVolumeClaim" in verdict or "volume" in verdict:
         return gang.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
     return gang.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
 
 
-def _shapes(gang: WaitingGang) -> list[Manifest]:
-    """One pod of each sort. A large job's pods differ only in name."""
-    keys = ("nodeSelector", "affinity", "tolerations")
-    shapes = {repr((footprint(pod), [pod["spec"].get(key) for key in keys])): pod for pod in gang.templates}
-    return list(shapes.values())[:_MOST_SHAPES]
+def _shapes(gang: WaitingGang) -> list[Pod]:
+    """One of each sort of the pods that must start next. A large job's pods differ only in name."""
+    return list({pod.shape: pod for pod in gang.attempt.pods}.values())[:_MOST_SHAPES] if gang.pool else []
+
+
+def _usable(gang: WaitingGang, pod: Pod) -> list[Node]:
+    return [node for node in gang.pool or () if not objection(pod, node, gang.node_groups)]
 
 
 def _nodes(gang: WaitingGang) -> str:
     labels = f" ({gang.scheduler.pool_text})" if gang.scheduler and gang.scheduler.pool else ""
     return f'the {counted(len(gang.pool or ()), "node")} of scheduler "{gang.scheduler_name}"{labels}'
-
-
-def _less(have: Amounts, taken: Amounts) -> Amounts:
-    return {name: amount - taken.get(name, ZERO) for name, amount in have.items()}
-
-
-def _lacks(free: Amounts, needs: Amounts) -> list[str]:
-    return [name for name, need in needs.items() if need > free.get(name, ZERO)]
-
-
-def _objection(pod: Manifest, node: Node) -> str:
-    """Why the pod may not use the node, whatever its size. Empty if it may."""
-    tolerations = list_at(pod, "spec", "tolerations")
-    for label, value in map_at(pod, "spec", "nodeSelector").items():
-        if node.labels.get(label) != value:
-            return f"without the label {label}={value}"
-    terms = node_selector_terms(pod["spec"])
-    if terms and not any(_matches(term, node) for term in terms):
-        return "outside its node affinity"
-    if not node.ready:
-        return "not ready"
-    if node.cordoned and not tolerated(_CORDON, tolerations):
-        return "cordoned"
-    if taint := node.barring_taint(tolerations):
-        return f"with the taint {taint_text(taint)}"
-    return ""
-
-
-def _matches(term: dict[str, Any], node: Node) -> bool:
-    rules = [(rule, node.labels.get(rule["key"])) for rule in list_at(term, "matchExpressions")]
-    rules += [(rule, node.name) for rule in list_at(term, "matchFields")]
-    return bool(rules) and all(rule_holds(rule, value) for rule, value in rules)

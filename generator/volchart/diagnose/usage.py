@@ -86,4 +86,4 @@ def _cause(reader: Reader, state: LiveState, gang: Gang) -> Finding | None:
     groups = None if group is None else {gang.group: group} if group else {}
     tree = WorkloadTree(top, [], pods, groups, {gang.group: pods}, [])
     waiting = next(waiting_gangs(tree), None)
-    return first_cause(WaitingGang(tree, state, waiting[1], waiting[0])) if waiting else None
+    return first_cause(WaitingGang(tree, state, waiting[1], waiting[0], looks_ahead=False)) if waiting else None

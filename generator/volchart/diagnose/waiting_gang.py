@@ -1,20 +1,27 @@
 """One gang that waits, with all that is known about it. Every cause is a function of this."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from volchart.checks.rules import Remedy, Rule
+from volchart.diagnose.attempt import MOST_PODS, Attempt, Session, attempt_of, fewest_pods
+from volchart.diagnose.outlook import Outlook
+from volchart.diagnose.topology import domains_of, is_hard
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
+from volchart.live.surroundings import Surroundings
 from volchart.live.workload_tree import WorkloadTree
 from volchart.model.components import DEFAULT_SCHEDULER, VOLCANO
 from volchart.model.fields import count_at, map_at, text_at
+from volchart.model.holders import Holder
 from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
+from volchart.model.node_groups import NodeGroups, node_groups_of
 from volchart.model.nodes import Node
 from volchart.model.objects import annotations_of, condition, controller_of, is_finished, namespace_of, title_of, uid_of
+from volchart.model.pods import Group, Pod
 from volchart.model.queues import DEFAULT_QUEUE, Queue, pod_group_of
-from volchart.model.resources import footprint
+from volchart.model.resources import total
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
 from volchart.workloads.admission import scheduler_for
@@ -27,6 +34,8 @@ class WaitingGang:
     state: LiveState
     pending: list[Manifest]  # pods without a node; none while a controller holds them back
     group_name: str
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    looks_ahead: bool = True  # whether to work out which other work must go, which takes long for many gangs
 
     @property
     def subject(self) -> str:
@@ -52,10 +61,18 @@ class WaitingGang:
 
     @cached_property
     def written_templates(self) -> list[Manifest]:
-        maker = self._maker
-        workload = read_workload(maker)
-        specs = [map_at(maker, *role.metadata[:-1], "spec") for role in workload.roles] if workload else []
-        return [{"metadata": {"name": ""}, "spec": spec} for spec in specs if "containers" in spec]
+        return [template for template, _ in self._roles]
+
+    @cached_property
+    def _roles(self) -> list[tuple[Manifest, int]]:
+        """Each pod template, with the number of pods that it makes."""
+        workload, found = read_workload(self._maker), []
+        for role in workload.roles if workload else ():
+            template = map_at(self._maker, *role.metadata[:-1])
+            if "containers" in map_at(template, "spec"):
+                metadata = map_at(template, "metadata") | {"name": ""}
+                found.append(({"metadata": metadata, "spec": template["spec"]}, role.replicas))
+        return found
 
     @cached_property
     def _maker(self) -> Manifest:
@@ -122,12 +139,49 @@ class WaitingGang:
         return count_at(self.group, "spec", "minMember", default=1) if self.uses_volcano else 1
 
     @cached_property
-    def next_pods(self) -> list[Manifest]:
-        """The fewest and smallest pods that must start together for anything to happen."""
-        waiting = [pod for pod in self.members if not pod["spec"].get("nodeName")] if self.group else self.pending
-        missing = self.minimum - (len(self.members) - len(waiting)) if self.group else 1
-        candidates = waiting if missing > 1 else self.pending
-        return sorted(candidates, key=lambda pod: sorted(footprint(pod).items()))[: max(1, missing)]
+    def unplaced(self) -> list[Pod]:
+        """The gang's pods that have no node, whoever made them. Until there are any, those that it will have."""
+        if self.pending:
+            waiting = (pod for pod in self.members if not pod["spec"].get("nodeName"))
+            return [Pod.of(pod, {}) for pod in (waiting if self._missing > 1 else self.pending)]
+        roles = (
+            (Pod.from_template(each["spec"], self.namespace, self.given_name), count) for each, count in self._roles
+        )
+        return [pod for pod, count in roles for _ in range(min(count, MOST_PODS))]
+
+    @property
+    def _missing(self) -> int:
+        """Without the plugin `gang`, Volcano starts pods one by one."""
+        if not self.group or (self.scheduler and self.scheduler.config and "gang" not in self.scheduler.plugins):
+            return 1
+        return max(1, self.minimum - sum(bool(pod["spec"].get("nodeName")) for pod in self.members))
+
+    @cached_property
+    def attempt(self) -> Attempt:
+        group = Group.of(self.group) if self.group else None
+        own = Holder(group, self.unplaced[:1] if self.pending else [])
+        holder = self.state.holders.get(own.title, own)
+        if not (self.unplaced or self.pending):
+            return attempt_of(holder, as_gang=self._missing > 1)
+        unmade = {} if self.pending else total(pod.needs for pod in self.unplaced)
+        domains = domains_of(self.group, self.surroundings.hypernodes, self.pool or []) if self.minds_topology else None
+        return Attempt(holder, fewest_pods(self.unplaced, self._missing), unmade, domains)
+
+    @cached_property
+    def node_groups(self) -> NodeGroups | None:
+        return node_groups_of(self.queue, self.state.queues, self.scheduler) if self.queue and self.scheduler else None
+
+    @property
+    def minds_topology(self) -> bool:
+        has_plugin = bool(self.scheduler and "network-topology-aware" in self.scheduler.plugins)
+        return has_plugin and is_hard(self.group)
+
+    @cached_property
+    def outlook(self) -> Outlook | None:
+        """None unless the nodes and all the work on them are known."""
+        if not self.pool or self.state.pods is None or (self.uses_volcano and not (self.group and self.queue)):
+            return None
+        return Outlook(Session(self.state, self.scheduler, self.pool), self.attempt)
 
     @cached_property
     def reports(self) -> list[str]:

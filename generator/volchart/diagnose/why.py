@@ -13,6 +13,7 @@ from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.live.reader import Reader
 from volchart.live.state import read_state, with_namespace_queues, with_nodes, with_pods, with_queue, with_storage
+from volchart.live.surroundings import read_surroundings
 from volchart.live.workload_tree import WorkloadTree, find_workload, read_workload_tree
 from volchart.model import kinds
 from volchart.model.fields import text_at
@@ -42,6 +43,7 @@ class Explanation:
     schedulers: list[str]
     reports: list[str]  # in the scheduler's own words
     unread: list[str]
+    in_the_way: list[str]  # all the PodGroups and pods that must go before it can start
 
 
 def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Explanation:
@@ -51,7 +53,8 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
     gang = None
     if not is_finished(top) and (first := next(waiting_gangs(tree), None)):
         gang = WaitingGang(tree, state, first[1], first[0])
-        gang = replace(gang, state=_with_details(reader, gang))
+        surroundings = read_surroundings(reader, namespace, gang.group, gang.templates)
+        gang = replace(gang, state=_with_details(reader, gang), surroundings=surroundings)
     phase, cause = _verdict(tree, state, gang)
     told = {cause.rule, _SAME_FAULT.get(cause.rule)} if cause else set()
     groups = tree.groups or {}
@@ -71,6 +74,7 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
         sorted(schedulers - {""}),
         gang.reports[:3] if gang else [],
         reader.unread,
+        sorted(title for title in cause.factors if title in gang.state.holders) if cause and gang else [],
     )
 
 

@@ -20,8 +20,8 @@ from volchart.model.labels import TEAM_LABEL
 from volchart.model.nodes import Node
 from volchart.model.objects import name_of, namespace_of
 from volchart.model.owners import release_of
-from volchart.model.pods import Pod, UnstartedGroup
-from volchart.model.queues import ROOT_QUEUE, Queue, queue_of, queues_by_name
+from volchart.model.pods import Group, Pod
+from volchart.model.queues import ROOT_QUEUE, Queue, queues_by_name
 from volchart.model.recognition import components_in
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
@@ -156,12 +156,9 @@ def with_storage(reader: Reader, state: LiveState) -> LiveState:
 def with_pods(
     reader: Reader, state: LiveState, namespace: str | None = None, *, fields: str = UNFINISHED_PODS
 ) -> LiveState:
-    """Unfinished pods, and the PodGroups that do not run yet."""
-    queues, unstarted = {}, []
-    for group in reader.stream(kinds.POD_GROUP, namespace) or ():
-        queues[namespace_of(group), name_of(group)] = queue_of(group)
-        if waiting := UnstartedGroup.of(group):
-            unstarted.append(waiting)
+    """Unfinished pods, and all PodGroups."""
+    groups = list(map(Group.of, reader.stream(kinds.POD_GROUP, namespace) or ()))
+    queues = {(each.namespace, each.name): each.queue for each in groups}
     listed_pods = reader.stream(kinds.POD, namespace, fields=fields)
     pods = None if listed_pods is None else [Pod.of(pod, queues) for pod in listed_pods]
-    return replace(state, pods=pods, group_queues=queues, unstarted_groups=unstarted)
+    return replace(state, pods=pods, group_queues=queues, groups=groups)

@@ -44,5 +44,5 @@ def with_pods_of(reader: Reader, state: LiveState, namespaces: Iterable[str]) ->
     answers = in_parallel(lambda name: with_pods(reader, state, name), names)
     read = {name: part for name, part in zip(names, answers, strict=True) if part.pods is not None}
     pods = [pod for part in read.values() for pod in part.pods or ()]
-    groups = [group for part in read.values() for group in part.unstarted_groups]
-    return replace(state, pods=pods, unstarted_groups=groups), frozenset(read)
+    groups = [group for part in read.values() for group in part.groups]
+    return replace(state, pods=pods, groups=groups), frozenset(read)

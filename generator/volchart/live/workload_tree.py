@@ -86,7 +86,8 @@ def read_workload_tree(reader: Reader, kind: Kind, top: Manifest) -> WorkloadTre
     ours = (each for each in every or () if name_of(each) in members or uid_of(each) in uids or _is_owned(each, uids))
     groups = None if every is None else {name_of(each): each for each in ours}
     uids.update(map(uid_of, (groups or {}).values()))
-    return WorkloadTree(top, between, pods, groups, members, _warnings(reader, namespace, uids, members.keys()))
+    unread_groups = members.keys() if groups is None else ()
+    return WorkloadTree(top, between, pods, groups, members, _warnings(reader, namespace, uids, unread_groups))
 
 
 def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Manifest], dict[str, list[Manifest]]]:
@@ -110,11 +111,15 @@ def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Mani
 
 
 def _warnings(reader: Reader, namespace: str, uids: set[str], groups: Collection[str]) -> list[Manifest]:
-    """PodGroups also go by name: a tenant who may not read one may still read what the scheduler said of it."""
+    """By UID, as an earlier object of the same name has its own. Only a PodGroup that may not be read goes by name."""
+
+    def is_ours(about: Manifest) -> bool:
+        return about.get("uid") in uids or (about.get("kind") == "PodGroup" and about.get("name") in groups)
+
     events = (
         each
         for each in reader.stream(kinds.EVENT, namespace) or ()
-        if text_at(each, "involvedObject", "uid") in uids or text_at(each, "involvedObject", "name") in groups
+        if is_ours(each["involvedObject"])
         if each.get("message") and (each.get("type") == "Warning" or each.get("reason") == "Unschedulable")
     )
     return sorted(

@@ -20,6 +20,7 @@ class Kind(NamedTuple):
 
 
 _ADMISSION = "admissionregistration.k8s.io/v1"
+_DEVICES = "resource.k8s.io/v1"
 _RBAC = "rbac.authorization.k8s.io/v1"
 
 CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps")
@@ -54,8 +55,13 @@ CSI_DRIVER = Kind("storage.k8s.io/v1", "CSIDriver", "csidrivers", namespaced=Fal
 CSI_NODE = Kind("storage.k8s.io/v1", "CSINode", "csinodes", namespaced=False)
 PRIORITY_CLASS = Kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
 STORAGE_CLASS = Kind("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
+DEVICE_CLASS = Kind(_DEVICES, "DeviceClass", "deviceclasses", namespaced=False)
+RESOURCE_CLAIM = Kind(_DEVICES, "ResourceClaim", "resourceclaims")
+RESOURCE_CLAIM_TEMPLATE = Kind(_DEVICES, "ResourceClaimTemplate", "resourceclaimtemplates")
+RESOURCE_SLICE = Kind(_DEVICES, "ResourceSlice", "resourceslices", namespaced=False)
 
 QUEUE = Kind("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)
 POD_GROUP = Kind("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
 VOLCANO_JOB = Kind("batch.volcano.sh/v1alpha1", "Job", "jobs")
 COMMAND = Kind("bus.volcano.sh/v1alpha1", "Command", "commands")
+HYPER_NODE = Kind("topology.volcano.sh/v1alpha1", "HyperNode", "hypernodes", namespaced=False)

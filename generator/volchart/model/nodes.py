@@ -1,7 +1,7 @@
 """Nodes, and whether a pod tolerates their taints."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
@@ -11,6 +11,7 @@ from volchart.model.resources import Amounts, amounts
 
 Taint = dict[str, str]
 
+_CARD = re.compile(r"(?:^|:)[^,:]*,[0-9]+,([0-9]{1,12}),")  # its ID, its number of shares, its memory
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
@@ -21,6 +22,7 @@ class Node(NamedTuple):
     taints: list[Taint]
     ready: bool
     cordoned: bool
+    cards: tuple[int, ...] = ()  # the memory of each GPU that Volcano's device plugin shares out
 
     @classmethod
     def of(cls, node: Manifest) -> "Node":
@@ -31,6 +33,7 @@ class Node(NamedTuple):
             list_at(node, "spec", "taints"),
             condition(node, "Ready").get("status", "True") == "True",
             true_at(node, "spec", "unschedulable"),
+            tuple(map(int, _CARD.findall(text_at(node, "metadata", "annotations", "volcano.sh/node-vgpu-register")))),
         )
 
     def barring_taint(self, tolerations: Sequence[Any]) -> Taint | None:
@@ -56,6 +59,13 @@ def rule_holds(rule: dict[str, Any], value: str | None) -> bool:
         return difference > 0 if operator == "Gt" else difference < 0
     outcomes = {"In": value in values, "NotIn": value not in values, "Exists": value is not None}
     return outcomes.get(operator, value is None)
+
+
+def selects(selector: Any, labels: Mapping[str, str]) -> bool:
+    """For a label selector, with its `matchLabels` and `matchExpressions`."""
+    rules = list_at(selector, "matchExpressions")
+    by_labels = map_at(selector, "matchLabels").items() <= labels.items()
+    return by_labels and all(rule_holds(rule, labels.get(rule["key"])) for rule in rules)
 
 
 def taint_text(taint: Taint) -> str:

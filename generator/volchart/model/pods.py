@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.fields import list_at, map_at, text_at
+from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.nodes import node_selector_terms, rule_holds
 from volchart.model.objects import annotations_of, controller_of, name_of, namespace_of
@@ -47,6 +47,17 @@ class Pod(NamedTuple):
             "deletionTimestamp" in pod["metadata"],
         )
 
+    @classmethod
+    def from_template(cls, spec: Manifest, namespace: str, scheduler: str) -> "Pod":
+        """One that is yet to be made."""
+        metadata = {"name": "", "namespace": namespace}
+        return cls.of({"metadata": metadata, "spec": spec | {"schedulerName": scheduler, "nodeName": ""}}, {})
+
+    @property
+    def shape(self) -> str:
+        """Equal for pods that fit in the same places."""
+        return repr((sorted(self.needs.items()), self.constraints))
+
     @property
     def belongs_to_its_node(self) -> bool:
         """A DaemonSet's pod, or a kubelet's own."""
@@ -63,23 +74,41 @@ class Pod(NamedTuple):
         return f"{self.namespace}/{self.name}"
 
 
-class UnstartedGroup(NamedTuple):
-    """A PodGroup that does not run yet. It may have no pods, as a job's controller waits for it to be let in."""
+class Group(NamedTuple):
+    """A PodGroup. It may have no pods, as a job's controller waits for it to be let into its queue."""
 
     namespace: str
     name: str
     queue: str
     created: str
-    needs: Amounts
-    admitted: bool
+    phase: str
+    needs: Amounts  # the least that it declares
+    minimum: int
+    owner: str  # as in `Job data/train`; empty if it has none
+    priority_class: str
 
     @classmethod
-    def of(cls, group: Manifest) -> "UnstartedGroup | None":
-        phase = text_at(group, "status", "phase")
-        if phase not in ("", "Pending", "Inqueue"):
-            return None
-        created, needs = group["metadata"]["creationTimestamp"], amounts(map_at(group, "spec", "minResources"))
-        return cls(namespace_of(group), name_of(group), queue_of(group), created, real(needs), phase == "Inqueue")
+    def of(cls, group: Manifest) -> "Group":
+        owner, namespace = controller_of(group), namespace_of(group)
+        return cls(
+            namespace,
+            name_of(group),
+            queue_of(group),
+            group["metadata"]["creationTimestamp"],
+            text_at(group, "status", "phase") or "Pending",
+            real(amounts(map_at(group, "spec", "minResources"))),
+            count_at(group, "spec", "minMember", default=1),
+            f"{owner['kind']} {namespace}/{owner['name']}" if owner else "",
+            text_at(group, "spec", "priorityClassName"),
+        )
+
+    @property
+    def admitted(self) -> bool:
+        return self.phase != "Pending"
+
+    @property
+    def started(self) -> bool:
+        return self.phase not in ("Pending", "Inqueue")
 
 
 class Work(NamedTuple):

@@ -61,6 +61,11 @@ def times(part: Amounts, count: int) -> Amounts:
     return {name: number * count for name, number in part.items()}
 
 
+def excess(have: Amounts, taken: Amounts) -> Amounts:
+    """What is left of each, and never less than nothing."""
+    return {name: max(ZERO, number - taken.get(name, ZERO)) for name, number in have.items()}
+
+
 def largest(*parts: Amounts) -> Amounts:
     return {name: max(part.get(name, ZERO) for part in parts) for each in parts for name in each}
 

@@ -16,10 +16,11 @@ from volchart.model.components import Component
 from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
 from volchart.model.labels import NAMESPACE_QUEUES_ANNOTATION
+from volchart.model.holders import Holder, Ledger, holders_of
 from volchart.model.nodes import Node
 from volchart.model.objects import Lease, ObjectRef, annotations_of, is_queue
 from volchart.model.owners import ReleaseKey, disowned
-from volchart.model.pods import Pod, UnstartedGroup, Work
+from volchart.model.pods import Group, Pod, Work
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.recognition import configured_components
 from volchart.model.resources import Amounts, sums_by_key
@@ -183,12 +184,16 @@ class LiveState(ClusterState):
     webhook_services: Sequence[WebhookService] = ()
     certificates: Sequence[ServingCertificate] = ()
     storage: Storage = field(default_factory=Storage)
-    unstarted_groups: Sequence[UnstartedGroup] = ()
+    groups: Sequence[Group] = ()
 
     @cached_property
-    def promised_by_queue(self) -> dict[str, Amounts]:
-        """To enqueued PodGroups that still wait."""
-        return sums_by_key((each.queue, each.needs) for each in self.unstarted_groups if each.admitted)
+    def holders(self) -> dict[str, Holder]:
+        """All unfinished work, by its title."""
+        return holders_of(self.pods or (), self.groups)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger.of(self.holders.values())
 
     def lease_holder(self, lease: Lease | None) -> str:
         """Empty if nobody has renewed it in time."""

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from volchart.model.components import VOLCANO
-from volchart.model.pods import Pod, UnstartedGroup
+from volchart.model.pods import Group, Pod
 from volchart.model.queues import DEFAULT_QUEUE, lineage
 from volchart.model.resources import Amounts, total
 from volchart.model.state import LiveState
@@ -68,7 +68,7 @@ def tally_by(state: LiveState, rows_of: Callable[[Place], Iterable[str]]) -> def
         used = total(parts)
         for row in rows(place):
             tallies[row].used = total([tallies[row].used, used])
-    groups = {(each.namespace, each.name, ""): each for each in state.unstarted_groups}
+    groups = {(each.namespace, each.name, ""): each for each in state.groups if not each.started}
     gangs = (_gang(members.get(key, []), groups.get(key), state) for key in members.keys() | groups.keys())
     for gang in sorted(filter(None, gangs), key=lambda each: (each.since, str(each))):
         for row in rows(gang.place):
@@ -92,7 +92,7 @@ def _place_of(pod: Pod, state: LiveState) -> Place:
     return Place(pod.namespace, queue, state.resolve(pod.scheduler, queue), uses_volcano or bool(queue))
 
 
-def _gang(members: list[Pod], group: UnstartedGroup | None, state: LiveState) -> Gang | None:
+def _gang(members: list[Pod], group: Group | None, state: LiveState) -> Gang | None:
     at_the_door = group is not None and not group.admitted
     if pending := [pod for pod in members if not pod.node]:
         # A PodGroup that is older than its pods may have run before, so only one that is still shut out counts.

@@ -1,0 +1,196 @@
+"""One attempt to start a gang, as Volcano makes it: into the queue, within the queue's limits, and onto nodes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from volchart.diagnose.limits import Limit, Limits
+from volchart.diagnose.packing import Misfit, misfit, objection
+from volchart.model.fields import text_at
+from volchart.model.holders import Account, Holder, Ledger
+from volchart.model.node_groups import node_groups_of
+from volchart.model.nodes import Node
+from volchart.model.pods import Pod
+from volchart.model.resources import ZERO, Amounts, figure, quantity, total
+from volchart.model.schedulers import QUOTA_PLUGINS, Scheduler
+from volchart.model.state import LiveState
+from volchart.model.tiers import enqueue_gates, is_on
+from volchart.wording import quoted
+
+_OVERCOMMIT_FACTOR = Decimal("1.2")
+MOST_PODS = 100_000  # of one gang, where only a number says how many there will be
+
+
+@dataclass(frozen=True)
+class Attempt:
+    holder: Holder
+    pods: list[Pod]  # the fewest that must start together
+    unmade: Amounts = field(default_factory=dict)  # the requests of pods that it makes once it is let in
+    domains: Sequence[frozenset[str]] | None = None  # sets of nodes, of which it must fit into one
+
+    @property
+    def at_the_door(self) -> bool:
+        return bool(self.holder.group and not self.holder.group.admitted)
+
+    def let_in(self) -> "Attempt":
+        assert self.holder.group
+        return replace(self, holder=Holder(self.holder.group._replace(phase="Inqueue"), self.holder.pods))
+
+
+class Shortage(NamedTuple):
+    """A limit that a gang would pass."""
+
+    gate: Literal["quota", "share", "overcommit"]
+    limit: Limit
+    need: Decimal
+    used: Decimal
+    promised: Decimal = ZERO
+
+
+Obstacle = Shortage | Misfit
+
+
+@dataclass(frozen=True)
+class Session:
+    """One scheduler's view of the cluster. What other work holds is given to each question, so that it can vary."""
+
+    state: LiveState
+    scheduler: Scheduler | None  # None for Kubernetes' own
+    pool: list[Node]
+    _usable: dict[tuple[str, str], list[Node]] = field(default_factory=dict)
+
+    @cached_property
+    def limits(self) -> Limits | None:
+        return (
+            Limits(self.scheduler, self.state.queues, self.pool) if self.scheduler and self.scheduler.volcano else None
+        )
+
+    @cached_property
+    def gates(self) -> list[str]:
+        return enqueue_gates(self.limits.scheduler) if self.limits else []
+
+    @cached_property
+    def quota_plugins(self) -> list[str]:
+        """Those that have a say in whether a pod gets a node."""
+        plugins = self.scheduler.plugins if self.scheduler else {}
+        return [name for name in QUOTA_PLUGINS if name in plugins and is_on(plugins[name], "enabledAllocatable")]
+
+    def usable(self, pod: Pod, queue: str) -> list[Node]:
+        key = repr(pod.constraints), queue
+        if key not in self._usable:
+            queues = self.state.queues
+            groups = (
+                node_groups_of(queues[queue], queues, self.scheduler) if self.scheduler and queue in queues else None
+            )
+            self._usable[key] = [node for node in self.pool if not objection(pod, node, groups)]
+        return self._usable[key]
+
+    def obstacle(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Obstacle | None:
+        return (
+            self.at_the_door(attempt, ledger)
+            or self._in_the_queue(attempt, ledger)
+            or self.on_the_nodes(attempt, ledger, unlucky=unlucky)
+        )
+
+    def at_the_door(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
+        """A PodGroup is let into its queue by what it declares."""
+        group, limits = attempt.holder.group, self.limits
+        if not (group and limits and attempt.at_the_door):
+            return None
+        for resource, need in counted_needs(group.needs):
+            for name in limits.line(group.queue) if set(self.gates) & set(QUOTA_PLUGINS) else ():
+                used, elastic, promised = (
+                    _sum(ledger, account, limits.families[name], resource)
+                    for account in ("used", "elastic", "promised")
+                )
+                if used - elastic + promised + need > (limit := limits.of(name, resource)).amount:
+                    return Shortage("quota", limit, need, used, promised)
+        return self._overcommitted(limits, group.needs, ledger) if "overcommit" in self.gates else None
+
+    def _overcommitted(self, limits: Limits, needs: Amounts, ledger: Ledger) -> Shortage | None:
+        given = quantity(text_at(limits.scheduler.plugins, "overcommit", "arguments", "overcommit-factor"))
+        factor = given if given and given >= 1 else _OVERCOMMIT_FACTOR
+        for resource, need in counted_needs(needs):
+            used = _sum(ledger, "node", {node.name for node in self.pool}, resource)
+            backlog = _sum(ledger, "backlog", limits.queues, resource)
+            if used + backlog + need > (most := factor * limits.size.get(resource, ZERO)):
+                way_out = "raise its argument `overcommit-factor`, or remove the plugin"
+                limit = Limit("", resource, most, f"{factor} times the pool", way_out)
+                return Shortage("overcommit", limit, need, used, backlog)
+        return None
+
+    def _in_the_queue(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
+        """Pods get nodes by what they request, and what is only promised to others does not hold them up."""
+        queue, limits = attempt.holder.queue, self.limits
+        if not (limits and self.quota_plugins and queue in limits.queues):
+            return None
+        for resource, need in counted_needs(total(pod.needs for pod in attempt.pods)):
+            for name in limits.line(queue):
+                used = _sum(ledger, "used", limits.families[name], resource)
+                if used + need > (limit := limits.of(name, resource)).amount:
+                    return Shortage("quota", limit, need, used)
+            if "proportion" in self.quota_plugins:
+                used, shares = _sum(ledger, "used", [queue], resource), self.shares(attempt, ledger, resource)
+                if used + need > shares[queue]:
+                    others = quoted(sorted(name for name, share in shares.items() if share and name != queue))
+                    source = f"of {figure(resource, limits.size.get(resource, ZERO))}, by weight against {others}"
+                    way_out = "raise its weight, or use the plugin `capacity` instead"
+                    return Shortage("share", Limit(queue, resource, shares[queue], source, way_out), need, used)
+        return None
+
+    def shares(self, attempt: Attempt, ledger: Ledger, resource: str) -> dict[str, Decimal]:
+        assert self.limits
+        demands = {attempt.holder.queue: attempt.unmade.get(resource, ZERO)}
+        for account in ("used", "waiting"):
+            for queue, amounts in ledger[account].items():
+                if any(amounts.values()) and (account == "used" or self.serves(queue)):
+                    demands[queue] = demands.get(queue, ZERO) + amounts.get(resource, ZERO)
+        return self.limits.shares(resource, demands)
+
+    def serves(self, queue: str) -> bool:
+        server = self.state.server_of(queue)
+        return not self.scheduler or server not in self.state.by_name or server == self.scheduler.scheduler_name
+
+    def on_the_nodes(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Misfit | None:
+        """With `unlucky`, a gang of unlike pods must also fit if the small ones are spread out first."""
+        also_spread = unlucky and len({pod.shape for pod in attempt.pods}) > 1
+
+        def within(domain: frozenset[str] | None) -> Misfit | None:
+            def usable(pod: Pod) -> list[Node]:
+                nodes = self.usable(pod, attempt.holder.queue)
+                return nodes if domain is None else [node for node in nodes if node.name in domain]
+
+            found = misfit(attempt.pods, usable, ledger["node"])
+            return found or (misfit(attempt.pods, usable, ledger["node"], spread=True) if also_spread else None)
+
+        if attempt.domains is None:
+            return within(None)
+        found = list(map(within, attempt.domains or [frozenset()]))
+        return None if None in found else max(filter(None, found), key=lambda each: (each.placed, each.most_left))
+
+
+def counted_needs(needs: Amounts) -> list[tuple[str, Decimal]]:
+    """No queue's limit holds for the number of pods."""
+    return sorted((name, need) for name, need in needs.items() if name != "pods")
+
+
+def _sum(ledger: Ledger, account: Account, names: Iterable[str], resource: str) -> Decimal:
+    sums = ledger[account]
+    return sum((sums[name].get(resource, ZERO) for name in names if name in sums), ZERO)
+
+
+def attempt_of(holder: Holder, *, as_gang: bool) -> Attempt:
+    """For other work. Pods that are yet to be made are taken to be alike, and to be allowed on every node."""
+    group = holder.group
+    missing = max(1, group.minimum - len(holder.bound)) if group and as_gang and not group.started else 1
+    if holder.pending or not group:
+        return Attempt(holder, fewest_pods(holder.pending, missing))
+    each = {name: need / max(1, group.minimum) for name, need in group.needs.items()}
+    pod = Pod(group.namespace, "", "", group.name, group.queue, "", each, "", {})
+    return Attempt(holder, [pod] * min(missing, MOST_PODS), group.needs)
+
+
+def fewest_pods(pods: Iterable[Pod], count: int) -> list[Pod]:
+    return sorted(pods, key=lambda pod: sorted(pod.needs.items()))[:count]

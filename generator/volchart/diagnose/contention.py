@@ -1,0 +1,153 @@
+"""Causes that lie in other work. Only these say "wait", and only for work whose end is found to make room."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
+from volchart.checks.moved_pods import outgrown_pool
+from volchart.checks.remedies import kubectl
+from volchart.checks.rules import Rule
+from volchart.diagnose.attempt import Obstacle, Shortage
+from volchart.diagnose.devices import CARDS
+from volchart.diagnose.fit import misfit_text, takes_host_port
+from volchart.diagnose.no_eviction import borrowed_share, idle_preempt
+from volchart.diagnose.outlook import InTheWay
+from volchart.diagnose.quota import shortage_text
+from volchart.diagnose.waiting_gang import WaitingGang
+from volchart.errors import Finding
+from volchart.model.fields import list_at, map_at
+from volchart.model.holders import Holder
+from volchart.model.storage import claim_names
+from volchart.wording import listed
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_PLUGINS_WITH_OTHER_RULES = ("extender", "numa-aware", "tdm", "usage", "resourcequota")
+_MOST_COMMANDS = 3
+
+
+def other_work(gang: WaitingGang) -> Finding | None:
+    outlook = gang.outlook
+    if not outlook or not (obstacle := outlook.now):
+        return None
+    in_the_way = outlook.in_the_way if gang.looks_ahead else None
+    plain = _plain_cause(gang, obstacle, in_the_way)
+    if in_the_way and in_the_way.stalled:
+        return plain
+    running = [*in_the_way.ending, *in_the_way.lasting] if in_the_way else []
+    special = (
+        _left_on_other_nodes(gang, obstacle, plain)
+        or _taken_by_other_schedulers(gang, obstacle, plain)
+        or borrowed_share(gang, obstacle, plain)
+        or idle_preempt(gang, running, plain)
+    )
+    return replace(special, factors=plain.factors) if special else plain
+
+
+def _plain_cause(gang: WaitingGang, obstacle: Obstacle, in_the_way: InTheWay | None) -> Finding:
+    if isinstance(obstacle, Shortage):
+        rule = Rule.OVERCOMMITTED if obstacle.gate == "overcommit" else Rule.QUEUE_FULL
+        message, way_out = shortage_text(gang, obstacle, _promised_to(gang, obstacle)), obstacle.limit.way_out
+    else:
+        rule, message, way_out = Rule.NODES_FULL, misfit_text(gang, obstacle), "add nodes"
+    if not in_the_way:
+        unknown = "it is not known whether the end of other work would make room"
+        return gang.cause(
+            rule, message, f"{way_out}; {unknown if gang.looks_ahead else '`volchart why` names the work in its way'}"
+        )
+    if stalled := in_the_way.stalled:
+        rule = Rule.HELD_QUOTA if rule is not Rule.OVERCOMMITTED else rule
+        message += f"; {listed(map(_stalled_text, stalled), 3)}"
+    commands = [_command(each) for each in stalled[:_MOST_COMMANDS]]
+    found = gang.cause(rule, message, f"{_steps(gang, in_the_way)}, or {way_out}", *commands)
+    return replace(found, factors=frozenset(each.title for part in in_the_way for each in part))
+
+
+def _promised_to(gang: WaitingGang, shortage: Shortage) -> str:
+    assert gang.outlook
+    limits = gang.outlook.session.limits
+    if not (limits and shortage.promised):
+        return ""
+    queues = limits.families.get(shortage.limit.queue, limits.queues)
+    groups = (each for each in gang.state.groups if each.phase == "Inqueue" and each.queue in queues)
+    names = (
+        (each.owner or f"PodGroup {each.namespace}/{each.name}")
+        + f' in "{each.queue}"' * (each.queue != gang.queue_name)
+        for each in groups
+        if shortage.limit.resource in each.needs
+    )
+    return f" (to {told})" if (told := listed(names, 3)) else ""
+
+
+def _stalled_text(holder: Holder) -> str:
+    if not (holder.group and holder.group.admitted):
+        return f"{holder} can claim the same quota without being able to start"
+    return f"{holder} holds quota and {'does not start' if holder.pods else 'has no pods'}"
+
+
+def _command(stalled: Holder) -> str:
+    assert stalled.group
+    if stalled.pods or stalled.group.owner:
+        return shlex.join(["volchart", "why", f"podgroup/{stalled.group.name}", "-n", stalled.group.namespace])
+    return kubectl("delete", "podgroup", stalled.group.name, namespace=stalled.group.namespace)
+
+
+def _steps(gang: WaitingGang, in_the_way: InTheWay) -> str:
+    ending, lasting, stalled = in_the_way
+    own = gang.attempt.holder.title
+    names = listed("its own running pods" if each.title == own else each for each in ending)
+    steps = [f"mend or delete {listed(stalled)}"] * bool(stalled) + [f"scale down {listed(lasting)}"] * bool(lasting)
+    if steps:
+        return " and ".join(steps) + (f" (the end of {names} is needed too)" if ending else "")
+    if unknown := listed(_not_worked_out(gang)):
+        doubt = f"it is not known whether {unknown} would then let it start"
+        return f"the end of {names} would make that room, but {doubt}; ask for less"
+    return f"wait for {names} to end"
+
+
+def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
+    """Rules by which the scheduler could still refuse a node that has room."""
+    specs = [each["spec"] for each in gang.templates]
+    spreads = (each for spec in specs for each in list_at(spec, "topologySpreadConstraints"))
+    scheduler = gang.scheduler
+    for name, applies in {
+        "its pod affinity": any(
+            list_at(spec, "affinity", kind, _REQUIRED) for spec in specs for kind in ("podAffinity", "podAntiAffinity")
+        ),
+        "its topology spread": any(each.get("whenUnsatisfiable") == "DoNotSchedule" for each in spreads),
+        "its host ports": any(map(takes_host_port, gang.templates)),
+        "its volumes": any(_is_tied_to_nodes(gang, name) for each in gang.templates for name in claim_names(each)),
+        "its devices": any(spec.get("resourceClaims") for spec in specs)
+        or any(CARDS in pod.needs for pod in gang.attempt.pods),
+        "its subgroups": list_at(gang.group, "spec", "subGroupPolicy"),
+        "its network topology": gang.minds_topology and gang.surroundings.hypernodes is None,
+        "the scheduler's shard": scheduler and scheduler.flag("scheduler-sharding-mode") == "hard",
+        "the scheduler's config": scheduler and scheduler.volcano and not scheduler.config,
+    }.items():
+        if applies:
+            yield name
+    yield from (f"`{name}`" for name in _PLUGINS_WITH_OTHER_RULES if scheduler and name in scheduler.plugins)
+
+
+def _is_tied_to_nodes(gang: WaitingGang, claim: str) -> bool:
+    """A volume that many nodes can mount at once is on the network."""
+    modes = list_at(map_at(gang.state.storage.claims, claim), "spec", "accessModes")
+    return not any(mode.endswith("Many") for mode in modes)
+
+
+def _left_on_other_nodes(gang: WaitingGang, obstacle: Obstacle, plain: Finding) -> Finding | None:
+    """After a move, the pods on the old pool count against the size of the new one."""
+    if not (gang.scheduler and isinstance(obstacle, Shortage)):
+        return None
+    found = outgrown_pool(gang.queue_name, gang.scheduler, gang.state, {obstacle.limit.resource: obstacle.need})
+    return found and replace(found, hint=plain.hint)
+
+
+def _taken_by_other_schedulers(gang: WaitingGang, obstacle: Obstacle, plain: Finding) -> Finding | None:
+    """Waiting does not help against another scheduler's pods, as more of them may come."""
+    if not gang.scheduler or (isinstance(obstacle, Shortage) and obstacle.gate != "overcommit"):
+        return None
+    resource = obstacle.limit.resource if isinstance(obstacle, Shortage) else obstacle.resource
+    intruders = foreign_pods(gang.scheduler, gang.state)
+    found = any(resource in pod.needs for pod in intruders) and crowded_pool(gang.scheduler, intruders, gang.state)
+    return replace(found, message=f"{plain.message}; {found.message}") if found else None

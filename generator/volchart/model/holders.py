@@ -1,0 +1,107 @@
+"""What each piece of work holds of its nodes and its queue, booked as Volcano's scheduler books it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from volchart.model.pods import Group, Pod
+from volchart.model.resources import ZERO, Amounts, excess, total
+
+Account = Literal[
+    "node",  # what pods take of a node
+    "used",  # what a queue's pods with a node request
+    "elastic",  # the part of that which is above each PodGroup's minimum
+    "promised",  # what a queue keeps for PodGroups that were let in and have not got it yet
+    "backlog",  # the same as `overcommit` counts it, which is the whole minimum until the gang runs
+    "waiting",  # what a queue's pods without a node request
+]
+Entry = tuple[Account, str, Amounts]
+
+_KEEP_PODS_RUNNING = ("apps/ReplicaSet", "apps/StatefulSet", "apps/DaemonSet", "v1/ReplicationController", "v1/Node")
+
+
+@dataclass(frozen=True, eq=False)
+class Holder:
+    """A PodGroup with its pods, or a pod that has none."""
+
+    group: Group | None
+    pods: list[Pod]
+
+    @property
+    def title(self) -> str:
+        return f"PodGroup {self.group.namespace}/{self.group.name}" if self.group else f"Pod {self.pods[0]}"
+
+    def __str__(self) -> str:
+        return (self.group and self.group.owner) or self.title
+
+    @property
+    def queue(self) -> str:
+        return self.group.queue if self.group else ""
+
+    @cached_property
+    def bound(self) -> list[Pod]:
+        return [pod for pod in self.pods if pod.node]
+
+    @cached_property
+    def pending(self) -> list[Pod]:
+        return [pod for pod in self.pods if not pod.node and not pod.leaving]
+
+    @cached_property
+    def used(self) -> Amounts:
+        return total(pod.needs for pod in self.bound if not pod.leaving)
+
+    @property
+    def never_ends(self) -> bool:
+        return any(pod.controller in _KEEP_PODS_RUNNING and not pod.leaving for pod in self.pods)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [*(("node", pod.node, pod.needs) for pod in self.bound), *self._queue_entries()]
+
+    def _queue_entries(self) -> Iterator[Entry]:
+        if not (group := self.group):
+            return
+        yield "used", group.queue, self.used
+        yield "elastic", group.queue, excess(self.used, group.needs)
+        yield "waiting", group.queue, total(pod.needs for pod in self.pending)
+        lacking = excess(group.needs, self.used)
+        if group.phase == "Inqueue" or (group.phase == "Running" and len(self.bound) >= group.minimum):
+            yield "promised", group.queue, lacking
+            yield "backlog", group.queue, lacking if group.started else group.needs
+
+
+def holders_of(pods: Iterable[Pod], groups: Iterable[Group]) -> dict[str, Holder]:
+    members: dict[tuple[str, str], list[Pod]] = {}
+    holders = [Holder(each, members.setdefault((each.namespace, each.name), [])) for each in groups]
+    for pod in pods:
+        if (pod.namespace, pod.group) in members:
+            members[pod.namespace, pod.group].append(pod)
+        else:
+            holders.append(Holder(None, [pod]))
+    return {each.title: each for each in holders if each.pods or (each.group and not each.group.started)}
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The sums of some holders' entries, by account and then by node or queue."""
+
+    accounts: dict[Account, dict[str, Amounts]]
+
+    @classmethod
+    def of(cls, holders: Iterable[Holder]) -> "Ledger":
+        return cls({}).plus(holders)
+
+    def __getitem__(self, account: Account) -> dict[str, Amounts]:
+        return self.accounts.get(account, {})
+
+    def plus(self, holders: Iterable[Holder], sign: int = 1) -> "Ledger":
+        accounts = defaultdict(dict, {account: dict(sums) for account, sums in self.accounts.items()})
+        for account, name, amounts in (entry for each in holders for entry in each.entries):
+            before = accounts[account].get(name, {})
+            accounts[account][name] = before | {key: before.get(key, ZERO) + sign * n for key, n in amounts.items()}
+        return Ledger(accounts)
+
+    def minus(self, holders: Iterable[Holder]) -> "Ledger":
+        return self.plus(holders, -1)
