@@ -11,6 +11,7 @@ from tests.workloads.samples import GROUP, MIN_MEMBER, deployment, job, manifest
 pytestmark = pytest.mark.xdist_group("stuck")
 
 DEVICES = "resource.k8s.io/v1"
+RECLAIMING = ["enqueue", "allocate", "backfill", "reclaim"]
 GPU = "example.com/gpu"
 
 
@@ -64,8 +65,12 @@ def command(ward, action, name):
     ward.cluster.create(about | {"action": action, "target": target})
 
 
+def state_of(ward, name):
+    return ward.cluster.get("Queue", name).get("status", {}).get("state", "")
+
+
 def wait_until_shut(ward, name):
-    bed.wait_for(lambda: ward.cluster.get("Queue", name)["status"]["state"] != "Open", "the queue to close")
+    bed.wait_for(lambda: state_of(ward, name).startswith("Clos"), "the queue to close")
 
 
 # The scheduler, the queue and the PodGroup
@@ -115,6 +120,7 @@ def test_a_queue_that_does_not_exist(ward):
 def test_a_closed_queue(ward):
     ward.nodes()
     ward.submit(queue("shut"))
+    bed.wait_for(lambda: state_of(ward, "shut") == "Open", "the queue to open")
     command(ward, "CloseQueue", "shut")
     wait_until_shut(ward, "shut")
     ward.submit(single("shut"))
@@ -372,13 +378,17 @@ def test_a_gang_that_no_hypernode_holds(ward):
 # Volumes and devices
 
 
+def volume(name, class_name):
+    spec = {"storageClassName": class_name, "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}}
+    spec |= {"hostPath": {"path": f"/{name}"}, "claimRef": {"name": name, "namespace": "default"}}
+    return manifest("v1", "PersistentVolume", spec, name)
+
+
 def test_a_volume_claim_that_does_not_exist(ward):
     ward.nodes()
     ward.submit(single(**mounting("share")))
     ward.stuck("pod/work", "volume-not-ready", '"share" does not exist', advice="create the claim")
-    share = claim("share", "")
-    volume = share["spec"] | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/share"}, "resources": None}
-    ward.submit(manifest("v1", "PersistentVolume", volume, "share"), share)
+    ward.submit(volume("share", ""), claim("share", ""))
     ward.runs("pod/work")
 
 
@@ -393,10 +403,7 @@ def test_a_claim_from_a_provisioner_with_no_driver(ward):
     # The scheduler now picks a node and asks the provisioner, whose part the test plays, for a volume there.
     chosen = "volume.kubernetes.io/selected-node"
     bed.wait_for(lambda: chosen in ward.cluster.get("pvc", "data")["metadata"].get("annotations", {}), "a node")
-    volume = claim("data", "nfs")["spec"] | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}
-    ward.submit(
-        manifest("v1", "PersistentVolume", volume | {"claimRef": {"name": "data", "namespace": "default"}}, "data")
-    )
+    ward.submit(volume("data", "nfs"))
     ward.runs("deploy/work")
 
 
@@ -426,9 +433,9 @@ def test_a_device_claim_that_does_not_exist(ward):
     ward.nodes()
     offer_devices(ward, "a", 1)
     ward.submit(CARD_CLASS, CLAIMING)
-    ward.stuck("pod/work", "device-unavailable", 'ResourceClaim "cards" does not exist', advice="create it")
+    ward.stuck("pod/work", "device-unavailable", 'ResourceClaim "cards" does not exist', advice="make the pods again")
     ward.submit(device_claim())
-    ward.runs("pod/work")
+    again(ward, CLAIMING)
 
 
 def test_a_device_class_that_does_not_exist(ward):
@@ -544,7 +551,8 @@ def test_a_job_that_can_never_start_holds_the_quota(ward):
 def test_another_queues_backlog_trips_overcommit(ward):
     ward.nodes("weights", "a", {"rack": "a"})
     ward.nodes("weights", "b", {"rack": "b"})
-    for name in ("one", "two", "three"):
+    ward.start(gang("heavy", "one", "weights", replicas=1, cpu=5, nodeSelector={"rack": "a"}))
+    for name in ("two", "three"):
         ward.submit(gang("heavy", name, "weights", replicas=1, cpu=5, nodeSelector={"rack": "a"}))
     let_in(ward, 2)
     ward.submit(gang("light", scheduler="weights", replicas=1, cpu=6, nodeSelector={"rack": "b"}))
@@ -587,8 +595,8 @@ def test_another_schedulers_pods_fill_the_pool(ward):
     ward.nodes(names="a")
     ward.start(single(None, "visitor", None, cpu=7, nodeName="a"))
     ward.submit(single(cpu=2))
-    ward.stuck("pod/work", "foreign-pods", "default/visitor", advice="delete those pods")
-    ward.cluster.delete("Pod", "visitor", grace=0)
+    ward.stuck("pod/work", "foreign-pods", "default/visitor", advice="add nodes")
+    ward.nodes(names="b")
     ward.runs("pod/work")
 
 
@@ -597,13 +605,22 @@ def test_a_borrower_and_no_reclaim(ward):
     ward.start(gang("greedy", "borrower", replicas=4, cpu=4))
     ward.submit(gang("owed", cpu=2))
     words = 'while "greedy" uses 16 against its 8, and "volcano" has no action `reclaim`'
-    found = ward.stuck("vcjob/work", "borrowed-share", words, advice="add `reclaim` to its actions", wait=True)
-    assert "set `enableReclaimable: false` on `gang`" in found["hint"]
-    actions = ["enqueue", "allocate", "backfill", "reclaim"]
-    ward.apply("volcano", lambda entry: entry.update(actions=actions))
+    ward.stuck("vcjob/work", "borrowed-share", words, advice="add `reclaim` to its actions", wait=True)
+    ward.apply("volcano", lambda entry: entry.update(actions=RECLAIMING))
+    ward.runs("vcjob/work")
+
+
+def test_a_borrower_whose_gang_has_only_its_minimum(ward):
+    def in_one_tier(**switches):
+        plugins = [{"name": "gang", **switches}, {"name": "predicates"}, {"name": "capacity"}]
+        return lambda entry: entry.update(actions=RECLAIMING, tiers=[{"plugins": plugins}])
+
+    ward.apply("volcano", in_one_tier())
+    ward.nodes()
+    ward.start(gang("greedy", "borrower", replicas=4, cpu=4))
+    ward.submit(gang("owed", cpu=2))
     ward.stuck("vcjob/work", "borrowed-share", "needs all its pods", advice="enableReclaimable: false", wait=True)
-    plugins = [{"name": "gang", "enableReclaimable": False}]
-    ward.apply("volcano", lambda entry: entry.update(actions=actions, plugins=plugins))
+    ward.apply("volcano", in_one_tier(enableReclaimable=False))
     ward.runs("vcjob/work")
 
 

@@ -126,5 +126,7 @@ class Ward(Clinic):
             return not cluster.list("Pod", "default") and not cluster.list("PodGroup")
 
         self.stack.kubelet.wait_for(is_empty, "the work to go", interval=0.3)
+        for each in cluster.list("ResourceClaim"):  # no controller runs that would release it
+            cluster.patch("ResourceClaim", each["metadata"]["name"], {"metadata": {"finalizers": None}})
         for kind in LITTER:
             cluster.request("DELETE", cluster.resource(kind).path("default"))

@@ -27,8 +27,9 @@ def unmet_claim(gang: WaitingGang) -> Finding | None:
             continue
         if name not in known:
             message = f'its {kind} "{name}" does not exist in the namespace {gang.namespace}'
+            hint = "create it, and then make the pods again, as Volcano is slow to try them anew"
             return gang.cause(
-                Rule.DEVICE_UNAVAILABLE, message, f"create it, or {suggest(name, known, 'correct the name')}"
+                Rule.DEVICE_UNAVAILABLE, message, f"{hint}; {suggest(name, known, 'or correct the name')}"
             )
         if not map_at(known[name], "status", "allocation"):
             for fault, hint in _faults(gang, list_at(known[name], *path, "devices", "requests")):
