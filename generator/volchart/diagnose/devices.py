@@ -27,7 +27,7 @@ def unmet_claim(gang: WaitingGang) -> Finding | None:
             continue
         if name not in known:
             message = f'its {kind} "{name}" does not exist in the namespace {gang.namespace}'
-            hint = "create it, and then make the pods again, as Volcano is slow to try them anew"
+            hint = "create it, and then make the pods again, as Volcano may have given them up"
             return gang.cause(
                 Rule.DEVICE_UNAVAILABLE, message, f"{hint}; {suggest(name, known, 'or correct the name')}"
             )

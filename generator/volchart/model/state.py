@@ -15,8 +15,8 @@ from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind,
 from volchart.model.components import Component
 from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
-from volchart.model.labels import NAMESPACE_QUEUES_ANNOTATION
 from volchart.model.holders import Holder, Ledger, holders_of
+from volchart.model.labels import NAMESPACE_QUEUES_ANNOTATION
 from volchart.model.nodes import Node
 from volchart.model.objects import Lease, ObjectRef, annotations_of, is_queue
 from volchart.model.owners import ReleaseKey, disowned
