@@ -298,6 +298,26 @@ def test_an_older_clusters_certificate_is_accepted_as_kubectl_accepts_it_and_sti
             reach({"certificate-authority": "tls.key"})
 
 
+@pytest.mark.parametrize("insecure", [False, True])
+def test_an_inline_client_key_stays_in_no_file_that_a_kill_would_leave(site, tmp_path, monkeypatch, insecure):
+    write_certificate(tmp_path, "IP:127.0.0.1")
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "ca.crt")
+    tls.load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
+    tls.verify_mode = ssl.CERT_REQUIRED
+    files = {"client-certificate-data": "tls.crt", "client-key-data": "tls.key"}
+    user = {key: base64.b64encode((tmp_path / name).read_bytes()).decode() for key, name in files.items()}
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    with Relay(site.cluster, tls) as relay:
+        cluster = {"server": f"https://127.0.0.1:{relay.port}", "certificate-authority": "ca.crt"}
+        config = kubeconfig(
+            site, tmp_path / "config", cluster=cluster | {"insecure-skip-tls-verify": insecure}, user=user
+        )
+        for _ in range(2):
+            assert connect(config).get(kinds.NAMESPACE, "default")
+            assert [b"PRIVATE KEY" in file.read_bytes() for file in scratch.iterdir()] == [False]
+
+
 def test_endless_throttling_ends_in_an_error(relay):
     kube = connect(relay.kubeconfig)
     relay.before = lambda request: Fault(429, {"message": "too many requests"}, (("Retry-After", "0"),))

@@ -1,9 +1,12 @@
 import base64
+import contextlib
 import itertools
 import json
 import os
 import shlex
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -200,6 +203,41 @@ def test_a_cancelled_run_leaves_no_login_behind(registry, path, team, tmp_path):
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as child:
             child.communicate(PASSWORD.encode())
     assert (child.returncode, len(logins), list(scratch.iterdir())) == (143, 1, [])
+
+
+@pytest.mark.parametrize("system", ["linux", "other"])
+def test_a_killed_run_leaves_no_login_behind(private_registry, path, team, tmp_path, system):
+    (scratch := tmp_path / "scratch").mkdir()
+
+    def kill_at_the_first_upload(method, url):
+        if method == "PUT":  # by now it has logged in
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+
+    script = (
+        "import os\nfrom volchart.cli.main import main\n" + "del os.memfd_create\n" * (system == "other") + "main()"
+    )
+    with faulty(private_registry, kill_at_the_first_upload) as host:
+        env = os.environ | {"PATH": path_with(bed.Helm(4)), "TMPDIR": str(scratch)}
+        command = [sys.executable, "-c", script, "publish", team, f"oci://{host}/{path}", "--plain-http", *LOGIN]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, start_new_session=True) as child:
+            child.communicate(PASSWORD.encode())
+    left = b"".join(file.read_bytes() for file in scratch.rglob("*") if file.is_file())
+    assert (child.returncode, bool(left)) == (-signal.SIGKILL, True)
+    for form in (PASSWORD.encode(), json.dumps(PASSWORD).encode(), base64.b64encode(f"{USER}:{PASSWORD}".encode())):
+        assert form not in left
+
+
+@pytest.mark.parametrize("system", ["linux", "other"])
+def test_a_login_for_one_run_serves_helm_3_and_cosign(
+    publish, private_registry, path, team, tmp_path, monkeypatch, system
+):
+    if system == "other":
+        monkeypatch.delattr(os, "memfd_create")
+    key, _ = make_keys(tmp_path, "team")
+    with no_way_out() as (env, _):
+        done = publish(team, private_registry.url(path), *LOGIN, "--sign-key", key, helm=bed.Helm(3), env=env)
+    assert field(done, "signature") == {"spark-scheduler": "signed"}
 
 
 def test_the_password_reaches_no_command_line_and_stays_in_no_file(

@@ -65,7 +65,7 @@ def command(
     stack = console.load(profile)
     access = Access(plain_http, ca_file, cert_file, key_file, username, _password() if password_stdin else "")
     keys = Keys(sign_key, verify_key)
-    with interruptible():  # so that a cancelled job leaves no login in the temporary folder
+    with interruptible():  # so that a cancelled job leaves no temporary folder
         charts = publish_stack(
             stack, destination, access, keys, shared_charts=shared_charts, dry_run=dry_run, progress=console.progress
         )

@@ -1,6 +1,5 @@
 """Charts in an OCI registry, through Helm, so that its logins, Docker's and their credential helpers all work."""
 
-import base64
 import contextlib
 import hashlib
 import json
@@ -15,13 +14,14 @@ from typing import TypeVar
 
 from volchart.errors import VolchartError
 from volchart.helm.adapter import chart_folder
+from volchart.helm.login import lent_login
 from volchart.helm.program import HelmError, HelmOutput, run_helm
 
 # Seconds before each further try. Within one try, Helm itself waits out a 429 or 5xx for a moment.
 RETRY_DELAYS = (1, 3, 8)
 TIMEOUT_SECONDS = 180
 
-_DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
+DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
 _STATUS = r"(status code|:) "  # before an HTTP status; the second is the wording of Helm 3.17
 _PASSING = re.compile(
     rf"{_STATUS}(408|429|500|502|503|504)\b|connection (refused|reset)|broken pipe|: (unexpected )?EOF"
@@ -29,7 +29,7 @@ _PASSING = re.compile(
 )
 _HINTS = {
     rf"credential not found|authorization failed|{_STATUS}401\b": "log in with `helm registry login {host}`, or check"
-    " --username and the password",
+    " --username and the password; some registries also answer so to a path with more levels than they allow",
     rf"{_STATUS}403\b": "check that this login may read and write there, and that the project exists",
     r"HTTP response to HTTPS client": "it serves plain HTTP: pass --plain-http",
     r"certificate required|bad certificate": "it wants a client certificate: pass --cert-file and --key-file",
@@ -69,17 +69,18 @@ class Stored:
 class Registry:
     """Use `open_registry`. A repository is written without a scheme."""
 
-    def __init__(self, host: str, access: Access, scratch: Path) -> None:
+    def __init__(self, host: str, access: Access, scratch: Path, lifetime: contextlib.ExitStack) -> None:
         self.host, self.access, self._scratch = host, access, scratch
         # The manifest records the archive's time in local time, and a cache must not answer for the registry.
         self._env = {"TZ": "UTC", "HELM_CONTENT_CACHE": str(scratch / "cache"), "HELM_DEBUG": "false"}
         self._login = scratch / "login/config.json"
         self._login.parent.mkdir()
+        self._login_env: dict[str, str] = {}
         if access.username is not None:
-            # In a file, in a private folder, because any user of the machine can read a command line.
-            auth = base64.b64encode(f"{access.username}:{access.password}".encode()).decode()
-            self._login.write_text(json.dumps({"auths": {_login_key(host): {"auth": auth}}}))
-            self._env["HELM_REGISTRY_CONFIG"] = str(self._login)
+            # Not in flags, because any user of the machine can read a command line.
+            login = lent_login(self._login, _login_key(host), access.username, access.password)
+            self._login_env = lifetime.enter_context(login)
+            self._env |= {"HELM_REGISTRY_CONFIG": str(self._login), **self._login_env}
 
     def find(self, repository: str, version: str) -> Stored | None:
         """None only if the registry itself says that it has no such version."""
@@ -118,7 +119,7 @@ class Registry:
             if not _has_login(helms, _login_key(self.host)):
                 return {}
             self._login.symlink_to(helms.resolve())
-        return {"DOCKER_CONFIG": str(self._login.parent)}
+        return {"DOCKER_CONFIG": str(self._login.parent), **self._login_env}
 
     def _find(self, repository: str, version: str) -> Stored | None:
         # Only the manifest's 404 is worded so. A missing login, and a missing blob, also end in "not found".
@@ -162,8 +163,8 @@ class Registry:
 @contextlib.contextmanager
 def open_registry(host: str, access: Access) -> Iterator[Registry]:
     try:
-        with tempfile.TemporaryDirectory(prefix="volchart-") as scratch:
-            yield Registry(host, access, Path(scratch))
+        with tempfile.TemporaryDirectory(prefix="volchart-") as scratch, contextlib.ExitStack() as lifetime:
+            yield Registry(host, access, Path(scratch), lifetime)
     except OSError as error:
         raise VolchartError(f"cannot use a temporary folder: {error}", "free some space, or set TMPDIR") from None
 
@@ -191,7 +192,7 @@ def sha256_digest(content: bytes) -> str:
 
 
 def _login_key(host: str) -> str:
-    return "https://index.docker.io/v1/" if host in _DOCKER_HUB else host
+    return "https://index.docker.io/v1/" if host in DOCKER_HUB else host
 
 
 def _has_login(config_file: Path, key: str) -> bool:

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import ssl
+import threading
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from logging.handlers import BufferingHandler
@@ -24,6 +25,7 @@ from volchart.kube.errors import KubeError, UnauthorizedError
 
 CONNECTIONS = 8
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
+_KEY_COPIES = threading.Lock()  # connections with the same key share the library's copy of it
 _CHOOSE = "pass --kubeconfig, or set KUBECONFIG"
 
 
@@ -112,8 +114,19 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
         raise KubeError(f'the cluster of context "{context}" has no server in {source}', _CHOOSE)
     cluster["server"] = _server_url(cluster["server"], context)
     namespace = chosen.get("namespace") or "default"
-    connection = _connection(_log_in(loader, user, context), context, namespace, cluster, user)
+    with _KEY_COPIES:
+        settings = _log_in(loader, user, context)
+        try:
+            connection = _connection(settings, context, namespace, cluster, user)
+        finally:
+            _remove_copied_key(settings)
     return replace(connection, expiry=getattr(loader, "expiry", None))
+
+
+def _remove_copied_key(settings: Configuration) -> None:
+    """The library copies an inline key to a temporary file until the exit, which a killed run never reaches."""
+    if settings.key_file and settings.key_file in getattr(kube_config, "_temp_files", {}).values():
+        Path(settings.key_file).unlink(missing_ok=True)
 
 
 def _entry(files: list[dict[str, Any]], kind: str, name: str | None) -> dict[str, Any]:
@@ -165,14 +178,16 @@ def _connection(
     tls = None
     if not settings.verify_ssl:
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-    elif settings.host.startswith("https://"):
+    if settings.host.startswith("https://"):
         tls = settings.proxy_ssl_context = _tls(settings)
     return Connection(settings, _headers(settings, user), tls, context, namespace)
 
 
 def _tls(settings: Configuration) -> ssl.SSLContext:
     """Verifies as kubectl does. Python 3.13 would also demand an Authority Key Identifier, which old clusters lack."""
-    tls = ssl.create_default_context(cafile=settings.ssl_ca_cert)
+    tls = ssl.create_default_context(cafile=settings.ssl_ca_cert if settings.verify_ssl else None)
+    if not settings.verify_ssl:  # the kubeconfig says insecure-skip-tls-verify
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
     tls.hostname_checks_common_name = False
     if settings.cert_file:
