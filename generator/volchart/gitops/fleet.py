@@ -76,6 +76,7 @@ def load_fleet(
     clusters, warnings, shared = [], set[Finding](), SharedCharts()
     loaded: dict[tuple[str, ...], Cluster] = {}
     files_by_profile: dict[str, Path | None] = {}
+    profiles_by_repository: dict[str, str] = {}
     for name, references in sorted(profiles_by_cluster.items(), key=lambda item: item[0] or ""):
         if name is not None:
             check_name("the cluster name", name)
@@ -86,6 +87,7 @@ def load_fleet(
                 warnings.update(stack.warnings)
                 if settings.registry and not settings.shared_charts:
                     _claim_name(stack, files_by_profile, settings.registry)
+                    _claim_repositories(stack, profiles_by_repository, settings.registry)
                     warnings.update(_unpublished(stack, settings.registry))
             loaded[key] = _cluster_of(stacks, settings, shared)
         clusters.append(replace(loaded[key], name=name))
@@ -155,6 +157,14 @@ def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry
             f" so their charts would share oci://{registry.folder(name)}"
         )
         raise VolchartError(message, "give each profile a name of its own")
+
+
+def _claim_repositories(stack: Stack, profiles_by_repository: dict[str, str], registry: Destination) -> None:
+    for release in stack.releases:
+        repository = registry.repository(release.profile, release.name)
+        if (first := profiles_by_repository.setdefault(repository, release.profile)) != release.profile:
+            message = f'Docker Hub has no folders, so "{first}" and "{release.profile}" would share oci://{repository}'
+            raise VolchartError(message, "pass --shared-charts, here and to `volchart publish`")
 
 
 def _unpublished(stack: Stack, registry: Destination) -> list[Finding]:

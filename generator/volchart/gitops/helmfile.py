@@ -31,7 +31,8 @@ def _release(release: Release, namespaces: dict[str, str], cluster: Cluster, set
     entry: dict[str, Any] = {"name": release.name, "namespace": release.namespace}
     chart = cluster.chart_of(release)
     if settings.registry:
-        entry |= {"chart": f"{_REPOSITORY}/{chart.registry_folder}/{chart.name}", "version": chart.version}
+        below = settings.registry.repository(chart.registry_folder, chart.name).removeprefix(settings.registry.base)
+        entry |= {"chart": f"{_REPOSITORY}{below}", "version": chart.version}
     else:
         path = cluster.relative(chart.path)
         entry |= {"chart": path if path.startswith("../") else f"./{path}", "skipDeps": True}

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from volchart.errors import VolchartError
+from volchart.helm.registry import DOCKER_HUB
 
 SHARED_FOLDER = "shared.charts"  # beside the profiles' folders, whose names cannot hold a dot
 
@@ -36,7 +37,17 @@ class Destination:
             if not re.fullmatch(_PATH_PART, part):
                 hint = "use lower-case letters and digits, joined by '.', '_' or '-', and give no tag"
                 raise VolchartError(f'"{part}" in {url} cannot be part of a repository name', hint)
+        if host.lower() in DOCKER_HUB and len(path) > 1:
+            message = (
+                f"Docker Hub allows only an account and a repository in a path, so {url} leaves no room for a chart"
+            )
+            raise VolchartError(message, f"write oci://{host}/{path[0]}")
         return cls(host.lower(), tuple(path))
+
+    @property
+    def is_flat(self) -> bool:
+        """Docker Hub has no level left for a profile's folder, so the charts lie directly in the account."""
+        return self.host in DOCKER_HUB and bool(self.path)
 
     @property
     def base(self) -> str:
@@ -44,7 +55,7 @@ class Destination:
         return "/".join((self.host, *self.path))
 
     def folder(self, profile: str) -> str:
-        return f"{self.base}/{profile}"
+        return self.base if self.is_flat else f"{self.base}/{profile}"
 
     def repository(self, profile: str, chart: str) -> str:
         name = f"{self.folder(profile)}/{chart}"
