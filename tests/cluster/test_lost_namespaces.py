@@ -4,7 +4,7 @@ import pytest
 
 from tests import bed
 from tests.bed.cluster import MUTATING_POLICIES
-from tests.cluster.site import Site, actions, codes, full_stack, scheduler
+from tests.cluster.site import Site, actions, codes, full_stack, scheduler, scheduler_only
 
 TEAM = {"name": "ads", "scheduler": "spark", "namespaces": ["ads"], "queues": [{"name": "ads"}], "groups": ["ads"]}
 ADMISSION = {"failurePolicy": "Ignore"}
@@ -56,3 +56,26 @@ def test_doctor_names_the_leftovers_and_prune_and_uninstall_remove_them(site):
     lose(site, "volcano-system")
     site.uninstall(WITHOUT_SPARK)
     assert (labelled(site), site.uids("CustomResourceDefinition", "Queue")) == (set(), kept)
+
+
+@pytest.mark.parametrize("engine", ["", "Flux"])
+def test_doctor_advises_the_users_own_profile_for_a_lost_control_plane(site, engine):
+    """With the schedulers in another profile, nothing of its own is left but cluster roles and webhooks."""
+    own = {key: PROD[key] for key in ("apiVersion", "name", "volcano", "admission")} | {"type": "control-plane"}
+    team = scheduler_only(scheduler("flink", "streams"))
+    site.apply(PROD)
+    site.uninstall(PROD)
+    site.apply(own)
+    site.apply(team)
+    for role in site.cluster.list("ClusterRole", labels="volchart.io/profile=prod") if engine else ():
+        marks = {"helm.toolkit.fluxcd.io/name": "volcano-control-plane"}
+        site.cluster.patch("ClusterRole", role["metadata"]["name"], {"metadata": {"labels": marks}})
+    lose(site, "volcano-system")
+    findings = site.run("doctor", own, "-o", "json", code=1).json()["findings"]
+    lost = {each["rule"]: each for each in findings if each["rule"] in ("no-controller", "webhook-without-backend")}
+    assert len(lost) == 2
+    for finding in lost.values():
+        assert 'the profile "prod"' in finding["hint"]
+        assert ("to Git, and see that Flux syncs it" in finding["hint"]) == bool(engine)
+        assert finding["commands"] == ([] if engine else [f"volchart apply {site.write(own)}"])
+    site.uninstall(team)

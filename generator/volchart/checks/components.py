@@ -6,13 +6,15 @@ from typing import TypeVar
 
 from volchart.catalog.webhooks import POD_VALIDATION
 from volchart.checks.registry import check
-from volchart.checks.remedies import add_flags, in_profile, kubectl_on
+from volchart.checks.remedies import add_flags, in_profile, kubectl_on, restore_control_plane
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER
 from volchart.model.components import Component
 from volchart.model.fields import text_at
 from volchart.model.objects import Lease
+from volchart.model.owners import profile_of
+from volchart.model.roles import is_for_users
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState, PlannedState
 from volchart.wording import listed, quoted
@@ -127,7 +129,10 @@ def _prune(state: ClusterState, rival: Component) -> str:
 def no_controller(state: ClusterState) -> Iterator[Finding]:
     if state.knows_all_components and state.volcano_schedulers and not any(c.runs_jobs for c in state.components):
         message = "no Volcano controller runs in this cluster, so no queue will open and no job will start"
-        yield Rule.NO_CONTROLLER.about("the control plane", message, Remedy("install a control-plane profile"))
+        # Its cluster roles outlive a control plane whose namespace was deleted.
+        former = next(filter(None, map(profile_of, filter(is_for_users, state.cluster_roles))), "")
+        remedy = restore_control_plane(former) if former else Remedy("install a control-plane profile")
+        yield Rule.NO_CONTROLLER.about("the control plane", message, remedy)
 
 
 @check(ClusterState)

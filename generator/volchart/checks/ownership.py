@@ -73,7 +73,7 @@ def lost_releases(state: ClusterState) -> Iterator[Finding]:
                 f'install the profile "{profile_of(found[0])}" again to restore the release; '
                 "if the profile no longer has it, `--prune` removes these"
             )
-            yield Rule.LOST_RELEASE.about(f"Helm release {key}", message, Remedy(hint))
+            yield Rule.LOST_RELEASE.about(f"Helm release {key}", message, Remedy(hint, profile=profile_of(found[0])))
 
 
 def _unfinished(state: PlannedState, live: LiveRelease) -> Iterator[Finding]:

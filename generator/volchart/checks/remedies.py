@@ -57,6 +57,17 @@ def apply_again(component: Component) -> Remedy:
     return Remedy(f'restore it from the profile "{component.profile}"', profile=component.profile)
 
 
+def restore_control_plane(profile: str) -> Remedy:
+    return Remedy(f'restore the control plane from the profile "{profile}"', profile=profile)
+
+
+def without_kube_system(namespace: str, kind: str) -> str:
+    """The way round a refusal of the one object that a chart puts in kube-system. Empty for any other."""
+    if (namespace, kind) != ("kube-system", "RoleBinding"):
+        return ""
+    return "where kube-system is closed, as on GKE Autopilot, give each kube-scheduler `authenticationLookup: false`"
+
+
 def add_flags(component: Component, *flags: str) -> Remedy:
     hint = f"add {' '.join(flags)} to {component}"
     if release := release_of(component.workload):

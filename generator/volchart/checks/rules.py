@@ -47,6 +47,7 @@ class Rule(Enum):
 
     CRD_AT_RISK = "doctor", "Uninstalling a Helm release would delete Volcano's CRDs"
     LOST_RELEASE = "plan doctor", "Objects remain of a release whose namespace was deleted", "warning"
+    AGGREGATED_ROLE = "doctor", "Aggregation spreads or replaces the rights of a chart's ClusterRole", "warning"
     CRD_MISSING = _CLUSTER, "A CRD that the scheduler waits for is not installed"
     WEBHOOK_WITHOUT_BACKEND = "doctor", "A Volcano webhook has nothing behind it"
     CERTIFICATE_EXPIRING = "doctor", "The webhook certificate has ended or is near its end"

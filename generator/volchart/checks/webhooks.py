@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from volchart.checks.registry import check
-from volchart.checks.remedies import apply_again, bring_up, kubectl
+from volchart.checks.remedies import apply_again, bring_up, kubectl, restore_control_plane
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model.fields import list_at
@@ -38,6 +38,8 @@ def _consequence(registrations: list[Registration]) -> str:
 
 def _revive(target: WebhookService) -> Remedy:
     admission = target.admission
+    if not admission and (profile := target.registrations[0].profile):
+        return restore_control_plane(profile)
     if not admission:
         hint = "no admission program is left, so delete the registrations, or install the control plane again"
         return Remedy(hint, (_delete(target.registrations),))

@@ -15,6 +15,7 @@ from volchart.live.leftovers import with_leftovers
 from volchart.live.reader import Reader
 from volchart.live.state import (
     read_state,
+    with_cluster_roles,
     with_crd_releases,
     with_crds,
     with_namespaces,
@@ -39,6 +40,7 @@ _PARTS = (
     with_storage,
     with_pods,
     with_leftovers,
+    with_cluster_roles,
 )
 
 

@@ -8,6 +8,7 @@ from volchart.model.component_kinds import ADMISSION
 from volchart.model.components import Component
 from volchart.model.fields import list_at, map_at, text_at
 from volchart.model.objects import annotations_of, name_of
+from volchart.model.owners import profile_of
 from volchart.model.state import LiveState
 from volchart.model.webhooks import Registration, ServingCertificate, WebhookService
 
@@ -20,7 +21,7 @@ def with_webhook_services(reader: Reader, state: LiveState) -> LiveState:
             for hook in list_at(configuration, "webhooks"):
                 service = map_at(hook, "clientConfig", "service")
                 if service and (hook["name"].endswith(".volcano.sh") or name.startswith("volcano-admission-service")):
-                    registration = Registration(f"{kind.name.lower()}/{name}", hook)
+                    registration = Registration(f"{kind.name.lower()}/{name}", hook, profile_of(configuration))
                     callers.setdefault((service["namespace"], service["name"]), []).append(registration)
     services = [_service(reader, state, *place, registrations) for place, registrations in callers.items()]
     return replace(state, webhook_services=services)

@@ -70,7 +70,8 @@ def readable(
 
 def deliverer_of(kube: Kube, profile: str) -> Deliverer:
     """What installs the profile's releases here. For one that has none yet, that is `apply`."""
-    by_kind = readable(kube, profile, TELLING_KINDS, metadata_only=True)
+    # Cluster roles outlive a deleted namespace.
+    by_kind = readable(kube, profile, (*TELLING_KINDS, kinds.CLUSTER_ROLE), metadata_only=True)
     objects = [each for found in by_kind.values() for each in found.values()]
     if engine := next(filter(None, map(gitops_engine, objects)), ""):
         return Deliverer(engine)

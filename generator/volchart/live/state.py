@@ -122,6 +122,10 @@ def with_namespaces(reader: Reader, state: LiveState) -> LiveState:
     return replace(state, namespaces=reader.named(kinds.NAMESPACE, metadata_only=True) or {})
 
 
+def with_cluster_roles(reader: Reader, state: LiveState) -> LiveState:
+    return replace(state, cluster_roles=list(reader.stream(kinds.CLUSTER_ROLE) or ()))
+
+
 def with_namespace_queues(reader: Reader, state: LiveState) -> LiveState:
     return with_namespaces(reader, state) if state.reads_namespaces else state
 

@@ -44,6 +44,7 @@ class ClusterState:
     namespaces: Mapping[str, Manifest] = field(default_factory=dict)
     crds: Mapping[str, Manifest] | None = None  # Volcano's; only their metadata is sure to be there
     leftovers: Mapping[ReleaseKey, list[Manifest]] = field(default_factory=dict)  # of releases that have no record
+    cluster_roles: Sequence[Manifest] = ()
     group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
     # What components refer to, as far as it could be read: a Secret's type, or None for an object that does not exist.
     references: Mapping[ObjectRef, str | None] = field(default_factory=dict)

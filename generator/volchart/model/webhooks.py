@@ -12,6 +12,7 @@ from volchart.model.objects import ObjectRef
 class Registration(NamedTuple):
     reference: str  # as kubectl takes it
     hook: dict[str, Any]
+    profile: str = ""
 
     @property
     def path(self) -> str:

@@ -1,6 +1,7 @@
 """Sends each planned write as a dry run. Helm's own dry run validates no object against the live one."""
 
 from volchart.checks.api_server import immutable_changes
+from volchart.checks.remedies import without_kube_system
 from volchart.checks.rules import Rule
 from volchart.deploy.plan.field_diff import changes
 from volchart.errors import Finding
@@ -35,7 +36,8 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
         except KubeError as error:
             # What another namespace's policies or quotas say does not count.
             final = f'"{ref.name}" is invalid' in error.reason if homeless else error.status in (400, 403, 422)
-            return Rule.REFUSED.finding(f"the cluster would refuse {ref}: {error.reason}") if final else None
+            hint = without_kube_system(ref.namespace, ref.kind)
+            return Rule.REFUSED.finding(f"the cluster would refuse {ref}: {error.reason}", hint) if final else None
 
     writes = [
         change

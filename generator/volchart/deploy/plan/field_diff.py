@@ -5,15 +5,21 @@ from typing import Any
 
 from volchart.files.manifests import Manifest
 from volchart.model.changes import FieldChange
-from volchart.model.fields import map_at, value_at
+from volchart.model.fields import list_at, map_at, value_at
 from volchart.model.labels import CHART_LABEL
 from volchart.model.objects import annotations_of, labels_of
 from volchart.model.resources import quantity
+from volchart.model.roles import is_aggregating, is_for_users
 
 Path = tuple[str, ...]
 
 # Filled in by the API server or by a running program, and lost if an update leaves them out.
 _ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
+_AKS_EXPRESSIONS = (
+    {"key": "control-plane", "operator": "NotIn", "values": ["true"]},
+    {"key": "control-plane", "operator": "DoesNotExist"},  # on older clusters
+    {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]},
+)
 _ANY = object()
 # By field name. A tuple holds the defaults of several fields of that name.
 SERVER_DEFAULTS: dict[str, object] = {
@@ -75,7 +81,18 @@ def restored(desired: Manifest, live: Manifest | None, installed: Manifest | Non
             wanted = desired["metadata"].get(section) or {}
             entries = whole["metadata"].get(section, {}).items()
             whole["metadata"][section] = {k: v for k, v in entries if k in wanted or not k.startswith("volchart.io/")}
+    if live["kind"] == "ClusterRole":
+        _stop_aggregation(whole, desired)
     return whole
+
+
+def _stop_aggregation(role: Manifest, desired: Manifest) -> None:
+    """Unlike other additions, these change who may do what."""
+    if "aggregationRule" not in desired:
+        role.pop("aggregationRule", None)
+    if not is_for_users(desired):
+        wanted, labels = labels_of(desired), labels_of(role)
+        role["metadata"]["labels"] = {k: v for k, v in labels.items() if k in wanted or not is_aggregating(k)}
 
 
 def _restore(desired: Any, live: Any, installed: Any) -> Any:
@@ -84,6 +101,10 @@ def _restore(desired: Any, live: Any, installed: Any) -> Any:
     if isinstance(desired, dict) and isinstance(live, dict):
         result = {key: value for key, value in live.items() if key in _ASSIGNED}
         result |= {key: _restore(value, live.get(key), value_at(installed, key)) for key, value in desired.items()}
+        if "clientConfig" in desired and _differs_by_aks(
+            desired.get("namespaceSelector"), live.get("namespaceSelector")
+        ):
+            result["namespaceSelector"] = live["namespaceSelector"]
         if "containers" in (desired.get("spec") or ()) and isinstance(live.get("metadata"), dict):
             # A pod template, which `kubectl rollout restart` annotates.
             result["metadata"] = _restore_metadata(
@@ -94,6 +115,15 @@ def _restore(desired: Any, live: Any, installed: Any) -> Any:
         present = _by_name(live) or {}
         return [_restore(item, present.get(name), None) for name, item in wanted.items()]
     return desired
+
+
+def _differs_by_aks(desired: Any, live: Any) -> bool:
+    """Whether a webhook's selector has only gained what AKS would put back after each repair."""
+    if not isinstance(desired, dict) or not isinstance(live, dict):
+        return False
+    wanted = list_at(desired, "matchExpressions")
+    others = [each for each in list_at(live, "matchExpressions") if each in wanted or each not in _AKS_EXPRESSIONS]
+    return others == wanted and map_at(desired, "matchLabels") == map_at(live, "matchLabels")
 
 
 def _restore_metadata(desired: Any, live: dict[str, Any], installed: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from volchart.checks.remedies import without_kube_system
 from volchart.checks.rules import Rule
 from volchart.deploy.lock import LOCK_NAMESPACE
 from volchart.deploy.plan.plan import Plan
@@ -74,14 +75,18 @@ def missing_rights(kube: Kube, rights: Iterable[Right]) -> list[Finding]:
         return []
     allowed = in_parallel(lambda right: kube.can(right.verb, right.kind, right.namespace), needed)
     lacking: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    ways_round: dict[str, str] = {}
     for right, granted in zip(needed, allowed, strict=True):
         if not granted:
+            ways_round[right.namespace] = ways_round.get(right.namespace) or without_kube_system(
+                right.namespace, right.kind.name
+            )
             lacking[right.namespace][right.verb].append(right.kind.resource)
     return [
         Rule.MISSING_RIGHTS.finding(
             f"{f'in the namespace {namespace}' if namespace else 'across the cluster'}, you may not "
             + "; ".join(f"{verb} {listed(resources, 30)}" for verb, resources in verbs.items()),
-            "ask for those rights, or use another --context",
+            "; ".join(filter(None, ["ask for those rights, or use another --context", ways_round.get(namespace)])),
         )
         for namespace, verbs in sorted(lacking.items())
     ]
