@@ -70,6 +70,7 @@ from_conda_forge main kubernetes-helm=4.2.0 kubernetes-server=1.34.3 kubernetes-
 from_conda_forge helm3 kubernetes-helm=3.19.0
 # Debian's Prometheus cannot discover pods, and this one comes without promtool.
 from_conda_forge prometheus prometheus=2.34.0
+from_conda_forge bubblewrap bubblewrap=0.11.1
 
 work=$(mktemp -d "$tools/apt.XXXXXX")
 trap 'rm -rf "$work"' EXIT

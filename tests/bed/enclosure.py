@@ -1,26 +1,24 @@
 """Runs a program in a network namespace of its own, which has only loopback.
 
 It is for programs that cannot be told where to listen, or that look up a cluster's DNS names. Chosen ports cross the
-boundary through Unix sockets.
+boundary through Unix sockets. Unlike `private_network`, it needs no root, and the test and its cluster stay outside.
 """
 
 import contextlib
-import fcntl
 import json
 import socket
 import socketserver
-import struct
 import subprocess
 import sys
 import tempfile
 import threading
 
+from tests.bed.network import bring_up_loopback
 from tests.bed.process import Process, run
 from tests.bed.services import splice
 from tests.bed.tools import ROOT, Missing, tool
 
 _UNSHARE = ("--user", "--map-root-user", "--net")
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 def need_enclosures():
@@ -44,8 +42,7 @@ def enclosed(args, log, *, env, dials=(), serves=()):
 
 def _inside():
     folder, dials, serves = json.loads(sys.argv[1])
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+    bring_up_loopback()
     for port in dials:
         _Relay(("127.0.0.1", port), f"{folder}/{port}")
     for port in serves:

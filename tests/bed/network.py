@@ -22,12 +22,16 @@ def private_network():
             reason = os.strerror(ctypes.get_errno())
             raise Missing(f"no network namespace can be made ({reason}); see docs/testing.md", optional=True)
         try:
-            with socket.socket() as control:
-                fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+            bring_up_loopback()
             yield
         finally:
             if libc.setns(outside.fileno(), _CLONE_NEWNET):
                 raise OSError(ctypes.get_errno(), "cannot return to the first network namespace")
+
+
+def bring_up_loopback():
+    with socket.socket() as control:
+        fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
 
 def in_private_network():

@@ -75,10 +75,12 @@ class Supervised:
         if self.running and self.process.code is not None:
             self._ended(self.process.code)
         elif self.running:
-            while self._unpassed and self._passes(self.container.spec[self._unpassed[0]]):
+            while self._unpassed and self.passes(self.container.spec[self._unpassed[0]]):
                 self._unpassed.pop(0)
         elif "waiting" in self._state and not self.stay_down and time.monotonic() >= self._start_at:
             self.process = self.container.start()
+            if hook := self.container.spec.get("lifecycle", {}).get("postStart"):
+                assert self.passes(hook), f"the postStart hook of {self.container.name} failed"
             self._state = {"running": {"startedAt": now()}}
             probes = ("startupProbe", "readinessProbe", "livenessProbe")
             self._unpassed = [probe for probe in probes if probe in self.container.spec]
@@ -102,7 +104,7 @@ class Supervised:
         self._killed, self.stay_down = True, stay_down
         self.process.signal(signal.SIGKILL)
 
-    def _passes(self, probe):
+    def passes(self, probe):
         if "exec" in probe:
             with self.container.start(probe["exec"]["command"], self.container.folder / "probe.log") as check:
                 return check.wait(10) == 0
@@ -170,6 +172,11 @@ class RunningPod:
 
     def revive(self, container):
         self._supervised(container).stay_down = False
+
+    def probe(self, container, name):
+        """Whether a probe, such as `livenessProbe`, passes now."""
+        supervised = self._supervised(container)
+        return supervised.passes(supervised.container.spec[name])
 
     def pid(self, container):
         return self._supervised(container).process.pid

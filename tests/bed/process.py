@@ -86,7 +86,7 @@ class Process:
     def signal(self, number):
         if self.code is None:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.pid, number)
+                os.killpg(self._child.pid, number)
 
     def stop(self):
         self.signal(signal.SIGKILL)

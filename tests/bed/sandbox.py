@@ -1,4 +1,7 @@
-"""Turns a pod's containers into local processes. Only paths and listen addresses are rewritten."""
+"""Turns a pod's containers into local processes. Only paths and listen addresses are rewritten.
+
+Each is held to its security context, where this machine allows that.
+"""
 
 import base64
 import random
@@ -8,7 +11,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from tests.bed import images
+from tests.bed import confinement, images
 from tests.bed.process import Process
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -85,7 +88,7 @@ class Container:
         self.log = self.folder / "log"
         self.log.touch()
         volumes = {volume["name"]: volume for volume in sandbox.pod["spec"].get("volumes", [])}
-        self._volumes = {}
+        self._volumes, self._empty_volumes = {}, {}
         self.paths = images.image_files(spec)
         for mount in spec.get("volumeMounts", []):
             volume = volumes[mount["name"]]
@@ -93,6 +96,8 @@ class Container:
             folder = (sandbox.folder if "emptyDir" in volume else self.folder) / f".{mount['name']}"
             folder.mkdir(exist_ok=True)
             self._volumes[folder] = volume
+            if "emptyDir" in volume:
+                self._empty_volumes[folder] = mount.get("readOnly", False)
             self.paths[mount["mountPath"].rstrip("/")] = folder / mount.get("subPath", "")
         images.fill_path(spec, self.folder / "bin")
 
@@ -151,7 +156,10 @@ class Container:
             args += images.local_flags(image, args, self.sandbox.address, kubeconfig)
         elif not Path(program).is_relative_to(self.sandbox.folder):
             program = shutil.which(Path(program).name, path=env["PATH"]) or program
-        return Process([program, *args], log or self.log, env=env, cwd=self.folder)
+        if confinement.obstacle():
+            return Process([program, *args], log or self.log, env=env, cwd=self.folder)
+        limits = confinement.Confinement.of(self.sandbox.pod, self.spec, self.folder, self._empty_volumes)
+        return confinement.ConfinedProcess(limits, [program, *args], log or self.log, env=env, cwd=self.folder)
 
     def port(self, port):
         """A port's number, given that or its name; None if this container has no such name."""

@@ -31,6 +31,7 @@ def tool(name):
     _leave_out_of_quick(name)
     pinned = {"helm3": TOOLS / "helm3/bin/helm", "helm4": TOOLS / "main/bin/helm"}
     pinned["prometheus"] = TOOLS / "prometheus/bin/prometheus"
+    pinned["bwrap"] = TOOLS / "bubblewrap/bin/bwrap"
     folders = [str(TOOLS / "main/bin"), str(TOOLS / "debian/bin"), *os.get_exec_path()]
     found = shutil.which(pinned.get(name, name), path=os.pathsep.join(folders))
     if not found:
@@ -81,6 +82,10 @@ def need_volcano(*versions):
 
 def flux_program(name):
     return _supplied_program("VOLCHART_FLUX_BIN", name)
+
+
+def cert_manager_program(name):
+    return _supplied_program("VOLCHART_CERT_MANAGER_BIN", name)
 
 
 def argocd_file(name):

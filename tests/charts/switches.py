@@ -54,16 +54,17 @@ SWITCHES = {
         "admission": {
             "fullnameOverride": "batch-admission",
             "hostNetwork": True,
+            "extraArgs": ["--enable-healthz=false"],
             "certificate": {"mode": "existing-secret", "secretName": "mine"},
         },
         "schedulers": [
             scheduler("main", fullnameOverride="batch-scheduler", selectorLabels={"app": "volcano-scheduler"}),
-            kube_scheduler("binpack", fullnameOverride="packer"),
+            kube_scheduler("binpack", fullnameOverride="packer", authenticationLookup=False),
         ],
     },
     "teams-on-dedicated-pools": {
         "schedulers": [
-            scheduler("volcano", ownership={"dispatch": "queue"}),
+            scheduler("volcano", ownership={"dispatch": "queue"}, viewProxy={"runCopy": True}),
             scheduler("spark", *TREE, nodePool=pool("spark", dedicated=True), route={"namespaces": ["data"]}),
             scheduler("gpu", aliases=["old.gpu"], nodePool=pool("gpu", autoscaled=True, taints=[{"key": "gpu"}])),
             kube_scheduler("binpack", nodePool=pool("binpack", dedicated=True, autoscaled=True)),

@@ -4,6 +4,7 @@ import contextlib
 import os
 
 from tests import bed
+from tests.any_crds import open_crd
 from tests.gitops.repos import install_engine_crds
 from tests.publish.registries import no_way_out
 
@@ -14,22 +15,6 @@ OTHER_KINDS = ("HelmChart", "Bucket", "ExternalArtifact")
 
 def need_flux():
     return [bed.flux_program(name) for name in ("source-controller", "helm-controller")]
-
-
-def _open_crd(kind):
-    plural, schema = f"{kind.lower()}s", {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.source.toolkit.fluxcd.io"},
-        "spec": {
-            "group": "source.toolkit.fluxcd.io",
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
-        },
-    }
 
 
 class Flux:
@@ -66,7 +51,7 @@ class Flux:
 def running_flux(cluster, folder):
     source, helm = need_flux()
     for kind in OTHER_KINDS:
-        cluster.apply(_open_crd(kind))
+        cluster.apply(open_crd("source.toolkit.fluxcd.io", kind))
     install_engine_crds(cluster, "*.fluxcd.io_*")
     cluster.add_namespace(NAMESPACE)
     (folder / "artifacts").mkdir(parents=True)

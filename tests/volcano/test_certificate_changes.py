@@ -1,5 +1,6 @@
 """Volcano's own admission keeps answering when its certificate changes."""
 
+import re
 import threading
 
 import pytest
@@ -28,6 +29,20 @@ def stack(tmp_path_factory):
 def trusted(stack):
     configurations = stack.cluster.list("ValidatingWebhookConfiguration")
     return {hook["clientConfig"]["caBundle"] for each in configurations for hook in each["webhooks"]}
+
+
+def test_probes_leave_no_line_in_admissions_log(stack):
+    pod = stack.kubelet.pods("volcano-admission")[0]
+
+    def errors():
+        return re.findall(r"TLS handshake error|contentType", pod.log("admission"))
+
+    stack.kubelet.wait_for(errors, "the line of the start-up probe")
+    before = len(errors())
+    assert all(pod.probe("admission", name) for name in ("readinessProbe", "livenessProbe") * 5)
+    assert pod.probe("admission", "startupProbe")
+    stack.kubelet.wait_for(lambda: len(errors()) > before, "the line of a bare connection")
+    assert len(errors()) == before + 1
 
 
 def test_no_job_is_refused_while_a_new_revision_rolls_out(stack):

@@ -117,6 +117,9 @@ class ViewProxy(Model):
     resources: shapes.ResourceRequirements = Field(
         default={"requests": {"cpu": "50m", "memory": "64Mi"}}, description="Requests and limits of the sidecar."
     )
+    run_copy: bool = Field(
+        default=False, description="Run a copy of Caddy from an emptyDir, where `NET_BIND_SERVICE` may not be added."
+    )
 
 
 Actions = CommaList
@@ -208,6 +211,9 @@ class KubeScheduler(SchedulerBase):
     )
     plugins: dict[ExtensionPoint, PluginSet] = Field(default={}, description="As in a KubeSchedulerProfile.")
     plugin_config: list[PluginConfig] = Field(default=[], description="As in a KubeSchedulerProfile.")
+    authentication_lookup: bool = Field(
+        default=True, description="Accept client certificates for metrics. It takes a RoleBinding in kube-system."
+    )
 
 
 class AgentScheduler(SchedulerBase):

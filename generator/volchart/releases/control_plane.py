@@ -6,7 +6,7 @@ from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, CRDS_RELEASE
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.profile.load import LoadedProfile
-from volchart.profile.model import Profile
+from volchart.profile.model import Admission, Profile
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
     ADMISSION_REGISTRATION,
@@ -34,6 +34,7 @@ from volchart.releases.webhooks import admission_config, enabled_webhooks, webho
 CONTROLLER_NAME, ADMISSION_NAME = "volcano-controllers", "volcano-admission"
 _VALIDATING = ("check-jobs", "check-queues", "check-pods", "check-hypernodes", "check-jobflows")
 _MUTATING = ("complete-jobs", "complete-queues", "job-scheduler", "namespace-queue")
+_HEALTH_PORT = 11251
 
 
 def control_plane_release(loaded: LoadedProfile) -> Release:
@@ -99,6 +100,7 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
         **pod_settings(profile, admission, image=images.VOLCANO_ADMISSION, tag=f"v{version}", rules=grants),
         enabled=admission.enabled,
         port=admission.port,
+        health_port=_health_port(admission),
         service_port=admission.service_port,
         host_network=admission.host_network,
         certificate=CertificateValues(
@@ -129,6 +131,14 @@ def _policy_claims(values: PolicyValues) -> Claims:
     wanted = [("ValidatingAdmissionPolicy", name) for name in _VALIDATING if values.validating]
     wanted += [("MutatingAdmissionPolicy", name) for name in _MUTATING if values.mutating]
     return Claims(tuple(ref for kind, name in wanted for ref in policy_objects(kind, f"volcano-{name}")))
+
+
+def _health_port(admission: Admission) -> int:
+    """0 where the profile sets the health endpoint up in a way of its own, or has taken its port."""
+    flags = (each.removeprefix("--").replace("_", "-").partition("=") for each in admission.extra_args)
+    usual = {"enable-healthz": ("", "true"), "healthz-address": (f":{_HEALTH_PORT}",)}
+    is_own = any(name in usual and value not in usual[name] for name, _, value in flags)
+    return 0 if is_own or admission.port == _HEALTH_PORT else _HEALTH_PORT
 
 
 def _controller_claims(profile: Profile, values: ControllerValues) -> Claims:

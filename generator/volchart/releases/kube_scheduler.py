@@ -34,17 +34,19 @@ def kube_scheduler_values(profile: Profile, scheduler: KubeScheduler) -> KubeSch
         squatters=scheduler_squatters(profile, scheduler),
         plugins={point: plugins.model_dump(exclude_unset=True) for point, plugins in scheduler.plugins.items()},
         plugin_config=[config.model_dump() for config in scheduler.plugin_config],
+        authentication_lookup=scheduler.authentication_lookup,
     )
 
 
 def kube_scheduler_claims(values: KubeSchedulerValues, namespace: str) -> Claims:
     release = scheduler_release(values.scheduler_name)
     name = values.fullname_override or release
+    reader = ObjectRef(RBAC, "RoleBinding", "kube-system", f"{name}-authentication-reader")
     objects = (
         ObjectRef("", "ConfigMap", namespace, f"{name}-configmap"),
         ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-kube-scheduler"),
         ObjectRef(RBAC, "ClusterRoleBinding", "", f"{name}-volume-scheduler"),
-        ObjectRef(RBAC, "RoleBinding", "kube-system", f"{name}-authentication-reader"),
+        *([reader] if values.authentication_lookup else []),
         *pool_objects(values.node_pool, release),
         *squatter_objects(values.squatters, release),
     )

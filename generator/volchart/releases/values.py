@@ -135,6 +135,7 @@ class PolicyValues(Values):
 class AdmissionValues(PodValues):
     enabled: bool = Field(description="Run Volcano's admission webhooks.")
     port: int = Field(ge=1024, le=65535, description="Where the pod listens.")
+    health_port: int = Field(ge=0, le=65535, description="Where probes ask it. 0: they connect to `port` instead.")
     service_port: int = Field(ge=1, le=65535, description="Where the Service listens.")
     host_network: bool = Field(description="For clusters whose API server cannot reach the pod network.")
     certificate: CertificateValues = Field(description="The certificate with which it answers the API server.")
@@ -222,6 +223,7 @@ class RouteValues(Values):
 class ViewProxyValues(Values):
     image: str = Field(description="A Caddy image, version 2.11 or later.")
     resources: Map = Field(description="Its requests and limits.")
+    run_copy: bool = Field(description="Run a copy of Caddy from an emptyDir, which needs no added capability.")
 
 
 class PodGroupControllerValues(ElectedValues):
@@ -254,6 +256,7 @@ class _Kube(ChartValues):
     squatters: SquatterValues = Field(description=_SQUATTERS)
     plugins: Map = Field(description="As in a KubeSchedulerProfile.")
     plugin_config: list[Map] = Field(description="As in a KubeSchedulerProfile.")
+    authentication_lookup: bool = Field(description="Accept client certificates, through a RoleBinding in kube-system.")
 
 
 class KubeSchedulerValues(MonitoredValues, ElectedValues, _Kube):

@@ -76,6 +76,7 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
         view_proxy=ViewProxyValues(
             image=image_reference(proxy.image or images.VIEW_PROXY, images.VIEW_PROXY_TAG, registry),
             resources=proxy.resources,
+            run_copy=proxy.run_copy,
         ),
         pod_group_controller=_pod_group_controller(profile, scheduler),
     )

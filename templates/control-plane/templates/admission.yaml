@@ -57,6 +57,10 @@ spec:
             - --webhook-namespace={{ .Release.Namespace }}
             - --webhook-service-name={{ $name }}-service
             - --port={{ int $values.port }}
+            {{- with int $values.healthPort }}
+            - --enable-healthz=true
+            - --healthz-address=:{{ . }}
+            {{- end }}
             - -v={{ int $values.logLevel }}
             {{- with $values.extraArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
           {{- with $values.env }}
@@ -65,25 +69,32 @@ spec:
           {{- end }}
           ports:
             - {name: webhook, containerPort: {{ int $values.port }}, protocol: TCP}
-          # Its health endpoint answers before the webhooks do, so the webhook port is what counts.
-          readinessProbe:
-            tcpSocket: {port: webhook}
-            periodSeconds: 5
-          {{- if $generated }}
+            {{- $probe := "tcpSocket: {port: webhook}" }}
+            {{- with int $values.healthPort }}
+            {{- $probe = "httpGet: {path: /healthz, port: health, scheme: HTTPS}" }}
+            - {name: health, containerPort: {{ . }}, protocol: TCP}
+            {{- end }}
+          # Its health endpoint answers before the webhooks do, so at the start the webhook port is what counts.
+          # Later probes leave that port alone, as each bare connection is logged as a TLS error.
           startupProbe:
             tcpSocket: {port: webhook}
             periodSeconds: 2
             failureThreshold: 180
+          readinessProbe:
+            {{ $probe }}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- if $generated }}
           livenessProbe:
-            tcpSocket: {port: webhook}
+            {{ $probe }}
+            timeoutSeconds: 5
             failureThreshold: 6
           {{- else }}
           # Admission reads its certificate once. These restart it when the Secret is renewed.
-          startupProbe:
-            exec:
-              command: [sh, -c, "cat /etc/volcano/tls/ca.crt /etc/volcano/tls/tls.crt >/tmp/served.crt"]
-            periodSeconds: 2
-            timeoutSeconds: 5
+          lifecycle:
+            postStart:
+              exec:
+                command: [sh, -c, "cat /etc/volcano/tls/ca.crt /etc/volcano/tls/tls.crt >/tmp/served.crt"]
           livenessProbe:
             exec:
               command: [sh, -c, "cat /etc/volcano/tls/ca.crt /etc/volcano/tls/tls.crt | cmp - /tmp/served.crt"]

@@ -37,6 +37,9 @@ metadata:
   name: {{ include "volchart.webhookConfiguration" . }}
   labels:
     {{- include "volchart.labels" $this | nindent 4 }}
+  annotations:
+    # AKS would add to each namespaceSelector, and a server-side upgrade would then conflict with it.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: {{ .name | quote }}
     admissionReviewVersions: [v1]

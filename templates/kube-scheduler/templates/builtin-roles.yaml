@@ -15,6 +15,7 @@ roleRef:
 {{ include "volchart.subjects" $this }}
 ---
 {{ end -}}
+{{- if .Values.authenticationLookup -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
@@ -27,3 +28,4 @@ roleRef:
   kind: Role
   name: extension-apiserver-authentication-reader
 {{ include "volchart.subjects" $this }}
+{{- end }}

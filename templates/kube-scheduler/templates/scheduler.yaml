@@ -24,6 +24,9 @@ spec:
           command: [kube-scheduler]
           args:
             - --config=/etc/kube-scheduler/config.yaml
+            {{- if not .Values.authenticationLookup }}
+            - --authentication-skip-lookup=true
+            {{- end }}
             - -v={{ int .Values.logLevel }}
             {{- with .Values.extraArgs }}{{ include "volchart.items" . | nindent 12 }}{{ end }}
           {{- with .Values.env }}

@@ -455,6 +455,8 @@ admission:
   enabled: true
   # Where the pod listens.
   port: 8443
+  # Where probes ask it. 0: they connect to `port` instead.
+  healthPort: 11251
   # Where the Service listens.
   servicePort: 443
   # For clusters whose API server cannot reach the pod network.

@@ -423,6 +423,8 @@ viewProxy:
     requests:
       cpu: "50m"
       memory: "64Mi"
+  # Run a copy of Caddy from an emptyDir, which needs no added capability.
+  runCopy: false
 
 # Makes PodGroups for its plain pods.
 podGroupController:

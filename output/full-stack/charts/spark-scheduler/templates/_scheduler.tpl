@@ -15,16 +15,24 @@ volchart.io/secondary: "true"
 {{- define "volchart.viewContainer" -}}
 - name: view
   restartPolicy: Always
-  {{- $settings := pick .Values "imagePullPolicy" "containerSecurityContext" }}
+  {{- $context := deepCopy (.Values.containerSecurityContext | default dict) }}
+  {{- $settings := dict "imagePullPolicy" .Values.imagePullPolicy "containerSecurityContext" $context }}
+  {{- $capabilities := $context.capabilities | default dict }}
+  {{- $copied := or .Values.viewProxy.runCopy (has "NET_BIND_SERVICE" ($capabilities.drop | default list)) }}
+  {{- if not $copied }}
+  {{- $_ := set $capabilities "add" (append ($capabilities.add | default list) "NET_BIND_SERVICE" | uniq) }}
+  {{- $_ := set $context "capabilities" $capabilities }}
+  {{- end }}
   {{- include "volchart.container" (merge $settings .Values.viewProxy) | nindent 2 }}
-  # The image's own binary carries a file capability, and cannot start once all are dropped. A copy can.
+  # The image's binary carries NET_BIND_SERVICE as a file capability, and starts only where that is allowed.
+  # A copy needs none, but cannot run on a node whose volumes are noexec.
   # Its data goes first, because a start that was cut off may have left half a certificate.
   command:
     - sh
     - -c
     - >-
-      rm -rf /run/view/data && cp /usr/bin/caddy /run/view/caddy &&
-      exec /run/view/caddy run --config /etc/view/Caddyfile --adapter caddyfile
+      rm -rf /run/view/data &&{{ if $copied }} cp /usr/bin/caddy /run/view/caddy &&{{ end }}
+      exec {{ ternary "/run/view" "/usr/bin" $copied }}/caddy run --config /etc/view/Caddyfile --adapter caddyfile
   env:
     - {name: XDG_CONFIG_HOME, value: /run/view/data}
     - {name: XDG_DATA_HOME, value: /run/view/data}
