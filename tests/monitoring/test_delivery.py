@@ -139,9 +139,8 @@ def test_rules_are_not_printed_for_a_profile_that_has_none(volchart):
 
 
 def test_diff_does_not_take_a_threshold_for_the_end_of_alerts(volchart, tmp_path):
-    tool("helm4")
     old = write_profile(tmp_path / "old", type="control-plane", monitoring={"alerts": True})
     new = write_profile(tmp_path / "new", type="control-plane", monitoring={"alerts": {"noLeader": {"after": "2m"}}})
-    told = volchart("diff", old, new).out
+    told = volchart.using(Helm())("diff", old, new).out
     assert "noLeader.after is set to 2m" in told
     assert "no longer" not in told
