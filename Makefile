@@ -28,7 +28,7 @@ lint: .venv/.dev
 bench: .venv/.dev tools ## Print speed and isolation figures
 	$(BIN)/python -m benchmarks $(ARGS)
 
-generated: .venv/.dev ## Refresh the committed files that are made from the source
+generated: .venv/.dev tools ## Refresh the committed files that are made from the source
 	$(BIN)/volchart render full-stack
 	$(BIN)/python -m tests.references
 

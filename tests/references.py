@@ -1,4 +1,4 @@
-"""The reference pages, made from the profile's models and the command line. `make generated` writes them."""
+"""The reference pages and the README's picture, made from the source. `make generated` writes them."""
 
 import json
 import re
@@ -10,6 +10,7 @@ import typer.main
 from pydantic import BaseModel
 
 from tests.bed import ROOT
+from tests.picture import picture
 from volchart.cli.main import app
 from volchart.profile.model import Profile
 from volchart.profile.pods import Component, PodSettings
@@ -33,6 +34,10 @@ Generated from the command line's own help. PROFILE is a file, or the name of a 
 | 3 | Changes found, with `plan --detailed-exitcode` |
 
 Data goes to stdout; progress, warnings and errors go to stderr. `volchart --install-completion` sets up your shell.
+
+On a terminal, tables and sentences fit its width. A column that does not fit goes below its row, or below the table if
+every row has the same value. Names and commands are never cut or broken, so you can copy them. `NO_COLOR=1` turns
+colours off. In a pipe or a file the output is plain, with every column and one record to a line.
 """
 SCALARS = {str: "text", int: "number", bool: "boolean", dict: "map", list: "list"}
 
@@ -108,8 +113,8 @@ def command_sections(command, words):
             name = ", ".join(each.opts + each.secondary_opts)
             name += "" if each.is_flag else f" {each.metavar or choices or each.name.upper()}"
         if not each.hidden:
-            shows_default = each.default not in (None, False, "", [], ()) and "Default" not in (each.help or "")
-            default = f" Default: `{getattr(each.default, 'value', each.default)}`." if shows_default else ""
+            shows_default = each.default not in (None, False, "", [], ()) and "default" not in (each.help or "").lower()
+            default = f" The default is `{getattr(each.default, 'value', each.default)}`." if shows_default else ""
             rows.append((f"`{name}`", (each.help or "") + default))
     lines = re.findall(r"(?m)^  (.*)", example)
     parts = [f"## {' '.join(words[1:])}\n", f"`{' '.join(usage)}`\n", about.strip() + "\n"]
@@ -121,7 +126,11 @@ def command_reference():
     return "\n".join([COMMANDS_INTRODUCTION, *command_sections(typer.main.get_command(app), ["volchart"])])
 
 
-PAGES = {"docs/profile-reference.md": profile_reference, "docs/commands.md": command_reference}
+PAGES = {
+    "docs/profile-reference.md": profile_reference,
+    "docs/commands.md": command_reference,
+    "docs/picture.svg": picture,
+}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():

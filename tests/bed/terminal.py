@@ -1,4 +1,4 @@
-"""Runs the installed program on a pseudo-terminal, and tells what a person would see there."""
+"""Runs the command line on a pseudo-terminal, and tells what a person would see there."""
 
 import contextlib
 import fcntl
@@ -6,11 +6,11 @@ import os
 import pty
 import re
 import struct
-import subprocess
+import sys
 import termios
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-
-from tests.bed.cli import PROGRAM
+from unittest import mock
 
 COLUMNS = 80
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
@@ -48,7 +48,9 @@ class Screen:
 
 
 def on_terminal(volchart, *args, code=0, typed="", env=None, columns=COLUMNS):
-    """`typed` is what the user has typed ahead."""
+    """`typed` is what the user has typed ahead, which is not echoed."""
+    from volchart.cli.main import run
+
     screen, device = pty.openpty()
     fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     modes = termios.tcgetattr(device)
@@ -56,15 +58,25 @@ def on_terminal(volchart, *args, code=0, typed="", env=None, columns=COLUMNS):
     termios.tcsetattr(device, termios.TCSANOW, modes)
     os.write(screen, typed.encode())
     inherited = {key: value for key, value in os.environ.items() if not re.search("COLOR|COLUMNS|TTY_", key)}
-    environment = inherited | volchart.environment({"TERM": "xterm", "PYTHONUTF8": "1", **(env or {})})
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-    with subprocess.Popen([PROGRAM, *map(str, args)], cwd=volchart.cwd, env=environment, **streams) as process:
-        os.close(device)
-        written = b""
-        with contextlib.suppress(OSError):  # how a terminal tells that the program has ended
-            while chunk := os.read(screen, 65536):
-                written += chunk
-    os.close(screen)
-    result = Screen(process.returncode, written.decode().replace("[y/N]: ", "[y/N]:\n"))
+    with ThreadPoolExecutor(1) as reader:
+        written = reader.submit(_read_all, screen)
+        with (
+            os.fdopen(device, encoding="utf-8") as keys,
+            os.fdopen(os.dup(device), "w", encoding="utf-8") as display,
+            mock.patch.dict(os.environ, inherited | volchart.environment({"TERM": "xterm", **(env or {})}), clear=True),
+            mock.patch.multiple(sys, stdin=keys, stdout=display, stderr=display),
+            contextlib.chdir(volchart.cwd),
+        ):
+            exit_code = run(list(map(str, args)))
+    result = Screen(exit_code, written.result().decode().replace("[y/N]: ", "[y/N]:\n"))
     assert code in (None, result.code), f"volchart {args} exited with {result.code}:\n{result.text}"
     return result
+
+
+def _read_all(screen):
+    written = b""
+    with contextlib.suppress(OSError):  # how a terminal tells that its other end is closed
+        while chunk := os.read(screen, 65536):
+            written += chunk
+    os.close(screen)
+    return written

@@ -7,28 +7,36 @@ import typer
 from volchart.cli.changing import DEFAULT_TIMEOUT, FullOption, TimeoutOption
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, NoWaitOption, OutputOption, YesOption
 
-_PROFILE_HELP = "The profile to write. If the file exists, the install is changed to match it."
-_WITHOUT_HELP = "Go ahead without a setting or component that cannot be carried over. Repeat it for each."
+_PROFILE_HELP = "Write the profile to this file. If the file exists, the install is changed to match it."
+_WITHOUT_HELP = "Go ahead without a setting or component that a profile cannot hold. You can repeat this."
 
 
 def command(
     profile: Annotated[str, typer.Argument(metavar="PROFILE", help=_PROFILE_HELP)],
-    namespace: Annotated[str, typer.Option("--namespace", "-n", metavar="NS", help="Where Volcano runs.")],
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", metavar="NS", help="Look for Volcano in this namespace.")
+    ],
     release: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Its Helm release. Leave out for an install by kubectl.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Adopt this Helm release. Leave it out if Volcano was installed with kubectl."
+        ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and write nothing.")] = False,
     profile_only: Annotated[
         bool, typer.Option("--profile-only", help="Write the profile and its CRDs, and leave the cluster alone.")
     ] = False,
     with_queues: Annotated[
-        bool, typer.Option("--with-queues", help="Declare the live queues in the profile, as `queues import` does.")
+        bool,
+        typer.Option("--with-queues", help="Also add the cluster's queues to the profile, as `queues import` does."),
     ] = False,
     without: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_WITHOUT_HELP)] = None,
     detached: Annotated[
         bool, typer.Option("--detached", help="Confirm that Argo CD or Flux no longer manages the install.")
     ] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Put an adopted install back, from its backup.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Restore the original install from the backup that the adoption saved.")
+    ] = False,
     full: FullOption = False,
     yes: YesOption = False,
     no_wait: NoWaitOption = False,
@@ -37,15 +45,19 @@ def command(
     context: ContextOption = None,
     output: OutputOption = Format.text,
 ) -> None:
-    """Move a running install of upstream's Volcano to volchart's releases, in place.
+    """Take over a Volcano that is already installed.
 
-    It writes PROFILE from the live settings, shows the changes and asks. Then it saves a backup and hands each
-    object over. CRDs, Queues, jobs and Deployments are never deleted. If it is cut off, run it again.
+    It works on an install from Volcano's own Helm chart or manifest. It writes PROFILE from the live settings, shows a
+    plan and asks. It then saves a backup and moves each object into volchart's releases. Volcano's own pods restart
+    once. CRDs, Queues, jobs and Deployments are never deleted.
+
+    If the command is interrupted, run it again.
 
     \b
     Examples:
-      volchart adopt volchart.yaml --namespace volcano-system --release volcano --dry-run
-      volchart adopt volchart.yaml --namespace volcano-system
+      volchart adopt volchart.yaml -n volcano-system --release volcano --dry-run
+      volchart adopt volchart.yaml -n volcano-system --release volcano
+      volchart adopt volchart.yaml -n volcano-system --undo
     """
     from volchart.cli import adopt_flow
 

@@ -16,7 +16,7 @@ from volchart.checks.rules import Rule
 from volchart.cli import console
 from volchart.cli.adopt_view import print_adoption, print_detaching, print_undo
 from volchart.cli.changing import LOCKING, PLANNING, interruptible
-from volchart.cli.spinner import waiting
+from volchart.cli.spinner import paused, waiting
 from volchart.deploy.lock import Lock
 from volchart.deploy.protocol import Steps, carry_out
 from volchart.deploy.session import Session, open_session
@@ -80,6 +80,7 @@ class Adopting:
         findings += [Rule.GITOPS_OWNER.finding(f"{each} manages it", "; ".join(detach_steps(each))) for each in owners]
         return decide(self.session, found, target, _load(target), findings)
 
+    @paused()
     def _approve(self, adoption: Adoption | Adopted) -> bool:
         if isinstance(adoption, Adopted):
             check_adopted(adoption, self.path)
@@ -134,13 +135,13 @@ def _essence(adoption: Adoption | Adopted) -> object:
 
 def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, timeout: float, as_json: bool) -> None:
     path = profile_path(request.profile)
-    session = open_session(request.kubeconfig, request.context)
+    session = open_session(request.kubeconfig, request.context, waiting)
     Adopting(request, session, path, without, detached, wait, timeout, as_json).run()
 
 
 def write_profile(request: Request) -> None:
     path = profile_path(request.profile)
-    kube = connect(request.kubeconfig, request.context)
+    kube = connect(request.kubeconfig, request.context, waiting)
     with waiting("Reading the install"):
         found = survey(kube, request.namespace, request.release)
     if isinstance(found, Adopted):
@@ -159,8 +160,9 @@ def write_profile(request: Request) -> None:
 
 @interruptible()
 def undo(request: Request) -> None:
-    kube = connect(request.kubeconfig, request.context)
+    kube = connect(request.kubeconfig, request.context, waiting)
 
+    @paused()
     def approve(planned: Undo | None) -> bool:
         if planned is None:
             console.paragraph("The adoption is undone already.")

@@ -15,6 +15,7 @@ from volchart.cli.changing import (
     change_releases,
 )
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
+from volchart.cli.spinner import waiting
 from volchart.cli.verify import DEFAULT_TIMEOUT as VERIFY_TIMEOUT
 from volchart.cli.verify import verify_install
 
@@ -27,19 +28,23 @@ def command(
     prune: PruneOption = False,
     take_over: TakeOverOption = None,
     force_queue: ForceQueueOption = None,
-    verify: Annotated[bool, typer.Option("--verify", help="Afterwards, run `volchart verify`.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Run `volchart verify` afterwards.")] = False,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Install or upgrade what changed, in order.
+    """Install or upgrade a profile's Helm releases.
 
-    Shows the plan and asks. Then: CRDs until established, the control plane until admission answers, and each
-    scheduler with its queues, until its new pod leads and schedules. If it is cut off, run it again.
+    It shows the plan and asks before it changes anything. It then applies the CRDs, the controller and admission
+    webhooks, and each scheduler with its queues. It waits until each is working before it goes on to the next. A
+    release that has not changed is left alone.
+
+    If the command is interrupted, run it again.
 
     \b
-    Example:
-      volchart apply volchart.yaml --yes
+    Examples:
+      volchart apply volchart.yaml
+      volchart apply volchart.yaml --yes --verify
     """
     from volchart.deploy.plan.planning import make_plan
     from volchart.deploy.session import open_session
@@ -53,7 +58,7 @@ def command(
         require_schedulers(stack)
     stack.require_crd_source("apply")
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
-    session = open_session(kubeconfig, context)
+    session = open_session(kubeconfig, context, waiting)
     plan = change_releases(
         session,
         "apply",

@@ -5,6 +5,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 from volchart.errors import VolchartError
 
@@ -16,17 +17,21 @@ def command(
         typer.Option(
             "--set",
             metavar="CHART=LEVEL",
-            help="Give a chart patch, minor, major or an exact version, changed or not. May be repeated.",
+            help="Choose a chart's next version yourself. LEVEL is patch, minor, major or an exact version. "
+            "You can repeat this.",
         ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the versions, and write nothing.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if the lock would change.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit with 1 if the lock file would change.")
+    ] = False,
     output: OutputOption = Format.text,
 ) -> None:
-    """Give new versions to the charts that changed.
+    """Give a new version to each chart that has changed.
 
-    A removal, or a change that no upgrade can make in place, is major. An addition is minor. Anything else is a patch.
-    The versions go in <profile>.lock.yaml, beside the profile.
+    A removal, or a change that an upgrade cannot make in place, raises the major version. An addition raises the minor
+    version. Any other change raises the patch version. The versions are kept in the lock file <profile>.lock.yaml,
+    beside the profile.
 
     \b
     Examples:
@@ -38,13 +43,15 @@ def command(
 
     overrides = _overrides(settings or [])
     stack = console.load(profile)
-    bumps = bump_stack(stack, overrides, dry_run=dry_run or check)
+    with waiting("Comparing the charts with the lock"):
+        bumps = bump_stack(stack, overrides, dry_run=dry_run or check)
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": [asdict(bump) for bump in bumps]})
     else:
         print_table(
             ("CHART", "FROM", "TO", "CHANGE", "WHY"),
             ((each.chart, each.previous or "-", each.version, each.change, "; ".join(each.reasons)) for each in bumps),
+            prose=("WHY",),
         )
     if check and any(bump.change != "unchanged" for bump in bumps):
         raise VolchartError("the lock is stale", f"run `{bump_command(stack)}`")

@@ -9,30 +9,36 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
-from volchart.cli.spinner import waiting
+from volchart.cli.spinner import paused, waiting
 
 if TYPE_CHECKING:
     from volchart.deploy.lock import Lock
     from volchart.deploy.plan.plan import Plan
     from volchart.deploy.session import Session
 
-PruneOption = Annotated[bool, typer.Option("--prune", help="Uninstall releases that are no longer in the profile.")]
+PruneOption = Annotated[bool, typer.Option("--prune", help="Uninstall the releases that are no longer in the profile.")]
 TakeOverOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--take-over", metavar="NAME", help="Make another owner's release or queue this profile's. Repeatable."
+        "--take-over",
+        metavar="NAME",
+        help="Let this profile take a release or queue that has another owner. You can repeat this.",
     ),
 ]
 ForceQueueOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--force-queue", metavar="NAME", help="Move or drop this queue although it has live work. Repeatable."
+        "--force-queue",
+        metavar="NAME",
+        help="Move or drop this queue even if it has unfinished jobs. You can repeat this.",
     ),
 ]
 FullOption = Annotated[
     bool, typer.Option("--full", help="Show every object and every field of the plan, with nothing shortened.")
 ]
-TimeoutOption = Annotated[int, typer.Option("--timeout", metavar="SECONDS", min=1, help="The limit for each wait.")]
+TimeoutOption = Annotated[
+    int, typer.Option("--timeout", metavar="SECONDS", min=1, help="Give up if any one wait takes longer than this.")
+]
 
 DEFAULT_TIMEOUT = 300
 PLANNING = "Comparing with the cluster"
@@ -64,6 +70,7 @@ def change_releases(
     from volchart.deploy.plan.planning import is_current
     from volchart.deploy.protocol import Steps, carry_out
 
+    @paused()
     def approve(plan: "Plan") -> bool:
         print_plan(plan, full=full, notes=plan.changed)
         plan.raise_obstacles()

@@ -55,6 +55,14 @@ def paragraph(
     _write(" " * indent + printable(text), err=err, wrap=True, color=color, bold=bold, label=label)
 
 
+def tree(text: str) -> None:
+    """A line that wraps goes on under its own branch."""
+    for line in text.split("\n"):
+        branch = line[: len(line) - len(line.lstrip("│├└─ "))]
+        trunk = branch.translate(str.maketrans("├└─", "│  ")) + "  "
+        out("\n".join(wrapped(printable(line), width_of(sys.stdout), trunk)) if sys.stdout.isatty() else line)
+
+
 def drawn(lines: Iterable[str]) -> None:
     """Lines that rich has laid out from printable text."""
     with paused():

@@ -6,24 +6,37 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 
-command = typer.Typer(help="Get Volcano's exact CRDs for a profile.", no_args_is_help=True, rich_markup_mode=None)
+_HELP = """Get Volcano's official CRDs for a profile.
 
-_FROM_HELP = "official, cluster, a URL, an oci:// chart, or a local manifest, folder or chart."
+\b
+Example:
+  volchart crds pull volchart.yaml
+"""
+command = typer.Typer(help=_HELP, no_args_is_help=True, rich_markup_mode=None)
+
+_FROM_HELP = (
+    "Read the CRDs from here. SOURCE is official, cluster, a URL, an oci:// chart, or a local "
+    "manifest, folder or chart."
+)
 
 
 @command.command()
 def pull(
     profile: ProfileArgument,
     source: Annotated[str, typer.Option("--from", metavar="SOURCE", help=_FROM_HELP)] = "official",
-    plain_http: Annotated[bool, typer.Option("--plain-http", help="Reach an oci:// registry without TLS.")] = False,
+    plain_http: Annotated[
+        bool, typer.Option("--plain-http", help="Connect to an oci:// registry with HTTP instead of HTTPS.")
+    ] = False,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
     output: OutputOption = Format.text,
 ) -> None:
-    """Save the CRDs of the profile's Volcano version beside it, and point crds.source at them.
+    """Save the CRDs of the profile's Volcano version beside the profile.
 
-    The official release is checked against its known SHA-256. CRDs of another version are refused.
+    It also sets `crds.source` in the profile to the saved file. By default it downloads Volcano's official manifest and
+    checks its SHA-256. It refuses CRDs that belong to another Volcano version.
 
     \b
     Examples:
@@ -40,10 +53,12 @@ def pull(
     loaded = load_profile(profile)
     path, version = profile_file(loaded), loaded.profile.volcano_version
     if source == CLUSTER:
-        kube = connect(kubeconfig, context)
-        found = Source(kube.target, live_crds(kube))
+        kube = connect(kubeconfig, context, waiting)
+        with waiting("Reading the CRDs"):
+            found = Source(kube.target, live_crds(kube))
     else:
-        found = read_source(source, version, plain_http=plain_http)
+        with waiting("Fetching the CRDs"):
+            found = read_source(source, version, plain_http=plain_http)
     crds = exact_crds(found.manifests, version, found.label, loaded.profile.crds.skip)
     saved = save_crds(path, source_name(version), crd_file(crds, version))
     if output == Format.json:
@@ -60,6 +75,6 @@ def pull(
         return
     checked = " (SHA-256 verified)" if found.verified else ""
     outcome = f"saved in {saved.file}" if saved.file_changed else f"{saved.file} has them already"
-    console.out(f"{len(crds)} CRDs of Volcano {version} from {found.label}{checked}: {outcome}")
+    console.paragraph(f"{len(crds)} CRDs of Volcano {version} from {found.label}{checked}: {outcome}")
     if saved.profile_changed:
-        console.out(f"{path} now has crds.source: {source_name(version)}")
+        console.paragraph(f"{path} now has crds.source: {source_name(version)}")

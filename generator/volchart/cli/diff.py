@@ -12,6 +12,7 @@ from volchart.cli import console
 from volchart.cli.gitops import Engine
 from volchart.cli.options import cluster_profiles, complete_profile
 from volchart.cli.plan import CHANGES_FOUND
+from volchart.cli.spinner import waiting
 
 if TYPE_CHECKING:
     from volchart.review.report import ClusterDiff
@@ -29,7 +30,7 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="PROFILE",
-            help="The old profile and the new one. With --against, the profiles of one cluster.",
+            help="Give the old profile and then the new one. With --against, give the profiles of one cluster.",
             autocompletion=complete_profile,
         ),
     ] = None,
@@ -41,38 +42,48 @@ def command(
         typer.Option(
             "--cluster",
             metavar="NAME=PROFILE[,PROFILE]",
-            help="A cluster of several. It needs --against, or an old and a new folder.",
+            help="Name a cluster and its profiles. Repeat this for each cluster, and give --against or an old "
+            "and a new folder.",
         ),
     ] = None,
     engine: Annotated[
-        Engine | None, typer.Option("--engine", help="Warn of what this engine would do. Default: of what apply would.")
+        Engine | None,
+        typer.Option(
+            "--engine",
+            help="Warn about what this GitOps tool would do with the change. The default is to assume "
+            "`volchart apply`.",
+        ),
     ] = None,
-    objects: Annotated[bool, typer.Option("--objects", help="In text, also show each object's fields.")] = False,
+    objects: Annotated[
+        bool, typer.Option("--objects", help="Also show the fields that change in each Kubernetes object.")
+    ] = False,
     detailed_exitcode: Annotated[
-        bool, typer.Option("--detailed-exitcode", help="Exit 3 if there are changes.")
+        bool, typer.Option("--detailed-exitcode", help="Exit with 3 if there are changes.")
     ] = False,
     output: Annotated[
-        DiffFormat, typer.Option("--output", "-o", help="The format of what is printed.")
+        DiffFormat, typer.Option("--output", "-o", help="Print the result in this format.")
     ] = DiffFormat.text,
 ) -> None:
-    """Show what a change of profiles does, with no cluster.
+    """Explain what a change to a profile does, without a cluster.
 
-    It names the quotas that change, the queues and teams that move, the pods that restart, what is removed and what is
-    dangerous. It needs Helm.
+    It compares two profiles, or a profile with an earlier Git revision of it. It names what is dangerous, the quotas
+    that change, the queues and teams that move, and the pods that restart. Helm must be installed.
 
     \b
     Examples:
       volchart diff old.yaml new.yaml
       volchart diff volchart.yaml --against origin/main -o markdown
-      volchart diff --cluster eu=eu.yaml --cluster us=us.yaml --against HEAD --engine flux
+      volchart diff --cluster eu=eu.yaml --cluster us=us.yaml --against HEAD
     """
     from volchart.review.markdown import markdown
     from volchart.review.report import diff_fleet, fleet_json
 
-    fleet = _sides(profiles or [], clusters or [], against)
+    with waiting("Reading the profiles"):
+        fleet = _sides(profiles or [], clusters or [], against)
     for note in dict.fromkeys(note for sides in fleet for note in sides.notes):
         console.note(note)
-    diffs = diff_fleet(fleet, engine.value if engine else None)
+    with waiting("Rendering both sides"):
+        diffs = diff_fleet(fleet, engine.value if engine else None)
     if output is DiffFormat.json:
         console.print_json(fleet_json(diffs))
     elif output is DiffFormat.markdown:

@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, IgnoreOption, KubeconfigOption, OutputOption, complete_profile
+from volchart.cli.spinner import waiting
 from volchart.errors import Finding
 from volchart.wording import counted, listed
 
@@ -17,7 +18,9 @@ def command(
     profile: Annotated[
         str | None,
         typer.Argument(
-            metavar="PROFILE", help="With it, advice names the line to change.", autocompletion=complete_profile
+            metavar="PROFILE",
+            help="If you give the cluster's profile, the advice names the line to change in it.",
+            autocompletion=complete_profile,
         ),
     ] = None,
     ignore: IgnoreOption = None,
@@ -25,9 +28,10 @@ def command(
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Find what is wrong in a live Volcano cluster, whoever installed it.
+    """Find problems in a cluster that runs Volcano.
 
-    It changes nothing, and exits with 1 on a finding.
+    It works however Volcano was installed, and it changes nothing. Each problem comes with a way to fix it. The exit
+    code is 1 if it finds a problem.
 
     \b
     Examples:
@@ -41,7 +45,9 @@ def command(
     from volchart.profile.load import load_profile
 
     loaded, ignored = load_profile(profile) if profile else None, rules_named(ignore or [])
-    checkup = examine(kube := connect(kubeconfig, context), loaded, ignored)
+    kube = connect(kubeconfig, context, waiting)
+    with waiting("Examining the cluster"):
+        checkup = examine(kube, loaded, ignored)
     findings = list(map(next_steps(kube, loaded, kubeconfig, context), checkup.findings))
     if output is Format.json:
         found = list(map(finding_json, findings))
@@ -69,4 +75,4 @@ def _print_findings(findings: list[Finding]) -> None:
             print_way_out(finding)
     for rule, count in shown.items():
         if count > _MOST_PER_RULE:
-            console.out(f"and {count - _MOST_PER_RULE} more of [{rule}]; -o json lists them all")
+            console.paragraph(f"and {count - _MOST_PER_RULE} more of [{rule}]; -o json lists them all")

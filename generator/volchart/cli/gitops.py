@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, cluster_profiles, complete_profile
+from volchart.cli.spinner import waiting
 from volchart.errors import VolchartError, suggest
 
 if TYPE_CHECKING:
@@ -24,62 +25,110 @@ def _text(flag: str, metavar: str, purpose: str) -> Any:
 
 
 def command(
-    engine: Annotated[Engine, typer.Option("--engine", help="What delivers the charts.")],
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write, in a Git checkout or not.")],
+    engine: Annotated[Engine, typer.Option("--engine", help="Write the files for this GitOps tool.")],
+    out: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="Write to this folder. It need not be in a Git checkout.")
+    ],
     profiles: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PROFILE", help="The profiles of one cluster.", autocompletion=complete_profile),
+        typer.Argument(
+            metavar="PROFILE",
+            help="Give the profiles of one cluster. For several clusters, use --cluster instead.",
+            autocompletion=complete_profile,
+        ),
     ] = None,
     clusters: Annotated[
-        list[str] | None, _text("--cluster", "NAME=PROFILE[,PROFILE]", "A cluster of several. Repeat it for each.")
+        list[str] | None,
+        _text("--cluster", "NAME=PROFILE[,PROFILE]", "Name a cluster and its profiles. Repeat this for each cluster."),
     ] = None,
-    repo_url: Annotated[str | None, _text("--repo-url", "URL", "Where the engine finds this Git repository.")] = None,
-    branch: Annotated[str, _text("--branch", "NAME", "The branch to follow. Default: main.")] = "main",
+    repo_url: Annotated[
+        str | None, _text("--repo-url", "URL", "Tell the GitOps tool to fetch the repository from this address.")
+    ] = None,
+    branch: Annotated[
+        str, _text("--branch", "NAME", "Tell the GitOps tool to follow this branch. The default is main.")
+    ] = "main",
     repo_path: Annotated[
-        str | None, _text("--repo-path", "PATH", "DIR within that repository. Default: its place in this checkout.")
+        str | None,
+        _text(
+            "--repo-path", "PATH", "Give the path of DIR in that repository. The default is its path in this checkout."
+        ),
     ] = None,
     registry: Annotated[
-        str | None, _text("--registry", "oci://HOST/PATH", "Use the published charts, instead of copies in DIR.")
+        str | None,
+        _text(
+            "--registry",
+            "oci://HOST/PATH",
+            "Use the charts that you published to this registry, instead of copies in DIR.",
+        ),
     ] = None,
-    plain_http: Annotated[bool, typer.Option("--plain-http", help="The registry serves HTTP, not HTTPS.")] = False,
+    plain_http: Annotated[
+        bool, typer.Option("--plain-http", help="Connect to the registry with HTTP instead of HTTPS.")
+    ] = False,
     name: Annotated[
-        str, _text("--name", "NAME", "Names the engine's objects. Default: the last run's, or volchart-<profile>.")
+        str,
+        _text(
+            "--name",
+            "NAME",
+            "Give this name to the GitOps tool's objects. The default is the name from the last run, or "
+            "volchart-<profile>.",
+        ),
     ] = "",
-    namespace: Annotated[str, _text("--namespace", "NAME", "The engine's. Default: argocd or flux-system.")] = "",
-    git_secret: Annotated[str | None, _text("--git-secret", "NAME", "Flux: the Secret with the Git login.")] = None,
+    namespace: Annotated[
+        str,
+        _text(
+            "--namespace",
+            "NAME",
+            "Put the GitOps tool's objects in this namespace. The default is argocd or flux-system.",
+        ),
+    ] = "",
+    git_secret: Annotated[str | None, _text("--git-secret", "NAME", "Let Flux log in to Git with this Secret.")] = None,
     registry_secret: Annotated[
-        str | None, _text("--registry-secret", "NAME", "Flux: the Secret with the registry's login.")
+        str | None, _text("--registry-secret", "NAME", "Let Flux log in to the registry with this Secret.")
     ] = None,
-    ca_secret: Annotated[str | None, _text("--ca-secret", "NAME", "Flux: the Secret with the registry's CA.")] = None,
+    ca_secret: Annotated[
+        str | None, _text("--ca-secret", "NAME", "Let Flux trust the registry's certificate authority in this Secret.")
+    ] = None,
     verify_secret: Annotated[
-        str | None, _text("--verify-secret", "NAME", "Flux: the Secret with the cosign key that charts must match.")
+        str | None,
+        _text("--verify-secret", "NAME", "Let Flux check the charts' signatures with the cosign key in this Secret."),
     ] = None,
     shared_charts: Annotated[
-        bool, typer.Option("--shared-charts", help="One copy of each chart, and a values file for each release.")
+        bool,
+        typer.Option(
+            "--shared-charts", help="Write one copy of each chart for all clusters, and a values file for each release."
+        ),
     ] = False,
     only: Annotated[
-        list[str] | None, _text("--only", "CLUSTER", "Rewrite this cluster's folder alone. May be repeated.")
+        list[str] | None, _text("--only", "CLUSTER", "Rewrite only this cluster's folder. You can repeat this.")
     ] = None,
     after: Annotated[
-        list[str] | None, _text("--after", "CLUSTER", "With --only: refuse unless this cluster's folder is current.")
+        list[str] | None,
+        _text("--after", "CLUSTER", "With --only, refuse unless this cluster's folder is already up to date."),
     ] = None,
     narrow_project: Annotated[
-        bool, typer.Option("--narrow-project", help="Argo CD: stop allowing what the charts no longer hold.")
+        bool,
+        typer.Option(
+            "--narrow-project",
+            help="Remove from Argo CD's project the namespaces and kinds that the charts no longer use.",
+        ),
     ] = False,
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and exit with 1 if DIR is out of date.")
+    ] = False,
     output: OutputOption = Format.text,
 ) -> None:
-    """Write a repository for Argo CD, Flux or helmfile.
+    """Write the files with which Argo CD, Flux or helmfile installs profiles.
 
-    Running it again changes only what the profiles changed, keeps your own files, and warns of a change that would
-    make the engine uninstall something.
+    Commit the folder to your GitOps repository. When you run the command again, it rewrites only what the profiles
+    changed and keeps your own files. It warns you if a change would make the GitOps tool uninstall something.
 
     \b
     Examples:
       volchart gitops volchart.yaml --engine helmfile --out deploy
-      volchart gitops volchart.yaml --engine argocd --out deploy --repo-url https://git.example.com/ops/deploy.git
-      volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy
-      volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml --engine flux --out deploy --only us --after eu
+      volchart gitops volchart.yaml --engine argocd --out deploy \\
+        --repo-url https://git.example.com/ops/deploy.git
+      volchart gitops --cluster eu=eu.yaml --cluster us=us.yaml \\
+        --engine flux --out deploy --only us --after eu
     """
     from volchart.checks.rules import Rule
     from volchart.gitops.fleet import load_fleet, unacknowledged_in
@@ -108,12 +157,14 @@ def command(
         shared_charts=shared_charts,
         narrow_project=narrow_project,
     )
-    fleet, warnings = load_fleet(profiles_by_cluster, settings)
+    with waiting("Reading the profiles"):
+        fleet, warnings = load_fleet(profiles_by_cluster, settings)
     console.report(warnings)
     if unused := settings.unused_flags:
         message = f"{', '.join(unused)}: no effect with this engine and source of charts"
         console.report(unacknowledged_in(fleet, [Rule.UNUSED_FLAG.finding(message)]))
-    plan = plan_stage(out, fleet, settings, after=earlier) if stage else plan_repository(out, fleet, settings)
+    with waiting("Rendering the charts"):
+        plan = plan_stage(out, fleet, settings, after=earlier) if stage else plan_repository(out, fleet, settings)
     plan = replace(plan, hazards=tuple(unacknowledged_in(fleet, plan.hazards)))
     for hazard in plan.hazards:
         console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard), hazard.rule)
@@ -154,11 +205,11 @@ def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:
         ]
         console.print_json({**asdict(changes), "warnings": warnings})
     elif not changes:
-        console.out(f"{out} is up to date")
+        console.paragraph(f"{out} is up to date")
     elif check:
         for verb, names in (("write", changes.written), ("remove", changes.removed)):
             for name in names:
                 console.out(f"would {verb} {out / name}")
     else:
         counts = f"{len(changes.written)} files written, {len(changes.removed)} removed"
-        console.out(f"{out}: {counts}. The next steps are in {out / plan.readme}")
+        console.paragraph(f"{out}: {counts}. The next steps are in {out / plan.readme}")

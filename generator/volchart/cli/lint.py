@@ -9,6 +9,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import OUTPUT, IgnoreOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.errors import Finding
 from volchart.wording import counted
 
@@ -24,21 +25,37 @@ class LintFormat(StrEnum):
 
 def command(
     profile: ProfileArgument,
-    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders, or - for stdin.")],
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH", help="Check these files and folders. Give - to read standard input.")
+    ],
     fix: Annotated[
-        bool, typer.Option("--fix", help="Make the repairs that are certain. Stdin's go to stdout.")
+        bool,
+        typer.Option(
+            "--fix",
+            help="Edit the files where there is only one right repair. Standard input is repaired to standard output.",
+        ),
     ] = False,
-    namespace: Annotated[str, typer.Option("--namespace", "-n", help="For workloads that name none.")] = "",
+    namespace: Annotated[
+        str,
+        typer.Option("--namespace", "-n", metavar="NAME", help="Assume this namespace for workloads that name none."),
+    ] = "",
     others: Annotated[
-        list[str] | None, typer.Option("--with", metavar="PROFILE", help="Another profile of the same cluster.")
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="PROFILE",
+            help="Also count the schedulers and queues of this profile of the same cluster. You can repeat this.",
+        ),
     ] = None,
     ignore: IgnoreOption = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Also report work that names no queue.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Also report workloads that name no queue.")] = False,
     output: Annotated[LintFormat, OUTPUT] = LintFormat.text,
 ) -> None:
-    """Check that workloads reach the scheduler and queue they mean.
+    """Check that workload manifests name the right scheduler and queue.
 
-    Exits with 1 if a finding remains.
+    It reads manifests such as Deployments and Volcano Jobs, and compares them with the profile. It finds mistakes that
+    would leave pods pending, or put them in the wrong queue. No cluster is needed. The exit code is 1 if a problem
+    remains.
 
     \b
     Examples:
@@ -64,7 +81,8 @@ def command(
     piped = [each for each in inputs.files if fix and each.piped is not None]
     if piped and (len(piped) > 1 or output is not LintFormat.text):
         raise typer.BadParameter("--fix prints repaired stdin to stdout, which leaves no room for -o or a second pipe")
-    report = lint(inputs.files, state, options)
+    with waiting("Checking the workloads"):
+        report = lint(inputs.files, state, options)
     for file, content in report.repaired.items():
         if file.piped is None:
             write_file(Path(file.name), content)

@@ -3,13 +3,15 @@
 import gc
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from volchart import __version__
 from volchart.cli import console
 from volchart.errors import InputError, VolchartError
+from volchart.wording import printable
 
 # Each name is a module beside this one, whose `command` is a function or a group.
 _COMMANDS = (
@@ -19,7 +21,18 @@ _COMMANDS = (
     *("bump", "package", "publish", "gitops"),
 )
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as mistake:  # typer passes pydantic's own prefix on
+            mistake.message = printable(mistake.message.removeprefix("Value error, "))
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     name="volchart",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -40,12 +53,17 @@ def _root(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    """Split Helm charts for Volcano and secondary schedulers, from one typed profile.
+    """Generate and manage Helm charts for the Volcano batch scheduler.
+
+    You describe a cluster's schedulers, queues and teams in one YAML file, called a profile. volchart turns the profile
+    into separate Helm releases: one for Volcano's CRDs, one for its controller and admission webhooks, and one for each
+    scheduler. Run `volchart COMMAND --help` to learn about a command.
 
     \b
-    Start with:
+    Examples:
       volchart init
       volchart render volchart.yaml
+      volchart plan volchart.yaml
     """
 
 

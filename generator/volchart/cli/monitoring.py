@@ -15,14 +15,16 @@ class Part(StrEnum):
 
 
 def command(
-    part: Annotated[Part, typer.Argument(metavar="PART", help="rules, scrape-configs or dashboard.")],
+    part: Annotated[
+        Part, typer.Argument(metavar="PART", help="Choose what to print: rules, scrape-configs or dashboard.")
+    ],
     profile: ProfileArgument,
     output: OutputOption = Format.text,
 ) -> None:
-    """Print the rules, scrape jobs or dashboard of a profile.
+    """Print a profile's Prometheus rules, scrape jobs or Grafana dashboard.
 
-    This is for a Prometheus without the operator, or a Grafana without its sidecar. The dashboard is always JSON, and
-    needs the rules.
+    Use it if your Prometheus runs without the Prometheus Operator, or if your Grafana does not load dashboards from
+    ConfigMaps. The dashboard is always JSON, and it needs the rules to be installed.
 
     \b
     Examples:

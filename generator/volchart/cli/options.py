@@ -22,21 +22,38 @@ def complete_profile(incomplete: str) -> list[str]:
     return [name for name in (*sorted(files), *bundled_names()) if name.startswith(incomplete)]
 
 
-_PROFILE_HELP = "A profile file, or the name of a bundled profile such as full-stack."
+_PROFILE_HELP = "Give a profile file, or the name of a bundled profile such as full-stack."
 
 ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)]
 ProfilesArgument = Annotated[
     list[str], typer.Argument(metavar="PROFILE", help=_PROFILE_HELP, autocompletion=complete_profile)
 ]
-OUTPUT = typer.Option("--output", "-o", help="The format of what is printed.")
+OUTPUT = typer.Option("--output", "-o", help="Print the result in this format.")
 OutputOption = Annotated[Format, OUTPUT]
 KubeconfigOption = Annotated[
-    Path | None, typer.Option("--kubeconfig", help="The kubeconfig file. Default: $KUBECONFIG, or ~/.kube/config.")
+    Path | None,
+    typer.Option(
+        "--kubeconfig",
+        metavar="FILE",
+        help="Use this kubeconfig file. The default is $KUBECONFIG, or else ~/.kube/config.",
+    ),
 ]
-ContextOption = Annotated[str | None, typer.Option("--context", help="The kubeconfig context. Default: the current.")]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Required without a terminal.")]
-IgnoreOption = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE", help="A rule to skip.")]
-NoWaitOption = Annotated[bool, typer.Option("--no-wait", help="Skip every wait that needs a running pod.")]
+ContextOption = Annotated[
+    str | None,
+    typer.Option("--context", metavar="NAME", help="Use this kubeconfig context. The default is the current one."),
+]
+YesOption = Annotated[
+    bool, typer.Option("--yes", "-y", help="Do not ask for confirmation. You need this where there is no terminal.")
+]
+IgnoreOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--ignore",
+        metavar="RULE",
+        help="Do not report this rule. Its name is in brackets after each finding. You can repeat this.",
+    ),
+]
+NoWaitOption = Annotated[bool, typer.Option("--no-wait", help="Do not wait for pods to start or become ready.")]
 
 
 def cluster_profiles(profiles: list[str], clusters: list[str]) -> dict[str | None, list[str]]:

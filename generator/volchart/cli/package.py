@@ -5,19 +5,24 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 
 
 def command(
     profile: ProfileArgument,
     out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: output/<profile>/packages.")
+        Path | None,
+        typer.Option(
+            "--out", metavar="DIR", help="Write the archives to this folder. The default is output/<profile>/packages."
+        ),
     ] = None,
     output: OutputOption = Format.text,
 ) -> None:
-    """Write each chart as a reproducible <chart>-<version>.tgz.
+    """Pack each of a profile's charts into a .tgz archive.
 
-    The same profile and lock give the same bytes on every machine. A stale lock is refused.
+    The same profile and lock file give the same bytes on every machine. If a chart has changed since the lock file was
+    written, run `volchart bump` first.
 
     \b
     Example:
@@ -27,10 +32,11 @@ def command(
 
     stack = console.load(profile)
     folder = out or Path("output", stack.profile.name, "packages")
-    charts = [
-        {"chart": each.chart, "version": each.version, "file": str(folder / each.file), "digest": each.digest}
-        for each in write_packages(stack, folder)
-    ]
+    with waiting("Packing the charts"):
+        charts = [
+            {"chart": each.chart, "version": each.version, "file": str(folder / each.file), "digest": each.digest}
+            for each in write_packages(stack, folder)
+        ]
     if stack.lacks_crd_source:
         console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
     if output is Format.json:

@@ -15,10 +15,13 @@ CHANGES_FOUND = 3
 def command(
     profile: ProfileArgument,
     detailed_exitcode: Annotated[
-        bool, typer.Option("--detailed-exitcode", help="Exit 3 if there are changes.")
+        bool, typer.Option("--detailed-exitcode", help="Exit with 3 if there are changes.")
     ] = False,
     gitops: Annotated[
-        bool, typer.Option("--gitops", help="Plan for Argo CD, Flux or helmfile. It needs only read rights.")
+        bool,
+        typer.Option(
+            "--gitops", help="Plan for releases that Argo CD, Flux or helmfile installs. This needs only read access."
+        ),
     ] = False,
     prune: PruneOption = False,
     take_over: TakeOverOption = None,
@@ -28,14 +31,18 @@ def command(
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Show what `apply` would change, and all that would go wrong.
+    """Show what `apply` would change in the cluster.
 
-    Changes nothing. Exits 1 if there is an obstacle.
+    The plan starts with what is at risk, which pods restart, and what changes for queues and teams. It ends with a
+    count and the warnings. This command changes nothing.
+
+    An obstacle is a problem for which `apply` would refuse to start. The exit code is 1 if there is one.
 
     \b
     Examples:
-      volchart plan volchart.yaml --detailed-exitcode
-      volchart plan volchart.yaml --gitops --context prod
+      volchart plan volchart.yaml
+      volchart plan volchart.yaml --full
+      volchart plan volchart.yaml --gitops --context prod --detailed-exitcode
     """
     from volchart.cli.plan_view import print_plan
     from volchart.deploy.plan.gitops import plan_gitops
@@ -45,7 +52,7 @@ def command(
 
     stack = console.load(profile, for_cluster=True)
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))
-    session = open_session(kubeconfig, context)
+    session = open_session(kubeconfig, context, waiting)
     with waiting(PLANNING):
         plan = (plan_gitops if gitops else make_plan)(session, stack, options)
     if output == Format.json:

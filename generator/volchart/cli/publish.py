@@ -6,6 +6,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 from volchart.errors import VolchartError
 
@@ -16,36 +17,60 @@ def _file(flag: str, purpose: str) -> Any:
 
 def command(
     profile: ProfileArgument,
-    registry: Annotated[str, typer.Argument(metavar="oci://HOST/PATH", help="Charts go to PATH/<profile>/<chart>.")],
-    plain_http: Annotated[bool, typer.Option("--plain-http", help="Use HTTP, not HTTPS.")] = False,
-    ca_file: Annotated[Path | None, _file("--ca-file", "The CA of the registry's certificate.")] = None,
-    cert_file: Annotated[Path | None, _file("--cert-file", "A client certificate.")] = None,
-    key_file: Annotated[Path | None, _file("--key-file", "The key of the client certificate.")] = None,
+    registry: Annotated[
+        str,
+        typer.Argument(
+            metavar="oci://HOST/PATH", help="Push to this registry. Each chart goes to PATH/<profile>/<chart>."
+        ),
+    ],
+    plain_http: Annotated[
+        bool, typer.Option("--plain-http", help="Connect to the registry with HTTP instead of HTTPS.")
+    ] = False,
+    ca_file: Annotated[Path | None, _file("--ca-file", "Trust this certificate authority for the registry.")] = None,
+    cert_file: Annotated[Path | None, _file("--cert-file", "Identify yourself with this client certificate.")] = None,
+    key_file: Annotated[Path | None, _file("--key-file", "Read the client certificate's key from this file.")] = None,
     username: Annotated[
-        str | None, typer.Option("--username", "-u", help="Log in for this run. Default: Helm's or Docker's login.")
+        str | None,
+        typer.Option(
+            "--username",
+            "-u",
+            metavar="NAME",
+            help="Log in as this user, for this run only. The default is your Helm or Docker login.",
+        ),
     ] = None,
-    password_stdin: Annotated[bool, typer.Option("--password-stdin", help="Read the password from stdin.")] = False,
+    password_stdin: Annotated[
+        bool, typer.Option("--password-stdin", help="Read the password from standard input.")
+    ] = False,
     sign_key: Annotated[
         str | None, typer.Option("--sign-key", metavar="KEY", help="Sign each chart with this cosign private key.")
     ] = None,
     verify_key: Annotated[
-        str | None, typer.Option("--verify-key", metavar="KEY", help="Fail unless each chart verifies with this key.")
+        str | None,
+        typer.Option(
+            "--verify-key", metavar="KEY", help="Fail unless each chart's signature matches this cosign public key."
+        ),
     ] = None,
     shared_charts: Annotated[
-        bool, typer.Option("--shared-charts", help="Push the charts that `gitops --shared-charts` names instead.")
+        bool,
+        typer.Option(
+            "--shared-charts",
+            help="Push the charts that `gitops --shared-charts` refers to, instead of the profile's own.",
+        ),
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything; push and write nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check everything, but push and write nothing.")] = False,
     output: OutputOption = Format.text,
 ) -> None:
-    """Push the charts to an OCI registry, never overwriting a version.
+    """Push a profile's charts to an OCI registry.
 
-    Every chart is checked before the first is pushed. Identical content is skipped, so a run that was cut off finishes
-    when it is run again. The digests are recorded in the profile's lock. Shared charts need no lock.
+    It checks every chart before it pushes the first, and it never overwrites a version. A chart that the registry
+    already has is skipped, so you can run an interrupted command again. The charts' digests are recorded in the
+    profile's lock file. With --shared-charts, no lock file is needed.
 
     \b
     Examples:
       volchart publish volchart.yaml oci://registry.example.com/charts
-      volchart publish volchart.yaml oci://registry.example.com/charts --sign-key cosign.key
+      volchart publish volchart.yaml oci://registry.example.com/charts \\
+        --sign-key cosign.key
     """
     from volchart.cli.changing import interruptible
     from volchart.helm.registry import Access
@@ -65,7 +90,8 @@ def command(
     stack = console.load(profile)
     access = Access(plain_http, ca_file, cert_file, key_file, username, _password() if password_stdin else "")
     keys = Keys(sign_key, verify_key)
-    with interruptible():  # so that a cancelled job leaves no temporary folder
+    # A cancelled job must leave no temporary folder.
+    with interruptible(), waiting("Publishing the charts"):
         charts = publish_stack(
             stack, destination, access, keys, shared_charts=shared_charts, dry_run=dry_run, progress=console.progress
         )

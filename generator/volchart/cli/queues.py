@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 from volchart.errors import Finding, InputError, VolchartError
 from volchart.wording import counted, listed
@@ -14,10 +15,16 @@ from volchart.wording import counted, listed
 if TYPE_CHECKING:
     from volchart.adopt.queue_import import QueueImport
 
-command = typer.Typer(help="Bring a cluster's queues into a profile.", no_args_is_help=True, rich_markup_mode=None)
+_HELP = """Bring a cluster's queues into a profile.
 
-_NAMES_HELP = "The queues to import, each with its ancestors. Default: all that no other owner has."
-_SCHEDULER_HELP = "Declare them under this scheduler. Default: the one that serves each now."
+\b
+Example:
+  volchart queues import volchart.yaml
+"""
+command = typer.Typer(help=_HELP, no_args_is_help=True, rich_markup_mode=None)
+
+_NAMES_HELP = "Import these queues and their ancestors. The default is every queue that has no other owner."
+_SCHEDULER_HELP = "Put the queues under this scheduler. The default is the scheduler that serves each one now."
 
 
 @command.command("import")
@@ -30,9 +37,10 @@ def import_queues(
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Declare live queues in the profile as they are, keeping its comments and layout.
+    """Add the cluster's existing queues to a profile.
 
-    It only reads the cluster; the next `apply` takes the queues over. If a queue cannot be carried, it says why and
+    It copies each queue's settings into the profile, and keeps the file's comments and layout. It changes nothing in
+    the cluster; the next `apply` takes the queues over. If a profile cannot hold one of the queues, it says why and
     writes nothing.
 
     \b
@@ -52,9 +60,10 @@ def import_queues(
     content = read_bytes(path, MAX_PROFILE_BYTES)
     report: dict[str, object] = {"profile": loaded.profile.name, "file": str(path), "changed": False}
     report |= {"imported": [], "skipped": [], "warnings": [], "problems": []}
-    kube = connect(kubeconfig, context)
+    kube = connect(kubeconfig, context, waiting)
     try:
-        planned = plan_import(kube, loaded, content, names or (), scheduler)
+        with waiting("Reading the queues"):
+            planned = plan_import(kube, loaded, content, names or (), scheduler)
     except InputError as failure:
         if output is Format.json:
             console.print_json(report | {"problems": list(map(_finding_json, failure.problems))})
@@ -116,4 +125,4 @@ def _print(planned: "QueueImport", dry_run: bool, by_gitops: bool) -> None:
         console.progress(f"{file} would declare {counted(len(imported), 'more queue')}.")
     else:
         plan = shlex.join(["volchart", "plan", file, *["--gitops"] * by_gitops])
-        console.progress(f"{file} declares {counted(len(imported), 'more queue')}. Next: {plan}")
+        console.progress(f"{file} declares {counted(len(imported), 'more queue')}.\nNext: {plan}")

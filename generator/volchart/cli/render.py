@@ -12,11 +12,17 @@ from volchart.cli.tables import print_table
 def command(
     profile: ProfileArgument,
     out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="The output folder. Default: output/<profile name>.")
+        Path | None,
+        typer.Option(
+            "--out", metavar="DIR", help="Write the charts to this folder. The default is output/<profile name>."
+        ),
     ] = None,
     output: OutputOption = Format.text,
 ) -> None:
-    """Write a profile's Helm charts, and the order in which to install them.
+    """Write a profile's Helm charts to a folder.
+
+    It lists the charts in the order in which to install them. They work with plain Helm 3 or 4. This command needs
+    neither Helm nor a cluster.
 
     \b
     Example:

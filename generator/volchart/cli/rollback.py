@@ -7,13 +7,21 @@ import typer
 from volchart.cli import console
 from volchart.cli.changing import DEFAULT_TIMEOUT, ForceQueueOption, FullOption, TimeoutOption, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, NoWaitOption, ProfileArgument, YesOption
+from volchart.cli.spinner import waiting
 
 
 def command(
     profile: ProfileArgument,
-    release: Annotated[str, typer.Argument(metavar="RELEASE", help="A release, such as volcano-scheduler.")],
+    release: Annotated[
+        str, typer.Argument(metavar="RELEASE", help="Roll back this release, such as volcano-scheduler.")
+    ],
     revision: Annotated[
-        int | None, typer.Argument(metavar="REVISION", min=1, help="Default: the last one that came up before this.")
+        int | None,
+        typer.Argument(
+            metavar="REVISION",
+            min=1,
+            help="Go back to this revision. The default is the last successful one before the current one.",
+        ),
     ] = None,
     full: FullOption = False,
     yes: YesOption = False,
@@ -25,11 +33,13 @@ def command(
 ) -> None:
     """Take one release back to an earlier revision.
 
-    It is checked like any other change, and never loses a CRD, Queue or job.
+    It shows a plan and asks, with the same checks as `apply`. It never deletes a CRD, a Queue or a job. It does not
+    edit the profile, so the next `apply` undoes the rollback unless you change the profile too.
 
     \b
-    Example:
+    Examples:
       volchart rollback volchart.yaml volcano-scheduler
+      volchart rollback volchart.yaml volcano-scheduler 3
     """
     from volchart.deploy.plan.plan import Plan
     from volchart.deploy.plan.planning import plan_rollback
@@ -38,7 +48,7 @@ def command(
     from volchart.profile.load import load_profile
 
     loaded = load_profile(profile).profile
-    session = open_session(kubeconfig, context)
+    session = open_session(kubeconfig, context, waiting)
     options = PlanOptions(force_queues=frozenset(force_queue or ()))
 
     def planner() -> Plan:

@@ -3,7 +3,9 @@ from volchart.cli.options import Format, OutputOption
 
 
 def command(output: OutputOption = Format.json) -> None:
-    """Print the JSON Schema of a profile, for editors.
+    """Print the JSON Schema of a profile.
+
+    An editor can use the schema to complete and check a profile as you type.
 
     \b
     Example:

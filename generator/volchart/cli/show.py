@@ -15,10 +15,14 @@ def command(
     profile: ProfileArgument,
     output: Annotated[ShowFormat, OUTPUT] = ShowFormat.text,
 ) -> None:
-    """Draw a profile's releases, schedulers, node pools and queues.
+    """Draw a profile's releases, schedulers and queues as a tree.
+
+    The tree includes each scheduler's nodes and teams. No cluster is needed. With `-o mermaid` you get a diagram for a
+    Markdown page.
 
     \b
-    Example:
+    Examples:
+      volchart show volchart.yaml
       volchart show spark-flink -o mermaid
     """
     from volchart.releases.picture import as_mermaid, as_tree, overview
@@ -26,5 +30,7 @@ def command(
     data = overview(console.load(profile))
     if output is ShowFormat.json:
         console.print_json(data)
+    elif output is ShowFormat.mermaid:
+        console.out(as_mermaid(data))
     else:
-        console.out(as_mermaid(data) if output is ShowFormat.mermaid else as_tree(data))
+        console.tree(as_tree(data))

@@ -7,6 +7,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
+from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 from volchart.wording import listed
 
@@ -19,26 +20,32 @@ if TYPE_CHECKING:
 def command(
     profile: ProfileArgument,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 unless every release is healthy and every scheduler leads.")
+        bool,
+        typer.Option("--check", help="Exit with 1 unless every release is healthy and every scheduler has a leader."),
     ] = False,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Show each release's health, each scheduler's leader, and each queue's owner and use.
+    """Show the state of a profile's releases, schedulers and queues.
 
-    It also works where Argo CD or Flux installed the charts, and says which releases are behind the lock.
+    It shows whether each release is healthy, which pod leads each scheduler, and how much each queue uses. It also
+    works if Argo CD or Flux installed the charts, and it says which releases are older than the versions in the
+    profile's lock file.
 
     \b
-    Example:
+    Examples:
       volchart status volchart.yaml
+      volchart status volchart.yaml --check
     """
     from volchart.diagnose.status import read_status
     from volchart.kube.client import connect
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile)
-    status = read_status(connect(kubeconfig, context), stack)
+    kube = connect(kubeconfig, context, waiting)
+    with waiting("Reading the cluster"):
+        status = read_status(kube, stack)
     if output == Format.json:
         console.print_json(console.as_json(status))
     else:
@@ -48,7 +55,7 @@ def command(
 
 
 def _print(status: "Status") -> None:
-    console.out(f"Profile {status.profile} in {status.context or status.server}")
+    console.paragraph(f"Profile {status.profile} in {status.context or status.server}")
     _table(
         ("RELEASE", "NAMESPACE", "HEALTH", "READY", "REVISION", "CHART", "MANAGED-BY"),
         map(_release_row, status.releases),
@@ -96,18 +103,18 @@ def _scheduler_row(scheduler: "SchedulerStatus") -> Sequence[object]:
 
 
 def _reach_row(scheduler: "SchedulerStatus") -> Sequence[object]:
-    pool = scheduler.pool.replace(" or ", ",")
-    return scheduler.name, ",".join(scheduler.names), scheduler.dispatch, pool, "yes" if scheduler.dedicated else "no"
+    pool = tuple(filter(None, scheduler.pool.split(" or ")))
+    return scheduler.name, tuple(scheduler.names), scheduler.dispatch, pool, "yes" if scheduler.dedicated else "no"
 
 
 def _team_row(team: "Team") -> Sequence[object]:
     capture, placed = "all" if team.captures_all else "volcano", "yes" if team.placed else "no"
-    return team.name, team.scheduler, capture, placed, ",".join(team.namespaces), ",".join(team.usable_queues)
+    return team.name, team.scheduler, capture, placed, team.namespaces, team.usable_queues
 
 
 def _queue_row(queue: "QueueStatus") -> Sequence[object]:
     counts = map(str, (queue.running_pods, queue.pending_pods, queue.waiting_groups))
-    use = ",".join(
+    use = tuple(
         f"{name}={queue.used.get(name, '0')}" + (f"/{queue.capability[name]}" if name in queue.capability else "")
         for name in sorted({*queue.used, *queue.capability})
     )

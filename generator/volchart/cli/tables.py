@@ -73,8 +73,12 @@ def _needed(columns: Sequence[_Column]) -> int:
 
 def _fit(columns: list[_Column], screen: int) -> tuple[list[_Column], list[_Column]]:
     """Takes columns out until the rest fit. Returns those that all rows share, and those that go below each row."""
+    from rich.cells import cell_len
+
     first, order = columns[0], {each.title: number for number, each in enumerate(columns)}
     shared, below = [], []
+    if _needed(columns) > screen and first.least > screen // 2:  # such names get their own lines in any case
+        first.least = max(len(first.title), screen // 4)
     for column in reversed(columns[1:]):
         if _needed(columns) > screen and len(column.cells) > 1 and len(set(column.cells)) == 1:
             columns.remove(column)
@@ -90,6 +94,7 @@ def _fit(columns: list[_Column], screen: int) -> tuple[list[_Column], list[_Colu
         else:
             break
     spare = screen - _needed(columns)
+    first.most = max([first.least, *(size for size in map(cell_len, first.cells) if size <= first.least + spare)])
     for column in sorted(columns, key=lambda each: (each is not first, each.most - each.least)):
         column.width = min(column.most, column.least + max(spare, 0))
         spare -= column.width - column.least
@@ -114,7 +119,8 @@ def _print_fitted(columns: list[_Column], details: Sequence[Sequence[str]]) -> N
         cells = [each.cells[number] for each in columns]
         if cell_len(name) > columns[0].width:
             table, cells[0] = flush(table), ""
-            console.out(name)
+            if not number or name != columns[0].cells[number - 1]:
+                console.out(name)
         if any(cells):
             table.add_row(*cells)
         lines = [f"{each.label}: {each.cells[number]}" for each in below if each.cells[number] not in ("", "-")]
@@ -131,5 +137,5 @@ def _print_fitted(columns: list[_Column], details: Sequence[Sequence[str]]) -> N
 def _grid(columns: Sequence[_Column]) -> "Table":
     from rich.table import Column, Table
 
-    fixed = (Column(width=each.width, overflow="fold") for each in columns)
+    fixed = (Column(width=max(each.width, 1), overflow="fold") for each in columns)
     return Table(*fixed, box=None, show_header=False, padding=(0, _GAP, 0, 0), pad_edge=False)

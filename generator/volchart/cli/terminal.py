@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _USUAL_WIDTH = 80
-_COMMAND_LINE = re.compile(r"\s+(\$|volchart|helm|kubectl) ")
+_COMMAND_LINE = re.compile(r"(\s+|Next: )(\$|volchart|helm|kubectl) ")
 _UNBREAKABLE = re.compile(r"`[^`]+`|(?<= )[-+~=] (?=\S)")  # a command, or a diff's sign and what follows it
 _GLUE = "\0"  # stands for a space at which no line may end; printable text never has it
 
@@ -31,12 +31,18 @@ def wrapped(line: str, width: int, later_indent: str | None = None) -> list[str]
     """Breaks a line between words. A name or a command stays whole however long it is, so that it can be copied."""
     if len(line) <= width or _COMMAND_LINE.match(line):
         return [line]
-    if later_indent is None:
-        later_indent = " " * (len(line) - len(line.lstrip()) + 2)
-    glued = _UNBREAKABLE.sub(lambda found: found[0].replace(" ", _GLUE), line)
-    lines = textwrap.wrap(glued, width, subsequent_indent=later_indent, break_long_words=False, break_on_hyphens=False)
-    whole = (each.replace(_GLUE, " ") for each in lines if each.strip())
-    return [each if len(each) <= width else each.lstrip().rjust(width) for each in whole]
+    glued = _UNBREAKABLE.sub(lambda found: found[0].replace(" ", _GLUE), line).lstrip(" ")
+    indent = " " * (len(line) - len(glued))
+    lines = textwrap.wrap(
+        glued,
+        width,
+        initial_indent=indent,
+        subsequent_indent=later_indent or f"{indent}  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    whole = (each.replace(_GLUE, " ") for each in lines)
+    return [each if len(each) <= width else each.lstrip().rjust(width) for each in whole] or [""]
 
 
 def rich_console(stream: TextIO) -> "Console":

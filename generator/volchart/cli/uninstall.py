@@ -3,6 +3,7 @@
 from volchart.cli import console
 from volchart.cli.changing import DEFAULT_TIMEOUT, FullOption, change_releases
 from volchart.cli.options import ContextOption, KubeconfigOption, ProfileArgument, YesOption
+from volchart.cli.spinner import waiting
 
 
 def command(
@@ -12,7 +13,9 @@ def command(
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Remove the profile's releases. CRDs, Queues and jobs stay.
+    """Remove a profile's releases from the cluster.
+
+    It shows a plan and asks. CRDs, Queues, jobs and namespaces stay in the cluster.
 
     \b
     Example:
@@ -23,7 +26,7 @@ def command(
     from volchart.profile.load import load_profile
 
     name = load_profile(profile).profile.name
-    session = open_session(kubeconfig, context)
+    session = open_session(kubeconfig, context, waiting)
     plan = change_releases(
         session,
         "uninstall",

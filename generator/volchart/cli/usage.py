@@ -15,6 +15,7 @@ from volchart.cli.options import (
     check_namespace,
     complete_profile,
 )
+from volchart.cli.spinner import waiting
 
 
 class By(StrEnum):
@@ -29,27 +30,30 @@ def command(
         str | None,
         typer.Argument(
             metavar="[PROFILE]",
-            help="Show only this profile's part. Default: the whole cluster.",
+            help="Show only what belongs to this profile. The default is the whole cluster.",
             autocompletion=complete_profile,
         ),
     ] = None,
-    by: Annotated[By, typer.Option("--by", help="What a row stands for.")] = By.queue,
+    by: Annotated[
+        By, typer.Option("--by", help="Add up the usage for each queue, team, namespace or node pool.")
+    ] = By.queue,
     namespace: Annotated[
         list[str] | None,
         typer.Option(
             "--namespace",
             "-n",
             metavar="NAME",
-            help="Also look here, if you may not list all namespaces' pods. Repeatable.",
+            help="Also look in this namespace, if you may not list the pods of all namespaces. You can repeat this.",
         ),
     ] = None,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Show who has how much of what, and who waits, since when and why.
+    """Show who uses the cluster's resources, and who is waiting.
 
-    Use stands against guarantee, share and limit. With a team member's rights, it shows that team's part.
+    It compares what each queue uses with its guarantee, its fair share and its limit. For jobs that wait, it says since
+    when and why. A team member who may read only the team's namespaces sees that team's part.
 
     \b
     Examples:
@@ -64,8 +68,9 @@ def command(
 
     namespaces = [check_namespace(name) for name in namespace or () if name]
     stack = load_stack(profile) if profile else None
-    kube = connect(kubeconfig, context)
-    usage = read_usage(kube, by.value, stack, namespaces)
+    kube = connect(kubeconfig, context, waiting)
+    with waiting("Adding up the pods"):
+        usage = read_usage(kube, by.value, stack, namespaces)
     if output is Format.json:
         with_next_steps = next_steps(kube, stack.loaded if stack else None, kubeconfig, context)
         causes = {gang: cause and with_next_steps(cause) for gang, cause in usage.causes.items()}

@@ -1,12 +1,12 @@
 """`usage` as a table, with bars on a terminal, and as JSON."""
 
-import shutil
 import sys
 from datetime import datetime
 from decimal import Decimal
 
 from volchart.cli import console
 from volchart.cli.tables import print_table
+from volchart.cli.terminal import width_of
 from volchart.diagnose.usage import EXPLAINED, Usage
 from volchart.diagnose.usage_rows import Row
 from volchart.model.resources import ZERO, Amounts, exact_figure, figure, total
@@ -65,7 +65,7 @@ def print_usage(usage: Usage) -> None:
     header = [usage.by.upper(), "RESOURCE", "USED", *map(str.upper, columns)]
     table = [_cells(row, resource, columns) for row, resource in lines]
     taken = sum(max(map(len, column)) + 2 for column in zip(header, *table, strict=True))
-    width = min(_WIDEST_BAR, shutil.get_terminal_size().columns - taken - 1)
+    width = min(_WIDEST_BAR, width_of(sys.stdout) - taken - 1)
     if sys.stdout.isatty() and width >= _NARROWEST_BAR:
         header.append("")
         for cells, (row, resource) in zip(table, lines, strict=True):

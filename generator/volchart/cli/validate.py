@@ -11,13 +11,17 @@ from volchart.wording import counted
 
 def command(
     profiles: ProfilesArgument,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there is a warning, too.")] = False,
     output: OutputOption = Format.text,
 ) -> None:
-    """Report every problem in profiles. Several are checked as one cluster.
+    """Check profiles for mistakes, without a cluster.
+
+    Each problem is reported with its file and line. If you give several profiles, they are checked together, as parts
+    of one cluster. The exit code is 1 if there is an error.
 
     \b
-    Example:
+    Examples:
+      volchart validate volchart.yaml
       volchart validate full-stack kube-scheduler --strict
     """
     from volchart.releases.stack import load_stacks
@@ -33,7 +37,7 @@ def command(
     else:
         console.report(problems)
         for stack in stacks if valid else ():
-            console.out(f"{stack.loaded.label}: valid, {counted(len(stack.releases), 'release')}")
+            console.paragraph(f"{stack.loaded.label}: valid, {counted(len(stack.releases), 'release')}")
         if stacks and not valid:
             console.error("--strict makes these warnings fail; to accept one, list its code under `acknowledge`")
     raise typer.Exit(0 if valid else 1)

@@ -34,30 +34,43 @@ def command(
     namespace: Annotated[
         str,
         typer.Option(
-            "--namespace", "-n", metavar="NAME", help="Where to submit, if a queue allows it. Default: the context's."
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            help="Create the test jobs in this namespace, if a queue allows it. The default is the context's "
+            "namespace.",
         ),
     ] = "",
     image: Annotated[
-        str, typer.Option("--image", metavar="IMAGE", help="The pods' image. Default: Kubernetes' pause.")
+        str,
+        typer.Option(
+            "--image", metavar="IMAGE", help="Run this image in the test pods. The default is Kubernetes' pause image."
+        ),
     ] = "",
     tolerate: Annotated[
         list[str] | None,
         typer.Option(
-            "--tolerate", metavar="KEY", help="A taint that your workloads tolerate by themselves. Repeatable."
+            "--tolerate",
+            metavar="KEY",
+            help="Let the test pods tolerate the taint with this key, as your own workloads do. You can repeat this.",
         ),
     ] = None,
     timeout: Annotated[
         int,
-        typer.Option("--timeout", metavar="SECONDS", min=1, max=86400, help="How long the pods may take to be bound."),
+        typer.Option(
+            "--timeout", metavar="SECONDS", min=1, max=86400, help="Wait this long for the test pods to get a node."
+        ),
     ] = DEFAULT_TIMEOUT,
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Prove that each scheduler binds a small gang on its pool, and that wrong work is refused.
+    """Test a live install by running a small job on each scheduler.
 
-    It says what it will create, asks, and deletes it afterwards. It exits with 1 if a check fails, or if a pool or a
-    queue is too full to tell.
+    It checks that each scheduler places the job's pods on its own nodes, and that the cluster refuses work which breaks
+    the profile's rules. It lists what it will create, asks, and deletes it all afterwards.
+
+    The exit code is 1 if a check fails, or if the nodes or a queue are too full to run the test.
 
     \b
     Example:
@@ -70,7 +83,7 @@ def command(
     options = Options(timeout, check_namespace(namespace), image, tuple(map(_taint_key, filter(None, tolerate or ()))))
     stack = load_stack(profile)
     require_schedulers(stack)
-    verify_install(connect(kubeconfig, context), stack, options, yes=yes, output=output)
+    verify_install(connect(kubeconfig, context, waiting), stack, options, yes=yes, output=output)
 
 
 def _taint_key(text: str) -> str:

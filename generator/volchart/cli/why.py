@@ -8,6 +8,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, check_namespace
+from volchart.cli.spinner import waiting
 from volchart.wording import listed
 
 if TYPE_CHECKING:
@@ -15,15 +16,26 @@ if TYPE_CHECKING:
 
 
 def command(
-    workload: Annotated[str, typer.Argument(metavar="KIND/NAME", help="As for kubectl: deploy/web, vcjob/train.")],
-    namespace: Annotated[str, typer.Option("--namespace", "-n", help="Default: the context's.")] = "",
+    workload: Annotated[
+        str,
+        typer.Argument(
+            metavar="KIND/NAME", help="Name the workload as you would for kubectl, such as deploy/web or vcjob/train."
+        ),
+    ],
+    namespace: Annotated[
+        str,
+        typer.Option(
+            "--namespace", "-n", metavar="NAME", help="Look in this namespace. The default is the context's namespace."
+        ),
+    ] = "",
     output: OutputOption = Format.text,
     kubeconfig: KubeconfigOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Say why a workload is pending, and what to do.
+    """Explain why a workload is pending, and what to do about it.
 
-    It works with a tenant's rights, and says what it was not allowed to read.
+    It looks at the workload's pods, PodGroup, queue, scheduler and nodes. It also works with access to only one
+    namespace, and then says what it was not allowed to read.
 
     \b
     Examples:
@@ -40,8 +52,9 @@ def command(
         raise typer.BadParameter(f'"{workload}" is not KIND/NAME; write it as in pod/web-0 or vcjob/train')
     check_namespace(namespace)
     candidates = kinds_named(kind)
-    kube = connect(kubeconfig, context)
-    answer = explain(kube, candidates, name, namespace or kube.namespace)
+    kube = connect(kubeconfig, context, waiting)
+    with waiting("Looking for the cause"):
+        answer = explain(kube, candidates, name, namespace or kube.namespace)
     with_next_steps = next_steps(kube, None, kubeconfig, context)
     cause, findings = answer.cause and with_next_steps(answer.cause), list(map(with_next_steps, answer.findings))
     if output is Format.json:
@@ -57,11 +70,11 @@ def _print_text(answer: "Explanation") -> None:
     from volchart.cli.findings_view import print_way_out
 
     verdict = f"{answer.workload} is {answer.state}"
-    console.out(f"{verdict}: {answer.cause.message} [{answer.cause.rule}]" if answer.cause else verdict)
+    console.paragraph(f"{verdict}: {answer.cause.message} [{answer.cause.rule}]" if answer.cause else verdict)
     if answer.cause:
         print_way_out(answer.cause)
     for finding in answer.findings:
-        console.out(f"also: {finding.message} [{finding.rule}]")
+        console.paragraph(f"also: {finding.message} [{finding.rule}]")
         print_way_out(finding)
     trail = {
         "pods": listed(f"{count} {phase}" for phase, count in sorted(answer.pods.items())) or "none",
@@ -73,4 +86,4 @@ def _print_text(answer: "Explanation") -> None:
     console.out()
     for label, text in trail.items():
         if text:
-            console.out(f"{label + ':':<11}{text}")
+            console.paragraph(f"{label + ':':<11}{text}")

@@ -24,14 +24,14 @@ class Revision:
     description: str
 
 
-def history(kube: Kube, profile: str, release: str | None = None) -> list[Revision]:
-    """In install order, oldest first."""
+def history(kube: Kube, profile: str, release: str | None = None) -> list[LiveRelease]:
+    """In install order, each with the content of all its revisions."""
     inventory = read_inventory(kube)
     chosen = [_find(inventory, profile, release)] if release else of_profile(inventory, profile)
-    return [_revision(record) for each in loaded(kube, chosen, every_revision=True).values() for record in each.records]
+    return list(loaded(kube, chosen, every_revision=True).values())
 
 
-def _revision(record: Record) -> Revision:
+def revision_of(record: Record) -> Revision:
     about = record.chart_metadata
     made = datetime.fromisoformat(record.info.get("last_deployed") or record.secret["metadata"]["creationTimestamp"])
     return Revision(
@@ -49,7 +49,7 @@ def _revision(record: Record) -> Revision:
 def rollback_record(kube: Kube, inventory: Inventory, profile: str, release: str, revision: int | None) -> Record:
     """By default, the last revision before the present one that was installed whole."""
     live = _find(inventory, profile, release)
-    sound = {each.revision: each for each in live.records if each.status in ("deployed", "superseded")}
+    sound = {each.revision: each for each in live.records if each.came_up}
     if revision is None and live.begun_by_volchart and live.latest.revision not in sound:
         revision = int(live.latest.labels.get(ROLLBACK_LABEL, 0)) or None  # a rollback that was cut off goes on
     if revision is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
@@ -24,11 +24,14 @@ _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+Waiting = Callable[[str], AbstractContextManager[object]]  # shows what is going on, while it lasts
 
 
-def connect(kubeconfig: Path | None = None, context: str | None = None) -> "Kube":
+def connect(kubeconfig: Path | None = None, context: str | None = None, waiting: Waiting = nullcontext) -> "Kube":
     """Fails at once, in one line, if the cluster does not answer or rejects the credentials."""
-    return Kube(Transport(kubeconfig, context), kubeconfig)
+    transport = Transport(kubeconfig, context)  # a credential plugin may need the terminal for this
+    with waiting(f"Connecting to {transport.connection.target}"):
+        return Kube(transport, kubeconfig)
 
 
 def in_parallel(call: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

@@ -48,6 +48,11 @@ class Record:
         return self.labels.get("status", "unknown")
 
     @property
+    def came_up(self) -> bool:
+        """Whether it was installed whole."""
+        return self.status in ("deployed", "superseded")
+
+    @property
     def pending(self) -> bool:
         return self.status.startswith("pending-")
 

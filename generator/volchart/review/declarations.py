@@ -52,13 +52,13 @@ def changed_declarations(old: Sequence[Profile], new: Sequence[Profile]) -> list
         if key not in after:
             found.append(Declaration(*key, "remove"))
         elif key not in before:
-            found.append(Declaration(*key, "add", _fields({}, briefly[key])))
-        elif fields := _fields(before[key], after[key]):
+            found.append(Declaration(*key, "add", masked_changes({}, briefly[key])))
+        elif fields := masked_changes(before[key], after[key]):
             found.append(Declaration(*key, "change", fields))
     return found
 
 
-def _fields(before: _Settings, after: _Settings) -> tuple[FieldChange, ...]:
+def masked_changes(before: _Settings, after: _Settings) -> tuple[FieldChange, ...]:
     return tuple(masked(ObjectRef("", "", "", ""), each) for each in exact_changes(before, after))
 
 

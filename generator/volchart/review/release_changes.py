@@ -45,6 +45,11 @@ def release_changes(rendered: Rendered) -> Iterator[ReleaseChange]:
             yield ReleaseChange(key, action, (old.version if old else None, new.version if new else None), objects)
 
 
+def object_changes(had: Mapping[ObjectRef, Manifest], has: Mapping[ObjectRef, Manifest]) -> list[ObjectChange]:
+    """Between two renderings of one release."""
+    return [*_written(has, had, had), *_leaving(had, has, ())]
+
+
 def restarts(changes: Iterable[ObjectChange]) -> list[ObjectRef]:
     """The workloads whose pod template changes."""
     return [

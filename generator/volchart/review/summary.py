@@ -130,13 +130,17 @@ def _release(alike: Sequence[ReleaseChange]) -> Line:
     elif (before := release.versions[0]) != (after := release.versions[1]):
         exact = ["goes from chart version ", _value(before), " to ", _value(after)]
         steps.append(exact if len(versions) == 1 else ["gets a new chart version"])
+    steps += object_steps(objects)
+    return [Verbatim(release.key.name), " ", *_joined(steps or [["changes"]], len(_VERBS) + 1, "; it ")]
+
+
+def object_steps(objects: Sequence[ObjectChange]) -> Iterator[Line]:
     for action, verb in _VERBS.items():
         refs: list[Line] = [[Verbatim(f"{each.ref.kind} {each.ref.name}")] for each in objects if each.action == action]
         if len(refs) > _MOST_NAMED and action in ("create", "update"):
-            steps.append([f"{verb} {len(refs)} objects"])
+            yield [f"{verb} {len(refs)} objects"]
         elif refs:
-            steps.append([f"{verb} ", *_joined(refs)])
-    return [Verbatim(release.key.name), " ", *_joined(steps or [["changes"]], len(_VERBS) + 1, "; it ")]
+            yield [f"{verb} ", *_joined(refs)]
 
 
 def _joined(items: Iterable[Line], most: int = _MOST_NAMED, separator: str = ", ") -> Line:
