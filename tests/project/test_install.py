@@ -3,6 +3,7 @@
 import shutil
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,10 @@ OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation")
 
 def files_in(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def sources_in(folder):
+    return {file for file in files_in(folder) if file.suffix != ".pyc"}
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
@@ -40,5 +45,7 @@ def test_an_installed_volchart_renders_the_full_stack(tmp_path, way):
 
     assert files_in(tmp_path / "output/full-stack") == files_in(ROOT / "output/full-stack")
     assert {each.name for each in site.iterdir() if each.suffix != ".dist-info"} == {"bin", "volchart"}
-    packages = {file.parent.name for file in (ROOT / "generator/volchart").glob("*/*.py")}
-    assert packages < {each.name for each in (site / "volchart").iterdir()}
+    assert sources_in(site / "volchart") == {
+        *sources_in(ROOT / "generator/volchart"),
+        *(folder / file for folder in map(Path, ("templates", "profiles")) for file in sources_in(ROOT / folder)),
+    }
