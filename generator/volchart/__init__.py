@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from volchart.releases.stack import Stack
 
 __all__ = ["Profile", "Release", "VolchartError", "__version__", "load_profile", "render"]
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 
 @dataclass(frozen=True)
