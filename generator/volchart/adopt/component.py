@@ -1,4 +1,4 @@
-"""One of Volcano's Deployments while it is read into a section of a profile."""
+"""One of Volcano's workloads while it is read into a section of a profile."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -45,7 +45,7 @@ class LiveComponent:
         self.chart_volumes = {"klog-sock"}  # those for which the chart has its own
 
     def lose(self, key: str, message: str, consequence: str = "it is dropped") -> None:
-        self.remarks.lose(f"{self.role}.{key}", f"Deployment {self.name} {message}", consequence)
+        self.remarks.lose(f"{self.role}.{key}", f"{self.program.ref.kind} {self.name} {message}", consequence)
 
     def take_volume(self, flag: str, source: str) -> tuple[Manifest, str] | None:
         """The `configMap` or `secret` behind the file that a flag names, and the file's key in it."""
@@ -72,14 +72,14 @@ class LiveComponent:
             self.lose("config", f"reads its config from {where}, which does not exist", otherwise)
             return None
         try:
-            return _parse(text, where)
+            return parse_config(text, where)
         except InputError as error:
             problem = error.problems[0]
             self.lose("config", f"has a config that cannot be read ({problem.location}: {problem.message})", otherwise)
             return None
 
 
-def _parse(text: str, where: str) -> Section:
+def parse_config(text: str, where: str) -> Section:
     """As Volcano reads it: the first document, in YAML 1.1."""
     config = next(iter(load_yaml(text, where)), None) or {}
     if not isinstance(config, dict):

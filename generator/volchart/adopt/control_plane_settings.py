@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 from semver import Version
 
-from volchart.adopt.component import LiveComponent, Section
+from volchart.adopt.component import LiveComponent, Section, parse_config
 from volchart.adopt.install import WEBHOOK_KINDS
+from volchart.catalog.agents import SHARDING_CONFIG_KEY
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
+from volchart.errors import InputError
 from volchart.files.manifests import Manifest
-from volchart.model.fields import list_at
+from volchart.model.fields import list_at, text_at
 from volchart.model.objects import labels_of, name_of
 from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
+from volchart.profile.sharding_rules import check_sharding_config
 
 USER_ROLES = ("vcjob-editor-role", "vcjob-viewer-role")
 
@@ -37,12 +40,34 @@ def controller_settings(live: LiveComponent) -> Section:
     role_labels = users_own(labels_of(live.install.find("ClusterRole", USER_ROLES[0])))
     taken = {*labels_of(live.deployment), *(finding.path[-1] for finding in reserved_labels(role_labels, ()))}
     section["userRoleLabels"] = {key: value for key, value in role_labels.items() if key not in taken}
-    sharding = live.install.find("ConfigMap", live.program.flag("sharding-configmap")) or {}
-    if not any(text.strip() for text in sharding.get("data", {}).values()) and not live.arguments.has("controllers"):
-        # Upstream passes these although the sharding controller is off.
+    return section | _sharding(live)
+
+
+def _sharding(live: LiveComponent) -> Section:
+    """A config that the chart cannot take over stays in its ConfigMap, and the flags that name it in `extraArgs`."""
+    program, enabled = live.program, live.program.makes_shards
+    name = program.flag("sharding-configmap")
+    here = program.flag("sharding-configmap-namespace", "volcano-system") == live.install.namespace
+    config_map = live.install.find("ConfigMap", name) if here else None
+    text = text_at(config_map, "data", SHARDING_CONFIG_KEY).strip()
+    config = _valid_sharding(text) if name == f"{live.name.removesuffix('-controllers')}-sharding-configmap" else {}
+    # Upstream passes these even where the ConfigMap is empty.
+    if config or not (text or (enabled and config_map is None)):
         live.arguments.take("sharding-configmap")
         live.arguments.take("sharding-configmap-namespace")
-    return section
+    elif name:
+        live.remarks.note(f"the sharding config stays in the ConfigMap {name}, in no release")
+    if enabled and program.list_flag("controllers") == ["*"]:
+        live.arguments.take("controllers")
+    return {"sharding": {"enabled": enabled, "config": config}} if config else {"sharding": True} if enabled else {}
+
+
+def _valid_sharding(text: str) -> Section:
+    try:
+        config = parse_config(text, SHARDING_CONFIG_KEY)
+    except InputError:
+        return {}
+    return {} if any(check_sharding_config(config, ())) else config
 
 
 def admission_settings(live: LiveComponent, version: Version) -> Section:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from volchart.adopt.install import Install
+from volchart.adopt.install import OPTIONAL_ROLES, Install
 from volchart.adopt.leftovers import core_refs
 from volchart.adopt.policies import policy_refs
 from volchart.adopt.survey import Survey, free_to_take
@@ -19,9 +19,10 @@ from volchart.kube.client import Kube
 from volchart.model import kinds
 from volchart.model.changes import PlanOptions
 from volchart.model.gitops_owners import gitops_engine
-from volchart.model.objects import ObjectRef, namespace_of, selector_of
+from volchart.model.objects import ObjectRef, name_of, namespace_of, selector_of
 from volchart.model.owners import ReleaseKey
 from volchart.releases.stack import Stack
+from volchart.wording import listed
 
 _CARRIED_NOW = ("scheduler.scheduler-name", "admission-policies")  # scripts for 0.1 had to name these
 _HAND_MADE = (
@@ -69,7 +70,8 @@ def decide(session: Session, found: Survey, target: Target, stack: Stack, findin
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
     plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
     obstacles = (*_replaced_programs(install, stack, claimed), *missing_rights(kube, _rights(kube, found, superseded)))
-    plan = replace(plan, findings=(*findings, *obstacles, *map(_for_adopt, plan.findings)))
+    notes = _strange_crds(found, stack, claimed)
+    plan = replace(plan, findings=(*findings, *obstacles, *notes, *map(_for_adopt, plan.findings)))
     return Adoption(found, target, stack, plan, tuple(taken), tuple(superseded))
 
 
@@ -80,6 +82,15 @@ def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Ma
     return [each for each in (*found.crds, *hand_made) if ObjectRef.of(each) in claimed]
 
 
+def _strange_crds(found: Survey, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
+    names = [name_of(each) for each in found.crds if ObjectRef.of(each) not in claimed]
+    if strange := [name for name in names if name not in stack.profile.crds.skip]:
+        message = (
+            f"Volcano {stack.profile.volcano_version} has no CRD {listed(strange)}; it stays as it is, in no release"
+        )
+        yield Rule.ADOPTION.finding(message)
+
+
 def _for_adopt(finding: Finding) -> Finding:
     """Taking from another owner is left to `apply`, so that an undo has only the old install to bring back."""
     if "--take-over" not in finding.hint:
@@ -88,15 +99,18 @@ def _for_adopt(finding: Finding) -> Finding:
 
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
-    """The sharding controller's ConfigMap, which no chart holds."""
+    """The sharding controller's ConfigMap, where the profile names it by a flag of its own."""
     arguments = stack.profile.controller.arguments
     return {ref for ref in install.refs if ref.kind == "ConfigMap" and f"--sharding-configmap={ref.name}" in arguments}
 
 
 def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
     """A Deployment under a new name would run beside the old one, and select the same pods."""
-    for role, program in install.programs.items():
-        if ObjectRef.of(program.workload) in claimed:
+    for role, program in install.all_programs.items():
+        if role in install.left and program.ref in claimed:
+            message = f"{stack.loaded.label} takes over {program}, which --without {role} leaves out"
+            yield Rule.NOT_IN_PROFILE.finding(message, "remove it from the profile, or leave the flag out")
+        if role in install.left or program.ref in claimed:
             continue
         if stack.profile.volcano_namespace != install.namespace:
             hint = f"set `volcano.namespace: {install.namespace}`"
@@ -105,6 +119,8 @@ def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) 
         else:
             labels = ", ".join(f"{key}: {value}" for key, value in selector_of(program.workload).items())
             hint = f"give the {role} `fullnameOverride: {program.name}` and `selectorLabels: {{{labels}}}`"
+            if role in OPTIONAL_ROLES:
+                hint = f"declare it with `namespace: {install.namespace}`, and {hint}; or pass --without {role}"
         yield Rule.NOT_IN_PROFILE.finding(f"{stack.loaded.label} has no place for {program}", hint)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from volchart.adopt.backup import backup_folder, write_backup
 from volchart.adopt.decide import Adoption
+from volchart.adopt.install import runs_pods
 from volchart.adopt.journal import Journal, close_journal, write_journal
 from volchart.deploy.apply.applying import apply_plan
 from volchart.deploy.apply.writing import HELM_MANAGER, delete_objects, forget, rewrite
@@ -13,7 +14,6 @@ from volchart.deploy.plan.field_diff import restored
 from volchart.deploy.session import Progress, Session
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
-from volchart.model import kinds
 from volchart.model.changes import ReleasePlan
 from volchart.model.fields import list_at
 from volchart.model.objects import ObjectRef, annotations_of, is_queue, is_webhook, labels_of, with_metadata
@@ -68,7 +68,7 @@ def _take(kube: Kube, release: ReleasePlan) -> None:
         or (change.action == "create" and change.ref.kind in _NEEDED_BY_PODS)
     ]
     # New rights come before old ones are narrowed, and pods come last.
-    for change in sorted(changes, key=lambda each: (each.ref.kind == kinds.DEPLOYMENT.name, each.action != "create")):
+    for change in sorted(changes, key=lambda each: (runs_pods(each.ref), each.action != "create")):
         desired = release.target.objects[change.ref]
         rewrite(kube, desired, partial(_taken, desired))
 

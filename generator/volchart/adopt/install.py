@@ -1,7 +1,7 @@
 """An upstream install of Volcano as plain data: its live objects, and which of them runs which program."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from volchart.catalog import images
@@ -18,15 +18,23 @@ STOCK_IMAGES: dict[Role, str] = {
     "scheduler": images.VOLCANO_SCHEDULER,
     "controller": images.VOLCANO_CONTROLLER,
     "admission": images.VOLCANO_ADMISSION,
+    "agent-scheduler": images.VOLCANO_AGENT_SCHEDULER,
+    "agent": images.VOLCANO_AGENT,
 }
 # Upstream's chart names Deployments after the release, and gives them these selectors whatever its name.
 STOCK_NAMES: dict[Role, str] = {
     "scheduler": "volcano-scheduler",
     "controller": "volcano-controllers",
     "admission": "volcano-admission",
+    "agent-scheduler": "volcano-agent-scheduler",
+    "agent": "volcano-agent",
 }
-STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} for role in STOCK_IMAGES}
-
+STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} for role in STOCK_IMAGES} | {
+    "agent-scheduler": {"app": "agent-scheduler"},
+    "agent": {"name": "volcano-agent"},
+}
+OPTIONAL_ROLES = ("agent", "agent-scheduler")  # `--without` leaves one running, in no release
+WORKLOADS = (kinds.DEPLOYMENT, kinds.DAEMON_SET)
 
 WEBHOOK_KINDS = [kind.name for kind in kinds.WEBHOOKS]
 
@@ -53,6 +61,7 @@ class Install:
     app_version: str = ""  # of the Helm chart
     openshift: bool = False
     certificate_renewed: bool = False  # cert-manager writes admission's Secret
+    left: tuple[str, ...] = ()  # the optional roles that stay out of the adoption
 
     @property
     def title(self) -> str:
@@ -66,7 +75,14 @@ class Install:
 
     @cached_property
     def programs(self) -> dict[Role, Component]:
-        return main_programs(self.of_kind("Deployment"), self.release)
+        return {role: each for role, each in self.all_programs.items() if role not in self.left}
+
+    @cached_property
+    def all_programs(self) -> dict[Role, Component]:
+        return main_programs(self.of_kind(*(kind.name for kind in WORKLOADS)), self.release)
+
+    def leaving(self, names: Iterable[str]) -> "Install":
+        return replace(self, left=tuple(role for role in OPTIONAL_ROLES if role in (*self.left, *names)))
 
     @property
     def anchor(self) -> Manifest:
@@ -76,6 +92,10 @@ class Install:
     @property
     def refs(self) -> set[ObjectRef]:
         return {ObjectRef.of(each) for each in self.objects}
+
+
+def runs_pods(ref: ObjectRef) -> bool:
+    return any(map(ref.is_a, WORKLOADS))
 
 
 def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[Role, Component]:

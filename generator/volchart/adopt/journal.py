@@ -35,9 +35,10 @@ def read_journal(kube: Kube, namespace: str) -> Journal | None:
         content = json.loads(gzip.decompress(base64.b64decode(secret["data"][_KEY])))
         if content["format"] != _FORMAT:
             raise VolchartError("a later volchart began this adoption", "finish it with that version")
-        install = Install(**content["install"] | {"objects": tuple(content["install"]["objects"])})
+        lists = {key: tuple(value) for key, value in content["install"].items() if isinstance(value, list)}
+        install = Install(**content["install"] | lists)
         return Journal(content["profile"], install, content["backup"])
-    except (KeyError, TypeError, ValueError, OSError, EOFError, zlib.error):
+    except (KeyError, TypeError, AttributeError, ValueError, OSError, EOFError, zlib.error):
         message = f"the Secret {namespace}/{NAME}, which records an unfinished adoption, is damaged"
         raise VolchartError(message, "run this command with --undo, then adopt again") from None
 

@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from volchart.adopt.control_plane_settings import USER_ROLES, controller_config_map
-from volchart.adopt.install import WEBHOOK_KINDS, Install, Remarks
+from volchart.adopt.install import WEBHOOK_KINDS, WORKLOADS, Install, Remarks
 from volchart.adopt.policies import policy_refs
+from volchart.catalog.agents import AGENT_CONFIG_MAP
+from volchart.files.manifests import Manifest
 from volchart.model import kinds
+from volchart.model.component_kinds import AGENT, COMPONENT_KINDS
 from volchart.model.components import Component
+from volchart.model.containers import image_name
+from volchart.model.fields import list_at
 from volchart.model.kinds import Kind
-from volchart.model.objects import ObjectRef
+from volchart.model.objects import ObjectRef, name_of
 from volchart.wording import listed
 
 # What upstream calls the objects that serve a Deployment, after the Deployment's name.
@@ -43,6 +48,8 @@ def companions(programs: Iterable[Component]) -> set[tuple[Kind, str]]:
         config_maps = [f"{program.name}-configmap"]
         if program.kind.role == "controller":
             config_maps = [controller_config_map(program.container), program.flag("sharding-configmap")]
+        elif program.kind is AGENT:
+            config_maps = [AGENT_CONFIG_MAP]
         found |= {(kinds.CONFIG_MAP, name) for name in config_maps if name}
     return found
 
@@ -53,24 +60,44 @@ def mounted_configs(programs: Iterable[Component]) -> set[str]:
     return {source[0] for source in sources if source}
 
 
+def volcano_program(workload: Manifest) -> str:
+    """The name of its image, if that has the form of Volcano's."""
+    names = (image_name(each["image"]) for each in list_at(workload, "spec", "template", "spec", "containers"))
+    return next((name for name in names if name.startswith("vc-")), "")
+
+
 def core_refs(install: Install) -> set[ObjectRef]:
-    """The three programs, and the objects that exist only for them."""
+    """The programs that are adopted, and the objects that exist only for them."""
     stock = {(kind.group, kind.name, name) for kind, name in companions(install.programs.values())}
     main = [*(program.workload for program in install.programs.values()), *install.of_kind(*WEBHOOK_KINDS)]
     return {ref for ref in install.refs if (ref.group, ref.kind, ref.name) in stock} | set(map(ObjectRef.of, main))
 
 
 def name_leftovers(install: Install, remarks: Remarks) -> None:
-    groups = defaultdict(list)
+    groups, named = defaultdict(list), _left_programs(install)
     carried = {
         ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
     }
-    for ref in sorted(
-        install.refs - core_refs(install) - policy_refs(install) - carried, key=lambda ref: (ref.group != "apps", ref)
-    ):
-        groups[_group(ref)].append(str(ref))
+    left_over = install.refs - core_refs(install) - policy_refs(install) - carried
+    for ref in sorted(left_over, key=lambda ref: (ref.group != "apps", ref)):
+        owner = next((group for prefix, group in named if ref.name.startswith(prefix)), "")
+        groups[owner or _group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
-        remarks.lose(name, f"volchart has no chart for {listed(members)}", "these stay as they are, in no release")
+        cause = "the adoption leaves out" if name in install.left else "volchart has no chart for"
+        remarks.lose(name, f"{cause} {listed(members)}", "these stay as they are, in no release")
+
+
+def _left_programs(install: Install) -> list[tuple[str, str]]:
+    """The name of each workload that stays behind with a program of Volcano's own, and what `--without` calls it."""
+    known = {kind.program for kind in COMPONENT_KINDS}
+    programs = ((name_of(each), volcano_program(each)) for each in install.of_kind(*(kind.name for kind in WORKLOADS)))
+    unknown = [
+        (name, each.removeprefix("vc-").removesuffix("-manager"))
+        for name, each in programs
+        if each and each not in known
+    ]
+    left = [(each.name, str(role)) for role, each in install.all_programs.items() if role in install.left]
+    return sorted([*unknown, *left], reverse=True)  # the longer of two names comes first
 
 
 def _group(ref: ObjectRef) -> str:

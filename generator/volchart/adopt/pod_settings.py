@@ -1,4 +1,4 @@
-"""What any of Volcano's Deployments gives to its section of a profile, and what it has that no profile can say."""
+"""What any of Volcano's workloads gives to its section of a profile, and what it has that no profile can say."""
 
 from semver import Version
 
@@ -25,6 +25,8 @@ _DEFAULT_FLAGS = {
     "scheduler": {"healthz-address": ":11251", "listen-address": ":8080", "default-queue": "default"},
     "controller": {"healthz-address": ":11251", "listen-address": ":8081"},
     "admission": {"listen-address": ""},
+    "agent-scheduler": {"healthz-address": ":11251", "listen-address": ":8080"},
+    "agent": {"healthz-address": "", "healthz-port": "3300"},
 }
 _REPLACED_FLAGS = """
     enable-healthz enable-metrics disable-default-scheduler-config webhook-namespace webhook-service-name
@@ -33,12 +35,25 @@ _REPLACED_FLAGS = """
 
 
 def pod_settings(live: LiveComponent, version: Version) -> Section:
-    """Comes after the program's own settings have taken their flags and volumes."""
+    """Those of a Deployment. Comes after the program's own settings have taken their flags and volumes."""
+    section = {
+        "replicas": live.deployment["spec"]["replicas"],
+        **shared_pod_settings(live, version),
+        "env": [each for each in live.container.get("env", []) if each["name"] not in _CHART_ENV],
+        **_security(live),
+        **flag_settings(live),
+        **_service(live),
+    }
+    _name_the_rest(live)
+    return section
+
+
+def shared_pod_settings(live: LiveComponent, version: Version) -> Section:
+    """Those that the agent's DaemonSet has too."""
     template = live.deployment["spec"]["template"]
     selector = selector_of(live.deployment)
     role = live.install.find("ClusterRole", live.name) or {}
-    section = {
-        "replicas": live.deployment["spec"]["replicas"],
+    return {
         "imagePullPolicy": live.container["imagePullPolicy"],
         "resources": live.container.get("resources", {}),
         "priorityClassName": live.pod.get("priorityClassName", ""),
@@ -46,15 +61,9 @@ def pod_settings(live: LiveComponent, version: Version) -> Section:
         "podLabels": _labels(live, "podLabels", labels_of(template), selector),
         "podAnnotations": {k: v for k, v in users_own(annotations_of(template)).items() if k != "checksum/config"},
         "commonLabels": _labels(live, "commonLabels", labels_of(live.deployment), selector),
-        "env": [each for each in live.container.get("env", []) if each["name"] not in _CHART_ENV],
-        **_security(live),
         **_volumes(live),
-        **_flags(live),
-        **_service(live),
         "extraRules": added_rules(role.get("rules") or [], live.role, version),
     }
-    _name_the_rest(live)
-    return section
 
 
 def _labels(live: LiveComponent, key: str, labels: dict[str, str], selector: dict[str, str]) -> dict[str, str]:
@@ -95,13 +104,14 @@ def _volumes(live: LiveComponent) -> Section:
     return {"extraVolumes": [each for name, each in volumes.items() if name in used], "extraVolumeMounts": mounts}
 
 
-def _flags(live: LiveComponent) -> Section:
+def flag_settings(live: LiveComponent) -> Section:
     arguments = live.arguments
     level = arguments.take("v", "0")
     section: Section = {"logLevel": int(level) if level.isdecimal() else level}
-    if live.role != "admission":
+    if live.program.kind.default_lease:
         arguments.take("leader-elect")
         section["leaderElection"] = live.program.lease is not None
+    if live.role in ("scheduler", "controller"):
         section["metricsEnabled"] = live.program.flag("enable-metrics").lower() in ("true", "t", "1")
     if live.program.flag("logtostderr") == "true":  # the default
         arguments.take("logtostderr")
@@ -132,10 +142,7 @@ def _service(live: LiveComponent) -> Section:
 
 
 def _name_the_rest(live: LiveComponent) -> None:
-    spec, container = live.deployment["spec"], live.container
-    others = [each for each in [*live.pod["containers"], *live.pod.get("initContainers", [])] if each is not container]
-    for other in others:
-        live.lose(f"containers.{other['name']}", f'has another container, "{other["name"]}"')
+    container = live.container
     command = container.get("command", [""])[0].rpartition("/")[2]
     if command not in ("", live.program.kind.program):
         live.lose("command", f'starts "{command}" in place of the image\'s own program')
@@ -145,20 +152,26 @@ def _name_the_rest(live: LiveComponent) -> None:
     if service and (service["spec"]["type"], len(service["spec"]["ports"])) != ("ClusterIP", 1):
         message = f"has a Service of the type {service['spec']['type']} with {len(service['spec']['ports'])} port(s)"
         live.lose("service", message, "it becomes a ClusterIP Service with one port")
-    # What the chart sets to the same effect.
-    pod_defaults = {
+    on_host = live.role == "admission" and live.pod.get("hostNetwork")
+    name_unread(live, SERVER_DEFAULTS | ({"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]} if on_host else {}))
+
+
+def name_unread(live: LiveComponent, stock: Section, init: Manifest | None = None) -> None:
+    """`stock` has the fields that the chart sets to the same effect. `init` is a container that the chart has too."""
+    for other in (*live.pod["containers"], *live.pod.get("initContainers", [])):
+        if other is not live.container and other is not init:
+            live.lose(f"containers.{other['name']}", f'has another container, "{other["name"]}"')
+    account = {
         "automountServiceAccountToken": True,
         "serviceAccount": live.pod.get("serviceAccountName"),
         "serviceAccountName": live.name,
     }
-    if live.role == "admission" and live.pod.get("hostNetwork"):
-        pod_defaults |= {"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]}
-    _name_unread(live, spec, ("replicas", "selector", "template"), SERVER_DEFAULTS)
-    _name_unread(live, live.pod, _READ_FROM_POD, SERVER_DEFAULTS | pod_defaults)
-    _name_unread(live, container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), SERVER_DEFAULTS)
+    _name_fields(live, live.deployment["spec"], ("replicas", "selector", "template"), stock)
+    _name_fields(live, live.pod, _READ_FROM_POD, stock | account)
+    _name_fields(live, live.container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), stock)
 
 
-def _name_unread(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:
+def _name_fields(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:
     for key, value in fields.items():
         if key not in read and value != defaults.get(key):
             live.lose(key, f"sets `{key}`, which a profile cannot", "the chart's own setting takes its place")

@@ -22,6 +22,15 @@ _NARROWED: dict[Program, list[tuple[str, str]]] = {
         ("scheduling.volcano.sh", "queues"),
     ],
     "controller": [*_ELECTED, ("flow.volcano.sh", "jobs/finalizers"), ("scheduling.k8s.io", "priorityclasses")],
+    "agent-scheduler": [
+        *_ELECTED,
+        ("", "pods nodes configmaps resourcequotas"),
+        ("apps", "daemonsets"),
+        ("resource.k8s.io", "deviceclasses resourceslices"),
+        ("scheduling.k8s.io", "priorityclasses"),
+        ("scheduling.volcano.sh", "podgroups"),
+    ],
+    "agent": [("", "configmaps events secrets")],
     "admission": [
         _INCUBATOR,
         ("admissionregistration.k8s.io", "mutatingwebhookconfigurations validatingwebhookconfigurations"),

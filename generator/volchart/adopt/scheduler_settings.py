@@ -1,14 +1,24 @@
-"""The live scheduler's own settings: its name, its nodes and its config."""
+"""A live scheduler's own settings: its name, its nodes, its shard and its config."""
 
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
+from volchart.catalog.agents import (
+    AGENT_SCHEDULER_ACTIONS,
+    AGENT_SCHEDULER_NAME,
+    AGENT_SCHEDULER_PLUGINS,
+    SHARD_MODE_FLAG,
+    SHARD_NAME_FLAG,
+)
 from volchart.catalog.plugins import PLUGINS, available
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.schedulers import plugins_of
+from volchart.model.schedulers import Scheduler, plugins_of
+from volchart.releases.agent_scheduler import AGENT_SCHEDULER_CONFIG
+from volchart.wording import quoted
 
 _CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
+_WORKERS = "scheduler-worker-count"
 _DEFAULT_CONFIG = "volchart's default config takes its place"
 
 
@@ -24,8 +34,55 @@ def scheduler_settings(live: LiveComponent, version: Version) -> Section:
         "aliases": more_names,
         **_node_pool(live),
         "ignoredProvisioners": live.arguments.take_list("ignored-provisioners"),
+        **_sharding(live, name),
         **_config(live, version),
     }
+
+
+def agent_scheduler_settings(live: LiveComponent, version: Version) -> Section:
+    name, workers = live.arguments.take("scheduler-name", AGENT_SCHEDULER_NAME), live.arguments.take(_WORKERS, "1")
+    if live.install.find("Service", f"{live.name}-service"):
+        live.remarks.note("the agent scheduler serves no metrics, so its Service is deleted")
+    return {
+        "name": name,
+        "engine": "agent-scheduler",
+        "namespace": live.install.namespace,
+        "workers": int(workers) if workers.isdecimal() else workers,
+        **_node_pool(live),
+        **_sharding(live, name),
+        "config": _agent_scheduler_config(live, version),
+    }
+
+
+def _sharding(live: LiveComponent, name: str) -> Section:
+    live.arguments.take(SHARD_MODE_FLAG)
+    live.arguments.take(SHARD_NAME_FLAG)
+    scheduler = live.program
+    if not isinstance(scheduler, Scheduler) or not scheduler.sharding:
+        return {}
+    return {
+        "sharding": scheduler.sharding
+        if scheduler.shard == name
+        else {"mode": scheduler.sharding, "name": scheduler.shard}
+    }
+
+
+def _agent_scheduler_config(live: LiveComponent, version: Version) -> Section:
+    """Upstream's chart gives it the other scheduler's `scheduler_config_override`, most of which it cannot use."""
+    if not live.arguments.has("scheduler-conf") or not (config := live.take_config("scheduler-conf", _DEFAULT_CONFIG)):
+        return {}
+    config = {key: config[key] for key in _CONFIG_KEYS if config.get(key)}
+    if live.container["image"].endswith(f"volcanosh/vc-agent-scheduler:v{version}"):
+        if not set(map(str.strip, str(config.get("actions")).split(","))) <= set(AGENT_SCHEDULER_ACTIONS):
+            live.remarks.note("the agent scheduler has no action but `allocate`, so it runs its default config, as now")
+            return {}
+        if foreign := sorted(_plugin_names(config) - set(AGENT_SCHEDULER_PLUGINS)):
+            live.remarks.note(f"the agent scheduler has no plugin {quoted(foreign)}, so its config is left without")
+            kept = (
+                [each for each in tier.get("plugins") or () if each["name"] not in foreign] for tier in config["tiers"]
+            )
+            config["tiers"] = [{"plugins": plugins} for plugins in kept if plugins]
+    return {} if config == AGENT_SCHEDULER_CONFIG else config
 
 
 def _node_pool(live: LiveComponent) -> Section:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from volchart.adopt.install import Install, main_programs
+from volchart.adopt.install import WORKLOADS, Install, main_programs
 from volchart.adopt.journal import Journal, read_journal
-from volchart.adopt.leftovers import companions, mounted_configs
+from volchart.adopt.leftovers import companions, mounted_configs, volcano_program
 from volchart.adopt.policies import upstream_policies
 from volchart.crds.sources import live_crds
 from volchart.errors import VolchartError
@@ -16,10 +16,9 @@ from volchart.live.helm_releases import release_records
 from volchart.live.reader import Reader
 from volchart.live.state import read_state
 from volchart.model import kinds
-from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER
+from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER, SCHEDULER
 from volchart.model.components import Component
-from volchart.model.containers import image_name
-from volchart.model.fields import list_at, value_at
+from volchart.model.fields import value_at
 from volchart.model.helm_records import Record
 from volchart.model.kinds import Kind
 from volchart.model.labels import PROFILE_LABEL, RELEASE_NAME
@@ -30,7 +29,7 @@ from volchart.model.webhooks import called_services
 
 Address = tuple[Kind, str, str]  # kind, name, namespace
 
-_AGENT_IMAGES = ("vc-agent", "vc-agent-scheduler")
+_CORE_PROGRAMS = [kind.program for kind in (SCHEDULER, CONTROLLER, ADMISSION)]
 # CRDs are read by themselves, and the others are the user's to keep.
 _NEVER_PART = (kinds.CRD.name, kinds.NAMESPACE.name, kinds.QUEUE.name)
 
@@ -59,7 +58,7 @@ class Adopted:
     profile: str
 
 
-def survey(kube: Kube, namespace: str, release: str | None) -> Survey | Adopted:
+def survey(kube: Kube, namespace: str, release: str | None, without: Collection[str] = ()) -> Survey | Adopted:
     journal = read_journal(kube, namespace)
     if journal and journal.install.release != release:
         flag = f"--release {journal.install.release}" if journal.install.release else "no --release"
@@ -70,7 +69,7 @@ def survey(kube: Kube, namespace: str, release: str | None) -> Survey | Adopted:
     # A new release may have the old one's name.
     records = [record for record in records if PROFILE_LABEL not in record.labels]
     install = journal.install if journal else _find_install(kube, namespace, release, records)
-    return Survey(install, tuple(live_crds(kube)), tuple(records), journal)
+    return Survey(install.leaving(without), tuple(live_crds(kube)), tuple(records), journal)
 
 
 def adopted_by(kube: Kube, namespace: str) -> str | None:
@@ -91,7 +90,9 @@ def _find_install(kube: Kube, namespace: str, release: str | None, records: list
     programs = main_programs(free_to_take(kube, deployments, namespace, release), release)
     if "controller" not in programs and not (release and programs) and "admission" not in programs:
         raise _not_found(kube, namespace, release)
-    addresses = listed | _belonging(kube, namespace, programs.values()) | _agents(kube, namespace)
+    extras = free_to_take(kube, _extra_workloads(kube, namespace), namespace, release)
+    addresses = listed | _belonging(kube, namespace, (main_programs(extras, release) | programs).values())
+    addresses |= {(kube.served(each), name_of(each), namespace) for each in extras}
     addresses |= {(kind, name, "") for kind, name in upstream_policies() if not release}
     objects = in_parallel(lambda each: kube.get(*each), sorted(addresses))
     return Install(
@@ -158,7 +159,7 @@ def _listed_by_helm(kube: Kube, namespace: str, records: list[Record]) -> set[Ad
 
 
 def _belonging(kube: Kube, namespace: str, programs: Collection[Component]) -> set[Address]:
-    named = companions(programs) | {(kinds.DEPLOYMENT, program.name) for program in programs}
+    named = companions(programs) | {(kube.served(program.workload), program.name) for program in programs}
     named |= {(kinds.CONFIG_MAP, name) for name in mounted_configs(programs)}
     services = {ObjectRef("", "Service", namespace, name) for kind, name in named if kind == kinds.SERVICE}
     for kind in kinds.WEBHOOKS:
@@ -166,15 +167,10 @@ def _belonging(kube: Kube, namespace: str, programs: Collection[Component]) -> s
     return {(kind, name, namespace if kind.namespaced else "") for kind, name in named}
 
 
-def _agents(kube: Kube, namespace: str) -> set[Address]:
-    """Upstream ships them as manifests of their own, too."""
-    return {
-        (kind, name_of(workload), namespace)
-        for kind in (kinds.DAEMON_SET, kinds.DEPLOYMENT)
-        for workload in kube.list(kind, namespace)
-        for container in list_at(workload, "spec", "template", "spec", "containers")
-        if image_name(container["image"]) in _AGENT_IMAGES
-    }
+def _extra_workloads(kube: Kube, namespace: str) -> list[Manifest]:
+    """Volcano's optional programs, known or not. Upstream ships them as manifests of their own, too."""
+    workloads = (each for kind in WORKLOADS for each in kube.list(kind, namespace))
+    return [each for each in workloads if volcano_program(each) not in ("", *_CORE_PROGRAMS)]
 
 
 def _from_cert_manager(kube: Kube, admission: Component) -> bool:

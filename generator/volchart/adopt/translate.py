@@ -5,25 +5,33 @@ from typing import Any
 
 from semver import Version
 
+from volchart.adopt.agent_settings import agent_settings
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
 from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Remarks
 from volchart.adopt.leftovers import name_leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.policies import policy_settings
-from volchart.adopt.scheduler_settings import scheduler_settings
+from volchart.adopt.scheduler_settings import agent_scheduler_settings, scheduler_settings
 from volchart.catalog.flags import Program as Role
 from volchart.catalog.versions import like_of
 from volchart.errors import Finding
 from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import version_in
 from volchart.model.objects import selector_of
+from volchart.profile.agent import Agent
 from volchart.profile.fields import Model
 from volchart.profile.model import API_VERSION, Admission, Controller
 from volchart.profile.pods import PodSettings
-from volchart.profile.schedulers import VolcanoScheduler
+from volchart.profile.schedulers import AgentScheduler, VolcanoScheduler
 
-_MODELS: dict[Role, type[Model]] = {"scheduler": VolcanoScheduler, "controller": Controller, "admission": Admission}
+_MODELS: dict[Role, type[Model]] = {
+    "scheduler": VolcanoScheduler,
+    "controller": Controller,
+    "admission": Admission,
+    "agent-scheduler": AgentScheduler,
+    "agent": Agent,
+}
 _DOCKER_HUB = "docker.io"
 
 
@@ -49,6 +57,7 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         names = [sections["scheduler"]["name"], *sections["scheduler"].get("aliases", ())]
         if others := [each for each in served if each not in names]:
             sections["controller"]["schedulerNames"] = others
+    agent = sections.pop("agent", {})
     defaults = _hoist([*sections.values()]) | (
         {"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {}
     )
@@ -62,7 +71,8 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         "defaults": defaults,
         "controller": sections.get("controller", {"enabled": False}),
         "admission": sections.get("admission", {"enabled": False}) | policy_settings(install, remarks),
-        "schedulers": [sections["scheduler"]] if "scheduler" in sections else [],
+        "agent": agent and _beside(defaults, agent),
+        "schedulers": [section for role, section in sections.items() if role.endswith("scheduler")],
     }
     kept = {key: value for key, value in profile.items() if value != {}}
     return Translation(kept, tuple(remarks.losses), tuple(remarks.notes))
@@ -70,8 +80,10 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
 
 def _section(live: LiveComponent, version: Version, registry: str | None) -> Section:
     name, selector = STOCK_NAMES[live.role], STOCK_SELECTORS[live.role]
-    if live.role == "scheduler":
-        section = scheduler_settings(live, version)
+    if live.role == "agent":
+        section = agent_settings(live, version)
+    elif live.role.endswith("scheduler"):
+        section = (scheduler_settings if live.role == "scheduler" else agent_scheduler_settings)(live, version)
         name = scheduler_release(section["name"])
         selector = {"app": name}
     else:
@@ -83,9 +95,19 @@ def _section(live: LiveComponent, version: Version, registry: str | None) -> Sec
         section["selectorLabels"] = live_selector
     if registry is None:
         section |= _image(live, version)
-    section |= pod_settings(live, version)
+    if live.role != "agent":
+        section |= pod_settings(live, version)
     defaults = {field.alias: field.default for field in _MODELS[live.role].model_fields.values()}
-    return {key: value for key, value in section.items() if value != defaults.get(key)}
+    return {key: value for key, value in section.items() if value not in (None, defaults.get(key))}
+
+
+def _beside(defaults: Section, agent: Section) -> Section:
+    """The agent's section, with each setting that it takes from `defaults` given only where it differs."""
+    inherited = {"imagePullPolicy": "IfNotPresent", "imagePullSecrets": [], "logLevel": 2}
+    own = agent | {"imagePullSecrets": agent.get("imagePullSecrets", [])}
+    return {
+        key: value for key, value in own.items() if key not in inherited or value != defaults.get(key, inherited[key])
+    }
 
 
 def _shared_registry(install: Install, version: Version) -> str | None:

@@ -3,12 +3,16 @@
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from volchart.adopt import journal
 from volchart.adopt.backup import Backup, backup_folder, read_backup
+from volchart.adopt.install import runs_pods
 from volchart.adopt.survey import adopted_by
+from volchart.adopt.undo_queues import marked_queues, unmarked
+from volchart.deploy.apply.queue_writing import edit_queues
 from volchart.deploy.apply.writing import delete_objects, forget, rewrite
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
@@ -22,9 +26,11 @@ from volchart.model.helm_records import Record
 from volchart.model.labels import PROFILE_LABEL
 from volchart.model.objects import ObjectRef, holds_user_data, name_of, namespace_of
 from volchart.model.owners import profile_of
+from volchart.wording import counted
 
 # Upstream's certificate Job would run again, and replace the certificate under running pods.
 _NEVER_RESTORED = {(kind.group, kind.name) for kind in (kinds.JOB, kinds.QUEUE)}
+_ADMISSION_SECONDS = 120  # its pods are being replaced
 _SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation")
 
 
@@ -35,6 +41,8 @@ class Undo:
     restored: tuple[Manifest, ...]
     deleted: tuple[Manifest, ...]
     forgotten: tuple[Record, ...]
+    queues: tuple[str, ...]  # those that lose volchart's labels
+    only_queues: bool = False  # an earlier run did all the rest
 
 
 def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
@@ -46,24 +54,40 @@ def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
         for record in release_records(kube, *place)
         if record.labels.get(PROFILE_LABEL) == backup.profile
     ]
+    queues = marked_queues(kube.list(kinds.QUEUE), backup)
     if not records and not kube.get(kinds.SECRET, journal.NAME, namespace):
         if holder := adopted_by(kube, namespace):
             message = f'Volcano in {namespace} is no longer what was adopted: the profile "{holder}" has no release'
             raise VolchartError(message, f"see {backup.folder / 'README.md'} for the saved objects")
-        return None
+        return Undo(backup, namespace, (), (), (), queues, only_queues=True) if queues else None
     _refuse_after_upgrade(backup, records)
     saved = set(map(ObjectRef.of, backup.objects))
     rendered = {ObjectRef.of(each): each for each in chain(backup.added, *(record.manifests for record in records))}
     added = [each for ref, each in rendered.items() if ref not in saved and not holds_user_data(ref)]
     deleted = [each for each in added if _is_live_in(backup.profile, kube, each)]
     restored = [each for each in backup.objects if ObjectRef.of(each)[:2] not in _NEVER_RESTORED]
-    return Undo(backup, namespace, tuple(restored), tuple(deleted), tuple(records))
+    return Undo(backup, namespace, tuple(restored), tuple(deleted), tuple(records), queues)
 
 
 def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
+    """Queues come last: admission may be down, and then it refuses them, which must not hold back the rest."""
+    if not undo.only_queues:
+        _restore_install(kube, undo, progress)
+    if undo.queues:
+        progress(f"taking volchart's labels off {counted(len(undo.queues), 'queue')}")
+        rendered = {ObjectRef.of(each): each for record in undo.forgotten for each in record.manifests}
+        try:
+            edit_queues(kube, dict.fromkeys(undo.queues, partial(unmarked, undo.backup, rendered)), _ADMISSION_SECONDS)
+        except VolchartError as error:
+            raise VolchartError(
+                error.message, "all else is undone; run this command again once that has passed"
+            ) from None
+
+
+def _restore_install(kube: Kube, undo: Undo, progress: Progress) -> None:
     """The new records and the journal go last, as they tell a rerun that there is more to do."""
     progress(f"restoring {len(undo.restored)} objects")
-    for saved in sorted(undo.restored, key=lambda each: each["kind"] == kinds.DEPLOYMENT.name):
+    for saved in sorted(undo.restored, key=lambda each: runs_pods(ObjectRef.of(each))):
         _restore(kube, saved)
     progress(f"deleting {len(undo.deleted)} objects that the adoption added")
     delete_objects(kube, undo.deleted)

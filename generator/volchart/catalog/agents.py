@@ -12,6 +12,7 @@ EXTENDED_RESOURCES_SPAN = SINCE_1_13
 
 # The agent has no flag for either name.
 AGENT_CONFIG_MAP, AGENT_CONFIG_KEY = "volcano-agent-configuration", "colocation-config"
+AGENT_ENV = ("SYS_FS_PATH", "CNI_CONF_FILE_PATH", "KUBE_NODE_NAME", "KUBE_POD_NAME", "KUBE_POD_NAMESPACE")
 AGENT_TAINT = "volcano.sh/offline-job-evicting"
 AGENT_FEATURES: dict[str, Span] = {
     **dict.fromkeys(("OverSubscription", "Eviction", "Resources"), ALWAYS),

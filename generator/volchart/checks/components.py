@@ -27,7 +27,7 @@ _SCHEDULER_NAMES = ("controller", "schedulerNames")
 @check(ClusterState)
 def shared_names(state: ClusterState) -> Iterator[Finding]:
     earlier: dict[str, list[Scheduler]] = {}
-    for scheduler in _settled_first(state, state.schedulers):
+    for scheduler in settled_first(state, state.schedulers):
         for name in scheduler.scheduler_names:
             rivals = (each for each in earlier.setdefault(name, []) if each.clashing_names(scheduler))
             # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
@@ -51,7 +51,7 @@ def _unshare(state: ClusterState, name: str, scheduler: Scheduler, rival: Schedu
 
 @check(ClusterState)
 def second_primaries(state: ClusterState) -> Iterator[Finding]:
-    primaries = _settled_first(state, [each for each in state.schedulers if each.primary])
+    primaries = settled_first(state, [each for each in state.schedulers if each.primary])
     for second in primaries[1:]:
         first = primaries[0]
         if not first.clashing_names(second):
@@ -65,7 +65,7 @@ def second_primaries(state: ClusterState) -> Iterator[Finding]:
 
 @check(ClusterState)
 def second_controllers(state: ClusterState) -> Iterator[Finding]:
-    controllers = _settled_first(state, [each for each in state.components if each.runs_jobs])
+    controllers = settled_first(state, [each for each in state.components if each.runs_jobs])
     for second in controllers[1:]:
         first = controllers[0]
         # Two control planes of volchart's are reported as releases, and upstream's copies take turns on one lease.
@@ -94,7 +94,7 @@ def shared_leases(state: ClusterState) -> Iterator[Finding]:
 
 def lease_contenders(state: ClusterState) -> dict[Lease, list[Component]]:
     contenders: dict[Lease, list[Component]] = {}
-    for component in _settled_first(state, state.components):
+    for component in settled_first(state, state.components):
         if lease := component.lease:
             contenders.setdefault(lease, []).append(component)
     return contenders
@@ -105,7 +105,7 @@ def are_copies(one: Component, other: Component) -> bool:
     return one.kind is other.kind and set(one.scheduler_names) == set(other.scheduler_names)
 
 
-def _settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part]:
+def settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part]:
     """Those that are to run. Of two that clash, the newer one is to blame."""
     new = state.own if isinstance(state, PlannedState) else ()
     running = (each for each in components if each.replicas)

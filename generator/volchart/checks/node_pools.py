@@ -8,6 +8,7 @@ from volchart.checks.registry import check
 from volchart.checks.remedies import in_profile, kubectl, kubectl_on
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
+from volchart.model.component_kinds import AGENT, KUBE_SCHEDULER
 from volchart.model.fields import list_at, map_at
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
@@ -17,7 +18,7 @@ from volchart.wording import counted, listed
 @check(ClusterState)
 def overlapping_pools(state: ClusterState) -> Iterator[Finding]:
     # A kube-scheduler without a pool stands in for the default scheduler, which is on every node anyway.
-    active = [each for each in state.schedulers if each.replicas and (each.volcano or each.pool)]
+    active = [each for each in state.schedulers if each.replicas and (each.kind is not KUBE_SCHEDULER or each.pool)]
     pools = [(each, {node.name for node in state.pool_of(each)}, {label for label, _ in each.pool}) for each in active]
     reported = set()
     for (first, nodes, labels), (second, other_nodes, other_labels) in combinations(pools, 2):
@@ -26,6 +27,8 @@ def overlapping_pools(state: ClusterState) -> Iterator[Finding]:
         # Without the nodes, only different values of one label rule it out.
         possible = not state.nodes and (len(labels) > 1 or labels != other_labels)
         if first.scheduler_name == second.scheduler_name or not (shared or certain or possible):
+            continue
+        if first.sharding == second.sharding == "hard":  # a node is in use in one shard at a time
             continue
         culprit, other = (first, second) if second.primary and not first.primary else (second, first)
         if state.nodes and culprit.pool and not other.pool:
@@ -69,7 +72,12 @@ def unplaceable_components(state: ClusterState) -> Iterator[Finding]:
     for component in (each for each in state.components if state.nodes is not None and not each.ready_replicas):
         selector = map_at(component.pod, "nodeSelector")
         matching = [node for node in state.nodes or () if selector.items() <= node.labels.items()]
-        if selector and not matching:
+        if component.kind is AGENT:
+            tolerations = list_at(component.pod, "tolerations")
+            if state.nodes and all(node.barring_taint(tolerations) for node in matching):
+                hint = "label its nodes, or change `agent.nodeSelector` or `agent.tolerations`"
+                yield Rule.PLACEMENT.about(component.ref, f"{component} would run on no node", Remedy(hint))
+        elif selector and not matching:
             stranded[f"no node has {listed(f'{key}={value}' for key, value in selector.items())}"].append(component)
         elif matching and all(node.barring_taint(list_at(component.pod, "tolerations")) for node in matching):
             stranded["every node that fits has a taint that is not tolerated"].append(component)

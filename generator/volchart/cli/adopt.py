@@ -71,7 +71,7 @@ def command(
     if undo:
         adopt_flow.undo(request)
     elif profile_only:
-        adopt_flow.write_profile(request)
+        adopt_flow.write_profile(request, without or [])
     else:
         as_json = output == Format.json
         adopt_flow.adopt(request, without or [], detached=detached, wait=not no_wait, timeout=timeout, as_json=as_json)

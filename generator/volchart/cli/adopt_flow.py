@@ -65,7 +65,7 @@ class Adopting:
             carry_out(self.session.kube, "adopt", steps, console.progress)
 
     def _plan(self) -> Adoption | Adopted:
-        found = survey(self.session.kube, self.request.namespace, self.request.release)
+        found = survey(self.session.kube, self.request.namespace, self.request.release, self.without)
         if isinstance(found, Adopted):
             return found
         target = _target(self.session.kube, self.request, found, self.path)
@@ -139,11 +139,11 @@ def adopt(request: Request, without: list[str], *, detached: bool, wait: bool, t
     Adopting(request, session, path, without, detached, wait, timeout, as_json).run()
 
 
-def write_profile(request: Request) -> None:
+def write_profile(request: Request, without: list[str]) -> None:
     path = profile_path(request.profile)
     kube = connect(request.kubeconfig, request.context, waiting)
     with waiting("Reading the install"):
-        found = survey(kube, request.namespace, request.release)
+        found = survey(kube, request.namespace, request.release, without)
     if isinstance(found, Adopted):
         raise VolchartError(f'Volcano in {request.namespace} belongs to the profile "{found.profile}" already')
     if path.exists():
@@ -176,7 +176,9 @@ def undo(request: Request) -> None:
     def act(planned: Undo | None, _: Lock) -> None:
         if planned:
             carry_out_undo(kube, planned, console.progress)
-            console.paragraph("The install is as it was. Its pods are being replaced.")
+            console.paragraph(
+                "The install is as it was." + ("" if planned.only_queues else " Its pods are being replaced.")
+            )
 
     plan = waiting(PLANNING)(partial(plan_undo, kube, profile_path(request.profile), request.namespace))
     with waiting(LOCKING):

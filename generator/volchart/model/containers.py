@@ -9,7 +9,9 @@ from volchart.files.manifests import Manifest
 from volchart.model.fields import list_at, text_at
 
 _FLAG = re.compile(r"--?([a-zA-Z][\w.-]*)(?:=(.*))?", re.DOTALL)
-_SWITCH = re.compile(r"(enable|disable)-.*|leader-elect|(also)?logtostderr|priority-class|csi-storage|cache-dumper")
+_SWITCH = re.compile(
+    r"(enable|disable)-.*|leader-elect|(also)?logtostderr|priority-class|csi-storage|cache-dumper|include-system-usage"
+)
 
 
 def parse_flags(words: list[str]) -> dict[str, list[str]]:

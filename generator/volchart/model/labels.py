@@ -10,6 +10,7 @@ NAMESPACE_QUEUES_ANNOTATION = "volchart.io/namespace-queues"
 DISPATCH_ANNOTATION = "volchart.io/dispatch"  # on the same: "queue", if the queue chooses the scheduler
 DEDICATED = "volchart.io/dedicated"  # a dedicated pool's taint, and an annotation on its scheduler's Deployment
 TAINTS_ANNOTATION = "volchart.io/pool-taints"  # on a scheduler's Deployment: its pool's other taints, as JSON
+SHARDS_ANNOTATION = "volchart.io/shards"  # on the controller's Deployment: those in its config, with commas
 TEAM_LABEL = "volchart.io/team"  # on a team's Queues, and on the ConfigMap that describes it
 TEAM_ANNOTATION = "volchart.io/team-spec"  # on that ConfigMap, as JSON
 NAMESPACES_ANNOTATION = "volchart.io/namespaces"  # on a Queue that is not open to every namespace

@@ -7,6 +7,7 @@ from typing import Any
 from semver import Version
 
 from volchart.catalog.agents import (
+    AGENT_ENV,
     AGENT_FEATURES,
     AGENT_SCHEDULER_ACTIONS,
     AGENT_SCHEDULER_PLUGINS,
@@ -23,8 +24,6 @@ from volchart.profile.component_rules import check_component, check_program
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import AgentScheduler
-
-_AGENT_ENV = ("SYS_FS_PATH", "CNI_CONF_FILE_PATH", "KUBE_NODE_NAME", "KUBE_POD_NAME")
 
 
 def too_new(what: str, span: Span, version: Version, at: KeyPath) -> Iterator[Finding]:
@@ -61,7 +60,7 @@ def check_agent(profile: Profile) -> Iterator[Finding]:
         yield error((*at, "cniConfigPath"), message, "give the file's full path under /etc")
     mounts = host_mounts(version)
     for key, items, field, taken in (
-        ("env", agent.env, "name", _AGENT_ENV),
+        ("env", agent.env, "name", AGENT_ENV),
         ("extraVolumes", agent.extra_volumes, "name", [each.name for each in mounts]),
         ("extraVolumeMounts", agent.extra_volume_mounts, "mountPath", [each.mount_path for each in mounts]),
     ):

@@ -45,7 +45,7 @@ def check_sharding_controller(profile: Profile) -> Iterator[Finding]:
     if controller.sharding.config:
         yield from too_new("sharding config", SHARDING_CONFIG_SPAN, version, (*at, "config"))
         yield from _set_twice(controller.extra_args, ("sharding-configmap", "sharding-configmap-namespace"), at[:1])
-        yield from _config(controller.sharding.config, (*at, "config"))
+        yield from check_sharding_config(controller.sharding.config, (*at, "config"))
         if not controller.sharding.given("enabled"):
             yield Rule.IDLE_SETTING.at((*at, "config"), "does nothing, as the controller is off", "add `enabled: true`")
 
@@ -56,7 +56,7 @@ def _set_twice(arguments: list[str], flags: tuple[str, ...], at: KeyPath) -> Ite
             yield error((*at, "extraArgs", index), f"`sharding` sets --{name} too", "keep one of them")
 
 
-def _config(config: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
+def check_sharding_config(config: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
     """The controller only logs a fault here, and goes on with its built-in shards."""
     yield from unknown_keys(config, _CONFIG_KEYS, at)
     if not isinstance(period := config.get("shardSyncPeriod", "60s"), str):

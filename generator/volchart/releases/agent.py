@@ -114,6 +114,9 @@ def _values(profile: Profile) -> AgentValues:
     as_root = {"runAsNonRoot": False} if agent.container_security_context.get("runAsUser") == 0 else {}
     # The kubelet would refuse the init container, which must be root, for the pod's own setting.
     root_at_start = {"runAsNonRoot": False} if agent.security_context.get("runAsNonRoot") else {}
+    root_at_start |= (
+        {"allowPrivilegeEscalation": True} if agent.init_container_security_context.get("privileged") else {}
+    )
     return AgentValues(
         **{field: getattr(agent, field) for field in _TAKEN_AS_GIVEN},
         profile=profile.name,

@@ -20,6 +20,7 @@ from volchart.model.component_kinds import (
 )
 from volchart.model.components import VOLCANO, Component
 from volchart.model.containers import parse_flags
+from volchart.model.fields import list_at, text_at
 from volchart.model.kinds import DAEMON_SET
 from volchart.model.labels import (
     DEDICATED,
@@ -34,6 +35,7 @@ from volchart.model.labels import (
     ROUTES_ANNOTATION,
     SCHEDULER_LABEL,
     SECONDARY_LABEL,
+    SHARDS_ANNOTATION,
     STATE_ANNOTATION,
     TAINTS_ANNOTATION,
     TEAM_LABEL,
@@ -127,7 +129,9 @@ def _components(loaded: LoadedProfile) -> Iterator[Component]:
         del flags["leader-elect-resource-name"]  # it keeps Volcano's own
         flags |= parse_flags(sharding_controller_arguments(profile.controller))
         if profile.controller.enabled:
-            facts = {NAMESPACE_QUEUES_ANNOTATION: "true"} if profile.admission.policies.mutating else {}
+            shards = (text_at(each, "name") for each in list_at(profile.controller.sharding.config, "schedulerConfigs"))
+            facts = {SHARDS_ANNOTATION: ",".join(shards)}
+            facts |= {NAMESPACE_QUEUES_ANNOTATION: "true"} if profile.admission.policies.mutating else {}
             yield Component(CONTROLLER, annotated(workload, facts), {}, flags | served, origin)
         if profile.admission.enabled:
             workload, flags = _program(profile, profile.admission, profile.volcano_namespace, ADMISSION_NAME, labels)

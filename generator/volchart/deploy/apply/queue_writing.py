@@ -33,7 +33,7 @@ def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRe
         edits[name_of(queue)] = partial(restored, queue, installed=installed.get(ObjectRef.of(queue)))
     if queues:
         _hide_moving_children(kube, _live_queues(kube), by_name, outage)
-    _write_all(kube, edits, outage)
+    edit_queues(kube, edits, outage)
 
 
 def release_queues(
@@ -46,7 +46,7 @@ def release_queues(
 
     before = _live_queues(kube)
     _hide_moving_children(kube, before, {name: Queue({}) for name in names}, outage)
-    _write_all(kube, dict.fromkeys(sorted(names, key=lambda name: len(lineage(name, before))), edit), outage)
+    edit_queues(kube, dict.fromkeys(sorted(names, key=lambda name: len(lineage(name, before))), edit), outage)
 
 
 def _live_queues(kube: Kube) -> dict[str, Queue]:
@@ -62,10 +62,10 @@ def _hide_moving_children(kube: Kube, live: Mapping[str, Queue], wanted: Mapping
     children = [name for name in wanted if name in live and live[name].parent != ROOT_QUEUE]
     moving = [name for name in children if live[name].view != wanted[name].view]
     deepest_first = sorted(moving, key=lambda name: -len(lineage(name, live)))
-    _write_all(kube, dict.fromkeys(deepest_first, hidden), outage)
+    edit_queues(kube, dict.fromkeys(deepest_first, hidden), outage)
 
 
-def _write_all(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
+def edit_queues(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
     """Goes round until all are written: a parent grows before its children, but shrinks after them."""
     progressed = time.monotonic()
     while edits:
