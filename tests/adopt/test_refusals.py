@@ -14,16 +14,16 @@ from tests.volcano.workloads import deployment
 from volchart.cli import console
 
 PLACE = ("--namespace", NAMESPACE, "--release", "batch")
-WITHOUT = ("--without", "agent", "--without", "scheduler.hostAliases")
+WITHOUT = ("--without", "probe", "--without", "scheduler.hostAliases")
 
 
 def customise(objects):
     pod_of(find(objects, "Deployment", "batch-scheduler"))["hostAliases"] = [{"ip": "127.0.0.1", "hostnames": ["a"]}]
     container_of(find(objects, "Deployment", "batch-controllers"))["env"].append({"name": "TOKEN", "value": "hunter2"})
-    agent = deployment("batch-agent", "default-scheduler", "default") | {"kind": "DaemonSet"}
-    del agent["spec"]["replicas"]
-    container_of(agent)["image"] = "volcanosh/vc-agent:v1.12.4"
-    objects.append(agent)
+    unknown = deployment("batch-probe", "default-scheduler", "default") | {"kind": "DaemonSet"}
+    del unknown["spec"]["replicas"]
+    container_of(unknown)["image"] = "volcanosh/vc-probe:v1.12.4"
+    objects.append(unknown)
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +58,9 @@ def marked(cluster, kind, name, field, marks, namespace=NAMESPACE):
 def test_what_cannot_be_carried_over_is_all_named_and_nothing_is_written(adopt, tmp_path):
     error = adopt(*PLACE, "--yes").err
 
-    assert "DaemonSet volcano-system/batch-agent; change that first, or pass --without agent" in error
+    assert "DaemonSet volcano-system/batch-probe; change that first, or pass --without probe" in error
     assert "sets `hostAliases`" in error
-    assert 'did you mean "agent"?' in adopt(*PLACE, "--without", "agnet").err
+    assert 'did you mean "probe"?' in adopt(*PLACE, "--without", "prboe").err
     assert list(tmp_path.iterdir()) == []
 
 

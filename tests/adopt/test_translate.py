@@ -16,7 +16,7 @@ from volchart.profile.scheduler_config import scheduler_config
 from volchart.releases.stack import build_stack
 
 VERSIONS = ("1.12.4", "1.13.3", "1.14.1", "1.14.4", "1.15.1")
-DEFAULTED = ("Deployment", "Service", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+DEFAULTED = ("Deployment", "DaemonSet", "Service", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 
 class Live:
@@ -265,7 +265,6 @@ LOSSES = {
     "webhooks.timeoutSeconds": lambda live: live.hooks[0].update(timeoutSeconds=30),
     "webhooks.objectSelector": lambda live: live.hooks[0].update(objectSelector={"matchLabels": {"a": "b"}}),
     "webhooks.failurePolicy": lambda live: live.hooks[0].update(failurePolicy="Ignore"),
-    "agent": lambda live: live.objects.append(extra("DaemonSet", "volcano-agent", "apps/v1")),
     "monitoring": lambda live: live.objects.append(extra("ConfigMap", "grafana-datasources")),
     "other-objects": lambda live: live.objects.append(extra("Secret", "ours")),
 }

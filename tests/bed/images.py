@@ -9,8 +9,10 @@ import yaml
 from tests.bed.process import run
 from tests.bed.tools import VOLCANO_PROGRAMS, tool, volcano_program
 
-KNOWN_IMAGES = {*VOLCANO_PROGRAMS, "kube-scheduler", "caddy"}
-METRICS_PORTS = {"vc-scheduler": 8080, "vc-controller-manager": 8081}
+# Never vc-agent, which would change this machine's cgroups and network.
+RUN_PROGRAMS = (*VOLCANO_PROGRAMS, "vc-agent-scheduler")
+KNOWN_IMAGES = {*RUN_PROGRAMS, "kube-scheduler", "caddy"}
+METRICS_PORTS = {"vc-scheduler": 8080, "vc-controller-manager": 8081, "vc-agent-scheduler": 8080}
 
 
 def image_of(container):
@@ -25,7 +27,7 @@ def is_system_pod(pod):
 
 def entrypoint(container):
     name, version = image_of(container)
-    return volcano_program(version, name) if name in VOLCANO_PROGRAMS else tool(name)
+    return volcano_program(version, name) if name in RUN_PROGRAMS else tool(name)
 
 
 def image_files(container):
@@ -55,7 +57,7 @@ def local_flags(program, args, address, kubeconfig):
     """Flags that move a program's ports to its pod's address, and stand in for in-cluster credentials."""
     if program == "kube-scheduler":
         return [f"--bind-address={address}", *(_kube_scheduler_credentials(args, kubeconfig) if kubeconfig else [])]
-    if program not in VOLCANO_PROGRAMS:
+    if program not in RUN_PROGRAMS:
         return []
 
     def moved(name, port):

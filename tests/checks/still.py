@@ -7,7 +7,7 @@ from tests.profiles import of_kind, templated
 from volchart.releases.stack import load_stack
 
 CRD = "CustomResourceDefinition"
-_READ_BY_CHECKS = ("Deployment", "ConfigMap", "Queue")
+_READ_BY_CHECKS = ("Deployment", "DaemonSet", "ConfigMap", "Queue")
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.checks.still import as_anothers
-from tests.profiles import pool, scheduler, write_profile
+from tests.profiles import agent_scheduler, pool, scheduler, write_profile
 from tests.volcano.workloads import QUEUE, pod
 from volchart.checks.rules import Rule
 
@@ -64,7 +64,37 @@ CORDONED = {
     "metadata": {"name": "spark", "labels": {"pool": "spark"}},
     "spec": {"unschedulable": True},
 }
+RESTRICTED = {
+    "apiVersion": "v1",
+    "kind": "Namespace",
+    "metadata": {"name": "strict", "labels": {"pod-security.kubernetes.io/enforce": "baseline"}},
+}
+ANOTHERS_AGENT = {
+    "apiVersion": "apps/v1",
+    "kind": "DaemonSet",
+    "metadata": {"name": "theirs"},
+    "spec": {
+        "selector": {"matchLabels": {"app": "theirs"}},
+        "template": {
+            "metadata": {"labels": {"app": "theirs"}},
+            "spec": {"containers": [{"name": "agent", "image": "volcanosh/vc-agent:v1.15.1"}]},
+        },
+    },
+}
 SET_UPS = {
+    Rule.SHARED_SHARD: SetUp(
+        full(scheduler("volcano", sharding="soft")),
+        only(agent_scheduler("fast", sharding={"mode": "soft", "name": "volcano"})),
+    ),
+    Rule.MISSING_SHARD: SetUp(
+        full(controller={"sharding": {"enabled": True, "config": {"schedulerConfigs": [{"name": "other"}]}}}),
+        only(agent_scheduler("fast", sharding="hard")),
+    ),
+    Rule.SHARD_ACROSS_POOLS: SetUp(full(), only(spark(sharding="hard"))),
+    Rule.AGENT_SHUT_OUT: SetUp(
+        CRDS, CONTROL_PLANE | {"agent": {"enabled": True, "namespace": "strict"}}, work=(RESTRICTED,)
+    ),
+    Rule.SECOND_AGENT: SetUp(CRDS, CONTROL_PLANE | {"agent": True}, work=(ANOTHERS_AGENT,)),
     Rule.UNKNOWN_SCHEDULER: SetUp(full() | {"schedulers": []}, only(spark()), first_is_anothers=True),
     Rule.LOST_RELEASE: SetUp(full(), only(spark()), work=(LEFT_ROLE,)),
     Rule.CRD_MISSING: SetUp(full(version="1.12.4"), only(spark())),

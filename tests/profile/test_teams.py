@@ -57,7 +57,7 @@ TEAM_ERRORS = [
     (SEARCH + "  parent: nowhere\n", 5, "queues[0].parent", "nowhere"),
     (SEARCH + "- {name: child, parent: search}\n", 4, "queues[0]", "list one of its children first"),
     (SEARCH + "scheduler: sprak\n", 5, "scheduler", 'did you mean "spark"'),
-    (SEARCH + "scheduler: packed\n", 5, "scheduler", "is a kube-scheduler"),
+    (SEARCH + "scheduler: packed\n", 5, "scheduler", "is not a Volcano scheduler"),
     (SEARCH + "sharedQueues: [adhok]\n", 5, "sharedQueues[0]", 'did you mean "adhoc"'),
     (SEARCH + "sharedQueues: [ads]\n", 5, "sharedQueues[0]", 'belongs to the team "ads"'),
     (SEARCH + "sharedQueues: [search]\n", 5, "sharedQueues[0]", "the team's own queue"),

@@ -60,7 +60,7 @@ class _TeamRules:
         if not team.scheduler:
             return error(at, "is required, as this profile has no primary scheduler", choices)
         if any(each.name == team.scheduler for each in self.profile.all_schedulers):
-            return error(at, f'"{team.scheduler}" is a kube-scheduler, which has no queues', choices)
+            return error(at, f'"{team.scheduler}" is not a Volcano scheduler, so it has no queues', choices)
         return error(at, f'this profile has no scheduler "{team.scheduler}"', choices)
 
     def _own_queues(self, team: Team, at: KeyPath) -> Iterator[Finding]:
