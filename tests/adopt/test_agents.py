@@ -9,6 +9,7 @@ from tests import bed
 from tests.adopt.installs import NAMESPACE, container_of, contents, find, install, pod_of, uids
 from tests.adopt.test_translate import Live
 from tests.bed.helm import documents
+from tests.cluster.site import EXHAUSTIVE
 from tests.volcano.workloads import deployment
 
 AGENT_CONFIG = {
@@ -57,7 +58,7 @@ def without_counters(found):
     return found
 
 
-@pytest.mark.parametrize("release", ["volcano", None])
+@pytest.mark.parametrize("release", ["volcano", None] if EXHAUSTIVE else ["volcano"])
 def test_both_agents_and_sharding_are_adopted_in_place_and_undone_exactly(empty_cluster, volchart, release):
     cluster, helm = empty_cluster, bed.Helm(4 if release else 3)
     volchart = volchart.using(helm, cluster)
@@ -162,7 +163,7 @@ def test_the_agents_own_settings_are_carried(live):
         "--kube-cgroup-root=/k --v=4 --include-system-usage 1>> /var/log/volcano/agent/volcano-agent.log 2>&1",
     )
     container_of(live.agent)["env"][1]["value"] = "/host/etc/cni/net.d/10-calico.conflist"
-    container_of(live.agent)["securityContext"] = {"privileged": True}
+    container_of(live.agent)["securityContext"] = {"readOnlyRootFilesystem": True}
     del pod_of(live.agent)["tolerations"]
     for each in live.all:
         pod_of(each)["nodeSelector"] = {"role": "infra"}
@@ -180,7 +181,7 @@ def test_the_agents_own_settings_are_carried(live):
     assert (agent.log_level, agent.cni_config_path) == (4, "/etc/cni/net.d/10-calico.conflist")
     assert (agent.tolerations, agent.node_selector, agent.image_pull_policy) == ([], {}, "Always")
     assert agent.container_security_context == {
-        "privileged": True,
+        "readOnlyRootFilesystem": True,
         "runAsUser": 0,
         "runAsNonRoot": False,
         "capabilities": {},

@@ -27,7 +27,7 @@ class StillCluster:
             self.add(manifest)
 
     def add(self, manifest):
-        if namespace := manifest["metadata"].get("namespace"):
+        if (namespace := manifest["metadata"].get("namespace")) and not self.cluster.get("Namespace", namespace):
             self.cluster.add_namespace(namespace)
         self._made.append(self.cluster.apply(manifest, namespace or "default"))
         return self._made[-1]

@@ -3,6 +3,7 @@
 import json
 
 from tests import bed
+from tests.bed.cluster import MUTATING_POLICIES
 from tests.cluster.site import NO_ADMISSION, Site, actions, codes, full_stack, scheduler
 from tests.manual import run_page
 from tests.profiles import agent_scheduler, pool
@@ -49,6 +50,25 @@ def test_the_agents_life(fresh_cluster, tmp_path):
     assert cluster.get(*daemon_set) is None
 
 
+def test_a_pod_of_an_agent_scheduler_is_given_its_pool(start_cluster, tmp_path):
+    site = Site.of(start_cluster(flags=MUTATING_POLICIES), 4, tmp_path)
+    schedulers = (
+        agent_scheduler("one", nodePool=pool("a")),
+        agent_scheduler("two", nodePool=pool("", values=["b", "c"])),
+    )
+    site.apply(full_stack(*schedulers, admission=NO_ADMISSION))
+
+    def admitted(scheduler_name):
+        return site.cluster.create(pod("a", schedulerName=scheduler_name), dry_run=True)["spec"]
+
+    elsewhere = pod("a", schedulerName="two", nodeSelector={"pool": "a"})
+    assert "may use only its node pool" in bed.wait_for(lambda: site.cluster.refusal(elsewhere), "the last policy")
+    bed.wait_for(lambda: not site.cluster.refusal(pod("a", schedulerName="two")), "the policy that adds the pool")
+    assert admitted("one")["nodeSelector"] == {"pool": "a"}
+    assert "'values': ['b', 'c']" in str(admitted("two")["affinity"])
+    assert "nodeSelector" not in admitted("default-scheduler")
+
+
 def test_the_commands_that_need_no_cluster_know_both_agents(volchart, tmp_path):
     def written(name, *schedulers, **settings):
         profile = full_stack(scheduler("volcano", "etl"), *schedulers, **settings)
@@ -67,7 +87,7 @@ def test_the_commands_that_need_no_cluster_know_both_agents(volchart, tmp_path):
     for engine, flags in (("argocd", ()), ("flux", ("--shared-charts",))):
         command = ("--engine", engine, "--out", engine, "--repo-url", "https://git.example.com/a.git", *flags)
         volchart("gitops", new, *command)
-        assert "volcano-agent is removed" in volchart("gitops", old, *command, code=1).err
+        assert "volcano-agent is removed" in " ".join(volchart("gitops", old, *command).err.split())
     assert volchart("lint", new, "-", stdin=json.dumps(pod("a", schedulerName="fast"))).err.endswith("0 findings\n")
     queued = json.dumps(pod("a", annotations={QUEUE: "etl"}, schedulerName="fast"))
     assert "missing-scheduler" in volchart("lint", new, "-", stdin=queued, code=1).out

@@ -3,6 +3,7 @@
 import pytest
 
 from tests import bed
+from tests.bed.kubelet import SYSTEM_NODE
 from tests.cluster.site import Site, full_stack, scheduler
 from tests.profiles import agent_scheduler, pool
 from tests.volcano.stack import DEDICATED_TAINT, running_stack
@@ -10,7 +11,11 @@ from tests.volcano.workloads import pod, vcjob
 
 SHARDS = {
     "schedulerConfigs": [
-        {"name": "fast", "type": "agent", "policies": [{"name": "node-limit", "arguments": {"maxNodes": 1}}]},
+        {
+            "name": "fast",
+            "type": "agent",
+            "policies": [{"name": "warmup"}, {"name": "node-limit", "arguments": {"maxNodes": 1}}],
+        },
         {"name": "volcano", "type": "volcano", "policies": [{"name": "node-limit", "arguments": {"maxNodes": 9}}]},
     ],
     "shardSyncPeriod": "2s",
@@ -23,15 +28,17 @@ def stack(version, tmp_path):
         pytest.skip("it has no agent scheduler")
     bed.volcano_program(version, "vc-agent-scheduler")
     with running_stack(tmp_path) as stack:
+        # The agent scheduler exits on a pod whose node does not exist.
+        stack.cluster.add_node(SYSTEM_NODE, cpu=0, taints=[{"key": "system", "effect": "NoSchedule"}])
         yield stack
 
 
-def nodes_of(stack, scheduler_name, count=4):
+def nodes_of(stack, scheduler_name, count=4, **fields):
     if scheduler_name == "volcano":
         stack.submit(vcjob("volcano", "volcano", "default", replicas=count))
     else:
         for number in range(count):
-            stack.submit(pod(f"{scheduler_name}-{number}", app=scheduler_name, schedulerName=scheduler_name))
+            stack.submit(pod(f"{scheduler_name}-{number}", app=scheduler_name, schedulerName=scheduler_name, **fields))
     return {each["spec"]["nodeName"] for each in stack.running(scheduler_name, count)}
 
 
@@ -42,9 +49,11 @@ def test_without_sharding_it_binds_on_its_dedicated_pool(stack, version, untroub
     stack.add_pool("volcano")
     stack.add_pool("fast", taints=[DEDICATED_TAINT])
 
-    assert '"fast"' in site.run("apply", profile, "--yes", "--verify").out
+    assert "bound to fast" in " ".join(site.run("apply", profile, "--yes", "--verify").out.split())
 
-    assert (nodes_of(stack, "fast"), nodes_of(stack, "volcano")) == ({"fast"}, {"volcano"})
+    assert 'nodeSelector: {pool: "fast"}' in stack.cluster.refusal(pod("anywhere", schedulerName="fast"))
+    assert nodes_of(stack, "volcano") == {"volcano"}
+    assert nodes_of(stack, "fast", nodeSelector={"pool": "fast"}) == {"fast"}
     assert [each["metadata"]["name"][:7] for each in stack.cluster.list("PodGroup")] == ["volcano"]
     status = site.run("status", profile, "-o", "json").json()
     assert {each["name"]: (each["engine"], bool(each["leader"])) for each in status["schedulers"]} == {
@@ -52,7 +61,7 @@ def test_without_sharding_it_binds_on_its_dedicated_pool(stack, version, untroub
         "fast": ("agent-scheduler", True),
     }
     assert site.volchart("doctor", "-o", "json").json()["findings"] == []
-    stack.submit(pod("huge", cpu=64, schedulerName="fast"))
+    stack.submit(pod("huge", cpu=64, schedulerName="fast", nodeSelector={"pool": "fast"}))
     assert "pod-too-large" in site.volchart("why", "pod/huge", "-o", "json", code=None).out
 
 
@@ -63,8 +72,9 @@ def test_with_hard_sharding_each_binds_in_its_own_shard(stack, version, untroubl
     schedulers = {"name": "volcano", "sharding": "hard"}, agent_scheduler("fast", sharding="hard")
     controller = {"sharding": {"enabled": True, "config": SHARDS}}
     profile = full_stack(*schedulers, version=version, exact=True, controller=controller)
-    for name in "abc":
-        stack.add_pool(name)
+    stack.add_pool("a")
+    stack.cluster.add_node("warm", {"node.volcano.sh/warmup": "true"}, cpu=32)
+    stack.add_pool("z")
 
     assert "warning" not in site.run("apply", profile, "--yes").err
 
@@ -75,7 +85,7 @@ def test_with_hard_sharding_each_binds_in_its_own_shard(stack, version, untroubl
         return found if found.keys() == {"fast", "volcano"} and all(found.values()) else None
 
     dealt = stack.kubelet.wait_for(shards, "both shards")
-    assert len(dealt["fast"]) == 1
+    assert dealt["fast"] == {"warm"}
     assert dealt["fast"].isdisjoint(dealt["volcano"])
     assert nodes_of(stack, "fast") == dealt["fast"]
     assert nodes_of(stack, "volcano") <= dealt["volcano"]

@@ -59,7 +59,7 @@ def _left_behind(state: PlannedState) -> Iterator[Finding]:
         for ref, live in state.before.objects.items()
         if profile_of(live) == state.intent.profile and ref not in state.intent.objects and ref not in deleted
     }
-    running = (live for ref, live in staying.items() if ref.kind == "Deployment")
+    running = (live for ref, live in staying.items() if ref.kind in ("Deployment", "DaemonSet"))
     for key in sorted(
         {release_of(each) or ReleaseKey(each["metadata"]["namespace"], instance_of(each)) for each in running}
     ):

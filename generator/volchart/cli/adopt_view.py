@@ -36,6 +36,10 @@ def print_adoption(adoption: Adoption, *, full: bool) -> None:
 
 
 def print_undo(undo: Undo, place: str, *, full: bool) -> None:
+    queues = f"take volchart's labels off {counted(len(undo.queues), 'queue')}: {listed(undo.queues)}"
+    if undo.only_queues:
+        console.paragraph(f"The adoption in {place} is undone, but for one step: {queues}")
+        return
     restored = [ObjectRef.of(each) for each in (*undo.restored, *undo.backup.records)]
     deleted = list(map(ObjectRef.of, undo.deleted))
     forgotten = list(dict.fromkeys(record.name for record in undo.forgotten))
@@ -51,6 +55,8 @@ def print_undo(undo: Undo, place: str, *, full: bool) -> None:
         console.paragraph(f"delete {ref}", 2, "red")
     for name in forgotten:
         console.paragraph(f"forget the release {name}", 2)
+    if undo.queues:
+        console.paragraph(queues, 2)
     console.heading(
         f"\nObjects: {len(restored)} to restore, {len(deleted)} to delete." + " --full names them all." * (not full)
     )

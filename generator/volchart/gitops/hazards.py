@@ -104,6 +104,8 @@ def _removal(engine: str, name: str, before: Delivered, is_followed: bool) -> Fi
         hint = f"run {_uninstall_command(name, before)}" if engine == "helmfile" else "delete its Application"
         return hazard("left-behind", f"{name} is removed, and {_TITLES[engine]} will leave it running", hint)
     message = f"{name} is removed, so {_TITLES[engine]} will uninstall it"
+    if name == AGENT_RELEASE:
+        return hazard("uninstall", message, "what the agent wrote to the nodes stays there")
     return hazard("uninstall", message, "Queues and jobs stay; if it is only renamed, expect a gap in scheduling")
 
 

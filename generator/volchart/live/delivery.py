@@ -22,7 +22,7 @@ from volchart.model.owners import release_of
 from volchart.model.state import LiveState
 
 # Every release has an object of one of these kinds.
-TELLING_KINDS = (kinds.DEPLOYMENT, kinds.CRD)
+TELLING_KINDS = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.CRD)
 
 
 def served_chart_kinds(kube: Kube) -> list[Kind]:

@@ -34,7 +34,9 @@ def command_words(container: dict[str, Any]) -> list[str]:
     words = [*(container.get("command") or ()), *(container.get("args") or ())]
     if len(words) > 2 and words[0].endswith("sh") and words[1].endswith("c"):
         try:
-            words = shlex.split(words[2].replace("\\\n", ""))  # shlex would keep a continued line's break in the next word
+            words = shlex.split(
+                words[2].replace("\\\n", "")
+            )  # shlex would keep a continued line's break in the next word
         except ValueError:
             words = words[2].split()
     known = {each["name"]: each["value"] for each in container.get("env") or () if "value" in each}

@@ -9,6 +9,7 @@ ROUTES_ANNOTATION = "volchart.io/routed-namespaces"  # on the same, with commas 
 NAMESPACE_QUEUES_ANNOTATION = "volchart.io/namespace-queues"
 DISPATCH_ANNOTATION = "volchart.io/dispatch"  # on the same: "queue", if the queue chooses the scheduler
 DEDICATED = "volchart.io/dedicated"  # a dedicated pool's taint, and an annotation on its scheduler's Deployment
+POOL_ANNOTATION = "volchart.io/pool"  # on an agent scheduler's Deployment: label:value, with commas between them
 TAINTS_ANNOTATION = "volchart.io/pool-taints"  # on a scheduler's Deployment: its pool's other taints, as JSON
 SHARDS_ANNOTATION = "volchart.io/shards"  # on the controller's Deployment: those in its config, with commas
 TEAM_LABEL = "volchart.io/team"  # on a team's Queues, and on the ConfigMap that describes it

@@ -16,6 +16,7 @@ from volchart.model.labels import (
     DISPATCH_ANNOTATION,
     ENFORCE_ANNOTATION,
     INSTANCE,
+    POOL_ANNOTATION,
     RELEASE_NAME,
     ROUTES_ANNOTATION,
     SECONDARY_LABEL,
@@ -145,7 +146,8 @@ class Scheduler(Component):
     @cached_property
     def pool(self) -> frozenset[tuple[str, str]]:
         """Label and value; a node needs any one. Empty: every node."""
-        pairs = [entry.partition(":")[::2] for entry in self.list_flag("node-selector")]
+        entries = (*self.list_flag("node-selector"), *list_annotation(self.workload, POOL_ANNOTATION))
+        pairs = [entry.partition(":")[::2] for entry in entries]
         for plugin in list_at(self.config, "profiles", 0, "pluginConfig"):  # as the kube-scheduler chart writes it
             required = map_at(plugin, "args", "addedAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
             for term in list_at(required, "nodeSelectorTerms"):

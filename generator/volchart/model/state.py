@@ -11,7 +11,7 @@ from volchart.catalog.webhooks import PODGROUP_MUTATION
 from volchart.files.manifests import Manifest
 from volchart.model import kinds
 from volchart.model.changes import Change, Intent
-from volchart.model.component_kinds import ADMISSION, CONTROLLER, ComponentKind, scheduler_release
+from volchart.model.component_kinds import ADMISSION, AGENT, CONTROLLER, ComponentKind, scheduler_release
 from volchart.model.components import Component
 from volchart.model.fields import map_at, text_at
 from volchart.model.helm_releases import Inventory
@@ -207,7 +207,9 @@ class LiveState(ClusterState):
         intent = change.intent
         own = configured_components(intent.objects)
         replaced = {*intent.objects, *intent.options.adopting, *(each.ref for each in change.objects("delete"))}
-        others = [each for each in self.components if each.replicas and each.ref not in replaced]
+        others = [
+            each for each in self.components if (each.replicas or each.kind is AGENT) and each.ref not in replaced
+        ]
         released = (disowned(self.queues[name].manifest, intent.profile) for name in change.released_queues)
         declared = (each for ref, each in intent.objects.items() if is_queue(ref))
         crds = {ref.name: each for ref, each in intent.objects.items() if ref.is_a(kinds.CRD)}

@@ -12,7 +12,7 @@ from volchart.model.objects import ObjectRef
 from volchart.profile.fields import SchedulerName
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import AgentScheduler
-from volchart.releases.components import component_claims, election_settings, joined, pod_settings
+from volchart.releases.components import component_claims, election_settings, joined, pod_settings, policy_objects
 from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.sharding import shard_arguments
@@ -47,20 +47,29 @@ def agent_scheduler_values(profile: Profile, scheduler: AgentScheduler) -> Agent
         profile=profile.name,
         scheduler_name=scheduler.name,
         workers=scheduler.workers,
-        node_pool=node_pool_values(profile, scheduler),
+        node_pool=_node_pool(profile, scheduler),
         squatters=scheduler_squatters(profile, scheduler),
         sharding_args=shard_arguments(scheduler),
         config=scheduler.config or AGENT_SCHEDULER_CONFIG,
     )
 
 
+def _node_pool(profile: Profile, scheduler: AgentScheduler) -> NodePoolValues:
+    """Only their own selector holds its pods to the pool. A policy adds it where it can, and another demands it."""
+    pool = node_pool_values(profile, scheduler)
+    needs_no_policy = pool.webhook or not (pool.dedicated or pool.taints)
+    return pool.model_copy(update={"selector": True, "webhook": needs_no_policy}) if pool.label else pool
+
+
 def agent_scheduler_claims(values: AgentSchedulerValues, namespace: str) -> Claims:
     release = scheduler_release(values.scheduler_name)
     name = values.fullname_override or release
     common = component_claims(values, namespace, name, release, service="")
+    guarded = values.node_pool.label and values.squatters.enforce != "none"
     objects = (
         ObjectRef("", "ConfigMap", namespace, f"{name}-configmap"),
         *pool_objects(values.node_pool, release),
+        *(policy_objects("ValidatingAdmissionPolicy", f"{release}-pool-selector") if guarded else ()),
         *squatter_objects(values.squatters, release),
     )
     without_service = replace(common, objects=tuple(ref for ref in common.objects if ref.kind != "Service"))

@@ -46,7 +46,7 @@ def _dedicated_names(profile: Profile, schedulers: Iterable[SchedulerBase]) -> s
 
 
 def pool_objects(pool: NodePoolValues, release: str) -> Iterator[ObjectRef]:
-    if pool.dedicated or pool.taints:
+    if pool.dedicated or pool.taints or pool.selector:
         yield from policy_objects("MutatingAdmissionPolicy", f"{release}-pool")
 
 

@@ -17,10 +17,12 @@ from volchart.kube.client import Kube, in_parallel
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.live.workload_tree import kinds_named
 from volchart.model import kinds
+from volchart.model.component_kinds import AGENT_SCHEDULER
 from volchart.model.fields import text_at
 from volchart.model.nodes import Node
 from volchart.model.objects import condition, labels_of, name_of, namespace_of
 from volchart.model.queues import pod_group_of, queue_of
+from volchart.model.schedulers import Scheduler
 from volchart.verify.manifests import GANG_SIZE, LABEL
 from volchart.verify.results import Result
 from volchart.verify.subject import Seat, Subject
@@ -83,7 +85,18 @@ def _probes(subject: Subject, seat: Seat, prefix: str) -> Iterator[Probe]:
         gang = make.gang(f"{prefix}-gang", namespace, declared.name_for_work, queue)
         yield Probe(subject, "gang", seat, gang, declared.name_for_work, GANG_SIZE)
     for number, name in enumerate(declared.scheduler_names):
-        yield Probe(subject, "pod", seat, make.pod(f"{prefix}-{number}", namespace, name, queue), name)
+        yield Probe(
+            subject, "pod", seat, make.pod(f"{prefix}-{number}", namespace, name, queue, **_own_pool(declared)), name
+        )
+
+
+def _own_pool(scheduler: Scheduler) -> Manifest:
+    """An agent scheduler's pods must select its pool themselves."""
+    if scheduler.kind is not AGENT_SCHEDULER or not scheduler.pool:
+        return {}
+    rule = {"key": min(scheduler.pool)[0], "operator": "In", "values": sorted(value for _, value in scheduler.pool)}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [rule]}]}
+    return {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}}}
 
 
 def _refused(probe: Probe, refusal: KubeError) -> Result:

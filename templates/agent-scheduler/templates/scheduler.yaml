@@ -11,9 +11,12 @@ metadata:
   {{- include "volchart.place" $this | nindent 2 }}
     volchart.io/scheduler: {{ .Values.schedulerName | quote }}
     volchart.io/secondary: "true"
-  {{- with include "volchart.poolAnnotations" .Values.nodePool }}
+  {{- $pool := .Values.nodePool }}
+  {{- if $pool.label }}
+  {{- $entries := list }}{{ range $pool.values }}{{ $entries = append $entries (printf "%s:%s" $pool.label .) }}{{ end }}
   annotations:
-    {{- nindent 4 . }}
+    volchart.io/pool: {{ join "," $entries | quote }}
+    {{- include "volchart.poolAnnotations" $pool | nindent 4 }}
   {{- end }}
 spec:
   {{- include "volchart.deploymentSpec" $this | nindent 2 }}
@@ -25,9 +28,6 @@ spec:
             - --scheduler-conf=/volcano.scheduler/agent-scheduler.conf
             - --disable-default-scheduler-config=true
             - --scheduler-worker-count={{ int .Values.workers }}
-            {{- range .Values.nodePool.values }}
-            - {{ printf "--node-selector=%s:%s" $.Values.nodePool.label . | toJson }}
-            {{- end }}
             {{- include "volchart.electionArgs" $this | nindent 12 }}
             - --enable-healthz=true
             - -v={{ int .Values.logLevel }}

@@ -17,7 +17,7 @@
 {{/* The policy that equips a tainted pool's pods. Takes "root" and, optionally, "known": CEL variables as below. */}}
 {{- define "volchart.poolPolicy" -}}
 {{- $pool := .root.Values.nodePool }}
-{{- if and (or $pool.dedicated $pool.taints) (or (not $pool.webhook) (include "volchart.mutatingVersion" .root)) }}
+{{- if and (or $pool.dedicated $pool.taints $pool.selector) (or (not $pool.webhook) (include "volchart.mutatingVersion" .root)) }}
 {{- $name := printf "%s-pool" .root.Release.Name }}
 {{- include "volchart.mutatingPolicy" (dict "root" .root "values" .root.Values "component" "pool" "name" $name) }}
   matchConstraints:
@@ -58,7 +58,8 @@
 {{- range $taints }}
   {{- $match := ternary (dict "operator" "Exists") (dict "operator" "Equal" "value" .value) (empty .value) }}
   {{- $tolerations = append $tolerations (merge $match (pick . "key" "effect")) }}
-{{- end -}}
+{{- end }}
+{{- if $tolerations -}}
 - patchType: JSONPatch
   jsonPatch:
     expression: >-
@@ -68,6 +69,7 @@
       !object.spec.tolerations.exists(held, ["key", "operator", "value", "effect"].all(field,
       held[?field].orValue("") == wanted[?field].orValue("")))).map(wanted,
       JSONPatch{op: "add", path: "/spec/tolerations/-", value: wanted})
+{{- end }}
 {{- if $pool.selector }}
 {{- $label := toJson $pool.label }}
 # An autoscaler cannot see the scheduler's own choice of nodes. What the pod says of this label stands.

@@ -10,9 +10,15 @@ kind: Deployment
 metadata:
   name: {{ $name | quote }}
   {{- include "volchart.place" $this | nindent 2 }}
-  {{- if .Values.admission.policies.mutating }}
+  {{- if or .Values.admission.policies.mutating $values.shardingConfig }}
   annotations:
+    {{- if .Values.admission.policies.mutating }}
     volchart.io/namespace-queues: "true"
+    {{- end }}
+    {{- with $values.shardingConfig.schedulerConfigs }}
+    {{- $shards := list }}{{ range . }}{{ $shards = append $shards .name }}{{ end }}
+    volchart.io/shards: {{ join "," $shards | quote }}
+    {{- end }}
   {{- end }}
 spec:
   {{- include "volchart.deploymentSpec" $this | nindent 2 }}
