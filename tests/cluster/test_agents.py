@@ -90,4 +90,4 @@ def test_the_commands_that_need_no_cluster_know_both_agents(volchart, tmp_path):
         assert "volcano-agent is removed" in " ".join(volchart("gitops", old, *command).err.split())
     assert volchart("lint", new, "-", stdin=json.dumps(pod("a", schedulerName="fast"))).err.endswith("0 findings\n")
     queued = json.dumps(pod("a", annotations={QUEUE: "etl"}, schedulerName="fast"))
-    assert "missing-scheduler" in volchart("lint", new, "-", stdin=queued, code=1).out
+    assert "foreign-queue" in volchart("lint", new, "-", stdin=queued, code=1).out

@@ -65,18 +65,19 @@ def test_without_sharding_it_binds_on_its_dedicated_pool(stack, version, untroub
     assert "pod-too-large" in site.volchart("why", "pod/huge", "-o", "json", code=None).out
 
 
-def test_with_hard_sharding_each_binds_in_its_own_shard(stack, version, untroubled):
+@pytest.mark.parametrize("mode", ["hard", "soft"])
+def test_with_sharding_each_binds_in_its_own_shard(stack, version, untroubled, mode):
     if version.startswith("1.14"):
         pytest.skip("its sharding controller takes no config")
     site = Site.of(stack.cluster, 4, stack.folder)
-    schedulers = {"name": "volcano", "sharding": "hard"}, agent_scheduler("fast", sharding="hard")
+    schedulers = {"name": "volcano", "sharding": mode}, agent_scheduler("fast", sharding=mode)
     controller = {"sharding": {"enabled": True, "config": SHARDS}}
     profile = full_stack(*schedulers, version=version, exact=True, controller=controller)
     stack.add_pool("a")
     stack.cluster.add_node("warm", {"node.volcano.sh/warmup": "true"}, cpu=32)
     stack.add_pool("z")
 
-    assert "warning" not in site.run("apply", profile, "--yes").err
+    assert ("warning" in site.run("apply", profile, "--yes").err) == (mode == "soft")  # that their nodes overlap
 
     def shards():
         found = {

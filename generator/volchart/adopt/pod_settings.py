@@ -126,7 +126,7 @@ def flag_settings(live: LiveComponent) -> Section:
 def _tuning(live: LiveComponent) -> Section:
     tuning: Section = {}
     for name, values in live.program.flags.items():
-        once = len(values) == 1 and live.arguments.has(name)
+        once = live.role in TUNINGS and len(values) == 1 and live.arguments.has(name)
         if once and (setting := as_setting(TUNINGS[live.role], name, values[0])):
             live.arguments.take(name)
             tuning |= setting
