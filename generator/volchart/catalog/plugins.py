@@ -1,6 +1,7 @@
 """The Volcano scheduler's actions and plugins. It ignores most wrong names and types, with a log line at most."""
 
 from fnmatch import fnmatchcase
+from functools import cache
 
 from semver import Version
 
@@ -120,6 +121,7 @@ def is_available(name: str, table: dict[str, Span], version: Version) -> bool:
     return name in table and table[name].has(version)
 
 
+@cache
 def plugin_arguments(plugin: str, version: Version) -> dict[str, type]:
     """Each argument's name, or a glob of names, with the type that the plugin reads."""
     return _arguments(_ARGUMENTS, plugin, version)

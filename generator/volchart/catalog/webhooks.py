@@ -10,6 +10,7 @@ JOB_MUTATION = "/jobs/mutate"
 POD_MUTATION = "/pods/mutate"
 POD_VALIDATION = "/pods/validate"
 PODGROUP_MUTATION = "/podgroups/mutate"
+QUEUE_VALIDATION = "/queues/validate"
 
 
 class Webhook(NamedTuple):
@@ -45,7 +46,7 @@ WEBHOOKS = (
     Webhook("/jobs/validate", "validatejob.volcano.sh", *_BATCH, _WRITE, True),
     Webhook("/cronjobs/validate", "validatecronjob.volcano.sh", *_BATCH, _WRITE, True, SINCE_1_13),
     Webhook("/queues/mutate", "mutatequeue.volcano.sh", *_SCHEDULING, _CREATE, True),
-    Webhook("/queues/validate", "validatequeue.volcano.sh", *_SCHEDULING, (*_WRITE, "DELETE"), True),
+    Webhook(QUEUE_VALIDATION, "validatequeue.volcano.sh", *_SCHEDULING, (*_WRITE, "DELETE"), True),
     Webhook("/podgroups/validate", "validatepodgroup.volcano.sh", *_SCHEDULING, _CREATE, True),
     Webhook("/hypernodes/validate", "validatehypernodes.volcano.sh", "topology.volcano.sh", "v1alpha1", _WRITE, True),
     Webhook(PODGROUP_MUTATION, "mutatepodgroup.volcano.sh", *_SCHEDULING, _CREATE, False),

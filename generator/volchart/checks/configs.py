@@ -29,7 +29,7 @@ def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
             yield each, each.version
 
 
-@lru_cache(maxsize=256)  # every check of a config asks
+@lru_cache(maxsize=4096)  # every check of a config asks
 def _why_unreadable(scheduler: Scheduler) -> str:
     if scheduler.config_fault or not scheduler.config or not scheduler.version or not supported(scheduler.version):
         return scheduler.config_fault

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import product
+from typing import NamedTuple
 
 from volchart.checks.registry import check
 from volchart.checks.remedies import in_profile, kubectl, kubectl_on
@@ -19,28 +20,53 @@ from volchart.wording import counted, listed
 def overlapping_pools(state: ClusterState) -> Iterator[Finding]:
     # A kube-scheduler without a pool stands in for the default scheduler, which is on every node anyway.
     active = [each for each in state.schedulers if each.replicas and (each.kind is not KUBE_SCHEDULER or each.pool)]
-    pools = [(each, {node.name for node in state.pool_of(each)}, {label for label, _ in each.pool}) for each in active]
+    # Of two that overlap, the later one here is told to change.
+    ranked = sorted(active, key=lambda each: (bool(state.nodes) and not each.pool, not each.primary))
+    pools = [_Pool(each, {node.name for node in state.pool_of(each)}) for each in ranked]
     reported = set()
-    for (first, nodes, labels), (second, other_nodes, other_labels) in combinations(pools, 2):
-        shared = nodes & other_nodes
-        certain = not first.pool or not second.pool or not first.pool.isdisjoint(second.pool)
-        # Without the nodes, only different values of one label rule it out.
-        possible = not state.nodes and (len(labels) > 1 or labels != other_labels)
-        if first.scheduler_name == second.scheduler_name or not (shared or certain or possible):
-            continue
-        if first.sharding == second.sharding == "hard":  # a node is in use in one shard at a time
-            continue
-        culprit, other = (first, second) if second.primary and not first.primary else (second, first)
-        if state.nodes and culprit.pool and not other.pool:
-            culprit, other = other, culprit
-        if culprit.scheduler_name not in reported:
-            reported.add(culprit.scheduler_name)
+    for pool, suspects in _with_suspects(pools):
+        name = pool.scheduler.scheduler_name
+        other = next((each for each in suspects if pool.overlaps(each, nodes_known=bool(state.nodes))), None)
+        if other and name not in reported:
+            reported.add(name)
+            shared = pool.nodes & other.nodes
             extent = f"share {counted(len(shared), 'node')} ({listed(sorted(shared), 3)})" if shared else "may overlap"
             message = (
-                f'the node pools of "{culprit.scheduler_name}" and "{other.scheduler_name}" {extent}, '
+                f'the node pools of "{name}" and "{other.scheduler.scheduler_name}" {extent}, '
                 "so both may fill one node, or evict each other's pods"
             )
-            yield Rule.POOLS_OVERLAP.about(f"scheduler {culprit.scheduler_name}", message, _own_pool(culprit))
+            yield Rule.POOLS_OVERLAP.about(f"scheduler {name}", message, _own_pool(pool.scheduler))
+
+
+class _Pool(NamedTuple):
+    scheduler: Scheduler
+    nodes: set[str]
+
+    @property
+    def labels(self) -> set[str]:
+        return {label for label, _ in self.scheduler.pool}
+
+    def overlaps(self, other: "_Pool", *, nodes_known: bool) -> bool:
+        own, theirs = self.scheduler, other.scheduler
+        if own.sharding == theirs.sharding == "hard":  # a node is in use in one shard at a time
+            return False
+        certain = not own.pool or not theirs.pool or not own.pool.isdisjoint(theirs.pool)
+        # Without the nodes, only different values of one label rule it out.
+        possible = not nodes_known and (len(self.labels) > 1 or self.labels != other.labels)
+        shared = not self.nodes.isdisjoint(other.nodes)
+        return own.scheduler_name != theirs.scheduler_name and (shared or certain or possible)
+
+
+def _with_suspects(pools: list[_Pool]) -> Iterator[tuple[_Pool, list[_Pool]]]:
+    """Each pool, with the first one that has each trait by which two can overlap. That spares a look at every pair."""
+    first: dict[tuple[object, bool], int] = {}
+    for index, pool in enumerate(pools):
+        claims = [*pool.scheduler.pool, *pool.nodes]
+        asked = product((*claims, ("any",), ("no selector",), ("other labels",)), (False, True))
+        yield pool, [pools[each] for each in sorted({first[trait] for trait in asked if trait in first})]
+        general = {"any": True, "no selector": not pool.scheduler.pool, "other labels": pool.labels != pools[0].labels}
+        for trait in (*claims, *((name,) for name, holds in general.items() if holds)):
+            first.setdefault((trait, pool.scheduler.sharding == "hard"), index)
 
 
 def _own_pool(scheduler: Scheduler) -> Remedy:

@@ -14,7 +14,7 @@ from volchart.checks.rules import Remedy, Rule
 from volchart.errors import MOST_GUESSES, Finding, KeyPath, suggest
 from volchart.model.component_kinds import ADMISSION
 from volchart.model.fields import dotted, map_at
-from volchart.model.queues import ROOT_QUEUE, Queue, lineage
+from volchart.model.queues import QUOTA_PATHS, ROOT_QUEUE, Queue, lineage
 from volchart.model.resources import amount
 from volchart.model.state import ClusterState
 
@@ -27,9 +27,9 @@ def refused_queues(state: ClusterState) -> Iterator[Finding]:
     version = state.control_plane_version or min(versions, default=None)
     if not version or not supported(version) or not state.knows_all_queues:
         return
-    children, max_depth, guesses = defaultdict(list), _max_depth(state), count()
+    children, deepest, guesses = defaultdict(list), max_depth(state), count()
     for queue in (each for each in state.queues.values() if each.name != ROOT_QUEUE):
-        yield from _spec_faults(queue, version)
+        yield from spec_faults(queue, version)
         line = lineage(queue.name, state.queues)
         if queue.parent != ROOT_QUEUE and queue.parent not in state.queues:
             known = state.queues.keys() - {queue.name} if next(guesses) < MOST_GUESSES else ()
@@ -42,15 +42,15 @@ def refused_queues(state: ClusterState) -> Iterator[Finding]:
             )
         elif len(line) > 1:
             children[queue.parent].append(queue)
-            if max_depth and len(line) > max_depth and SINCE_1_14_2.has(version):
-                message = f'"{queue.name}" is {len(line)} levels deep, and Volcano allows {max_depth}'
+            if deepest and len(line) > deepest and SINCE_1_14_2.has(version):
+                message = f'"{queue.name}" is {len(line)} levels deep, and Volcano allows {deepest}'
                 yield _refusal(queue, ("parent",), message, "flatten the tree, or give admission --max-queue-depth")
             yield from _capability_faults(queue, line[1:], version)
     for parent, siblings in children.items():
         yield from _sum_faults(state.queues[parent], siblings, version)
 
 
-def _max_depth(state: ClusterState) -> int | None:
+def max_depth(state: ClusterState) -> int | None:
     """None where no admission runs to hold queues to one."""
     given = [each.flag("max-queue-depth") for each in state.of_kind(ADMISSION)]
     if not given and state.knows_all_components:
@@ -71,10 +71,10 @@ def _amounts(spec: Mapping[str, Any], field: str) -> dict[str, Any]:
 
 
 def _key(field: str, *resource: str) -> KeyPath:
-    return (field, "resource", *resource) if field == "guarantee" else (field, *resource)
+    return (*QUOTA_PATHS[field], *resource)
 
 
-def _spec_faults(queue: Queue, version: Version) -> Iterator[Finding]:
+def spec_faults(queue: Queue, version: Version) -> Iterator[Finding]:
     spec = queue.spec
     if (spec.get("priority") or 0) < 0 and SINCE_1_14.has(version):
         yield _refusal(

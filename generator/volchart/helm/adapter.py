@@ -4,16 +4,18 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from volchart.files.manifests import Manifest, parse_manifests
-from volchart.helm.program import HelmError, find_helm, run_helm
+from volchart.helm.program import HelmError, HelmGroup, find_helm, run_helm
 
 OLDEST = (3, 17)  # the first with --take-ownership
 HISTORY_LIMIT = 10
+_SIDE_BY_SIDE = 6  # each Helm takes about 100 MiB
 _PROBE = re.compile(rb'APIVersions\.Has "([^"]+)/([A-Z]\w+)"')
 
 
@@ -37,6 +39,7 @@ class Helm:
 
     def __init__(self, kubeconfig: Path | None = None, context: str | None = None) -> None:
         find_helm()
+        self._upgrades = HelmGroup()
         self._target = [
             *([f"--kubeconfig={kubeconfig.expanduser()}"] if kubeconfig else []),
             *([f"--kube-context={context}"] if context else []),
@@ -50,6 +53,21 @@ class Helm:
             message = f'{find_helm()} reports the version "{reported.strip()[:40]}"'
             raise HelmError(message, "install Helm 3.17 or later")
         return version
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[Executor]:
+        """Threads to upgrade in. After an error, those that have begun go on to their end; a signal ends them."""
+        with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
+            try:
+                try:
+                    yield pool
+                except Exception:
+                    pool.shutdown(cancel_futures=True)
+                    raise
+            except (KeyboardInterrupt, SystemExit):
+                pool.shutdown(wait=False, cancel_futures=True)
+                self._upgrades.stop()
+                raise
 
     def template(
         self,
@@ -86,11 +104,12 @@ class Helm:
         # Since Kubernetes 1.25 that validation only finds that the server does it, yet takes much of Helm's time.
         flags.append("--disable-openapi-validation")  # pyhelm3's own option splits the flag into letters
         flags += self._target
+        group = self._upgrades
 
         class HelmCommand(Command):  # type: ignore[misc]
             async def run(self, command: list[object], input: bytes | None = None) -> bytes:
                 """pyhelm3 cannot pass labels, and goes through a shell, so that Helm outlives a cancelled call."""
-                return run_helm(*command, *flags, stdin=input or b"").stdout
+                return run_helm(*command, *flags, stdin=input or b"", group=group).stdout
 
         installing = HelmCommand(history_max_revisions=HISTORY_LIMIT).install_or_upgrade(
             name,

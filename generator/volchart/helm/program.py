@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 from collections.abc import Mapping
 from typing import NamedTuple
+from weakref import WeakSet
 
 from volchart.errors import VolchartError
 
@@ -27,6 +29,26 @@ class HelmOutput(NamedTuple):
     stderr: str
 
 
+class HelmGroup:
+    """Runs of Helm that one thread can end. A signal reaches only the main thread, and not those that wait for them."""
+
+    def __init__(self) -> None:
+        self._processes: WeakSet[subprocess.Popen[bytes]] = WeakSet()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def add(self, process: "subprocess.Popen[bytes]") -> None:
+        with self._lock:
+            self._processes.add(process)
+            if self._stopped:
+                process.kill()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            _stop(*self._processes)
+
+
 def find_helm() -> str:
     if program := shutil.which("helm"):
         return program
@@ -34,7 +56,11 @@ def find_helm() -> str:
 
 
 def run_helm(
-    *args: object, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = TIMEOUT_SECONDS
+    *args: object,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    group: HelmGroup | None = None,
 ) -> HelmOutput:
     """Runs any Helm subcommand. `env` is laid over this process's environment."""
     # HELM_KUBE* would send Helm to another cluster, or as another user, than the one that volchart looked at.
@@ -48,6 +74,8 @@ def run_helm(
         raise HelmError(f"cannot run {find_helm()}: {error.strerror}", "install Helm again") from None
     with process:
         try:
+            if group:
+                group.add(process)
             stdout, stderr = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise HelmError(f"helm {args[0]} did not finish in {timeout:g} seconds", "run the command again") from None
@@ -59,16 +87,19 @@ def run_helm(
     return HelmOutput(stdout, said)
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(*processes: "subprocess.Popen[bytes]") -> None:
     """Asks first, because Helm then marks its release as failed instead of leaving it pending."""
     try:
-        process.terminate()
-        process.wait(_GRACE_SECONDS)
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            process.wait(_GRACE_SECONDS)
     except subprocess.TimeoutExpired:
         pass
     finally:
-        process.kill()
-        process.wait()
+        for process in processes:
+            process.kill()
+            process.wait()
 
 
 def _cause(stderr: str) -> str:

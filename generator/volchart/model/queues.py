@@ -24,6 +24,7 @@ from volchart.model.resources import Amounts, amounts
 ROOT_QUEUE = "root"
 DEFAULT_QUEUE = "default"
 CLOSED_BY_PARENT = "volcano.sh/closed-by-parent"  # the controller's annotation
+QUOTA_PATHS = {"capability": ("capability",), "deserved": ("deserved",), "guarantee": ("guarantee", "resource")}
 # What Volcano's CRD, webhook or controller fills in.
 SPEC_DEFAULTS = {"parent": ROOT_QUEUE, "weight": 1, "reclaimable": True, "dequeueStrategy": "traverse"}
 
@@ -83,19 +84,24 @@ class Queue:
         return list_annotation(self.manifest, NAMESPACES_ANNOTATION)
 
     @cached_property
+    def quota(self) -> dict[str, Amounts]:
+        """Its capability, deserved share and guarantee as they are written, zeros included."""
+        return {field: amounts(map_at(self.spec, *path)) for field, path in QUOTA_PATHS.items()}
+
+    @cached_property
     def capability(self) -> Amounts:
         """Volcano reads a capability of zero as none for cpu and memory, and as zero for anything else."""
-        given = amounts(map_at(self.spec, "capability"))
+        given = self.quota["capability"]
         return {name: limit for name, limit in given.items() if limit or name not in ("cpu", "memory")}
 
     @property
     def deserved(self) -> Amounts:
-        return amounts(map_at(self.spec, "deserved"))
+        return self.quota["deserved"]
 
     @cached_property
     def guarantee(self) -> Amounts:
         """That of `root` is only a total, which older schedulers write there."""
-        given = amounts(map_at(self.spec, "guarantee", "resource")) if self.name != ROOT_QUEUE else {}
+        given = self.quota["guarantee"] if self.name != ROOT_QUEUE else {}
         return {name: reserved for name, reserved in given.items() if reserved}
 
     @property

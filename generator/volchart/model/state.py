@@ -139,8 +139,15 @@ class ClusterState:
 
     def served_by(self, scheduler: Scheduler) -> list[Queue]:
         """The queues whose work it is meant to run."""
-        queues = (each for each in self.queues.values() if each.name != ROOT_QUEUE)
-        return [each for each in queues if self.server_of(each.name) == scheduler.scheduler_name]
+        return self._by_server.get(scheduler.scheduler_name, [])
+
+    @cached_property
+    def _by_server(self) -> dict[str, list[Queue]]:
+        found: dict[str, list[Queue]] = {}
+        for name, queue in self.queues.items():
+            if name != ROOT_QUEUE:
+                found.setdefault(self.server_of(name), []).append(queue)
+        return found
 
     @cached_property
     def owned(self) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """The profile as a whole, and the control plane's sections of it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -145,6 +146,11 @@ class Admission(Component):
     tuning: Tuning = Field(default_factory=Tuning, description="Its common flags, as typed keys.")
 
 
+def _positions(names: Iterable[str]) -> dict[str, int]:
+    """Where each name first stands."""
+    return {name: index for index, name in reversed(list(enumerate(names)))}
+
+
 class Profile(Model):
     """What one team wants of Volcano and its schedulers in one cluster."""
 
@@ -264,13 +270,24 @@ class Profile(Model):
         primary = next((each for each in self.volcano_schedulers if each.name == self.primary_name), None)
         return owners | {DEFAULT_QUEUE: primary} if primary else owners
 
-    @property
+    @cached_property
     def volcano_schedulers(self) -> list[VolcanoScheduler]:
         return [scheduler for scheduler in self.all_schedulers if isinstance(scheduler, VolcanoScheduler)]
 
     @cached_property
     def scheduler_indexes(self) -> dict[str, int]:
-        return {each.name: index for index, each in reversed(list(enumerate(self.all_schedulers)))}
+        return _positions(each.name for each in self.all_schedulers)
+
+    @cached_property
+    def team_positions(self) -> dict[str, int]:
+        return _positions(each.name for each in self.teams)
+
+    def queue_position(self, scheduler_index: int, name: str) -> int | None:
+        return self._queue_positions[scheduler_index].get(name)
+
+    @cached_property
+    def _queue_positions(self) -> list[dict[str, int]]:
+        return [_positions(queue.name for queue in getattr(each, "queues", ())) for each in self.all_schedulers]
 
     @cached_property
     def primary_name(self) -> str | None:

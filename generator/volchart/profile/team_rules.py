@@ -36,6 +36,7 @@ class _TeamRules:
             if len(profile.teams_of(each)) > 1 and "proportion" not in plugins_of(scheduler_config(each))
         }
         self.guesses = count()
+        self.allowed: dict[str, set[str]] = {}
 
     def findings(self) -> Iterator[Finding]:
         for index, team in enumerate(self.profile.teams):
@@ -66,7 +67,7 @@ class _TeamRules:
     def _own_queues(self, team: Team, at: KeyPath) -> Iterator[Finding]:
         if not team.usable_queues:
             yield error((*at, "queues"), "a team needs a queue", f"add `queues: [{{name: {team.name}}}]`")
-        elif team.queues and team.queues[0].name in self.parents - {ROOT_QUEUE}:
+        elif team.queues and team.queues[0].name in self.parents and team.queues[0].name != ROOT_QUEUE:
             message = f'the first queue is the team\'s default, and "{team.queues[0].name}", a parent, takes no work'
             yield error((*at, "queues", 0), message, "list one of its children first")
         usable = [self.queues[name] for name in team.usable_queues if name in self.queues and name not in self.parents]
@@ -101,7 +102,6 @@ class _TeamRules:
     def _shared_queues(self, team: Team, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
         for number, name in enumerate(team.shared_queues):
             where = (*at, "sharedQueues", number)
-            allowed = allowed_namespaces(self.queues[name], self.queues) if name in self.queues else []
             if self.team_of.get(name) == team.name:
                 yield error(where, f'"{name}" is the team\'s own queue', "remove it here")
             elif name in self.team_of:
@@ -111,12 +111,17 @@ class _TeamRules:
                 yield error(where, f'"{name}" is a parent queue, which takes no work', "list its children")
             elif name not in self.queues and name != DEFAULT_QUEUE:
                 yield self._unknown_queue(name, where)
-            elif allowed and (barred := sorted(set(team.namespaces) - set(allowed))):
+            elif (allowed := self._allowed(name)) and (barred := sorted(set(team.namespaces) - allowed)):
                 message = f'"{name}" takes no work from the namespace "{barred[0]}"'
                 yield error(where, message, "add the team's namespaces to that queue's `namespaces`")
         if team.shared_queues and not team.queues and self.profile.owner_of(team.shared_queues[0]) is not scheduler:
             message = f'the team\'s default queue "{team.shared_queues[0]}" is not one of "{scheduler.name}"'
             yield error((*at, "sharedQueues", 0), message, "list one of that scheduler's first, or set `scheduler`")
+
+    def _allowed(self, name: str) -> set[str]:
+        if name not in self.allowed:
+            self.allowed[name] = set(allowed_namespaces(self.queues[name], self.queues) if name in self.queues else ())
+        return self.allowed[name]
 
     def _unknown_queue(self, name: str, at: KeyPath) -> Finding:
         """A scheduler-only profile joins a cluster that has other queues."""

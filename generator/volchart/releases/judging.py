@@ -11,7 +11,8 @@ from volchart.errors import Finding, KeyPath
 from volchart.model.components import VOLCANO
 from volchart.model.queues import ROOT_QUEUE
 from volchart.profile.load import LoadedProfile
-from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
+from volchart.profile.model import Profile
+from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.state import state_of, with_assumed_schedulers
 
 
@@ -39,14 +40,15 @@ def located(finding: Finding, loaded: LoadedProfile) -> Finding:
     path = finding.path
     if path[:1] == ("schedulers",) and len(path) > 1:
         index = loaded.profile.scheduler_indexes.get(str(path[1]))
-        path = path[:1] if index is None else _within(loaded.profile.all_schedulers[index], index, path[2:])
+        path = path[:1] if index is None else _within(loaded.profile, index, path[2:])
     if path[:1] == ("teams",) and len(path) > 1:
-        names = [team.name for team in loaded.profile.teams]
-        path = ("teams", names.index(str(path[1])), *path[2:]) if path[1] in names else path[:1]
+        index = loaded.profile.team_positions.get(str(path[1]))
+        path = path[:1] if index is None else ("teams", index, *path[2:])
     return replace(finding, path=path, location=loaded.where(*path))
 
 
-def _within(scheduler: AnyScheduler, index: int, keys: KeyPath) -> KeyPath:
+def _within(profile: Profile, index: int, keys: KeyPath) -> KeyPath:
+    scheduler = profile.all_schedulers[index]
     if keys == ("ignoredProvisioners",) and not scheduler.given("ignored_provisioners"):
         return "defaults", *keys
     if isinstance(scheduler, VolcanoScheduler) and len(keys) > 1 and keys[0] in ("plugins", "configurations"):
@@ -58,8 +60,8 @@ def _within(scheduler: AnyScheduler, index: int, keys: KeyPath) -> KeyPath:
         aliases = getattr(scheduler, "aliases", [])
         keys = ("aliases", aliases.index(keys[1])) if keys[1] in aliases else ("ownership", "dispatch")
     if keys[:1] == ("queues",) and len(keys) > 1:
-        names = [queue.name for queue in getattr(scheduler, "queues", ())]
-        keys = ("queues", names.index(keys[1]), *keys[2:]) if keys[1] in names else ("queues",)
+        position = profile.queue_position(index, str(keys[1]))
+        keys = ("queues",) if position is None else ("queues", position, *keys[2:])
     return "schedulers", index, *keys
 
 

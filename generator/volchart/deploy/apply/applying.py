@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import groupby
 
+from volchart.checks.queue_order import written_queues
 from volchart.deploy.apply.queue_closing import QueueCloser
 from volchart.deploy.apply.queue_writing import release_queues, write_queues
 from volchart.deploy.apply.waiting import Waiter
@@ -41,24 +43,26 @@ def apply_plan(
     """Only a plan without changes may come without a lock; it is then just waited for."""
     plan.raise_obstacles()
     assert lock or not plan.changed
-    run = _Run(session, plan, lock, wait, Waiter(session.kube, timeout, progress), progress)
+    run = _Run(session, plan, lock, wait, Waiter(session.kube, timeout, progress), progress, before_release)
     run.create_namespaces()
-    for release in plan.releases:
-        with _stage(release):
-            if release.action != "none":
-                run.wait_for_rivals(release)
-                run.check_lock()
-                before_release(release)
-                run.change(release)
-            # A scheduler that is down but not being changed must not hold back the changes to others.
-            if release.action != "none" or stage(release.name) < SCHEDULER_STAGE:
-                run.wait_for(release)
+    for are_new, releases in groupby(plan.releases, _is_new_scheduler):
+        if are_new:
+            run.install_together(list(releases))
+        else:
+            for release in releases:
+                run.change_alone(release)
     run.release_queues()
     run.end_queues()
     for release in plan.releases:
         if release.action == "none" and stage(release.name) == SCHEDULER_STAGE:
             with _stage(release):
                 run.wait_for(release)
+
+
+def _is_new_scheduler(release: ReleasePlan) -> bool:
+    """Such a one has nothing to give up or hand over, so no other has to wait for it."""
+    creates = all(each.action == "create" or is_queue(each.ref) for each in release.objects)
+    return release.action == "install" and stage(release.name) == SCHEDULER_STAGE and creates
 
 
 @contextmanager
@@ -82,6 +86,7 @@ class _Run:
     wait: bool
     waiter: Waiter
     progress: Progress
+    before_release: Callable[[ReleasePlan], None]
 
     @property
     def _outage(self) -> float:
@@ -97,11 +102,47 @@ class _Run:
                 self.session.kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
                 self.progress(f"created the namespace {name}")
 
-    def change(self, release: ReleasePlan) -> None:
+    def change_alone(self, release: ReleasePlan) -> None:
+        with _stage(release):
+            if release.action != "none":
+                self._begin(release)
+                self._announce(release)
+                if release.action == "uninstall":
+                    self._uninstall(release)
+                else:
+                    self._prepare(release)
+                    self._report(self._write(release))
+            # A scheduler that is down but not being changed must not hold back the changes to others.
+            if release.action != "none" or stage(release.name) < SCHEDULER_STAGE:
+                self.wait_for(release)
+
+    def install_together(self, releases: list[ReleasePlan]) -> None:
+        """Every Queue is written first, since a scheduler that starts makes `default` if that is missing."""
+        for release in releases:
+            with _stage(release):
+                self._begin(release)
+                self._prepare(release)
+        with self.session.helm.side_by_side() as pool:
+            installs = [pool.submit(self._write, release) for release in releases]
+            for release, install in zip(releases, installs, strict=True):
+                self._announce(release)
+                with _stage(release):
+                    self._report(install.result())
+                    self.wait_for(release)
+
+    def _begin(self, release: ReleasePlan) -> None:
+        self._wait_for_rivals(release)
+        self.check_lock()
+        self.before_release(release)
+
+    def _announce(self, release: ReleasePlan) -> None:
         self.progress(f"{_DOING[release.action]} {release.name} in {release.namespace}")
-        if release.action == "uninstall":
-            self._uninstall(release)
-            return
+
+    def _report(self, revision: int | None) -> None:
+        if revision:
+            self.progress(f"  revision {revision}")
+
+    def _prepare(self, release: ReleasePlan) -> None:
         if self.wait and any(each.kind is SCHEDULER for each in components_in(release.manifests)):
             self.waiter.admission()
         created = [each.ref for each in release.objects if each.action == "create"]
@@ -110,12 +151,15 @@ class _Run:
             for each in self.plan.releases:
                 self._write_queues(each)
         self._write_queues(release)
-        self.check_lock()
-        if release.action != "repair":
-            self._run_helm(release)
-        self._mend(release)
 
-    def wait_for_rivals(self, release: ReleasePlan) -> None:
+    def _write(self, release: ReleasePlan) -> int | None:
+        """Returns the new revision, if it takes one."""
+        self.check_lock()
+        revision = self._run_helm(release) if release.action != "repair" else None
+        self._mend(release)
+        return revision
+
+    def _wait_for_rivals(self, release: ReleasePlan) -> None:
         """Even without waits, since two schedulers must never compete for one pod."""
         if release.target and release.name in self.plan.rivals:
             self.waiter.rivals(*self.plan.rivals[release.name])
@@ -153,14 +197,11 @@ class _Run:
         return QueueCloser(self.session.kube, self.plan.queue_steps, self.waiter if self.wait else None, self.progress)
 
     def _write_queues(self, release: ReleasePlan) -> None:
-        if release.target:
-            refs = [each.ref for each in release.objects if is_queue(each.ref) and each.action != "keep"]
-            if refs:  # Volcano refuses any write to a Queue that is Closing
-                self._closer.open()
-            queues = [release.target.objects[ref] for ref in refs]
-            write_queues(self.session.kube, queues, release.installed, self._outage)
+        if written_queues([release]):
+            self._closer.open()  # Volcano refuses any write to a Queue that is Closing
+            write_queues(self.session.kube, self.plan, release, self._outage)
 
-    def _run_helm(self, release: ReleasePlan) -> None:
+    def _run_helm(self, release: ReleasePlan) -> int:
         kube, target, live = self.session.kube, release.target, release.live
         assert target
         if live and live.installed:
@@ -181,7 +222,7 @@ class _Run:
         }
         description = f"Rollback to {target.rollback_to}" if target.rollback_to else f"Apply {self.plan.profile}"
         with chart_folder(target.files) as chart:
-            revision = self.session.helm.upgrade(
+            return self.session.helm.upgrade(
                 release.name,
                 chart,
                 release.namespace,
@@ -189,7 +230,6 @@ class _Run:
                 description=description,
                 values=target.values,
             )
-        self.progress(f"  revision {revision}")
 
     def _mend(self, release: ReleasePlan) -> None:
         assert release.target

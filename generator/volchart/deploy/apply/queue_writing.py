@@ -4,36 +4,48 @@ import time
 from collections.abc import Mapping
 from functools import partial
 
+from volchart.checks.queue_order import QueueWrite, write_order, written_queues
 from volchart.deploy.apply.waiting import webhook_is_down
 from volchart.deploy.apply.writing import Edit, rewrite
 from volchart.deploy.plan.field_diff import restored
+from volchart.deploy.plan.plan import Plan
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
 from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
 from volchart.model import kinds
-from volchart.model.fields import map_at, value_at
+from volchart.model.changes import ReleasePlan
 from volchart.model.labels import SCHEDULER_LABEL, SECONDARY_LABEL
 from volchart.model.objects import ObjectRef, labels_of, name_of, with_metadata
 from volchart.model.owners import disowned, restricted_to
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage, queues_by_name
-from volchart.model.resources import amounts
 
 # The webhook reads other queues from a cache, and a changed policy takes a moment to act.
 SETTLE_SECONDS = 6
-_PAUSE_SECONDS = 0.3
+_LONGEST_PAUSE_SECONDS = 0.3
 _IN_TRANSIT = {SCHEDULER_LABEL: "in.transit", SECONDARY_LABEL: "true"}  # no scheduler can have that name
 
 
-def write_queues(kube: Kube, queues: list[Manifest], installed: Mapping[ObjectRef, Manifest], outage: float) -> None:
+def write_queues(kube: Kube, plan: Plan, release: ReleasePlan, outage: float) -> None:
     """`outage` is how long to wait for a webhook that does not answer."""
-    by_name = queues_by_name(queues)
-    edits: dict[str, Edit] = {}
-    for queue in sorted(queues, key=lambda each: len(lineage(name_of(each), by_name))):  # parents first
-        edits[name_of(queue)] = partial(restored, queue, installed=installed.get(ObjectRef.of(queue)))
-    if queues:
-        _hide_moving_children(kube, _live_queues(kube), by_name, outage)
-    edit_queues(kube, edits, outage)
+    wanted = queues_by_name(written_queues([release]))
+    if not wanted:
+        return
+    live = _live_queues(kube)
+    later = queues_by_name(written_queues(plan.releases[plan.releases.index(release) + 1 :]))
+    order = write_order(live, wanted, plan.tree_rules, later)
+    _hide_moving_children(kube, live, wanted, outage)
+    for write in order.writes:
+        if write.interim:
+            _write(kube, write.name, partial(_on_its_way, write), outage)
+        else:
+            queue = wanted[write.name].manifest
+            edit = partial(restored, queue, installed=release.installed.get(ObjectRef.of(queue)))
+            _write(kube, write.name, edit, outage)
+
+
+def _on_its_way(write: QueueWrite, live: Manifest | None) -> Manifest | None:
+    return live and write.applied_to(live)
 
 
 def release_queues(
@@ -46,7 +58,8 @@ def release_queues(
 
     before = _live_queues(kube)
     _hide_moving_children(kube, before, {name: Queue({}) for name in names}, outage)
-    edit_queues(kube, dict.fromkeys(sorted(names, key=lambda name: len(lineage(name, before))), edit), outage)
+    for name in sorted(names, key=lambda name: len(lineage(name, before))):
+        _write(kube, name, edit, outage)
 
 
 def _live_queues(kube: Kube) -> dict[str, Queue]:
@@ -61,68 +74,27 @@ def _hide_moving_children(kube: Kube, live: Mapping[str, Queue], wanted: Mapping
 
     children = [name for name in wanted if name in live and live[name].parent != ROOT_QUEUE]
     moving = [name for name in children if live[name].view != wanted[name].view]
-    deepest_first = sorted(moving, key=lambda name: -len(lineage(name, live)))
-    edit_queues(kube, dict.fromkeys(deepest_first, hidden), outage)
+    for name in sorted(moving, key=lambda name: -len(lineage(name, live))):  # the deepest first
+        _write(kube, name, hidden, outage)
 
 
-def edit_queues(kube: Kube, edits: dict[str, Edit], outage: float) -> None:
-    """Goes round until all are written: a parent grows before its children, but shrinks after them."""
-    progressed = time.monotonic()
-    while edits:
-        refusals = {}
-        for name, edit in edits.items():
-            if refusal := _refusal(kube, name, edit):
-                refusals[name] = refusal
-                if webhook_is_down(refusal):
-                    break
-            else:
-                progressed = time.monotonic()
-                edits = {other: each for other, each in edits.items() if other != name}
-        if not refusals:
-            return
-        name, refusal = next(iter(refusals.items()))
-        if any(map(webhook_is_down, refusals.values())):
-            if time.monotonic() - progressed >= outage:
-                message = f'the queue "{name}" cannot be written while admission does not answer: {refusal.reason}'
-                raise VolchartError(message, "run the command again without --no-wait, or see `volchart doctor`")
-        elif time.monotonic() - progressed > SETTLE_SECONDS:
-            raise VolchartError(
-                f'the cluster refused the queue "{name}": {refusal.reason}', "mend that and run it again"
-            )
-        else:
-            # A parent that grows in one resource and shrinks in another must first take the larger of each.
-            parents = {value_at(queue, "spec", "parent") for queue in kube.list(kinds.QUEUE)}
-            for name in filter(parents.__contains__, refusals):
-                _refusal(kube, name, partial(_widened, edits[name]))
-        time.sleep(_PAUSE_SECONDS)
-
-
-def _refusal(kube: Kube, name: str, edit: Edit) -> KubeError | None:
+def _write(kube: Kube, name: str, edit: Edit, outage: float) -> None:
     queue = {"apiVersion": kinds.QUEUE.api_version, "kind": kinds.QUEUE.name, "metadata": {"name": name}}
-    try:
-        rewrite(kube, queue, edit)
-    except (UnreachableError, UnauthorizedError, ForbiddenError):
-        raise
-    except KubeError as error:
-        return error
-    return None
-
-
-def _widened(edit: Edit, live: Manifest | None) -> Manifest | None:
-    wanted = edit(live)
-    if live is None or wanted is None:
-        return None
-
-    def larger(*path: str, unset_is_unlimited: bool = False) -> dict[str, object]:
-        old, new = (map_at(queue, "spec", *path) for queue in (live, wanted))
-        names = old.keys() & new.keys() if unset_is_unlimited else old.keys() | new.keys()
-        return {
-            name: old[name] if amounts(old).get(name, -1) > amounts(new).get(name, -1) else new[name] for name in names
-        }
-
-    quota = {
-        "capability": larger("capability", unset_is_unlimited=True),
-        "deserved": larger("deserved"),
-        "guarantee": {"resource": larger("guarantee", "resource")},
-    }
-    return live | {"spec": live["spec"] | quota}
+    last_down = started = time.monotonic()
+    while True:
+        try:
+            return rewrite(kube, queue, edit)
+        except (UnreachableError, UnauthorizedError, ForbiddenError):
+            raise
+        except KubeError as refusal:
+            now = time.monotonic()
+            if webhook_is_down(refusal):
+                last_down = now
+                if now - started >= outage:
+                    message = f'the queue "{name}" cannot be written while admission does not answer: {refusal.reason}'
+                    hint = "run the command again without --no-wait, or see `volchart doctor`"
+                    raise VolchartError(message, hint) from None
+            elif now - last_down > SETTLE_SECONDS:
+                message = f'the cluster refused the queue "{name}": {refusal.reason}'
+                raise VolchartError(message, "mend that and run it again") from None
+        time.sleep(min(now - started, _LONGEST_PAUSE_SECONDS))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from volchart.checks.acknowledging import unacknowledged
+from volchart.checks.queue_admission import TreeRules
 from volchart.checks.rules import RULES
 from volchart.checks.run import as_verdict
 from volchart.errors import Finding, Severity, VolchartError
@@ -26,6 +27,7 @@ class Plan:
     restrictions: Mapping[str, list[str]] = field(default_factory=dict)  # the namespaces that those keep
     queue_steps: tuple[QueueStep, ...] = ()
     disturbed_queues: Mapping[str, str] = field(default_factory=dict)  # what would happen to each
+    tree_rules: TreeRules = field(default=TreeRules(), repr=False)
     findings: tuple[Finding, ...] = ()
     has_controller: bool = False  # whether anything will open the queues
     # By release: a scheduler, and those whose old pods may have to end before it starts.

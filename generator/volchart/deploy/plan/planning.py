@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from volchart.checks.queue_changes import disturbed_queues
+from volchart.checks.queue_order import tree_rules
 from volchart.checks.rules import Rule
 from volchart.checks.run import judge_change
 from volchart.deploy.plan.compare import compare
@@ -117,6 +118,7 @@ def decide(kube: Kube, intent: Intent, inventory: Inventory, method: Method) -> 
         namespaces=tuple(name for name in intent.namespaces if name not in live.namespaces),
         released_queues=state.change.released_queues,
         disturbed_queues=disturbed,
+        tree_rules=tree_rules(state),
         rivals=_rivals(state),
         has_controller=any(each.runs_jobs for each in state.components),
     )
