@@ -72,7 +72,7 @@ def within(namespace, made):
 CASES = {
     "pod of the default scheduler": (plain(), ADMIT),
     "pod of the default scheduler naming an owned queue": (plain(None, "etl"), WARN),
-    "pod of the default scheduler naming an unknown queue": (plain(None, "unknown"), ADMIT),
+    "pod of the default scheduler naming an unknown queue": (plain(None, "unknown"), WARN),
     "pod of a kube-scheduler": (plain("binpack"), ADMIT),
     "pod of a kube-scheduler naming an owned queue": (plain("binpack", "etl"), DENY),
     "pod in its scheduler's queue": (plain("spark", "etl"), ADMIT),
@@ -174,7 +174,12 @@ def cluster(start_cluster, stack, tmp_path_factory):
             item | {"spec": item["spec"] | {"failurePolicy": "Fail"}} if "variables" in item["spec"] else item
         )
     # Policies take effect in the order written, and the three of spark come last.
-    probes = (plain(None, "etl"), plain("spark"), queue("child", parent="etl"))
+    probes = (
+        plain(None, "etl"),
+        deployment("x", "default-scheduler", "etl"),
+        plain("spark"),
+        queue("child", parent="etl"),
+    )
     wait_for(lambda: ADMIT not in [judge(cluster, probe)[0] for probe in probes], "the policies")
     return cluster
 
@@ -211,6 +216,9 @@ def test_volcanos_examples_are_admitted(cluster):
     ("made", "words"),
     [
         (plain("volcano", "etl"), "queue etl belongs to the scheduler spark, not to volcano; set schedulerName: spark"),
+        (plain(None, "general"), "ignores the queue general; to use it, set schedulerName: volcano"),
+        (plain(None, "etl"), "ignores the queue etl; to use it, set schedulerName to the name of its scheduler"),
+        (deployment("x", "default-scheduler", "etl"), "ignores the queue etl; to use it, set schedulerName: spark"),
         (plain("spark"), "name one of its own (etl, secret) in the pod's annotation " + QUEUE),
         (job("spark", None), "name one of its own (etl, secret) in the job's spec.queue"),
         (

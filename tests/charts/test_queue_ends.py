@@ -97,7 +97,7 @@ def test_a_workload_may_change_in_a_closed_queue_or_leave_it_but_not_move_in(clu
 
 
 def test_a_queue_that_helm_keeps_refuses_whom_it_refused(cluster):
-    for make in (vcjob, deployment, lambda _, name, queue: plain(name, queue)):
+    for make in (vcjob, deployment, lambda name, _, queue: made_by("Pod", pod_group(name, queue))):
         assert SHUT_OUT in cluster.refusal(make("x", "volcano", "secret"))
         assert cluster.refusal(make("x", "volcano", "secret"), "audit") is None
         assert CLOSED in cluster.refusal(make("x", "volcano", "ended"))
@@ -106,7 +106,7 @@ def test_a_queue_that_helm_keeps_refuses_whom_it_refused(cluster):
 
 def test_beside_many_queues_the_podgroup_is_still_refused(cluster, tmp_path):
     upgrade(cluster, tmp_path, *QUEUES, *(f"q{number}" for number in range(100)), major=3)
-    bed.wait_for(lambda: not cluster.refusal(plain("volcano", "secret")), "the narrower binding")
+    bed.wait_for(lambda: not cluster.refusal(deployment("x", "volcano", "secret")), "the narrower binding")
     for made in (pod_group("x", "secret"), vcjob("x", "volcano", "secret")):
         assert SHUT_OUT in cluster.refusal(made)
 

@@ -1,5 +1,6 @@
 """Schedulers and controllers that block each other, or that do not know of each other."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
@@ -27,8 +28,12 @@ _SCHEDULER_NAMES = ("controller", "schedulerNames")
 @check(ClusterState)
 def shared_names(state: ClusterState) -> Iterator[Finding]:
     earlier: dict[str, list[Scheduler]] = {}
+    own_names = Counter(each.scheduler_name for each in state.schedulers)
+    exposed = {name for each in state.schedulers if not each.private for name in each.scheduler_names}
     for scheduler in settled_first(state, state.schedulers):
-        for name in scheduler.scheduler_names:
+        # Under dispatch by queue all share one name, and would be compared in pairs for nothing.
+        is_single = own_names[scheduler.scheduler_name] == 1
+        for name in (name for name in scheduler.scheduler_names if name in exposed or not is_single):
             rivals = (each for each in earlier.setdefault(name, []) if each.clashing_names(scheduler))
             # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
             if first := next((each for each in rivals if not _are_one(each, scheduler)), None):

@@ -31,7 +31,9 @@ def resource_groups(profile: Profile) -> list[Map]:
             "resourceGroup": f"route-{scheduler.name}",
             "object": {"key": "namespace", "value": namespaces},
             "schedulerName": scheduler.name,
-            **_settings([pool for each, pool in tainted if each is scheduler], known=True),
+            **_settings(
+                [scheduler.node_pool] if scheduler.node_pool and scheduler.node_pool.tainted else [], known=True
+            ),
         }
         for scheduler, namespaces in _routers(profile)
     ]

@@ -213,6 +213,7 @@ class OwnershipValues(Values):
     shared_name: bool = Field(description="Whether work may name this secondary and another scheduler's queue.")
     primary_names: list[ObjectName] = Field(description="The names that the primary answers to. Empty: not known.")
     namespace_queues: bool = Field(description="Whether admission lets a namespace name the queue of its PodGroups.")
+    primary_enforces: bool = Field(description="Whether the primary's policies do the part that a cluster needs once.")
 
 
 class RouteValues(Values):

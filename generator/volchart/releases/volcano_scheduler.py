@@ -64,6 +64,9 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
             shared_name=scheduler is not primary and (ownership.dispatch == "queue" or profile.shares_name(scheduler)),
             primary_names=profile.names_of(primary) if primary else [],
             namespace_queues=profile.namespaces_name_queues,
+            primary_enforces=primary is not None
+            and primary is not scheduler
+            and profile.ownership_of(primary).enforce != "none",
         ),
         route=RouteValues(
             namespaces=sorted(set(scheduler.route.namespaces)) if scheduler.route else [],
@@ -164,4 +167,6 @@ def _end_of_queue_objects(values: VolcanoSchedulerValues, release: str) -> Itera
         yield from policy_objects("ValidatingAdmissionPolicy", f"{release}-closed-queues")
     if values.ownership.enforce != "none":
         policy, binding = policy_objects("ValidatingAdmissionPolicy", f"{release}-former-queues")
-        yield from (policy, binding, binding._replace(name=f"{binding.name}-kept"))
+        yield from (policy, binding)
+        if not values.ownership.primary_enforces:
+            yield binding._replace(name=f"{binding.name}-released")
