@@ -1,4 +1,4 @@
-"""`apply` with ten schedulers and nothing to change, against `helmfile sync` of the same charts.
+"""`apply` of ten schedulers, on an empty cluster and then unchanged, against `helmfile sync` of the same charts.
 
 Neither waits for pods, since none run. helmfile gets its quickest form: no dependency build, and every release at once
 that `needs` allows.
@@ -9,13 +9,13 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.measure import measure, medians, print_ratio
+from benchmarks.measure import measure, median_costs, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
 from tests.cluster.site import Site, full_stack, scheduler
 
 SCHEDULERS = 10
-REPEATS = 3
+ROUNDS = {4: 3, 3: 1}  # by Helm's major version
 
 
 def write_helmfile(output):
@@ -35,33 +35,27 @@ def write_helmfile(output):
     return path
 
 
-def compare(site):
+def one_round(major):
+    """A first and a second run of each program, each program on an empty cluster of its own."""
     names = ["volcano", *(f"team-{number}" for number in range(1, SCHEDULERS))]
     schedulers = (scheduler(name, f"{name}-batch", f"{name}-adhoc") for name in names)
     profile = full_stack(*schedulers, exact=True, admission={"failurePolicy": "Ignore"})
-    site.apply(profile)
-    source, helmfile, environment = (
-        site.write(profile),
-        write_helmfile(site.render(profile)),
-        site.volchart.environment(),
-    )
-
-    def apply():
-        before = site.revisions()
-        cost = measure(PROGRAM, "apply", source, "--yes", "--no-wait", env=environment)
-        if site.revisions() != before:
-            raise SystemExit("apply made a revision, though nothing had changed")
-        return cost
-
-    def sync():
-        return measure(bed.tool("helmfile"), "--file", helmfile, "sync", env=environment)
-
-    ours, theirs = medians(apply, sync, repeats=REPEATS)
-    what = f"Unchanged apply of {SCHEDULERS} schedulers, against helmfile sync, Helm {site.helm.major}"
-    print_ratio(what, ours.seconds, theirs.seconds, "s", limit=0.5)
+    with tempfile.TemporaryDirectory() as folder:
+        with bed.Cluster() as cluster:
+            site = Site.of(cluster, major, Path(folder))
+            command = (PROGRAM, "apply", site.write(profile), "--yes", "--no-wait")
+            ours = [measure(*command, env=site.volchart.environment()) for _ in range(2)]
+            assert list(site.revisions().values()) == [1] * (SCHEDULERS + 2), "the second run must make no revision"
+        with bed.Cluster() as cluster:
+            site = Site.of(cluster, major, Path(folder))
+            command = (bed.tool("helmfile"), "--file", write_helmfile(site.render(profile)), "sync")
+            theirs = [measure(*command, env=site.volchart.environment()) for _ in range(2)]
+    return *ours, *theirs
 
 
 def main():
-    for major in (3, 4):
-        with bed.Cluster() as cluster, tempfile.TemporaryDirectory() as folder:
-            compare(Site.of(cluster, major, Path(folder)))
+    for major, rounds in ROUNDS.items():
+        install, unchanged, first_sync, second_sync = median_costs([one_round(major) for _ in range(rounds)])
+        what = f"{SCHEDULERS} schedulers, against helmfile sync, Helm {major}"
+        print_ratio(f"First install of {what}", install.seconds, first_sync.seconds, "s", limit=1)
+        print_ratio(f"Unchanged apply of {what}", unchanged.seconds, second_sync.seconds, "s", limit=0.5)

@@ -2,10 +2,10 @@
 
 import json
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.creating import create_all
 from benchmarks.measure import measure, medians, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
@@ -43,17 +43,17 @@ def lint(folder, count, *flags):
     return cost
 
 
-def add_pod(cluster, number):
+def pod_and_group(number):
     group = f"group-{number // PODS_PER_GROUP}"
     if number % PODS_PER_GROUP == 0:
-        cluster.create(pod_group("q1" if number % PODS_PER_MISTAKE else "absent", group, members=PODS_PER_GROUP))
+        yield pod_group("q1" if number % PODS_PER_MISTAKE else "absent", group, members=PODS_PER_GROUP)
     pods = template("volcano", annotations={GROUP: group})
     pods["spec"]["containers"][0]["env"] = [{"name": f"SETTING_{each}", "value": "x" * 40} for each in range(20)]
-    cluster.create(pod(pods, f"pod-{number}"))
+    yield pod(pods, f"pod-{number}")
 
 
 def doctor(folder):
-    with bed.Cluster() as cluster, ThreadPoolExecutor(4) as pool:
+    with bed.Cluster() as cluster:
         bed.install_upstream(cluster, "1.15.1", edit=bed.fail_open)
         for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
             cluster.kubectl("delete", kind, "--all")  # nothing answers them, and each call would wait
@@ -62,8 +62,8 @@ def doctor(folder):
         Clinic(cluster, bed.Volchart()).start_pods()
         costs = []
         for made, count in zip((0, *PODS), PODS, strict=False):
-            list(pool.map(partial(add_pod, cluster), range(made, count)))
-            costs += medians(partial(run, folder, "doctor", "--kubeconfig", cluster.kubeconfig), repeats=3)
+            create_all(cluster, [each for number in range(made, count) for each in pod_and_group(number)])
+            costs += medians(partial(run, folder, "doctor", "--kubeconfig", cluster.kubeconfig))
             stuck = [each for each in last_report(folder)["findings"] if each["object"].startswith("Pod ")]
             assert len(stuck) == count // PODS_PER_MISTAKE * PODS_PER_GROUP, "doctor must have read every page"
         show("doctor", "pods", PODS, costs)
@@ -72,6 +72,6 @@ def doctor(folder):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         for flags in ((), ("--fix",)):
-            costs = medians(*(partial(lint, Path(folder), count, *flags) for count in WORKLOADS), repeats=3)
+            costs = medians(*(partial(lint, Path(folder), count, *flags) for count in WORKLOADS))
             show(" ".join(["lint", *flags]), "workloads", WORKLOADS, costs)
         doctor(Path(folder))

@@ -50,7 +50,6 @@ def main() -> None:
                 partial(generate, engine, MANY),
                 partial(generate, engine, MANY, "--shared-charts"),
                 partial(generate, engine, MANY, program=program, env=env),
-                repeats=3,
             )
             what = f"gitops --engine {engine}, {MANY} clusters"
             print_ratio(f"{what} against {FEW}, time", many.seconds, few.seconds, "s", LIMIT)

@@ -9,12 +9,15 @@ import re
 import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections import ChainMap
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import yaml
 
-from benchmarks.measure import print_ratio
+from benchmarks.creating import create_all
+from benchmarks.measure import print_ratio, side_by_side
 from tests.bed import VOLCANO_VERSIONS, Volchart, need_volcano, official_objects
 from tests.bed.images import is_system_pod
 from tests.volcano.stack import (
@@ -33,7 +36,7 @@ VERSIONS = (VOLCANO_VERSIONS[0], VOLCANO_VERSIONS[-1])
 POOL_CPUS = 100
 BURST_PODS = 500
 # Views and their bursts, in an order in which a drift over time favours neither.
-TURNS = (("shared", 6), ("private", 12), ("shared", 12), ("private", 12), ("shared", 6))
+TURNS = (("shared", 5), ("private", 10), ("shared", 5))
 PODS = "/api/v1/namespaces/default/pods"
 
 # The CPUs that the neighbour asks for, and those that it reserves.
@@ -113,16 +116,38 @@ def measure_setting(stack, version, options):
     return cells
 
 
-def print_isolation(stack, version):
+@contextmanager
+def two_pools(version):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_stack(Path(folder), hold=lambda pod: not is_system_pod(pod)) as stack,
+    ):
+        for name in ("flink", "spark"):
+            stack.add_pool(name, cpu=POOL_CPUS)
+        stack.install(render(folder, "neighbour", **full_stack(version, declared("flink", primary=True))))
+        yield stack
+
+
+def measure_rows(version, names):
+    with two_pools(version) as stack:
+        return {(version, name): measure_setting(stack, version, settings(version)[name]) for name in names}
+
+
+def print_isolation():
     """Returns the cells in which an accepted setting lost CPUs."""
-    print(f"\nVolcano {version}: the CPUs that a scheduler gets of its own idle {POOL_CPUS}, when its neighbour...\n")
-    print("| Setting | " + " | ".join(SITUATIONS) + " |\n" + "|---" * (len(SITUATIONS) + 1) + "|")
-    losses = []
-    for name, options in settings(version).items():
-        cells = measure_setting(stack, version, options)
-        texts = [f"{cpus}" if valid else f"{cpus}, refused" for cpus, valid in cells.values()]
-        print(f"| {name} | " + " | ".join(texts) + " |", flush=True)
-        losses += [(version, name, key) for key, (cpus, valid) in cells.items() if valid and cpus < POOL_CPUS]
+    names, losses = list(settings(VERSIONS[0])), []
+    shares = product(VERSIONS, (names[: len(names) // 2 + 1], names[len(names) // 2 + 1 :]))
+    rows = ChainMap(*side_by_side(measure_rows, *zip(*shares, strict=True)))
+    for version in VERSIONS:
+        print(
+            f"\nVolcano {version}: the CPUs that a scheduler gets of its own idle {POOL_CPUS}, when its neighbour...\n"
+        )
+        print("| Setting | " + " | ".join(SITUATIONS) + " |\n" + "|---" * (len(SITUATIONS) + 1) + "|")
+        for name in names:
+            cells = rows[version, name]
+            texts = [f"{cpus}" if valid else f"{cpus}, refused" for cpus, valid in cells.values()]
+            print(f"| {name} | " + " | ".join(texts) + " |", flush=True)
+            losses += [(version, name, key) for key, (cpus, valid) in cells.items() if valid and cpus < POOL_CPUS]
     return losses
 
 
@@ -143,9 +168,8 @@ def seconds_to_bind(stack, replica):
     """From the creation of a gang's PodGroup to the binding of its last pod. The pods exist beforehand."""
     cluster = stack.cluster
     fields = {"app": "burst", "annotations": {GROUP: "burst"}, "schedulerName": "spark", "cpu": "100m"}
-    with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda number: cluster.create(pod(f"burst-{number}", **fields)), range(BURST_PODS)))
-    stack.wait_cycles(replica, 2)
+    create_all(cluster, [pod(f"burst-{number}", **fields) for number in range(BURST_PODS)])
+    stack.wait_cycles(replica, 2, interval=0.02)  # so that every burst starts at the same point of a cycle
     group = pod_group("burst", "spark-work")
     group["spec"]["minMember"] = BURST_PODS
     revision = cluster.request("GET", PODS, limit=1).json()["metadata"]["resourceVersion"]
@@ -182,17 +206,8 @@ def print_cost(stack, version):
 
 def main():
     need_volcano(*VERSIONS)
-    losses = []
-    for version in VERSIONS:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            running_stack(Path(folder), hold=lambda pod: not is_system_pod(pod)) as stack,
-        ):
-            for name in ("flink", "spark"):
-                stack.add_pool(name, cpu=POOL_CPUS)
-            stack.install(render(folder, "neighbour", **full_stack(version, declared("flink", primary=True))))
-            losses += print_isolation(stack, version)
-            if version == VOLCANO_VERSIONS[0]:
-                print_cost(stack, version)
+    losses = print_isolation()
+    with two_pools(VERSIONS[0]) as stack:
+        print_cost(stack, VERSIONS[0])
     if losses:
         raise SystemExit(f"Settings that validate accepts lost CPUs: {losses}")

@@ -4,9 +4,11 @@ It runs Volcano's own programs and kube-scheduler: see docs/testing.md for what 
 """
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from benchmarks.isolation import POOL_CPUS, VERSIONS
+from benchmarks.measure import side_by_side
 from tests.bed import need_volcano
 from tests.bed.cluster import MUTATING_POLICIES
 from tests.volcano.stack import DEDICATED_TAINT, JOB_CPUS, full_stack, pool, render, running_stack, scheduler
@@ -20,8 +22,9 @@ SETTINGS = {
 }
 
 
-def share_out(version, dedicated, flags, admission):
+def share_out(version, setting):
     """The CPUs of `spark`'s pool that ordinary pods take, and those that `spark` then gets."""
+    dedicated, flags, admission = SETTINGS[setting]
     schedulers = (scheduler("volcano"), scheduler("spark", "etl", nodePool=pool("spark", dedicated=dedicated)))
     profile = full_stack(version, *schedulers, ownership={"dispatch": "queue"}, admission={"enabled": admission})
     with tempfile.TemporaryDirectory() as folder, running_stack(Path(folder), flags=flags) as stack:
@@ -37,14 +40,15 @@ def share_out(version, dedicated, flags, admission):
 
 def main():
     need_volcano(*VERSIONS)
-    losses = []
+    cases, losses = list(product(VERSIONS, SETTINGS)), []
+    shares = dict(zip(cases, side_by_side(share_out, *zip(*cases, strict=True)), strict=True))
     for version in VERSIONS:
         print(
             f"\nVolcano {version}: a pool of {POOL_CPUS} CPUs, while ordinary pods ask the cluster for {FLOOD_CPUS}\n"
         )
         print("| `spark`'s pool | Ordinary pods take | `spark` then gets |\n|---|---|---|")
-        for name, (dedicated, flags, admission) in SETTINGS.items():
-            taken, got = share_out(version, dedicated, flags, admission)
+        for name, (dedicated, *_) in SETTINGS.items():
+            taken, got = shares[version, name]
             print(f"| {name} | {taken} | {got} |", flush=True)
             if dedicated and got < POOL_CPUS:
                 losses.append((version, name))

@@ -1,11 +1,14 @@
 """Timing a program, and printing a ratio. Figures mean something only beside others from the same run."""
 
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
+SIDE_BY_SIDE = 4
 # Linux starts a child's peak memory at its parent's, so the parent has to be small.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -32,10 +35,19 @@ def measure(*command, cwd=None, env=None):
     return Cost(*map(float, done.stdout.split()))
 
 
-def medians(*runs, repeats=5):
-    """The median `Cost` of each function. They take turns, after a round that warms the caches."""
-    rounds = [[run() for run in runs] for _ in range(repeats + 1)][1:]
+def medians(*runs, repeats=3):
+    """The median `Cost` of each function. They take turns, and the median leaves out a first run with cold caches."""
+    return median_costs([[run() for run in runs] for _ in range(repeats)])
+
+
+def median_costs(rounds):
     return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+
+
+def side_by_side(function, *arguments):
+    """Like `map`, in processes. For counts that are not timed, and whose runs mostly wait."""
+    with ProcessPoolExecutor(SIDE_BY_SIDE, multiprocessing.get_context("fork")) as pool:
+        return list(pool.map(function, *arguments))
 
 
 def print_ratio(what, ours, theirs, unit, limit):

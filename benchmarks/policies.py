@@ -1,14 +1,11 @@
 """What the admission policies of 30 schedulers and 100 teams cost a pod that has nothing to do with Volcano."""
 
-import http.client
-import json
-import ssl
 import statistics
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
+from benchmarks.creating import creator
 from benchmarks.measure import print_ratio
 from tests import bed
 from tests.bed.cluster import MUTATING_POLICIES
@@ -17,7 +14,6 @@ from tests.volcano.workloads import QUEUE, pod
 
 SCHEDULERS, TEAMS = 30, 100
 TURNS, PODS_PER_TURN = 11, 30
-PODS = "/api/v1/namespaces/default/pods"
 
 
 def install(site):
@@ -39,21 +35,14 @@ def install(site):
 
 
 def milliseconds(cluster):
-    """Of each creation. A bare client, since its own time would flatter the ratio."""
-    made = pod("web")
+    """Of each creation."""
+    made, times = pod("web"), []
     made["metadata"] |= {"name": "", "generateName": "web-"}
-    body, times = json.dumps(made), []
-    headers = {"Authorization": f"Bearer {cluster.token}", "Content-Type": "application/json"}
-    trust = ssl.create_default_context(cafile=cluster.ca_file)
-    with closing(http.client.HTTPSConnection("127.0.0.1", cluster.port, context=trust)) as connection:
-        connection.connect()
+    with creator(cluster) as create:
         for _ in range(PODS_PER_TURN):
             start = time.perf_counter()
-            connection.request("POST", PODS, body, headers)
-            answer = connection.getresponse()
-            text = answer.read()
+            create(made)
             times.append(1000 * (time.perf_counter() - start))
-            assert answer.status == http.HTTPStatus.CREATED, text
     return times
 
 

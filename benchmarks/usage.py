@@ -1,10 +1,10 @@
 """How the time and memory of `usage` grow with a cluster's pods."""
 
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.creating import create_all
 from benchmarks.diagnose import last_report, run
 from benchmarks.measure import medians, print_ratio
 from tests import bed
@@ -19,19 +19,19 @@ QUEUES = 20
 MEBIBYTES = 200
 
 
-def add_gang(cluster, number):
+def gang(number):
     group, node = f"group-{number}", f"node-{number * PODS_PER_GROUP // PODS_PER_NODE}"
     waits = number // QUEUES % GROUPS_PER_WAITING == 0
     status = {"status": {"phase": "Inqueue" if waits else "Running"}}
-    cluster.create(pod_group(f"q{number % QUEUES}", group, members=PODS_PER_GROUP) | status)
+    yield pod_group(f"q{number % QUEUES}", group, members=PODS_PER_GROUP) | status
     pods = template("volcano", annotations={GROUP: group}, **({} if waits else {"nodeName": node}))
     pods["spec"]["containers"][0]["env"] = [{"name": f"SETTING_{each}", "value": "x" * 40} for each in range(20)]
     for member in range(PODS_PER_GROUP):
-        cluster.create(pod(pods, f"{group}-{member}"))
+        yield pod(pods, f"{group}-{member}")
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name, bed.Cluster() as cluster, ThreadPoolExecutor(4) as pool:
+    with tempfile.TemporaryDirectory() as name, bed.Cluster() as cluster:
         folder, costs = Path(name), []
         bed.install_upstream(cluster, "1.15.1", edit=bed.fail_open)
         for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
@@ -43,8 +43,9 @@ def main():
         for made, count in zip((0, *PODS), PODS, strict=False):
             for number in range(made // PODS_PER_NODE, count // PODS_PER_NODE):
                 cluster.add_node(f"node-{number}", cpu=PODS_PER_NODE)
-            list(pool.map(partial(add_gang, cluster), range(made // PODS_PER_GROUP, count // PODS_PER_GROUP)))
-            costs += medians(partial(run, folder, "usage", "--kubeconfig", cluster.kubeconfig), repeats=3)
+            numbers = range(made // PODS_PER_GROUP, count // PODS_PER_GROUP)
+            create_all(cluster, [each for number in numbers for each in gang(number)])
+            costs += medians(partial(run, folder, "usage", "--kubeconfig", cluster.kubeconfig))
             rows = last_report(folder)["rows"]
             assert sum(int(row["used"]["pods"]) + row["waitingPods"] for row in rows) == count, "every pod must count"
             assert all(row["longestWaiting"][0]["cause"] for row in rows), "every queue must have a cause"

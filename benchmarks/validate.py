@@ -45,7 +45,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for shape, most in shapes.items():
             profiles = [profile_of(Path(folder), teams, max(teams // most, 1)) for teams in TEAMS]
-            small, large = medians(*(partial(measure, PROGRAM, "validate", each) for each in profiles), repeats=3)
+            small, large = medians(*(partial(measure, PROGRAM, "validate", each) for each in profiles))
             what = f"validate, {many * (CHILDREN + 1):,} queues in {many:,} teams against a tenth, {shape}"
             print_ratio(f"{what}, time", large.seconds, small.seconds, "s", many / few)
             print_ratio(f"{what}, memory", large.mebibytes, small.mebibytes, "MiB", many / few)

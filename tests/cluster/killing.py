@@ -10,15 +10,15 @@ from tests.cluster.site import LOCK
 from volchart.cli.main import run
 
 # Forked from a process that has the imports done, which halves the time of a run.
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload([__name__, "volchart.cli.adopt_flow", "pyhelm3"])
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload([__name__, "volchart.cli.adopt_flow", "pyhelm3"])
 
 
 def run_until(relay, volchart, arguments, stop):
     """Whether it was killed; otherwise it succeeded. `stop` is asked about each write until it says yes."""
     log, deciding, stopped = volchart.cwd / "run.log", threading.Lock(), threading.Event()
     environment = os.environ | volchart.environment({"KUBECONFIG": str(relay.kubeconfig), "TMPDIR": str(volchart.cwd)})
-    process = _PROCESSES.Process(target=_run_alone, args=(list(map(str, arguments)), environment, log))
+    process = PROCESSES.Process(target=run_alone, args=(list(map(str, arguments)), environment, log))
 
     def kill(request):
         with deciding:
@@ -35,7 +35,7 @@ def run_until(relay, volchart, arguments, stop):
     return process.exitcode != 0
 
 
-def _run_alone(arguments, environment, log):
+def run_alone(arguments, environment, log):
     os.setsid()
     os.chdir(log.parent)
     os.environ.clear()

@@ -172,9 +172,9 @@ class Stack:
             self.wait_cycles(replica, 1)
         return now
 
-    def wait_cycles(self, replica, count):
+    def wait_cycles(self, replica, count, interval=0.3):
         target = _cycles(replica) + count
-        self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=0.3)
+        self.kubelet.wait_for(lambda: _cycles(replica) >= target, f"{count} scheduling cycles", interval=interval)
 
     def clear(self, namespace="default"):
         """Removes every workload of a namespace."""

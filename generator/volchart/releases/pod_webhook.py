@@ -26,14 +26,13 @@ def is_needed(profile: Profile) -> bool:
 def resource_groups(profile: Profile) -> list[Map]:
     """Volcano gives a pod only the first group that it fits, so each has the tolerations, and routes come first."""
     tainted = _tainted(profile)
+    own_pools = {each.name: [pool] for each, pool in tainted}
     groups = [
         {
             "resourceGroup": f"route-{scheduler.name}",
             "object": {"key": "namespace", "value": namespaces},
             "schedulerName": scheduler.name,
-            **_settings(
-                [scheduler.node_pool] if scheduler.node_pool and scheduler.node_pool.tainted else [], known=True
-            ),
+            **_settings(own_pools.get(scheduler.name, []), known=True),
         }
         for scheduler, namespaces in _routers(profile)
     ]

@@ -52,8 +52,7 @@
         request.kind.kind != "Pod" || variables.isOwned || variables.queue in ["", "default"]
         || !("default-scheduler" in variables.schedulers)
       messageExpression: >-
-        "the default scheduler ignores the queue " + variables.queue + "; to use it, set schedulerName"
-        {{- if eq .Values.ownership.dispatch "queue" }} + ": volcano"{{ else }} + " to the name of its scheduler"{{ end }}
+        "the default scheduler ignores the queue " + variables.queue + "; to use it, set schedulerName to the name of its scheduler"
     {{- end }}
     - expression: >-
         variables.outerQueue == "" || variables.outerQueue == variables.queue
