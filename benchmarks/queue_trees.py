@@ -10,7 +10,7 @@ from benchmarks.measure import measure, print_ratio
 from tests import bed
 from tests.bed.cli import PROGRAM
 from tests.cluster.site import Site, full_stack, scheduler
-from tests.queue_trees import as_entries, three_levels
+from tests.queue_trees import three_levels, unlike
 from tests.volcano.stack import running_stack
 
 VERSION = "1.15.1"
@@ -21,8 +21,7 @@ def apply(site, queues, *flags):
     """No scheduler runs, as it has no part in this."""
     profile = site.write(full_stack(scheduler("volcano", *queues, replicas=0), version=VERSION, exact=True))
     cost = measure(PROGRAM, "apply", profile, "--yes", *flags, env=site.volchart.environment())
-    live = as_entries(site.cluster)
-    assert [live[each["name"]] for each in queues] == queues, "every queue must be as declared"
+    assert unlike(site.cluster, queues) == [], "every queue must be as declared"
     return cost
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from volchart.model.queues import queues_by_name
+
 UNITS = {"cpu": "", "memory": "Gi", "example.com/gpu": ""}
 DEEPEST = 5
 CHANGES = ("grown", "shrunk", "both", "any", "reshaped")
@@ -106,10 +108,7 @@ def manifest_of(entry):
     return about | {"spec": spec}
 
 
-def as_entries(cluster):
-    """The queues of a cluster, by name, with the keys that the trees above use."""
-    return {
-        each["metadata"]["name"]: {"name": each["metadata"]["name"]}
-        | {key: each["spec"][key] for key in ("parent", "guarantee", "deserved", "capability") if each["spec"].get(key)}
-        for each in cluster.list("Queue")
-    }
+def unlike(cluster, entries):
+    """The names of those whose Queue has another parent or other amounts."""
+    live, wanted = queues_by_name(cluster.list("Queue")), queues_by_name(map(manifest_of, entries))
+    return [name for name, each in wanted.items() if (each.parent, each.quota) != (live[name].parent, live[name].quota)]

@@ -10,6 +10,7 @@ import yaml
 
 from tests import bed
 from tests.bed.upstream import write_chart
+from tests.capped import run_capped
 from tests.publish.mishaps import killed, out_of_space
 from tests.publish.profiles import snapshot
 from tests.publish.registries import helm_reporting_on_stdout
@@ -289,3 +290,10 @@ def test_only_a_file_with_a_crd_release_can_take_crds(volchart, profile):
 
     assert "installs no CRDs" in volchart("crds", "pull", profile, code=1).err
     assert "volchart init full-stack" in volchart("crds", "pull", "full-stack", code=1).err
+
+
+@pytest.mark.parametrize("excess", [0, 1])
+def test_a_download_is_taken_up_to_its_limit(profile, site, tmp_path, excess):
+    url = site("/large", bed.official_manifest(VERSION).read_bytes().ljust(download.MAX_DOWNLOAD + excess, b"#"))
+    code, text = run_capped(tmp_path, ("crds", "pull", profile, "--from", url))
+    assert (code, "larger than the limit of 32 MiB" in text) == (excess, bool(excess)), text

@@ -10,7 +10,9 @@ from tests import bed
 from tests.capped import run_capped
 from tests.cluster.site import EXHAUSTIVE
 from tests.profiles import pool, scheduler, write_profile
+from volchart.errors import VolchartError
 from volchart.files.reading import MIB
+from volchart.publish.destination import Destination
 
 
 class Limit(NamedTuple):
@@ -139,6 +141,18 @@ def inventory_bytes(folder, size):
     return command
 
 
+def flux_values(folder, size):
+    def command(extra):
+        notes = ["a" * 200_000] * 5 + ["a" * (1 + extra)]
+        queues = [{"name": f"q{number}", "annotations": {"note": note}} for number, note in enumerate(notes)]
+        profile = write_profile(folder, crds={"source": "builtin"}, schedulers=[scheduler("volcano", *queues)])
+        url = "https://git.example.com/deploy.git"
+        return "gitops", profile, "--engine=flux", "--shared-charts", "--repo-url", url, "--out", folder / "repo"
+
+    bed.Volchart(folder)(*command(0))
+    return command(size - max(each.stat().st_size for each in folder.rglob("volcano-scheduler.yaml")))
+
+
 def version_length(folder, size):
     version = "1.0.0-".ljust(size, "a")
     return "bump", write_profile(folder, crds={"source": "builtin"}), "--set", f"volcano-scheduler={version}"
@@ -179,6 +193,7 @@ LIMITS = {
     "files of a CRD source": Limit(1000, crd_files),
     "bytes of a lock file": Limit(8 * MIB, lock_bytes),
     "bytes of a repository's inventory": Limit(16 * MIB, inventory_bytes),
+    "bytes of a values file for Flux": Limit(MIB, flux_values),
     "characters of a chart's version": Limit(128, version_length, "neither a level nor a version"),
     "files that a profile extends": Limit(20, chain),
     "schedulers": Limit(
@@ -235,3 +250,11 @@ def test_input_just_past_a_limit_is_refused(name, tmp_path):
     limit = LIMITS[name]
     code, text = run_capped(tmp_path, limit.command(tmp_path, limit.most + 1))
     assert (code, limit.refusal in text, "Traceback" in text) == (1, True, False), text[-2000:]
+
+
+def test_a_repository_name_has_255_characters_at_most():
+    destination = Destination.parse("oci://registry.example.com/charts")
+    room = 255 - len(destination.repository("prod", ""))
+    assert len(destination.repository("prod", "c" * room)) == 255
+    with pytest.raises(VolchartError, match="longer than the 255 characters"):
+        destination.repository("prod", "c" * (room + 1))

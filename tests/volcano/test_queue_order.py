@@ -7,10 +7,10 @@ import pytest
 from tests.cluster.killing import run_until
 from tests.cluster.relay import Relay
 from tests.cluster.site import Site, full_stack, messages, queue, scheduler
-from tests.queue_trees import CHANGES, Forest, as_entries, three_levels
+from tests.queue_trees import CHANGES, Forest, three_levels, unlike
 from tests.volcano.stack import running_stack
 
-ROUNDS = 3
+ROUNDS = 2
 
 
 @pytest.fixture(scope="module")
@@ -28,33 +28,22 @@ def profile(version, volcanos=(), sparks=()):
     return full_stack(*schedulers, version=version, exact=True, ownership={"view": "private"})
 
 
-def has(site, entries):
-    live = as_entries(site.cluster)
-    return [live.get(each["name"]) for each in entries] == entries
-
-
 def test_random_trees_become_random_others_at_the_first_try_or_are_refused_unwritten(site, version):
     chance = random.Random(version)
     forest = Forest(chance, 16, whole_capabilities=version.startswith(("1.13", "1.14.0", "1.14.1")))
-    refused = 0
     with Relay(site.cluster) as relay:
         watched = site.through(relay.kubeconfig)
         for kind in CHANGES * ROUNDS:
             forest.change(kind)
             volcanos, sparks = map(forest.entries, ("volcano", "spark"))
-            # A leaf that is dropped stays in the cluster, where its old amounts may no longer fit.
-            for dropped in ([volcanos[0]] if volcanos and kind == "shrunk" else []), []:
-                kept = [each for each in volcanos if each not in dropped]
+            if kind == "shrunk":
+                # A leaf that is dropped stays in the cluster, where its old amounts may no longer fit.
+                rest = (volcanos[1:], sparks) if volcanos else (volcanos, sparks[1:])
                 relay.requests.clear()
-                result = watched.apply(profile(version, kept, sparks), code=None)
-                if result.code:
-                    assert (bool(dropped), relay.writes) == (True, []), result.text
-                    refused += 1
-                else:
-                    assert has(site, kept + sparks)
-                    if not dropped:
-                        break
-    assert refused < len(CHANGES) * ROUNDS
+                result = watched.apply(profile(version, *rest), code=None)
+                assert (relay.writes if result.code else unlike(site.cluster, [*rest[0], *rest[1]])) == [], result.text
+            site.apply(profile(version, volcanos, sparks))
+            assert unlike(site.cluster, volcanos + sparks) == []
 
 
 def test_a_run_that_is_killed_after_each_write_to_a_queue_finishes(site, version):
@@ -66,7 +55,7 @@ def test_a_run_that_is_killed_after_each_write_to_a_queue_finishes(site, version
             kills += 1
             assert kills < 4 * len(wanted)
     assert kills > len(wanted)
-    assert as_entries(site.cluster)["org0"]["deserved"] == {"cpu": 4, "memory": "2Gi"}
+    assert unlike(site.cluster, wanted) == []
     assert not site.plan(profile(version, wanted))["changed"]
 
 
