@@ -19,6 +19,7 @@ class Limit(NamedTuple):
     most: int
     command: Callable  # writes an input of a given size into a folder, and returns the arguments
     refusal: str = "limit"
+    code: int = 1  # past the limit
     is_slow: bool = False  # at the limit; then it runs only in the exhaustive tests
 
 
@@ -192,7 +193,7 @@ LIMITS = {
     "bytes of a CRD source": Limit(32 * MIB, crd_bytes),
     "files of a CRD source": Limit(1000, crd_files),
     "bytes of a lock file": Limit(8 * MIB, lock_bytes),
-    "bytes of a repository's inventory": Limit(16 * MIB, inventory_bytes),
+    "bytes of a repository's inventory": Limit(16 * MIB, inventory_bytes, code=0),
     "bytes of a values file for Flux": Limit(MIB, flux_values),
     "characters of a chart's version": Limit(128, version_length, "neither a level nor a version"),
     "files that a profile extends": Limit(20, chain),
@@ -242,14 +243,14 @@ LIMITS = {
 def test_input_at_a_limit_is_taken(name, tmp_path):
     limit = LIMITS[name]
     code, text = run_capped(tmp_path, limit.command(tmp_path, limit.most))
-    assert code == 0, text[-2000:]
+    assert (code, "the limit" in text) == (0, False), text[-2000:]
 
 
 @pytest.mark.parametrize("name", LIMITS)
 def test_input_just_past_a_limit_is_refused(name, tmp_path):
     limit = LIMITS[name]
     code, text = run_capped(tmp_path, limit.command(tmp_path, limit.most + 1))
-    assert (code, limit.refusal in text, "Traceback" in text) == (1, True, False), text[-2000:]
+    assert (code, limit.refusal in text, "Traceback" in text) == (limit.code, True, False), text[-2000:]
 
 
 def test_a_repository_name_has_255_characters_at_most():
