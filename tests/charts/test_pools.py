@@ -147,12 +147,13 @@ def test_no_policy_or_pod_webhook_can_block_or_slow_other_peoples_pods(tmp_path)
     matchers = [each["spec"] | each["spec"]["matchConstraints"] for each in policies]
     matchers += [each | {"resourceRules": each["rules"]} for each in hooks]
     of_pods = [each for each in matchers if any("pods" in rule["resources"] for rule in each["resourceRules"])]
-    assert len(of_pods) == 15
+    assert len(of_pods) == 10
     for each in of_pods:
         rule = each["namespaceSelector"]["matchExpressions"][0]
         assert each["failurePolicy"] == "Ignore"
         assert ("kube-system" in rule["values"]) == (rule["operator"] == "NotIn")
         assert each["matchConditions"]
+        assert "paramKind" not in each, "the API server would go through every Queue for every pod"
 
 
 def test_policies_hold_at_the_limits_of_a_scheduler(start_cluster, tmp_path):

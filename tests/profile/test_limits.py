@@ -220,7 +220,7 @@ LIMITS = {
     "teams of a scheduler": Limit(1000, validate(lambda n: teams_on(n, "volcano"))),
     "queues of a scheduler and its teams": Limit(5000, validate(queues_with_teams)),
     "characters in a scheduler's policies": Limit(500_000, of_scheduler(policy_characters)),
-    "team files": Limit(2000, team_files),
+    "team files": Limit(2000, team_files, is_slow=True),
     "bytes of team files": Limit(2 * MIB, team_bytes),
     "patterns of team files": Limit(100, patterns),
     "namespaces of a team": Limit(100, of_team(lambda n: {"namespaces": numbered("n", n)})),
@@ -235,7 +235,7 @@ LIMITS = {
     "nesting through an alias": Limit(100, lint(lambda n: f"- &deep {nested(n - 2)}\n- [*deep]")),
     "values that aliases bring": Limit(250_000, lint(aliased_values)),
     "text that aliases bring": Limit(16 * MIB, lint(aliased_text)),
-    "keys that merges bring": Limit(2_000_000, lint(merged_keys)),
+    "keys that merges bring": Limit(2_000_000, lint(merged_keys), is_slow=True),
 }
 
 

@@ -70,6 +70,8 @@ ownership:
   - volcano
   # Whether admission lets a namespace name the queue of its PodGroups.
   namespaceQueues: false
+  # Whether the primary's policies do the part that a cluster needs once.
+  primaryEnforces: true
 
 # For operators that force the scheduler name volcano on their pods.
 route:

@@ -1,13 +1,15 @@
 {{/* What the policies for closed queues and for queues that left the chart share. */}}
 
-{{/* Every request that can put work into a queue, and the filter that spares other pods the rest of the policy. */}}
+{{/* The requests that put work into a queue, with those for pods if "pods" is set, and a filter that spares other work. */}}
 {{- define "volchart.submissions" -}}
 matchConstraints:
   matchPolicy: Equivalent
   objectSelector: {}
   {{- include "volchart.userNamespaces" . | nindent 2 }}
   resourceRules:
+    {{- if .pods }}
     {{ include "volchart.rule" (list "" "pods" "CREATE") }}
+    {{- end }}
     {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
     {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" "CREATE, UPDATE") }}
     {{- include "volchart.templateRules" . | trim | nindent 4 }}
@@ -35,12 +37,27 @@ matchConditions:
     && (variables.queue != "default" || variables.isVolcanoKind || variables.schedulers.exists(name, name in variables.names))
 {{- end }}
 
-{{/* A binding's parameters: the restricted Queues from which `volchart apply` has taken their scheduler's labels. */}}
-{{- define "volchart.disownedQueues" -}}
+{{/* A binding's parameters: the restricted Queues that this scheduler's chart had, and has no more. */}}
+{{- define "volchart.keptQueues" -}}
+{{- $declared := list }}
+{{- range .Values.queues }}{{ $declared = append $declared .name }}{{ end -}}
 paramRef:
   parameterNotFoundAction: Allow
   selector:
     matchExpressions:
       - {key: volchart.io/restricted, operator: Exists}
-      - {key: volchart.io/scheduler, operator: DoesNotExist}
+      - {key: volchart.io/scheduler, operator: In, values: [{{ toJson .Values.schedulerName }}]}
+      {{- with $declared }}
+      - {key: volchart.io/restricted, operator: NotIn, values: {{ toJson . }}}
+      {{- end }}
+{{- if or (not .Values.primary) (gt (len $declared) 100) }}
+# Narrow, so that other workloads do not pay for each scheduler, or for a long selector.
+matchResources:
+  matchPolicy: Equivalent
+  namespaceSelector: {}
+  objectSelector: {}
+  resourceRules:
+    {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
+    {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" "CREATE") }}
+{{- end }}
 {{- end }}

@@ -4,7 +4,7 @@
 {{- $name := printf "%s-closed-queues" .Release.Name -}}
 # Volcano starts no pod in a Queue that is not Open. So this refuses new work, while the Queue stays Open for the old.
 {{ include "volchart.validatingPolicy" (dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Deny") }}
-  {{- include "volchart.submissions" . | nindent 2 }}
+  {{- include "volchart.submissions" (dict "pods" true) | nindent 2 }}
     - name: is-new-work
       expression: >-
         !{{ include "volchart.continuesWork" . }}

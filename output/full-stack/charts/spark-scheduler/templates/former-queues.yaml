@@ -1,22 +1,28 @@
 {{- if ne .Values.ownership.enforce "none" }}
 {{- $name := printf "%s-former-queues" .Release.Name }}
-{{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Deny" }}
-{{- $declared := list }}
-{{- range .Values.queues }}{{ $declared = append $declared .name }}{{ end -}}
+{{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Deny" -}}
 # A Queue that leaves a chart stays in the cluster. This policy reads who was shut out from the Queue itself.
-{{ include "volchart.validatingPolicy" (merge (dict "binding" (include "volchart.disownedQueues" .)) $this) }}
+# Helm, Argo CD and Flux leave such a Queue with this scheduler's labels.
+{{ include "volchart.validatingPolicy" (merge (dict "binding" (include "volchart.keptQueues" .)) $this) }}
   paramKind: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue}
-  {{- include "volchart.submissions" . | nindent 2 }}
+  # For each binding, the API server goes through every Queue ahead of any filter. So pods are left out: none starts
+  # without a PodGroup.
+  {{- include "volchart.submissions" (dict "pods" false) | nindent 2 }}
   variables:
     {{- include "volchart.enteringVariables" . | nindent 4 }}
     - name: isConcerned
       expression: variables.queue == params.metadata.name && variables.enters
     - name: allowed
       expression: string(params.metadata.?annotations[?"volchart.io/namespaces"].orValue(""))
+    # A PodGroup stands for pods that were not judged, unless it is a Volcano job's.
+    - name: continues
+      expression: >-
+        {{ include "volchart.continuesWork" . }} && (request.kind.kind != "PodGroup"
+        || object.metadata.ownerReferences.exists(owner, owner.apiVersion.startsWith("batch.volcano.sh/")))
   validations:
     - expression: >-
         !variables.isConcerned || !params.metadata.?annotations[?"volchart.io/state"].orValue("").endsWith("closed")
-        || {{ include "volchart.continuesWork" . }}
+        || variables.continues
       reason: Forbidden
       messageExpression: >-
         "the queue " + variables.queue + " is closed, and takes no new work; choose another queue"
@@ -26,12 +32,13 @@
       messageExpression: >-
         "the queue " + variables.queue + " takes no work from the namespace " + request.namespace
         + "; choose another queue"
+{{- if not .Values.ownership.primaryEnforces }}
 ---
-# Helm, Argo CD and Flux leave such a Queue with this scheduler's labels.
+# `volchart apply` takes the scheduler's labels off such a Queue.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: {{ $name }}-kept
+  name: {{ $name }}-released
   labels:
     {{- include "volchart.labels" $this | nindent 4 }}
 spec:
@@ -42,18 +49,6 @@ spec:
     selector:
       matchExpressions:
         - {key: volchart.io/restricted, operator: Exists}
-        - {key: volchart.io/scheduler, operator: In, values: [{{ toJson .Values.schedulerName }}]}
-        {{- with $declared }}
-        - {key: volchart.io/restricted, operator: NotIn, values: {{ toJson . }}}
-        {{- end }}
-  {{- if gt (len $declared) 100 }}
-  # The API server runs the selector ahead of any filter. One this long is kept from pods, which need a PodGroup to start.
-  matchResources:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector: {}
-    resourceRules:
-      {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
-      {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" "CREATE") }}
-  {{- end }}
+        - {key: volchart.io/scheduler, operator: DoesNotExist}
+{{- end }}
 {{- end }}

@@ -12,7 +12,10 @@
         - {key: pod-template-hash, operator: DoesNotExist}
         - {key: controller-revision-hash, operator: DoesNotExist}
     resourceRules:
+      {{- /* Each policy costs every pod some time, so the primary's advises pods for its secondaries too. */}}
+      {{- if not .Values.ownership.primaryEnforces }}
       {{ include "volchart.rule" (list "" "pods" "CREATE") }}
+      {{- end }}
       {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
       {{- include "volchart.templateRules" . | trim | nindent 6 }}
   matchConditions:
@@ -44,6 +47,13 @@
       messageExpression: >-
         "the default scheduler ignores the queue " + variables.queue + "; to use it, set schedulerName: "
         + {{ include "volchart.writtenName" . | toJson }}
+    {{- if .Values.primary }}
+    - expression: >-
+        request.kind.kind != "Pod" || variables.isOwned || variables.queue in ["", "default"]
+        || !("default-scheduler" in variables.schedulers)
+      messageExpression: >-
+        "the default scheduler ignores the queue " + variables.queue + "; to use it, set schedulerName to the name of its scheduler"
+    {{- end }}
     - expression: >-
         variables.outerQueue == "" || variables.outerQueue == variables.queue
         || !variables.handWritten || !variables.concernsThis
