@@ -12,7 +12,7 @@ from volchart.adopt.backup import Backup, backup_folder, read_backup
 from volchart.adopt.install import runs_pods
 from volchart.adopt.survey import adopted_by
 from volchart.adopt.undo_queues import marked_queues, unmarked
-from volchart.deploy.apply.queue_writing import edit_queues
+from volchart.deploy.apply.queue_writing import write_queue
 from volchart.deploy.apply.writing import delete_objects, forget, rewrite
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
@@ -77,7 +77,8 @@ def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
         progress(f"taking volchart's labels off {counted(len(undo.queues), 'queue')}")
         rendered = {ObjectRef.of(each): each for record in undo.forgotten for each in record.manifests}
         try:
-            edit_queues(kube, dict.fromkeys(undo.queues, partial(unmarked, undo.backup, rendered)), _ADMISSION_SECONDS)
+            for name in undo.queues:
+                write_queue(kube, name, partial(unmarked, undo.backup, rendered), _ADMISSION_SECONDS)
         except VolchartError as error:
             raise VolchartError(
                 error.message, "all else is undone; run this command again once that has passed"

@@ -37,11 +37,11 @@ def write_queues(kube: Kube, plan: Plan, release: ReleasePlan, outage: float) ->
     _hide_moving_children(kube, live, wanted, outage)
     for write in order.writes:
         if write.interim:
-            _write(kube, write.name, partial(_on_its_way, write), outage)
+            write_queue(kube, write.name, partial(_on_its_way, write), outage)
         else:
             queue = wanted[write.name].manifest
             edit = partial(restored, queue, installed=release.installed.get(ObjectRef.of(queue)))
-            _write(kube, write.name, edit, outage)
+            write_queue(kube, write.name, edit, outage)
 
 
 def _on_its_way(write: QueueWrite, live: Manifest | None) -> Manifest | None:
@@ -59,7 +59,7 @@ def release_queues(
     before = _live_queues(kube)
     _hide_moving_children(kube, before, {name: Queue({}) for name in names}, outage)
     for name in sorted(names, key=lambda name: len(lineage(name, before))):
-        _write(kube, name, edit, outage)
+        write_queue(kube, name, edit, outage)
 
 
 def _live_queues(kube: Kube) -> dict[str, Queue]:
@@ -75,10 +75,10 @@ def _hide_moving_children(kube: Kube, live: Mapping[str, Queue], wanted: Mapping
     children = [name for name in wanted if name in live and live[name].parent != ROOT_QUEUE]
     moving = [name for name in children if live[name].view != wanted[name].view]
     for name in sorted(moving, key=lambda name: -len(lineage(name, live))):  # the deepest first
-        _write(kube, name, hidden, outage)
+        write_queue(kube, name, hidden, outage)
 
 
-def _write(kube: Kube, name: str, edit: Edit, outage: float) -> None:
+def write_queue(kube: Kube, name: str, edit: Edit, outage: float) -> None:
     queue = {"apiVersion": kinds.QUEUE.api_version, "kind": kinds.QUEUE.name, "metadata": {"name": name}}
     last_down = started = time.monotonic()
     while True:
