@@ -145,8 +145,9 @@ SET_UPS = {
 
 
 def test_every_rule_that_two_commands_can_see_has_a_set_up():
-    # No valid profile can bring `removed-api` about, so `test_configs.py` has it.
-    assert {*SET_UPS, Rule.REMOVED_API} == {rule for rule in Rule if len(COMMANDS.intersection(rule.commands)) > 1}
+    # `test_configs.py` has the two that `doctor` can find only in what no profile made.
+    shared = {rule for rule in Rule if len(COMMANDS.intersection(rule.commands)) > 1}
+    assert {*SET_UPS, Rule.REMOVED_API, Rule.DOUBTFUL_AMOUNT} == shared
 
 
 @pytest.mark.parametrize("rule", SET_UPS, ids=str)

@@ -166,7 +166,8 @@ def live(text, *queues, version="1.15.1", flags=(), kubernetes=34, **facts):
         text
     )
     state = LiveState(now=datetime.now(UTC), version=Version(1, kubernetes), components=[scheduler], **facts)
-    state = replace(state, queues=queues_by_name({"metadata": {"name": "a"}, "spec": each} for each in queues))
+    named = ({"metadata": {"name": name}, "spec": each} for name, each in zip("ab", queues, strict=False))
+    state = replace(state, queues=queues_by_name(named))
     rules = {"unreadable-config", "removed-api", "idle-queue-setting", *(rule for rule, _, _ in WARNINGS)}
     return [each for each in run_checks(state) if each.rule in rules]
 
@@ -197,6 +198,27 @@ def test_a_live_config_that_loads_is_judged_as_a_profiles_is():
     assert [each.rule for each in live(GOOD, {"weight": 3})] == ["idle-queue-setting"]
     assert [each.hint for each in live(GOOD.replace("gang", "gangs"))] == ['did you mean "gang"?']
     assert [each.rule for each in live(GOOD.replace("enqueue", "enqeue"), version="1.12.4")] == ["ignored-config"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ({"capability": {"cpu": "64Gi"}}, 'in its capability.cpu, "64Gi" has a unit for bytes'),
+        ({"deserved": {"memory": "500m"}}, "less than one mebibyte"),
+        ({"capability": {"cpu": 0}}, "as no limit"),
+    ],
+)
+def test_a_live_queues_amounts_are_judged_as_a_profiles_are(spec, words):
+    (found,) = live(GOOD, spec)
+    assert (found.rule, words in found.message) == ("doubtful-amount", True)
+
+
+def test_a_live_parents_limit_needs_the_hierarchy():
+    family = {"parent": "b"}, {"capability": {"cpu": 4}}
+    (found,) = live(GOOD, *family)
+    assert (found.rule, found.subject) == ("idle-queue-setting", "Queue a")
+    flat = "{name: capacity}"
+    assert live(GOOD.replace(flat, "{name: capacity, enableHierarchy: true}"), *family) == []
 
 
 def test_the_storage_api_is_missed_only_where_kubernetes_has_removed_it():

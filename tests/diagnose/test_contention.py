@@ -34,7 +34,7 @@ def work(name, in_queue, cpu, nodes=("",), phase="Running", about=None, **spec):
     ]
 
 
-def cause_of(subject, *others, plugins=("capacity",), **specs):
+def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, **specs):
     """On two nodes of 8 CPUs, with the queues `a` and `b`."""
     container = {"name": "it", "image": "volcanosh/vc-scheduler:v1.15.1", "args": ["--leader-elect=false"]}
     running = deployment(template(containers=[container]), "it", replicas=1, **BORN) | {"status": {"readyReplicas": 1}}
@@ -47,7 +47,7 @@ def cause_of(subject, *others, plugins=("capacity",), **specs):
         queues=queues_by_name(queues),
         nodes=[Node(name, {"name": name}, amounts({"cpu": 8, "pods": 99}), [], True, False) for name in "xy"],
         pods=[Pod.of(each, {}) for gang in (subject, *others) for each in gang[1:]],
-        groups=groups,
+        groups=groups if knows_groups else [],
         now=datetime.now(UTC),
         version=Version(1, 34),
     )
@@ -145,3 +145,88 @@ def test_a_podgroup_in_a_parent_stops_every_queue():
     )
     assert cause.rule == "non-leaf-queue"
     assert 'PodGroup default/early is in the queue "b"' in cause.message
+
+
+def waiting(cpu=1, **settings):
+    return work("it", "a", cpu, phase="Pending", **settings)
+
+
+def with_pods(gang, **fields):
+    return [gang[0], *(each | fields for each in gang[1:])]
+
+
+NO_IMAGE = {"containerStatuses": [{"name": "work", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}
+RAY = {"ownerReferences": [SERVICE["ownerReferences"][0] | {"apiVersion": "ray.io/v1", "kind": "RayCluster"}]}
+
+
+@pytest.mark.parametrize(
+    ("first", "hint"),
+    [
+        (work("first", "a", 4, ["x"], restartPolicy="Always"), "delete PodGroup default/first (`restartPolicy"),
+        (work("first", "a", 4, ["x"], restartPolicy="Always", about=RAY), "scale down PodGroup default/first"),
+        (work("first", "a", 4, ["x"], restartPolicy="Always", activeDeadlineSeconds=9), "wait for"),
+        (with_pods(work("first", "a", 4, ["x"]), status=NO_IMAGE), "mend or delete PodGroup default/first"),
+    ],
+    ids=["a bare pod", "an operator's service", "a deadline", "no image"],
+)
+def test_it_says_wait_only_for_pods_that_can_end(first, hint):
+    assert cause_of(waiting(), first, a=CAPPED).hint.startswith(hint)
+
+
+def test_a_waiting_service_would_take_the_room_and_keep_it():
+    others = work("x", "b", 8, ["x"]), work("y", "b", 8, ["y"], about=SERVICE)
+    subject, web = work("it", "a", 6, phase="Inqueue"), work("web", "b", 6, phase="Inqueue", about=SERVICE)
+    assert cause_of(subject, *others, plugins=()).hint.startswith("wait for PodGroup default/x ")
+    assert "but PodGroup default/web may take it first" in cause_of(subject, *others, web, plugins=()).hint
+
+
+def test_hopeless_work_is_found_at_the_end_of_a_long_backlog():
+    backlog = [work(f"next{n}", "a", 4, phase="Pending") for n in range(40)]
+    lost = work("lost", "a", 4, phase="Pending", **NOWHERE)
+    cause = cause_of(waiting(), work("first", "a", 4, ["x"]), *backlog, lost, a=CAPPED)
+    assert "mend or delete" in cause.hint
+    assert "lost" in named(cause)
+
+
+def test_each_task_must_have_its_own_minimum():
+    group, *workers = work("it", "a", 1, ["", ""], "Inqueue")
+    chief = work("it", "a", 9)[1]
+    for each, task in zip([*workers, chief], ("worker", "worker", "chief"), strict=True):
+        each["metadata"]["annotations"]["volcano.sh/task-spec"] = task
+    group["spec"]["minTaskMember"] = {"chief": 1, "worker": 1}
+    cause = cause_of([group, *workers, chief], work("first", "b", 8, ["x", "y"]), plugins=())
+    assert cause.rule == "pod-too-large"
+
+
+def test_gated_pods_hold_no_quota():
+    gated = work("gated", "a", 3, phase="Inqueue", schedulingGates=[{"name": "example.com/later"}])
+    cause = cause_of(waiting(3), gated, work("first", "a", 2, ["x"]), a=CAPPED)
+    assert (named(cause), "promised" in cause.message) == (["first"], False)
+
+
+@pytest.mark.parametrize(
+    ("subject", "plugin", "doubt"),
+    [
+        (work("it", "a", 1, (), "Pending"), "drf", "the pods that it has yet to make"),
+        (waiting(), "our-own", "`our-own`"),
+        (waiting(), {"name": "resource-strategy-fit", "arguments": {"proportional": {"enable": True}}}, "`resource-"),
+    ],
+)
+def test_what_it_cannot_see_is_named_in_place_of_wait(subject, plugin, doubt):
+    cause = cause_of(subject, work("first", "a", 4, ["x"]), plugins=("capacity", plugin), a=CAPPED)
+    assert f"it is not known whether {doubt}" in cause.hint
+
+
+def test_without_the_other_podgroups_it_does_not_look_ahead():
+    cause = cause_of(work("it", "a", 1, phase="Inqueue"), work("first", "a", 8, ["x", "y"]), knows_groups=False)
+    assert (cause.rule, named(cause)) == ("unexplained", [])
+
+
+@pytest.mark.parametrize("plugin", ["proportion", "overcommit", {"name": "capacity", "enableHierarchy": True}])
+@pytest.mark.parametrize("queues", [{}, {"a": {"parent": "c"}, "c": {"parent": "d"}, "d": {"parent": "c"}}])
+def test_a_podgroup_with_no_status_and_no_minimum_gets_an_answer(plugin, queues):
+    subject, rival = waiting(), work("rival", "a", 1, (), "Pending")
+    for group in (subject[0], rival[0]):
+        del group["status"]
+        group["spec"]["minMember"] = 0
+    assert "first" in named(cause_of(subject, rival, work("first", "a", 8, ["x", "y"]), plugins=(plugin,), **queues))

@@ -183,3 +183,23 @@ def test_a_registration_for_a_path_that_is_not_served(clinic):
     hooks["webhooks"][0]["clientConfig"]["service"]["path"] = "/pods/validate"
     clinic.cluster.create(hooks)
     clinic.follow(clinic.finding("webhook-without-backend", "Deployment volcano-system/volcano-admission"))
+
+
+def test_a_template_that_asks_for_another_pool_is_not_taken_for_stranded_pods(clinic):
+    cluster, pods = clinic.cluster, template("volcano", "q1", nodeSelector={"pool": "spark"})
+    owners = owned_by(cluster.create(job(pods, "pinned")))
+    for name in ("pinned-1", "pinned-2"):
+        cluster.create(pod(pods, name, ownerReferences=owners))
+    found = [each for each in clinic.findings() if "pinned" in each["object"] + each["message"]]
+    cluster.kubectl("delete", "job.batch/pinned", "pod/pinned-1", "pod/pinned-2", "--wait=false")
+    assert [(each["rule"], each["object"]) for each in found] == [("no-matching-node", "Job default/pinned")]
+
+
+def test_a_written_podgroup_is_held_to_its_live_members(clinic):
+    cluster, pods = clinic.cluster, template("volcano", annotations={GROUP: "ordered"})
+    cluster.create(pod_group("q1", "ordered", members=2))
+    cluster.create(deployment(pods, "ordered", kind="StatefulSet"))
+    found = [each for each in clinic.findings() if each["rule"] == "gang-held-back"]
+    cluster.delete("StatefulSet", "ordered")
+    cluster.delete("PodGroup", "ordered")
+    assert [each["object"] for each in found] == ["PodGroup default/ordered"]

@@ -97,7 +97,13 @@ def manifest(api_version, kind, spec, name="work", **metadata):
 
 
 def pod(pods, name="work", **metadata):
-    return manifest("v1", "Pod", pods["spec"], name, **pods["metadata"] | metadata)
+    return manifest(
+        "v1",
+        "Pod",
+        pods["spec"] | {"restartPolicy": pods["spec"].get("restartPolicy", "Never")},
+        name,
+        **pods["metadata"] | metadata,
+    )
 
 
 def deployment(pods, name="work", *, kind="Deployment", replicas=2, **metadata):

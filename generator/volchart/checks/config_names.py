@@ -180,7 +180,7 @@ def _wrong_shapes(config: Mapping[str, Any]) -> Iterator[str]:
         if not isinstance(config.get(key), kind | None):
             yield f"`{key}` must be {_TYPE_NAMES[kind]}"
     if any(isinstance(value, list | dict) for value in map_at(config, "metrics").values()):
-        yield "each value in `metrics` must be text"
+        yield "each value in `metrics` must be text, under a flat key such as `tls.insecureSkipVerify`"
     plugins = [each for tier in list_at(config, "tiers") for each in list_at(tier, "plugins")]
     for entry in (*plugins, *list_at(config, "configurations")):
         if not isinstance(entry, dict) or not isinstance(entry.get("arguments"), dict | None):

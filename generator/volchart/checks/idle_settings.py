@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from volchart.checks.queue_shares import queues_without_node_group
 from volchart.checks.registry import check
-from volchart.checks.remedies import in_profile, kubectl, kubectl_on
+from volchart.checks.remedies import in_profile, in_queue, kubectl, kubectl_on
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding, closest
 from volchart.model import kinds
@@ -41,12 +42,6 @@ def _pools(state: ClusterState) -> Iterator[tuple[Scheduler, list[Node], list[Qu
             yield scheduler, nodes, sorted(served[scheduler.scheduler_name], key=lambda each: each.name)
 
 
-def _in_queue(queue: Queue, hint: str, *keys: str) -> Remedy:
-    if queue.profile:
-        return Remedy(hint, profile=queue.profile, path=(*queue.section, *keys))
-    return Remedy(hint, (kubectl("edit", kinds.QUEUE.resource, queue.name),))
-
-
 def _in_component(component: Component, hint: str, *keys: str) -> Remedy:
     return in_profile(component, hint, *keys) if component.profile else Remedy(hint, (kubectl_on(component, "edit"),))
 
@@ -65,7 +60,7 @@ def unknown_resources(state: ClusterState) -> Iterator[Finding]:
                 excused = scheduler.autoscaled or not any(settings[key][name] for key in keys)
                 if hint := _resource_hint(name, anywhere, excused=excused):
                     message = f'the queue "{queue.name}" has {name} in its {listed(keys)}, {lacking}'
-                    yield Rule.UNKNOWN_RESOURCE.about(f"Queue {queue.name}", message, _in_queue(queue, hint, keys[0]))
+                    yield Rule.UNKNOWN_RESOURCE.about(f"Queue {queue.name}", message, in_queue(queue, hint, keys[0]))
         packed = text_at(scheduler.plugins, "binpack", "arguments", "binpack.resources").replace(",", " ").split()
         for name in sorted(set(packed) - present):
             # One config may serve pools with and without the resource.
@@ -109,7 +104,7 @@ def promises_above_pools(state: ClusterState) -> Iterator[Finding]:
                 f"{measure(name, reserved[name])} is guaranteed to {quoted(each.name for each in holders)}, but {pool} "
                 f"has {figure(name, size[name])}, so that cannot be kept and its other queues get none"
             )
-            remedy = _in_queue(holders[0], "lower the guarantee, or add nodes", "guarantee")
+            remedy = in_queue(holders[0], "lower the guarantee, or add nodes", "guarantee")
             yield Rule.PROMISE_ABOVE_POOL.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
         for queue in queues if "capacity" in scheduler.plugins else ():
             for name, share in sorted(queue.deserved.items()):
@@ -117,7 +112,7 @@ def promises_above_pools(state: ClusterState) -> Iterator[Finding]:
                     has = figure(name, size[name])
                     message = f'the queue "{queue.name}" deserves {measure(name, share)}, but {pool} has {has}'
                     yield Rule.PROMISE_ABOVE_POOL.about(
-                        f"Queue {queue.name}", message, _in_queue(queue, "lower it, or add nodes", "deserved")
+                        f"Queue {queue.name}", message, in_queue(queue, "lower it, or add nodes", "deserved")
                     )
 
 
@@ -140,6 +135,7 @@ def unusable_pools(state: ClusterState) -> Iterator[Finding]:
 
 @check(ClusterState)
 def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
+    told = {each.subject for each in queues_without_node_group(state)}
     for scheduler, nodes, queues in (each for each in _pools(state) if not each[0].autoscaled):
         name = scheduler.scheduler_name
         for label, value in sorted(scheduler.pool):
@@ -163,14 +159,14 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                     f"scheduler {name}", message, _in_component(scheduler, hint, "nodePool", "taints")
                 )
         groups = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
-        for queue in queues if "nodegroup" in scheduler.plugins else ():
+        for queue in (each for each in queues if "nodegroup" in scheduler.plugins and f"Queue {each.name}" not in told):
             rules = map_at(queue.spec, "affinity").values()
             for group in sorted(
                 {str(each) for rule in rules for key in map_at(rule) for each in list_at(rule, key)} - groups
             ):
                 message = f'the queue "{queue.name}" names the node group "{group}", which its pool lacks'
                 hint = _did_you_mean(group, groups) or f"remove it, or label nodes {NODE_GROUP_LABEL}={group}"
-                yield Rule.MATCHES_NO_NODE.about(f"Queue {queue.name}", message, _in_queue(queue, hint, "affinity"))
+                yield Rule.MATCHES_NO_NODE.about(f"Queue {queue.name}", message, in_queue(queue, hint, "affinity"))
 
 
 def _toleration(taint: Taint) -> dict[str, str]:
@@ -195,7 +191,7 @@ def unknown_namespaces(state: ClusterState) -> Iterator[Finding]:
         )
     for queue in sorted(state.queues.values(), key=lambda each: (len(lineage(each.name, state.queues)), each.name)):
         for namespace in queue.namespaces:
-            named.setdefault(namespace, (f'may use the queue "{queue.name}"', _in_queue(queue, "", "namespaces")))
+            named.setdefault(namespace, (f'may use the queue "{queue.name}"', in_queue(queue, "", "namespaces")))
     for namespace in sorted(named.keys() - known):
         role, remedy = named[namespace]
         guess = _did_you_mean(namespace, known - named.keys())

@@ -25,7 +25,7 @@ _ANY_NEED = Decimal("1e-9")
 def stranded_pods(state: ClusterState) -> Iterator[Finding]:
     """A pod keeps the selector and the tolerations that it was made with."""
     waiting = defaultdict(list)
-    for pod in (each for each in state.pods or () if not each.node):
+    for pod in (each for each in state.pods or () if not each.node and not each.pinned_by_owner):
         if scheduler := state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE):
             waiting[pod.queue or DEFAULT_QUEUE, scheduler].append(pod)
     for (queue, scheduler), pods in waiting.items():

@@ -8,12 +8,11 @@ from semver import Version
 from volchart.catalog.versions import SINCE_1_13, SINCE_1_14
 from volchart.checks.configs import running_configs
 from volchart.checks.registry import check
-from volchart.checks.remedies import in_config, kubectl
-from volchart.checks.rules import Remedy, Rule
-from volchart.errors import Finding
-from volchart.model import kinds
+from volchart.checks.remedies import in_config, in_queue
+from volchart.checks.rules import Rule
+from volchart.errors import Finding, closest
 from volchart.model.node_groups import NODE_GROUP_LABEL, NodeGroups, node_groups_of
-from volchart.model.queues import DEFAULT_QUEUE, Queue
+from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE, Queue
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState
 from volchart.model.tiers import deciding_tiers
@@ -24,12 +23,6 @@ def _in_use(state: ClusterState, scheduler: Scheduler) -> list[Queue]:
     """Every cluster has `default`, so it counts only where someone has declared it or has pods in it."""
     queues = (each for each in state.served_by(scheduler) if not each.refuses_new_work)
     return [each for each in queues if each.name != DEFAULT_QUEUE or each.profile or each.name in state.pods_by_queue]
-
-
-def _change(queue: Queue, hint: str, *keys: str) -> Remedy:
-    if queue.profile:
-        return Remedy(hint, profile=queue.profile, path=(*queue.section, *keys))
-    return Remedy(hint, (kubectl("edit", kinds.QUEUE.resource, queue.name),))
 
 
 @check(ClusterState)
@@ -64,7 +57,7 @@ def _starvation(scheduler: Scheduler, version: Version, rivals: list[Queue], ran
         f'"{scheduler.scheduler_name}" does not share its pool between the queues {names}: '
         f"one with no {lacking} can take all of it and starve the others"
     )
-    remedy = _change(greedy[0], "give each a `deserved`, in the ratio in which they should share")
+    remedy = in_queue(greedy[0], "give each a `deserved`, in the ratio in which they should share")
     if not ranked:
         remedy = in_config(scheduler, "add `capacity` or `proportion`, and leave its `enableQueueOrder` on", "plugins")
     yield Rule.STARVING_QUEUE.about(scheduler.ref, message, remedy)
@@ -83,7 +76,7 @@ def without_node_group(queue: Queue, scheduler: Scheduler, version: Version, sta
     if not groups or not (fault := _group_fault(groups, scheduler, version, state)):
         return None
     message = f'under `nodegroup`, the queue "{queue.name}" runs nothing: {fault[0]}'
-    return Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, _change(queue, fault[1]))
+    return Rule.NO_NODE_GROUP.about(f"Queue {queue.name}", message, in_queue(queue, fault[1]))
 
 
 def _group_fault(
@@ -96,9 +89,9 @@ def _group_fault(
     name_groups = "name its groups under `affinity.nodeGroupAffinity`"
     if allowed:
         absent = present and present.isdisjoint(allowed)
-        return (
-            (f"no node has {NODE_GROUP_LABEL} set to {listed(sorted(allowed))}", "label its nodes") if absent else None
-        )
+        guess = closest(min(allowed), {each for each in present if each}) if absent else None
+        hint = f'did you mean "{guess}"?' if guess else "label its nodes"
+        return (f"no node has {NODE_GROUP_LABEL} set to {listed(sorted(allowed))}", hint) if absent else None
     if barred:
         return "its affinity rules groups out, and allows none", name_groups
     if not SINCE_1_13.has(version):
@@ -129,5 +122,19 @@ def unread_queue_settings(state: LiveState) -> Iterator[Finding]:
                 if is_set and scheduler.plugins.keys().isdisjoint(plugins):
                     message = f'its `{key}` does nothing, as "{scheduler.scheduler_name}" lacks `{plugins[0]}`'
                     instead = {"weight": "use `deserved`", "deserved": "use `weight`"}.get(key, "remove it")
-                    remedy = _change(queue, f"{instead}, or give the scheduler that plugin")
+                    remedy = in_queue(queue, f"{instead}, or give the scheduler that plugin")
                     yield Rule.IDLE_QUEUE_SETTING.about(f"Queue {queue.name}", message, remedy)
+            if (
+                queue.parent != ROOT_QUEUE
+                and not scheduler.hierarchical
+                and _has_limits(state.queues.get(queue.parent))
+            ):
+                message = (
+                    f'the limits of its parent "{queue.parent}" do not hold for it under "{scheduler.scheduler_name}"'
+                )
+                remedy = in_config(scheduler, "use the `capacity` plugin with `enableHierarchy: true`", "plugins")
+                yield Rule.IDLE_QUEUE_SETTING.about(f"Queue {queue.name}", message, remedy)
+
+
+def _has_limits(queue: Queue | None) -> bool:
+    return bool(queue and queue.capability)

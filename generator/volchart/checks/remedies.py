@@ -5,9 +5,11 @@ import shlex
 from collections.abc import Iterable
 
 from volchart.checks.rules import Remedy
+from volchart.model import kinds
 from volchart.model.components import Component
 from volchart.model.objects import ObjectRef
 from volchart.model.owners import release_of
+from volchart.model.queues import Queue
 from volchart.model.schedulers import Scheduler
 
 
@@ -90,3 +92,9 @@ def bring_up(component: Component) -> Remedy:
 
 def _resource(component: Component) -> str:
     return f"{component.ref.kind.lower()}/{component.name}"
+
+
+def in_queue(queue: Queue, hint: str, *keys: str) -> Remedy:
+    if queue.profile:
+        return Remedy(hint, profile=queue.profile, path=(*queue.section, *keys))
+    return Remedy(hint, (kubectl("edit", kinds.QUEUE.resource, queue.name),))

@@ -1,6 +1,7 @@
 """One attempt to start a gang, as Volcano makes it: into the queue, within the queue's limits, and onto nodes."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -9,8 +10,8 @@ from typing import Literal, NamedTuple
 from volchart.diagnose.limits import Limit, Limits
 from volchart.diagnose.packing import Misfit, misfit, objection
 from volchart.model.fields import text_at
-from volchart.model.holders import Account, Holder, Ledger
-from volchart.model.node_groups import node_groups_of
+from volchart.model.holders import Holder, Ledger
+from volchart.model.node_groups import NodeGroups, node_groups_of
 from volchart.model.nodes import Node
 from volchart.model.pods import Pod
 from volchart.model.resources import ZERO, Amounts, figure, quantity, total
@@ -20,6 +21,7 @@ from volchart.model.tiers import enqueue_gates, is_on
 from volchart.wording import quoted
 
 _OVERCOMMIT_FACTOR = Decimal("1.2")
+_MOST_KEPT = 16
 MOST_PODS = 100_000  # of one gang, where only a number says how many there will be
 
 
@@ -59,7 +61,8 @@ class Session:
     state: LiveState
     scheduler: Scheduler | None  # None for Kubernetes' own
     pool: list[Node]
-    _usable: dict[tuple[str, str], list[Node]] = field(default_factory=dict)
+    _usable: dict[tuple[str, NodeGroups | None], list[Node]] = field(default_factory=dict)
+    _shares: dict[tuple[Ledger, str, str, Decimal], dict[str, Decimal]] = field(default_factory=dict)
 
     @cached_property
     def limits(self) -> Limits | None:
@@ -77,15 +80,37 @@ class Session:
         plugins = self.scheduler.plugins if self.scheduler else {}
         return [name for name in QUOTA_PLUGINS if name in plugins and is_on(plugins[name], "enabledAllocatable")]
 
+    @cached_property
+    def _node_names(self) -> frozenset[str]:
+        return frozenset(node.name for node in self.pool)
+
+    @cached_property
+    def _queue_names(self) -> frozenset[str]:
+        return frozenset(self.limits.queues if self.limits else ())
+
     def usable(self, pod: Pod, queue: str) -> list[Node]:
-        key = repr(pod.constraints), queue
-        if key not in self._usable:
-            queues = self.state.queues
-            groups = (
-                node_groups_of(queues[queue], queues, self.scheduler) if self.scheduler and queue in queues else None
-            )
+        groups = self._node_groups(queue)
+        if (key := (repr(pod.constraints), groups)) not in self._usable:
             self._usable[key] = [node for node in self.pool if not objection(pod, node, groups)]
         return self._usable[key]
+
+    def _node_groups(self, queue: str) -> NodeGroups | None:
+        queues = self.state.queues
+        return node_groups_of(queues[queue], queues, self.scheduler) if self.scheduler and queue in queues else None
+
+    def sort_of(self, attempt: Attempt) -> Hashable:
+        """Equal for gangs that fit on the same nodes."""
+        shapes = frozenset(Counter(pod.shape for pod in attempt.pods).items())
+        return shapes, self._node_groups(attempt.holder.queue)
+
+    def able(self, attempts: Iterable[Attempt], ledger: Ledger) -> Iterator[Attempt]:
+        """Those that could start, each by itself. Looking through the nodes takes long, so it is done once a sort."""
+        fits: dict[Hashable, bool] = {}
+        for each in attempts:
+            if (sort := self.sort_of(each)) not in fits:
+                fits[sort] = not self.on_the_nodes(each, ledger)
+            if fits[sort] and not (self.at_the_door(each, ledger) or self._in_the_queue(each, ledger)):
+                yield each
 
     def obstacle(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Obstacle | None:
         return (
@@ -102,8 +127,7 @@ class Session:
         for resource, need in counted_needs(group.needs):
             for name in limits.line(group.queue) if set(self.gates) & set(QUOTA_PLUGINS) else ():
                 used, elastic, promised = (
-                    _sum(ledger, account, limits.families[name], resource)
-                    for account in ("used", "elastic", "promised")
+                    ledger.sum(account, limits.families[name], resource) for account in ("used", "elastic", "promised")
                 )
                 if used - elastic + promised + need > (limit := limits.of(name, resource)).amount:
                     return Shortage("quota", limit, need, used, promised)
@@ -113,8 +137,8 @@ class Session:
         given = quantity(text_at(limits.scheduler.plugins, "overcommit", "arguments", "overcommit-factor"))
         factor = given if given and given >= 1 else _OVERCOMMIT_FACTOR
         for resource, need in counted_needs(needs):
-            used = _sum(ledger, "node", {node.name for node in self.pool}, resource)
-            backlog = _sum(ledger, "backlog", limits.queues, resource)
+            used = ledger.sum("node", self._node_names, resource)
+            backlog = ledger.sum("backlog", self._queue_names, resource)
             if used + backlog + need > (most := factor * limits.size.get(resource, ZERO)):
                 way_out = "raise its argument `overcommit-factor`, or remove the plugin"
                 limit = Limit("", resource, most, f"{factor} times the pool", way_out)
@@ -128,11 +152,11 @@ class Session:
             return None
         for resource, need in counted_needs(total(pod.needs for pod in attempt.pods)):
             for name in limits.line(queue):
-                used = _sum(ledger, "used", limits.families[name], resource)
+                used = ledger.sum("used", limits.families[name], resource)
                 if used + need > (limit := limits.of(name, resource)).amount:
                     return Shortage("quota", limit, need, used)
             if "proportion" in self.quota_plugins:
-                used, shares = _sum(ledger, "used", [queue], resource), self.shares(attempt, ledger, resource)
+                used, shares = ledger.sum("used", frozenset([queue]), resource), self.shares(attempt, ledger, resource)
                 if used + need > shares[queue]:
                     others = quoted(sorted(name for name, share in shares.items() if share and name != queue))
                     source = f"of {figure(resource, limits.size.get(resource, ZERO))}, by weight against {others}"
@@ -141,8 +165,16 @@ class Session:
         return None
 
     def shares(self, attempt: Attempt, ledger: Ledger, resource: str) -> dict[str, Decimal]:
+        queue, unmade = attempt.holder.queue, attempt.unmade.get(resource, ZERO)
+        is_booked = not unmade and self.serves(queue) and any(ledger["waiting"].get(queue, {}).values())
+        if (key := (ledger, resource, "" if is_booked else queue, unmade)) not in self._shares:
+            if len(self._shares) == _MOST_KEPT:
+                self._shares.clear()
+            self._shares[key] = self._dealt({queue: unmade}, ledger, resource)
+        return self._shares[key]
+
+    def _dealt(self, demands: dict[str, Decimal], ledger: Ledger, resource: str) -> dict[str, Decimal]:
         assert self.limits
-        demands = {attempt.holder.queue: attempt.unmade.get(resource, ZERO)}
         for account in ("used", "waiting"):
             for queue, amounts in ledger[account].items():
                 if any(amounts.values()) and (account == "used" or self.serves(queue)):
@@ -152,6 +184,10 @@ class Session:
     def serves(self, queue: str) -> bool:
         server = self.state.server_of(queue)
         return not self.scheduler or server not in self.state.by_name or server == self.scheduler.scheduler_name
+
+    def schedules(self, holder: Holder) -> bool:
+        """For work that has pods."""
+        return self.state.scheduler_of(holder.pods[0].scheduler, holder.queue) is self.scheduler
 
     def on_the_nodes(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Misfit | None:
         """With `unlucky`, a gang of unlike pods must also fit if the small ones are spread out first."""
@@ -176,11 +212,6 @@ def counted_needs(needs: Amounts) -> list[tuple[str, Decimal]]:
     return sorted((name, need) for name, need in needs.items() if name != "pods")
 
 
-def _sum(ledger: Ledger, account: Account, names: Iterable[str], resource: str) -> Decimal:
-    sums = ledger[account]
-    return sum((sums[name].get(resource, ZERO) for name in names if name in sums), ZERO)
-
-
 def attempt_of(holder: Holder, *, as_gang: bool) -> Attempt:
     """For other work. Pods that are yet to be made are taken to be alike, and to be allowed on every node."""
     group = holder.group
@@ -194,3 +225,10 @@ def attempt_of(holder: Holder, *, as_gang: bool) -> Attempt:
 
 def fewest_pods(pods: Iterable[Pod], count: int) -> list[Pod]:
     return sorted(pods, key=lambda pod: sorted(pod.needs.items()))[:count]
+
+
+def fewest_by_task(tasks: Mapping[str, list[Pod]], floors: Mapping[str, int], count: int) -> list[Pod]:
+    """Each task's own minimum first, and then the smallest of the rest."""
+    ordered = [(fewest_pods(pods, len(pods)), floors.get(task, 0)) for task, pods in tasks.items()]
+    needed = [pod for pods, floor in ordered for pod in pods[:floor]]
+    return needed + fewest_pods((pod for pods, floor in ordered for pod in pods[floor:]), max(0, count - len(needed)))

@@ -11,18 +11,15 @@ from volchart.checks.rules import RULES, Rule
 from volchart.diagnose import contention, devices, fit, placement, quota, volumes
 from volchart.diagnose.attempt import counted_needs
 from volchart.diagnose.lifecycle import nothing_made, refused_pods, told_of
-from volchart.diagnose.waiting_gang import WaitingGang
+from volchart.diagnose.waiting_gang import TASK_ANNOTATION, WaitingGang, task_of
 from volchart.errors import Finding
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.fields import list_at, map_at
+from volchart.model.fields import list_at
 from volchart.model.labels import GROUP_ANNOTATION
-from volchart.model.objects import annotations_of, labels_of
 from volchart.wording import counted, listed
 from volchart.workloads.closed_queues import way_to_open
 from volchart.workloads.held_back import held_back
 from volchart.workloads.kinds import read_workload
-
-_TASK = "volcano.sh/task-spec"
 
 
 def first_cause(gang: WaitingGang) -> Finding:
@@ -93,14 +90,12 @@ def _short_of_pods(gang: WaitingGang) -> Finding | None:
 
 
 def _short_of_a_task(gang: WaitingGang) -> Finding | None:
-    """Volcano holds each task to its own minimum, unless the gang's is below their sum."""
-    floors = map_at(gang.group, "spec", "minTaskMember")
-    have = Counter(annotations_of(pod).get(_TASK) or labels_of(pod).get(_TASK) for pod in gang.members)
-    for task, floor in floors.items() if gang.pending and gang.minimum >= sum(floors.values()) else ():
+    have = Counter(map(task_of, gang.members))
+    for task, floor in gang.task_floors.items() if gang.pending else ():
         if have[task] < floor:
             wanted = f'{counted(floor, "pod")} of the task "{task}"'
             message = f"its PodGroup {gang.group_name} waits for {wanted}, but has {have[task]}"
-            hint = f"lower `minTaskMember`, or make such pods, with the annotation {_TASK}"
+            hint = f"lower `minTaskMember`, or make such pods, with the annotation {TASK_ANNOTATION}"
             return refused_pods(gang.tree) or gang.cause(Rule.GANG_INCOMPLETE, message, hint)
     return None
 

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from volchart.catalog.plugins import PLUGINS
 from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
 from volchart.checks.moved_pods import outgrown_pool
 from volchart.checks.remedies import kubectl
 from volchart.checks.rules import Rule
 from volchart.diagnose.attempt import Obstacle, Shortage
-from volchart.diagnose.devices import CARDS
 from volchart.diagnose.fit import misfit_text, takes_host_port
 from volchart.diagnose.no_eviction import borrowed_share, idle_preempt
 from volchart.diagnose.outlook import InTheWay
@@ -23,6 +23,8 @@ from volchart.wording import listed
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PLUGINS_WITH_OTHER_RULES = ("extender", "numa-aware", "tdm", "usage", "resourcequota")
+_KEEP_ROOM_FOR_DEVICES = ("proportional", "predicate.ProportionalEnable")
+_SHARED_DEVICES = ("volcano.sh/vgpu-", "volcano.sh/gpu-", "huawei.com/Ascend")
 _MOST_COMMANDS = 3
 
 
@@ -32,7 +34,7 @@ def other_work(gang: WaitingGang) -> Finding | None:
         return None
     in_the_way = outlook.in_the_way if gang.looks_ahead else None
     plain = _plain_cause(gang, obstacle, in_the_way)
-    if in_the_way and in_the_way.stalled:
+    if in_the_way and (in_the_way.stalled or in_the_way.broken):
         return plain
     running = [*in_the_way.ending, *in_the_way.lasting] if in_the_way else []
     special = (
@@ -58,7 +60,9 @@ def _plain_cause(gang: WaitingGang, obstacle: Obstacle, in_the_way: InTheWay | N
     if stalled := in_the_way.stalled:
         rule = Rule.HELD_QUOTA if rule is not Rule.OVERCOMMITTED else rule
         message += f"; {listed(map(_stalled_text, stalled), 3)}"
-    commands = [_command(each) for each in stalled[:_MOST_COMMANDS]]
+    if broken := in_the_way.broken:
+        message += f"; {listed(broken, 3)} {'has' if len(broken) == 1 else 'have'} a container that cannot start"
+    commands = [_command(each) for each in [*stalled, *broken][:_MOST_COMMANDS]]
     found = gang.cause(rule, message, f"{_steps(gang, in_the_way)}, or {way_out}", *commands)
     return replace(found, factors=frozenset(each.title for part in in_the_way for each in part))
 
@@ -86,22 +90,30 @@ def _stalled_text(holder: Holder) -> str:
 
 
 def _command(stalled: Holder) -> str:
-    assert stalled.group
+    if not stalled.group:
+        return shlex.join(["volchart", "why", f"pod/{stalled.pods[0].name}", "-n", stalled.pods[0].namespace])
     if stalled.pods or stalled.group.owner:
         return shlex.join(["volchart", "why", f"podgroup/{stalled.group.name}", "-n", stalled.group.namespace])
     return kubectl("delete", "podgroup", stalled.group.name, namespace=stalled.group.namespace)
 
 
 def _steps(gang: WaitingGang, in_the_way: InTheWay) -> str:
-    ending, lasting, stalled = in_the_way
+    ending, lasting, stalled, broken = in_the_way
     own = gang.attempt.holder.title
     names = listed("its own running pods" if each.title == own else each for each in ending)
-    steps = [f"mend or delete {listed(stalled)}"] * bool(stalled) + [f"scale down {listed(lasting)}"] * bool(lasting)
+    bare = [each for each in lasting if not any(pod.controller for pod in each.pods)]
+    scalable = [each for each in lasting if any(pod.controller for pod in each.pods)]
+    steps = [f"mend or delete {listed(stalled + broken)}"] * bool(stalled or broken)
+    steps += [f"scale down {listed(scalable)}"] * bool(scalable)
+    steps += [f"delete {listed(bare)} (`restartPolicy: Always` never ends)"] * bool(bare)
     if steps:
         return " and ".join(steps) + (f" (the end of {names} is needed too)" if ending else "")
     if unknown := listed(_not_worked_out(gang)):
         doubt = f"it is not known whether {unknown} would then let it start"
         return f"the end of {names} would make that room, but {doubt}; ask for less"
+    assert gang.outlook
+    if rivals := listed(gang.outlook.endless_rivals(ending), 3):
+        return f"the end of {names} would make that room, but {rivals} may take it first and keep it; ask for less"
     return f"wait for {names} to end"
 
 
@@ -111,6 +123,7 @@ def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
     spreads = (each for spec in specs for each in list_at(spec, "topologySpreadConstraints"))
     scheduler = gang.scheduler
     for name, applies in {
+        "the pods that it has yet to make": not specs,
         "its pod affinity": any(
             list_at(spec, "affinity", kind, _REQUIRED) for spec in specs for kind in ("podAffinity", "podAntiAffinity")
         ),
@@ -118,7 +131,7 @@ def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
         "its host ports": any(map(takes_host_port, gang.templates)),
         "its volumes": any(_is_tied_to_nodes(gang, name) for each in gang.templates for name in claim_names(each)),
         "its devices": any(spec.get("resourceClaims") for spec in specs)
-        or any(CARDS in pod.needs for pod in gang.attempt.pods),
+        or any(name.startswith(_SHARED_DEVICES) for pod in gang.attempt.pods for name in pod.needs),
         "its subgroups": list_at(gang.group, "spec", "subGroupPolicy"),
         "its network topology": gang.minds_topology and gang.surroundings.hypernodes is None,
         "the scheduler's shard": scheduler and scheduler.flag("scheduler-sharding-mode") == "hard",
@@ -126,7 +139,10 @@ def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
     }.items():
         if applies:
             yield name
-    yield from (f"`{name}`" for name in _PLUGINS_WITH_OTHER_RULES if scheduler and name in scheduler.plugins)
+    for name, options in scheduler.plugins.items() if scheduler else ():
+        keeps_room = any(map_at(options, "arguments").get(key) for key in _KEEP_ROOM_FOR_DEVICES)
+        if name in _PLUGINS_WITH_OTHER_RULES or name not in PLUGINS or keeps_room:
+            yield f"`{name}`"
 
 
 def _is_tied_to_nodes(gang: WaitingGang, claim: str) -> bool:

@@ -7,7 +7,7 @@ from volchart.checks.acknowledging import unacknowledged
 from volchart.checks.rules import Remedy, Rule
 from volchart.checks.run import run_checks
 from volchart.diagnose.lag import lag_findings
-from volchart.diagnose.work import work_findings
+from volchart.diagnose.work import survey_work
 from volchart.errors import Finding, VolchartError
 from volchart.kube.client import Kube
 from volchart.live.admission import with_certificates, with_webhook_services
@@ -20,7 +20,6 @@ from volchart.live.state import (
     with_crds,
     with_namespaces,
     with_nodes,
-    with_pods,
     with_references,
     with_storage,
 )
@@ -38,7 +37,6 @@ _PARTS = (
     with_webhook_services,
     with_certificates,
     with_storage,
-    with_pods,
     with_leftovers,
     with_cluster_roles,
 )
@@ -62,9 +60,10 @@ def examine(kube: Kube, loaded: LoadedProfile | None = None, ignore: frozenset[s
         raise VolchartError(f"{kube.target} has no Volcano and no scheduler of volchart's", "check the context")
     if loaded and state.crds is not None:
         state = replace(state, crds={name: {} for name in loaded.profile.crds.skip} | dict(state.crds))
+    state, of_work = survey_work(reader, state)
     lags, notes = lag_findings(kube, loaded) if loaded and Rule.BEHIND_LOCK.code not in ignore else ([], [])
     findings = [*run_checks(state), *lags, *(_absent_schedulers(state, loaded.profile) if loaded else ())]
-    kept = [each for each in dict.fromkeys([*findings, *work_findings(reader, state)]) if each.rule not in ignore]
+    kept = [each for each in dict.fromkeys([*findings, *of_work]) if each.rule not in ignore]
     kept = list(unacknowledged(kept, loaded.profile.acknowledged if loaded else ()))
     return Checkup(sorted({each.scheduler_name for each in state.schedulers}), kept, reader.unread, notes)
 

@@ -1,7 +1,7 @@
 """The most that a queue can have, and its share of a pool, as the plugins `capacity` and `proportion` work them out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +39,7 @@ class Limits:
     scheduler: Scheduler
     all_queues: Mapping[str, Queue]
     pool: list[Node] | None
+    _known: dict[tuple[str, str], Limit] = field(default_factory=dict)
 
     @cached_property
     def queues(self) -> dict[str, Queue]:
@@ -57,15 +58,20 @@ class Limits:
         return ancestors if self.scheduler.hierarchical else [queue]
 
     @cached_property
-    def families(self) -> dict[str, set[str]]:
+    def families(self) -> dict[str, frozenset[str]]:
         """For each queue, those whose work counts against its limit."""
         found: dict[str, set[str]] = {}
         for name in self.queues:
             for limiting in self.line(name):
                 found.setdefault(limiting, set()).add(name)
-        return found
+        return {name: frozenset(family) for name, family in found.items()}
 
     def of(self, name: str, resource: str) -> Limit:
+        if (name, resource) not in self._known:
+            self._known[name, resource] = self._limit(name, resource)
+        return self._known[name, resource]
+
+    def _limit(self, name: str, resource: str) -> Limit:
         queue = self.queues.get(name)
         inherited = self._of_pool(name, resource) if name == ROOT_QUEUE or not queue else self._left(queue, resource)
         if queue and resource in queue.capability and (name != ROOT_QUEUE or self._has_endless_root):
@@ -113,14 +119,25 @@ class Limits:
             found.setdefault(each.parent, []).append(each)
         return found
 
+    @cached_property
+    def _weights(self) -> dict[str, int]:
+        return {name: count_at(each.spec, "weight") or 1 for name, each in self.queues.items()}
+
     def shares(self, resource: str, demands: Mapping[str, Decimal]) -> dict[str, Decimal]:
         """`proportion` deals the pool out by weight, and deals again what a queue cannot use."""
         queues = {name: self.queues[name] for name in demands if name in self.queues}
-        most = {name: min(demands[name], self.of(name, resource).amount) for name in queues}
+        size = self.size.get(resource, ZERO)
+        unreserved = max(ZERO, size - sum(each.guarantee.get(resource, ZERO) for each in self._guaranteed[""]))
+        most = {
+            name: min(
+                demands[name], each.capability.get(resource, size), unreserved + each.guarantee.get(resource, ZERO)
+            )
+            for name, each in queues.items()
+        }
         shares = dict.fromkeys(queues, ZERO)
-        weights = {name: count_at(each.spec, "weight") or 1 for name, each in queues.items()}
+        weights = {name: self._weights[name] for name in queues}
         for _ in range(_MOST_ROUNDS):
-            left = max(ZERO, self.size.get(resource, ZERO) - sum(shares.values()))
+            left = max(ZERO, size - sum(shares.values()))
             all_weights = sum(weights.values())
             for name, weight in weights.items():
                 offered = shares[name] + left * weight / all_weights

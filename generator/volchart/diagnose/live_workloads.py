@@ -37,21 +37,17 @@ def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
     return findings
 
 
-def refused_by_closed_queue(top: Manifest, state: LiveState) -> Finding | None:
+def refused_group(top: Manifest, state: LiveState) -> Finding | None:
     """For an operator's workload, which is admitted itself, and then gets neither a PodGroup nor pods."""
     workload, kind = read_workload(top), kind_of(top)
-    faults = check_workload(workload, state) if workload and kind and not kind.policed else ()
-    found = (each for each in faults if each.rule == Rule.QUEUE_CLOSED.code)
-    return next((replace(each, subject=title_of(top), path=()) for each in found), None)
-
-
-def refused_group(manifest: Manifest, state: LiveState) -> Finding | None:
-    """Why an operator's PodGroup is not admitted. KubeRay then makes no pods, and says so only in its own log."""
-    if not (workload := read_workload(manifest)):
+    if not (workload and kind) or kind.policed:
         return None
-    roles = tuple(with_volcano_support(manifest, workload.roles))
-    found = workload_findings(replace(workload, roles=roles), state) if any(role.operator for role in roles) else []
-    return next((each for each in found if RULES[each.rule] in _REFUSES_A_GROUP), None)
+    # KubeRay makes a PodGroup for work that names nothing too, and tells of a refusal only in its own log.
+    workload = replace(workload, roles=tuple(with_volcano_support(top, workload.roles)))
+    closed = (each for each in check_workload(workload, state) if each.rule == Rule.QUEUE_CLOSED.code)
+    faults = workload_findings(workload, state) if any(role.operator for role in workload.roles) else []
+    found = chain(closed, (each for each in faults if RULES[each.rule] in _REFUSES_A_GROUP))
+    return next((replace(each, subject=title_of(top), path=()) for each in found), None)
 
 
 def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:

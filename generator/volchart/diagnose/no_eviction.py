@@ -60,7 +60,7 @@ def _shares(gang: WaitingGang, resource: str) -> dict[str, Decimal]:
 def idle_preempt(gang: WaitingGang, running: list[Holder], plain: Finding) -> Finding | None:
     """Only where the work in its way is in its own queue and less urgent, as `preempt` evicts no other."""
     own = gang.attempt.holder.group
-    if not (own and own.priority_class and running and gang.surroundings.priority_classes):
+    if not (own and own.priority_class and running and gang.uses_volcano and gang.surroundings.priority_classes):
         return None
 
     def priority(name: str) -> int:

@@ -1,9 +1,10 @@
 """Which other work must go before a gang can start. Each answer is checked by trying the gang without that work."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count, islice
 from typing import NamedTuple
 
 from volchart.diagnose.attempt import Attempt, Obstacle, Session, Shortage, attempt_of
@@ -13,12 +14,15 @@ from volchart.model.resources import ZERO
 
 _MOST_RIVALS = 30
 _MOST_SINGLED_OUT = 12
+_LEAST_TRIALS = 18  # enough to halve the work of a large cluster down to one
+_EFFORT = 200_000  # nodes and queues, times trials
 
 
 class InTheWay(NamedTuple):
     ending: list[Holder]  # it runs, and will end by itself
     lasting: list[Holder]  # it runs until someone scales it down
     stalled: list[Holder]  # it waits too, and would still wait
+    broken: list[Holder]  # it has nodes, and a container that cannot start
 
 
 @dataclass(frozen=True)
@@ -68,21 +72,40 @@ class Outlook:
 
     @cached_property
     def _rivals(self) -> list[Attempt]:
-        as_gang = bool(self.session.scheduler and "gang" in self.session.scheduler.plugins)
-        return [attempt_of(each, as_gang=as_gang) for each in self._waiting[:_MOST_RIVALS]]
+        """The oldest, and from a long backlog one of each other sort."""
+        later = {_sort(each): each for each in reversed(self._waiting[_MOST_RIVALS:])}
+        oldest = self._waiting[:_MOST_RIVALS]
+        known = set(map(_sort, oldest))
+        others = [each for sort, each in later.items() if sort not in known]
+        return list(map(self._attempt_of, oldest + others[-_MOST_RIVALS:]))
+
+    def _attempt_of(self, holder: Holder) -> Attempt:
+        return attempt_of(holder, as_gang=bool(self.session.scheduler and "gang" in self.session.scheduler.plugins))
+
+    def endless_rivals(self, gone: list[Holder]) -> list[Holder]:
+        """Work that waits for the same room, and would keep it."""
+        session, state = self.session, self.session.state
+        waiting = (each for each in self._others if each.pending and each.never_ends and not each.pending[0].gated)
+        served = (each for each in waiting if session.schedules(each))
+        attempts = list(map(self._attempt_of, islice(served, _MOST_RIVALS)))
+        held_by_something_else = {each.holder for each in session.able(attempts, state.ledger)}
+        then = session.able(attempts, state.ledger.minus(gone))
+        return [each.holder for each in then if each.holder not in held_by_something_else]
 
     @cached_property
     def _hopeless(self) -> list[Holder]:
         """Those that lack pods, that fit nowhere, or that were let in and fit and yet do not start."""
+        session, empty = self.session, self._empty.minus([self.attempt.holder])
+        able = {each.holder for each in session.able(self._rivals, session.state.ledger)}
 
         def is_hopeless(rival: Attempt) -> bool:
-            holder, session = rival.holder, self.session
-            if not session.serves(holder.queue):
+            holder = rival.holder
+            if not session.serves(holder.queue) or any(pod.gated for pod in holder.pending):
                 return False
-            if not rival.at_the_door and not (holder.pending and session.obstacle(rival, session.state.ledger)):
+            if not rival.at_the_door and (holder in able or not holder.pending):
                 return True
             too_few = holder.group and 0 < len(holder.pods) < holder.group.minimum
-            return bool(too_few or session.obstacle(rival, self._empty.minus([self.attempt.holder]).plus([holder])))
+            return bool(too_few or session.obstacle(rival, empty.plus([holder])))
 
         return [each.holder for each in self._rivals if is_hopeless(each)]
 
@@ -101,8 +124,14 @@ class Outlook:
             inside = {key: each.let_in() for key, each in entering.items()}
             ledger = ledger.minus(entering).plus(each.holder for each in inside.values())
             rivals |= inside
-            able = (key for key, each in rivals.items() if not each.at_the_door and key not in self._hopeless)
-            starting = [key for key in able if not key.never_ends and not session.obstacle(rivals[key], ledger)]
+            hopeful = {
+                each.holder: key
+                for key, each in rivals.items()
+                if not (each.at_the_door or key in self._hopeless or key.never_ends)
+            }
+            starting = [
+                hopeful[each.holder] for each in session.able(map(rivals.__getitem__, hopeful.values()), ledger)
+            ]
             if not starting:
                 return ledger
             ledger = ledger.minus(rivals.pop(key).holder for key in starting)
@@ -113,15 +142,21 @@ class Outlook:
         waiting = set(self._waiting)
         running = sorted((each for each in self._others if each.bound and each not in waiting), key=self._rank)
         idle = [each for each in self._hopeless if each.group and each.group.admitted]
-        ending, lasting = ([each for each in running if each.never_ends == kind] for kind in (False, True))
-        for candidates in (idle, ending, [*ending, *self._waiting, *lasting]):
+        broken = [each for each in running if each.is_broken]
+        sound = [each for each in running if not each.is_broken]
+        ending, lasting = ([each for each in sound if each.never_ends == kind] for kind in (False, True))
+        for candidates in (idle, ending, [*ending, *broken, *self._waiting, *lasting]):
             if candidates and self._starts_without(candidates):
-                found = _fewest(candidates, self._starts_without)
-                stalled = [each for each in found if each in waiting]
-                runs = [each for each in found if each not in waiting]
-                lasts = [each for each in runs if each.never_ends]
-                return InTheWay([each for each in runs if not each.never_ends], lasts, stalled)
+                found = self._narrowed(candidates)
+                parts = map(set, (ending, lasting, self._waiting, broken))
+                return InTheWay(*([each for each in found if each in part] for part in parts))
         return None
+
+    def _narrowed(self, candidates: list[Holder]) -> list[Holder]:
+        """In a large cluster the search is cut short, and then names more than it must."""
+        trials = count()
+        most = max(_LEAST_TRIALS, _EFFORT // (len(self.session.pool) + len(self.session.state.queues)))
+        return _fewest(candidates, lambda gone: next(trials) < most and self._starts_without(gone))
 
     def _rank(self, holder: Holder) -> tuple[object, ...]:
         """Work of its own queue first where a quota is short. Else a node at a time, the emptiest first."""
@@ -131,6 +166,12 @@ class Outlook:
         node = holder.bound[0].node
         taken = self.session.state.ledger["node"][node].get(self.now.resource, ZERO)
         return taken, node, -holder.used.get(self.now.resource, ZERO)
+
+
+def _sort(holder: Holder) -> Hashable:
+    assert holder.group
+    group, shapes = holder.group, frozenset(pod.shape for pod in holder.pending)
+    return group.admitted, frozenset(group.needs.items()), group.minimum, len(holder.pods), shapes
 
 
 def _fewest(candidates: list[Holder], suffice: Callable[[list[Holder]], bool]) -> list[Holder]:

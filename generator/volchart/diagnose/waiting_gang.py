@@ -1,11 +1,12 @@
 """One gang that waits, with all that is known about it. Every cause is a function of this."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from volchart.checks.rules import Remedy, Rule
-from volchart.diagnose.attempt import MOST_PODS, Attempt, Session, attempt_of, fewest_pods
+from volchart.diagnose.attempt import MOST_PODS, Attempt, Session, attempt_of, fewest_by_task
 from volchart.diagnose.outlook import Outlook
 from volchart.diagnose.topology import domains_of, is_hard
 from volchart.errors import Finding
@@ -18,7 +19,16 @@ from volchart.model.holders import Holder
 from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.node_groups import NodeGroups, node_groups_of
 from volchart.model.nodes import Node
-from volchart.model.objects import annotations_of, condition, controller_of, is_finished, namespace_of, title_of, uid_of
+from volchart.model.objects import (
+    annotations_of,
+    condition,
+    controller_of,
+    is_finished,
+    labels_of,
+    namespace_of,
+    title_of,
+    uid_of,
+)
 from volchart.model.pods import Group, Pod
 from volchart.model.queues import DEFAULT_QUEUE, Queue, pod_group_of
 from volchart.model.resources import total
@@ -26,6 +36,9 @@ from volchart.model.schedulers import Scheduler
 from volchart.model.state import LiveState
 from volchart.workloads.admission import scheduler_for
 from volchart.workloads.kinds import read_workload
+from volchart.workloads.model import templates_of
+
+TASK_ANNOTATION = "volcano.sh/task-spec"
 
 
 @dataclass(frozen=True)
@@ -61,18 +74,14 @@ class WaitingGang:
 
     @cached_property
     def written_templates(self) -> list[Manifest]:
-        return [template for template, _ in self._roles]
+        return [template for _, template, _ in self._roles]
 
     @cached_property
-    def _roles(self) -> list[tuple[Manifest, int]]:
-        """Each pod template, with the number of pods that it makes."""
-        workload, found = read_workload(self._maker), []
-        for role in workload.roles if workload else ():
-            template = map_at(self._maker, *role.metadata[:-1])
-            if "containers" in map_at(template, "spec"):
-                metadata = map_at(template, "metadata") | {"name": ""}
-                found.append(({"metadata": metadata, "spec": template["spec"]}, role.replicas))
-        return found
+    def _roles(self) -> list[tuple[str, Manifest, int]]:
+        """Each pod template, between the name of its task and the number of pods that it makes."""
+        workload = read_workload(self._maker)
+        templates = templates_of(workload) if workload else ()
+        return [(role.name.removeprefix("task "), template, role.replicas) for role, template in templates]
 
     @cached_property
     def _maker(self) -> Manifest:
@@ -141,18 +150,37 @@ class WaitingGang:
     @cached_property
     def unplaced(self) -> list[Pod]:
         """The gang's pods that have no node, whoever made them. Until there are any, those that it will have."""
-        if self.pending:
-            waiting = (pod for pod in self.members if not pod["spec"].get("nodeName"))
-            return [Pod.of(pod, {}) for pod in (waiting if self._missing > 1 else self.pending)]
-        roles = (
-            (Pod.from_template(each["spec"], self.namespace, self.given_name), count) for each, count in self._roles
-        )
-        return [pod for pod, count in roles for _ in range(min(count, MOST_PODS))]
+        return [pod for pods in self._unplaced_by_task.values() for pod in pods]
+
+    @cached_property
+    def _unplaced_by_task(self) -> dict[str, list[Pod]]:
+        found: dict[str, list[Pod]] = {}
+        waiting = (pod for pod in self.members if not pod["spec"].get("nodeName"))
+        for pod in waiting if self.pending and self._missing > 1 else self.pending:
+            found.setdefault(task_of(pod), []).append(Pod.of(pod, {}))
+        for task, template, count in () if self.pending else self._roles:
+            made = Pod.from_template(template["spec"], self.namespace, self.given_name)
+            found.setdefault(task, []).extend([made] * min(count, MOST_PODS))
+        return found
+
+    @property
+    def task_floors(self) -> dict[str, int]:
+        """Volcano holds each task to its own minimum, unless the gang's is below their sum."""
+        floors = {
+            task: count_at(self.group, "spec", "minTaskMember", task)
+            for task in map_at(self.group, "spec", "minTaskMember")
+        }
+        return floors if self.uses_volcano and self._is_gang and self.minimum >= sum(floors.values()) else {}
+
+    @property
+    def _is_gang(self) -> bool:
+        """Without the plugin `gang`, Volcano starts pods one by one."""
+        scheduler = self.scheduler
+        return bool(self.group) and not (scheduler and scheduler.config and "gang" not in scheduler.plugins)
 
     @property
     def _missing(self) -> int:
-        """Without the plugin `gang`, Volcano starts pods one by one."""
-        if not self.group or (self.scheduler and self.scheduler.config and "gang" not in self.scheduler.plugins):
+        if not self._is_gang:
             return 1
         return max(1, self.minimum - sum(bool(pod["spec"].get("nodeName")) for pod in self.members))
 
@@ -165,7 +193,9 @@ class WaitingGang:
             return attempt_of(holder, as_gang=self._missing > 1)
         unmade = {} if self.pending else total(pod.needs for pod in self.unplaced)
         domains = domains_of(self.group, self.surroundings.hypernodes, self.pool or []) if self.minds_topology else None
-        return Attempt(holder, fewest_pods(self.unplaced, self._missing), unmade, domains)
+        placed = Counter(task_of(pod) for pod in self.members if pod["spec"].get("nodeName"))
+        floors = Counter(self.task_floors) - placed
+        return Attempt(holder, fewest_by_task(self._unplaced_by_task, floors, self._missing), unmade, domains)
 
     @cached_property
     def node_groups(self) -> NodeGroups | None:
@@ -179,7 +209,8 @@ class WaitingGang:
     @cached_property
     def outlook(self) -> Outlook | None:
         """None unless the nodes and all the work on them are known."""
-        if not self.pool or self.state.pods is None or (self.uses_volcano and not (self.group and self.queue)):
+        knows_groups = self.group and self.queue and self.state.groups
+        if not self.pool or self.state.pods is None or (self.uses_volcano and not knows_groups):
             return None
         return Outlook(Session(self.state, self.scheduler, self.pool), self.attempt)
 
@@ -203,6 +234,10 @@ class WaitingGang:
 
     def cause(self, rule: Rule, message: str, hint: str, *commands: str) -> Finding:
         return rule.about(self.subject, message, Remedy(hint, commands))
+
+
+def task_of(pod: Manifest) -> str:
+    return annotations_of(pod).get(TASK_ANNOTATION) or labels_of(pod).get(TASK_ANNOTATION, "")
 
 
 def waiting_gangs(tree: WorkloadTree) -> Iterator[tuple[str, list[Manifest]]]:

@@ -7,7 +7,7 @@ from typing import Literal
 from volchart.checks.rules import Rule
 from volchart.diagnose import lifecycle, placement
 from volchart.diagnose.causes import first_cause
-from volchart.diagnose.live_workloads import refused_by_closed_queue, refused_group, workload_findings
+from volchart.diagnose.live_workloads import refused_group, workload_findings
 from volchart.diagnose.waiting_gang import WaitingGang, waiting_gangs
 from volchart.errors import Finding
 from volchart.kube.client import Kube
@@ -99,8 +99,7 @@ def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> 
         return "running", None
     if tree.top["kind"] in _WAITS_FOR_A_TRIGGER or tree.pods:
         return "idle", None
-    refusal = refused_by_closed_queue(tree.top, state) or refused_group(tree.top, state)
-    return "pending", refusal or lifecycle.nothing_made(tree, state)
+    return "pending", refused_group(tree.top, state) or lifecycle.nothing_made(tree, state)
 
 
 def _other_faults(tree: WorkloadTree, state: LiveState) -> list[Finding]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from volchart.checks.rules import RULES, Rule
+from volchart.checks.moved_pods import is_pinned_elsewhere
+from volchart.checks.rules import RULES, Remedy, Rule
 from volchart.diagnose import placement
 from volchart.diagnose.live_workloads import workload_findings
 from volchart.errors import Finding
@@ -15,10 +16,12 @@ from volchart.live.work import UNFINISHED_PODS
 from volchart.model import kinds
 from volchart.model.fields import text_at
 from volchart.model.objects import controller_of, is_finished, name_of, namespace_of, title_of, uid_of
-from volchart.model.queues import queue_of
+from volchart.model.pods import Group, Pod
+from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.state import LiveState
 from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
-from volchart.workloads.model import ignored_rules
+from volchart.workloads.model import ignored_rules, templates_of
+from volchart.workloads.written_groups import Members, held_back_members, members_of
 
 # A scheduler that volchart does not recognise has this long to bind a pod or to say why it cannot.
 NOTICE_TIME = timedelta(minutes=1)
@@ -40,6 +43,7 @@ class _Known(NamedTuple):
     owner: str  # a UID
     asked: str  # the queue that an operator is to pass on
     ignored: list[str]
+    templates: tuple[Pod, ...] = ()  # those that choose nodes
 
 
 @dataclass
@@ -47,6 +51,8 @@ class _Survey:
     state: LiveState
     findings: list[Finding] = field(default_factory=list)
     known: dict[str, _Known] = field(default_factory=dict)  # by UID
+    members: dict[tuple[str, str], list[Members]] = field(default_factory=dict)  # by a PodGroup's namespace and name
+    pods: list[Pod] = field(default_factory=list)
 
     def note(self, manifest: Manifest) -> None:
         """Judges what a person wrote. What a known controller made only repeats its owner's mistakes."""
@@ -54,10 +60,21 @@ class _Survey:
         workload = None if kind_of(owner) or is_finished(manifest) else read_workload(manifest)
         if workload:
             self.findings += workload_findings(workload, self.state)
+            for each in members_of(workload):
+                self.members.setdefault((workload.namespace, each.group), []).append(each)
         if manifest["kind"] != "Pod":
             asked = placement.operator_queue(workload) if workload else ""
+            specs = (template["spec"] for _, template in (templates_of(workload) if workload else ()))
+            choosy = tuple(
+                Pod.from_template(each, "", "") for each in specs if each.keys() & {"nodeSelector", "affinity"}
+            )
             ignored = ignored_rules(manifest)
-            self.known[uid_of(manifest)] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored)
+            self.known[uid_of(manifest)] = _Known(title_of(manifest), text_at(owner, "uid"), asked, ignored, choosy)
+
+    def held_back(self, group: Manifest) -> Iterator[Finding]:
+        for each in held_back_members(group, self.members.get((namespace_of(group), name_of(group)), [])):
+            if each.rule not in ignored_rules(group):
+                yield replace(each, subject=title_of(group), path=())
 
     def top_of(self, pod: Manifest) -> _Known:
         top = _Known(title_of(pod), text_at(controller_of(pod), "uid"), "", ignored_rules(pod))
@@ -66,21 +83,27 @@ class _Survey:
         return top
 
 
-def work_findings(reader: Reader, state: LiveState) -> list[Finding]:
-    survey = _Survey(state)
-    groups = {}
+def survey_work(reader: Reader, state: LiveState) -> tuple[LiveState, list[Finding]]:
+    """The state with its pods and PodGroups, and the faults of all work."""
+    survey, groups, written = _Survey(state), [], []
     for group in reader.stream(kinds.POD_GROUP) or ():
-        groups[namespace_of(group), name_of(group)] = queue_of(group)
+        groups.append(Group.of(group))
         survey.note(group)
-    survey.state = replace(state, group_queues=groups)
+        if not controller_of(group) and not groups[-1].started:
+            written.append(group)
+    queues = {(each.namespace, each.name): each.queue for each in groups}
+    survey.state = replace(state, group_queues=queues, groups=groups)
     # A kind that has two versions is one list.
     for kind in {(each.group, each.kind): each for each in KINDS if _is_listed(reader, each)}.values():
         for manifest in reader.stream(kind.api) or ():
             survey.note(manifest)
-    found = list(_pod_findings(reader.stream(kinds.POD, fields=UNFINISHED_PODS) or (), survey))
+    pods = reader.stream(kinds.POD, fields=UNFINISHED_PODS)
+    found = list(_pod_findings(pods or (), survey))
+    survey.findings += (each for group in written for each in survey.held_back(group))
     # The pods of a faulty template would say the same again.
     judged = {finding.subject for finding in survey.findings if RULES[finding.rule] in _PLACEMENT_RULES}
-    return survey.findings + [finding for finding in found if finding.subject not in judged]
+    findings = survey.findings + [finding for finding in found if finding.subject not in judged]
+    return replace(survey.state, pods=None if pods is None else survey.pods), findings
 
 
 def _is_listed(reader: Reader, kind: Kind) -> bool:
@@ -91,7 +114,11 @@ def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding
     state = survey.state
     seen: set[tuple[placement.Placement, bool]] = set()
     for pod in pods:
-        top = survey.top_of(pod)
+        top, brief = survey.top_of(pod), Pod.of(pod, state.group_queues)
+        pinned = _pinned_by_template(brief, top, state)
+        survey.pods.append(brief._replace(pinned_by_owner=True) if pinned else brief)
+        if pinned and pinned.rule not in top.ignored:
+            yield pinned
         placed = placement.placement_of(pod, top.title, top.asked, survey.state.group_queues)
         unnoticed = placement.is_unnoticed(pod, state, NOTICE_TIME)
         finding = None
@@ -107,3 +134,15 @@ def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding
             survey.note(pod)
         elif finding.rule not in top.ignored:
             yield finding
+
+
+def _pinned_by_template(pod: Pod, top: _Known, state: LiveState) -> Finding | None:
+    """Deleting such a pod does not help, as the next would be the same."""
+    scheduler = None if pod.node else state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE)
+    if not scheduler or not is_pinned_elsewhere(pod, scheduler):
+        return None
+    if not any(is_pinned_elsewhere(each, scheduler) for each in top.templates):
+        return None
+    message = f'its pods ask for other nodes than the pool of "{scheduler.scheduler_name}" ({scheduler.pool_text})'
+    hint = "change their selector or affinity, or send them to the scheduler that has those nodes"
+    return Rule.NO_MATCHING_NODE.about(top.title, message, Remedy(hint))

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
@@ -52,13 +53,21 @@ class Holder:
     def used(self) -> Amounts:
         return total(pod.needs for pod in self.bound if not pod.leaving)
 
-    @property
+    @cached_property
     def never_ends(self) -> bool:
-        return any(pod.controller in _KEEP_PODS_RUNNING and not pod.leaving for pod in self.pods)
+        """A RayJob deletes its pods, which would not end by themselves."""
+        pods = [pod for pod in self.pods if not pod.leaving]
+        all_endless = bool(pods) and all(pod.endless for pod in pods) and not str(self).startswith("RayJob ")
+        return all_endless or any(pod.controller in _KEEP_PODS_RUNNING for pod in pods)
+
+    @property
+    def is_broken(self) -> bool:
+        return any(pod.broken and not pod.leaving for pod in self.bound)
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [*(("node", pod.node, pod.needs) for pod in self.bound), *self._queue_entries()]
+        on_nodes: list[Entry] = [("node", pod.node, pod.needs) for pod in self.bound]
+        return on_nodes + [each for each in self._queue_entries() if any(each[2].values())]
 
     def _queue_entries(self) -> Iterator[Entry]:
         if not (group := self.group):
@@ -66,10 +75,11 @@ class Holder:
         yield "used", group.queue, self.used
         yield "elastic", group.queue, excess(self.used, group.needs)
         yield "waiting", group.queue, total(pod.needs for pod in self.pending)
-        lacking = excess(group.needs, self.used)
+        needs = excess(group.needs, total(pod.needs for pod in self.pending if pod.gated))
+        lacking = excess(needs, self.used)
         if group.phase == "Inqueue" or (group.phase == "Running" and len(self.bound) >= group.minimum):
             yield "promised", group.queue, lacking
-            yield "backlog", group.queue, lacking if group.started else group.needs
+            yield "backlog", group.queue, lacking if group.started else needs
 
 
 def holders_of(pods: Iterable[Pod], groups: Iterable[Group]) -> dict[str, Holder]:
@@ -83,11 +93,12 @@ def holders_of(pods: Iterable[Pod], groups: Iterable[Group]) -> dict[str, Holder
     return {each.title: each for each in holders if each.pods or (each.group and not each.group.started)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ledger:
     """The sums of some holders' entries, by account and then by node or queue."""
 
     accounts: dict[Account, dict[str, Amounts]]
+    _sums: dict[tuple[Account, frozenset[str], str], Decimal] = field(default_factory=dict)
 
     @classmethod
     def of(cls, holders: Iterable[Holder]) -> "Ledger":
@@ -96,9 +107,17 @@ class Ledger:
     def __getitem__(self, account: Account) -> dict[str, Amounts]:
         return self.accounts.get(account, {})
 
+    def sum(self, account: Account, names: frozenset[str], resource: str) -> Decimal:
+        if (key := (account, names, resource)) not in self._sums:
+            held = self[account]
+            self._sums[key] = sum((held[name].get(resource, ZERO) for name in names if name in held), ZERO)
+        return self._sums[key]
+
     def plus(self, holders: Iterable[Holder], sign: int = 1) -> "Ledger":
+        if not (entries := [entry for each in holders for entry in each.entries]):
+            return self
         accounts = defaultdict(dict, {account: dict(sums) for account, sums in self.accounts.items()})
-        for account, name, amounts in (entry for each in holders for entry in each.entries):
+        for account, name, amounts in entries:
             before = accounts[account].get(name, {})
             accounts[account][name] = before | {key: before.get(key, ZERO) + sign * n for key, n in amounts.items()}
         return Ledger(accounts)

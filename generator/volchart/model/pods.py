@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
+from volchart.model.containers import stuck_containers
 from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.labels import QUEUE_ANNOTATION
 from volchart.model.nodes import node_selector_terms, rule_holds
@@ -27,6 +28,10 @@ class Pod(NamedTuple):
     constraints: dict[str, Any]  # the fields of its spec that rule nodes out, kept only while it waits
     created: str = ""  # in RFC 3339 and UTC, so it sorts as text
     leaving: bool = False  # Volcano stops counting a pod against its queue once it is being deleted
+    endless: bool = False  # whether its containers are started again whenever they end
+    broken: bool = False  # whether one of its containers cannot start
+    gated: bool = False  # Volcano keeps no quota for a pod that a scheduling gate holds
+    pinned_by_owner: bool = False  # whether its workload's own template rules out its scheduler's pool
 
     @classmethod
     def of(cls, pod: Manifest, group_queues: Mapping[tuple[str, str], str]) -> "Pod":
@@ -45,6 +50,9 @@ class Pod(NamedTuple):
             {} if node else {key: spec[key] for key in _CONSTRAINTS if key in spec},
             pod["metadata"].get("creationTimestamp", ""),
             "deletionTimestamp" in pod["metadata"],
+            spec.get("restartPolicy") == "Always" and "activeDeadlineSeconds" not in spec,
+            any(stuck_containers(pod)),
+            any("volcano.sh/" not in text_at(gate, "name") for gate in list_at(spec, "schedulingGates")),
         )
 
     @classmethod

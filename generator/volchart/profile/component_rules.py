@@ -10,10 +10,10 @@ from semver import Version
 from volchart.catalog.agents import host_mounts
 from volchart.catalog.flags import MANAGED_FLAGS, Program, flag_name, flags
 from volchart.catalog.versions import MANIFEST_SHA256, may_have_more
+from volchart.checks.amounts import doubtful_units
 from volchart.checks.config_names import lacks
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, closest, error, suggest
-from volchart.files.reading import MIB
 from volchart.model.resources import amount
 from volchart.profile.agent import Agent
 from volchart.profile.fields import shown
@@ -35,9 +35,6 @@ _CHART_VOLUMES = {
     "view-config",
 }
 _CHART_MOUNTS = {"/tmp", "/volcano.scheduler", "/etc/volcano/admission", "/etc/volcano/tls", "/etc/kube-scheduler"}
-_IN_BYTES = ("memory", "ephemeral-storage")
-_DEVICES = ("/gpu", "gpu-number", "pods")
-_LARGE_UNITS = ("i", "M", "G", "T")
 _CHART_ENV = {"KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME"}
 
 
@@ -45,19 +42,6 @@ def reserved_labels(labels: dict[str, str], at: KeyPath) -> Iterator[Finding]:
     for key in labels:
         if key in _CHART_LABELS or key.startswith("volchart.io/"):
             yield error((*at, key), f"the chart sets the label {shown(key)} itself", "use another key")
-
-
-def doubtful_units(amounts: dict[str, str], at: KeyPath) -> Iterator[Finding]:
-    """Amounts that are valid, and far too small or too large to be meant."""
-    for name, written in amounts.items():
-        size, number = amount(written or 0), re.sub(r"[^\d.].*", "", str(written))
-        if (name in _IN_BYTES or name.startswith("hugepages-")) and 0 < size < MIB:
-            hint = f'did you mean "{number}{"Mi" if amount(number or 0) >= 1 else "Gi"}"?'
-            yield Rule.DOUBTFUL_AMOUNT.at((*at, name), f"{shown(written)} is less than one mebibyte", hint)
-        elif (name == "cpu" or name.endswith(_DEVICES)) and size and str(written).endswith(_LARGE_UNITS):
-            meant = f"{number}m" if name == "cpu" and str(written).endswith(("M", "Mi")) else number
-            message = f"{shown(written)} has a unit for bytes, so it means {size:,.0f} of {name}"
-            yield Rule.DOUBTFUL_AMOUNT.at((*at, name), message, f'did you mean "{meant}"?')
 
 
 def check_defaults(profile: Profile) -> Iterator[Finding]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from volchart.catalog.versions import SINCE_1_14
+from volchart.checks.amounts import doubtful_amounts
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
 from volchart.model.labels import STATE_ANNOTATION
 from volchart.model.queues import DEFAULT_QUEUE, ROOT_QUEUE
-from volchart.model.resources import amount
 from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions, plugins_of
-from volchart.profile.component_rules import doubtful_units, reserved_labels
+from volchart.profile.component_rules import reserved_labels
 from volchart.profile.model import Profile
 from volchart.profile.queues import Queue, ancestors
 from volchart.profile.scheduler_config import scheduler_config
@@ -26,7 +26,8 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
         yield from _identity(queue, primary, where)
         if queue.dequeue_strategy and not SINCE_1_14.has(version):
             yield error((*where, "dequeueStrategy"), f"Volcano {version} has no `dequeueStrategy`", "it needs 1.14")
-        yield from _doubtful_amounts(queue, where)
+        spec = {"capability": queue.capability, "deserved": queue.deserved, "guarantee": {"resource": queue.guaranteed}}
+        yield from doubtful_amounts(spec, where)
         yield from _idle_settings(queue, scheduler, plugins, where)
         if queue.namespaces and profile.ownership_of(scheduler).enforce == "none":
             yield Rule.NOT_ENFORCED.at(
@@ -65,16 +66,6 @@ def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
     for key in queue.annotations:
         if key.startswith(_CHART_ANNOTATIONS):
             yield error((*at, "annotations", key), f'the chart manages the annotation "{key}"', "remove it")
-
-
-def _doubtful_amounts(queue: Queue, at: KeyPath) -> Iterator[Finding]:
-    yield from doubtful_units(queue.capability, (*at, "capability"))
-    yield from doubtful_units(queue.deserved, (*at, "deserved"))
-    yield from doubtful_units(queue.guaranteed, (*at, "guarantee", "resource"))
-    for resource in ("cpu", "memory"):
-        if amount(queue.capability.get(resource, 1)) == 0:
-            message, hint = f"Volcano reads 0 {resource} as no limit", "to shut the queue, write `cpu: 1m`"
-            yield Rule.DOUBTFUL_AMOUNT.at((*at, "capability", resource), message, hint)
 
 
 def _idle_settings(

@@ -1,12 +1,13 @@
 """A workload of any kind, reduced to what decides where its pods go."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from volchart.errors import KeyPath
 from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.fields import text_at
+from volchart.model.fields import map_at, text_at
 from volchart.model.objects import list_annotation, namespace_of
 from volchart.model.resources import Amounts
 
@@ -65,6 +66,14 @@ class Workload:
     @property
     def namespace(self) -> str:
         return namespace_of(self.manifest)
+
+
+def templates_of(workload: Workload) -> Iterator[tuple[PodRole, Manifest]]:
+    """The roles that have a whole pod template, each with a pod as that would make it."""
+    for role in workload.roles:
+        template = map_at(workload.manifest, *role.metadata[:-1])
+        if "containers" in map_at(template, "spec"):
+            yield role, {"metadata": map_at(template, "metadata") | {"name": ""}, "spec": template["spec"]}
 
 
 def group_of(manifest: Manifest) -> str:
