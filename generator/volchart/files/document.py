@@ -21,6 +21,7 @@ _PLAIN_WORDS = {
     "float": r"[-+]?([0-9][0-9_]*(\.[0-9_]*)?([eE][-+]?[0-9]+)?|\.[0-9_]+([eE][-+][0-9]+)?)",
 }
 _RESOLVERS = {None: [(TAG + kind, re.compile(f"({words})$")) for kind, words in _PLAIN_WORDS.items()]}
+_HELM_TRUE, _HELM_FALSE = "y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE", "n|N|no|No|NO|off|Off|OFF|false|False|FALSE"
 # An escape such as "\e" gets past the parser, and then breaks Helm's.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 
@@ -61,6 +62,15 @@ def parse_document(data: bytes, file: str) -> LocatedMap:
     if not isinstance(document := roots[0].value, LocatedMap):
         raise refusal(file, line_of(roots[0]), "must hold keys and values, as in `name: prod`")
     return document
+
+
+def parse_helm_values(data: bytes, file: str) -> list[LocatedMap]:
+    """Each document of a values file, of which there may be none. To Helm, `yes` and `off` are booleans."""
+    roots = [root for root in _HelmLoader(data, file).roots() if root.tag != NULL]
+    for root in roots:
+        if not isinstance(root.value, LocatedMap):
+            raise refusal(file, line_of(root), "must hold keys and values, as in `custom: {scheduler_replicas: 2}`")
+    return [root.value for root in roots]
 
 
 def typed(data: Any) -> Any:
@@ -119,7 +129,7 @@ class _DocumentLoader(Loader):
         if kind not in ("bool", "int", "float"):
             return text
         scalar = Unquoted(text)
-        scalar.value = text.lower() == "true" if kind == "bool" else _number(text, kind)
+        scalar.value = text in _HELM_TRUE.split("|") if kind == "bool" else _number(text, kind)
         return scalar
 
     def _text(self, node: yaml.Node) -> str:
@@ -129,6 +139,12 @@ class _DocumentLoader(Loader):
         if control := _CONTROL.search(node.value):
             raise refusal(self.file, line_of(node), f"has the control character U+{ord(control[0]):04X}", "remove it")
         return str(node.value)
+
+
+class _HelmLoader(_DocumentLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012 (PyYAML's own attribute)
+        None: [(TAG + "bool", re.compile(f"({_HELM_TRUE}|{_HELM_FALSE})$")), *_RESOLVERS[None]]
+    }
 
 
 def _number(text: str, kind: str) -> int | float | str:

@@ -45,10 +45,35 @@ class _OutputLoader(_ManifestLoader):
 def dump_yaml(data: object) -> str:
     """Block YAML in the order given, in which every string reads back as that string under YAML 1.1 and 1.2."""
     # yaml.dump takes seven times as long on the CRDs, which brings a render to the edge of its limit on speed.
-    events: list[yaml.Event] = [yaml.StreamStartEvent(), yaml.DocumentStartEvent()]
+    events: list[yaml.Event] = []
     _add_events(data, events)
-    events += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
-    text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True, width=2**30)
+    return _emitted(events)
+
+
+def dump_compact_yaml(data: object, width: int = 80) -> str:
+    """The same for people to read: below the second level, a list or map that fits in `width` stays on one line."""
+    events: list[yaml.Event] = []
+    _add_events(data, events)
+    starts = []
+    for index, event in enumerate(events):
+        if isinstance(event, yaml.CollectionStartEvent):
+            starts.append((index, event))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            first, start = starts.pop()
+            length = sum(len(getattr(each, "value", "")) + 2 for each in events[first : min(index, first + width)])
+            start.flow_style = len(starts) > 1 and length <= width
+    return _emitted(events)
+
+
+def _emitted(events: list[yaml.Event]) -> str:
+    whole = [
+        yaml.StreamStartEvent(),
+        yaml.DocumentStartEvent(),
+        *events,
+        yaml.DocumentEndEvent(),
+        yaml.StreamEndEvent(),
+    ]
+    text: str = yaml.emit(whole, Dumper=yaml.CSafeDumper, allow_unicode=True, width=2**30)
     return text
 
 

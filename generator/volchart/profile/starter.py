@@ -4,6 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -30,17 +31,33 @@ def write_starter(template: str, name: str, path: Path) -> Profile:
     """Copies a bundled profile to `path`, with the schema beside it. Replaces neither."""
     if template not in bundled_names():
         raise VolchartError(f"there is no bundled profile {shown(template)}", suggest(template, bundled_names()))
+    check_target(name, path)
+    body = re.sub(r"(?m)^name: \S+", dump_yaml({"name": name}).strip(), with_fair_shares(bundled_text(template)))
+    text = with_schema_line(body)
+    profile = parse_profile(text, path).profile
+    write_with_schema(path, text)
+    return profile
+
+
+def check_target(name: str, path: Path) -> None:
     if os.path.lexists(path):
         raise VolchartError(f"{path} exists already", "move it away, or name another file with --out")
+    checked_option("--name", ProfileName, name)
+
+
+def checked_option(option: str, kind: Any, text: str) -> str:
     try:
-        TypeAdapter(ProfileName).validate_python(name)
+        return str(TypeAdapter(kind).validate_python(text))
     except ValidationError as failure:
         wording = failure.errors()[0]["ctx"]
-        raise VolchartError(f"--name: {wording['message']}", wording["hint"]) from None
-    body = re.sub(r"(?m)^name: \S+", dump_yaml({"name": name}).strip(), with_fair_shares(bundled_text(template)))
-    text = f"# yaml-language-server: $schema={SCHEMA_FILE}\n{body}"
-    profile = parse_profile(text, path).profile
+        raise VolchartError(f"{option}: {wording['message']}", wording["hint"]) from None
+
+
+def with_schema_line(text: str) -> str:
+    return f"# yaml-language-server: $schema={SCHEMA_FILE}\n{text}"
+
+
+def write_with_schema(path: Path, text: str) -> None:
     if not (schema := path.with_name(SCHEMA_FILE)).exists():
         write_file(schema, json.dumps(profile_schema(), indent=2) + "\n")
     write_file(path, text)
-    return profile

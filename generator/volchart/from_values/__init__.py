@@ -1,0 +1,1 @@
+"""A profile from values files of Volcano's own Helm chart, with no cluster."""

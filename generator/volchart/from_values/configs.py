@@ -1,0 +1,61 @@
+"""The config files that values hold or name."""
+
+from pathlib import Path
+from typing import Any
+
+from volchart.errors import InputError
+from volchart.files.manifests import load_yaml
+from volchart.files.reading import read_bytes
+from volchart.from_values.keys import KEYS
+from volchart.from_values.values import MAX_VALUES_BYTES, Sourced, Values
+
+Config = dict[str, Any]
+
+UPSTREAM_SCHEDULER_CONFIG: Config = {
+    "actions": "enqueue, allocate, backfill",
+    "tiers": [
+        {"plugins": ["priority", {"name": "gang", "enablePreemptable": False}, "conformance"]},
+        {
+            "plugins": [
+                *("overcommit", {"name": "drf", "enablePreemptable": False}),
+                *("predicates", "proportion", "nodeorder", "binpack"),
+            ]
+        },
+    ],
+}
+
+
+def inline_config(values: Values, name: str) -> Sourced:
+    written = values[name]
+    return Sourced(written if isinstance(written, dict) else _parsed(values, name, written or ""), name)
+
+
+def program_config(values: Values, program: str, stock: Config) -> Sourced:
+    """Its override, else the file that is named. That is in the chart, so it is found beside the chart's values."""
+    override, name = f"{program}_config_override", f"{program}_config_file"
+    if values[override]:
+        return inline_config(values, override)
+    relative = values.needed(name)
+    file = Path(values.where(name).file).parent / relative
+    if not values.is_written(name) or (relative == KEYS[name].default and not file.is_file()):
+        return Sourced(stock, name)
+    try:
+        return Sourced(_parsed(values, name, read_bytes(file, MAX_VALUES_BYTES)), name)
+    except InputError as failure:
+        hint = f"copy it there from your chart, or put its text in `custom.{override}`"
+        values.refuse(name, f"names {file}, which {failure.problems[0].message}", hint)
+        return Sourced(stock, name)
+
+
+def _parsed(values: Values, name: str, text: str | bytes) -> Config:
+    """As Volcano reads it: the first document, in YAML 1.1."""
+    try:
+        config = next(iter(load_yaml(text, name)), None) or {}
+    except InputError as failure:
+        problem = failure.problems[0]
+        values.refuse(name, f"line {problem.location.line} of this config {problem.message}", problem.hint)
+        return {}
+    if not isinstance(config, dict):
+        values.refuse(name, "this config does not hold keys and values")
+        return {}
+    return config
