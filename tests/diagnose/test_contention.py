@@ -85,13 +85,13 @@ def test_a_full_queue_on_full_nodes_needs_the_end_of_both():
 @pytest.mark.parametrize(
     ("others", "rule", "hint"),
     [
-        ([work("orphan", "a", 4, (), "Inqueue")], "held-quota", "mend or delete PodGroup default/orphan"),
-        ([work("lost", "a", 4, phase="Inqueue", **NOWHERE)], "held-quota", "mend or delete PodGroup default/lost"),
+        ([work("orphan", "a", 4, (), "Inqueue")], "held-quota", "fix or delete PodGroup default/orphan"),
+        ([work("lost", "a", 4, phase="Inqueue", **NOWHERE)], "held-quota", "fix or delete PodGroup default/lost"),
         ([work("web", "a", 4, ["x"], about=SERVICE)], "queue-full", "scale down PodGroup default/web"),
         (
             [work("first", "a", 4, ["x"]), work("lost", "a", 4, phase="Pending", **NOWHERE)],
             "held-quota",
-            "mend or delete PodGroup default/lost (the end of PodGroup default/first is needed too)",
+            "fix or delete PodGroup default/lost (the end of PodGroup default/first is needed too)",
         ),
     ],
     ids=["no pods", "never starts", "never ends", "would take the room"],
@@ -165,7 +165,7 @@ RAY = {"ownerReferences": [SERVICE["ownerReferences"][0] | {"apiVersion": "ray.i
         (work("first", "a", 4, ["x"], restartPolicy="Always"), "delete PodGroup default/first (`restartPolicy"),
         (work("first", "a", 4, ["x"], restartPolicy="Always", about=RAY), "scale down PodGroup default/first"),
         (work("first", "a", 4, ["x"], restartPolicy="Always", activeDeadlineSeconds=9), "wait for"),
-        (with_pods(work("first", "a", 4, ["x"]), status=NO_IMAGE), "mend or delete PodGroup default/first"),
+        (with_pods(work("first", "a", 4, ["x"]), status=NO_IMAGE), "fix or delete PodGroup default/first"),
     ],
     ids=["a bare pod", "an operator's service", "a deadline", "no image"],
 )
@@ -184,7 +184,7 @@ def test_hopeless_work_is_found_at_the_end_of_a_long_backlog():
     backlog = [work(f"next{n}", "a", 4, phase="Pending") for n in range(40)]
     lost = work("lost", "a", 4, phase="Pending", **NOWHERE)
     cause = cause_of(waiting(), work("first", "a", 4, ["x"]), *backlog, lost, a=CAPPED)
-    assert "mend or delete" in cause.hint
+    assert "fix or delete" in cause.hint
     assert "lost" in named(cause)
 
 
@@ -207,7 +207,7 @@ def test_gated_pods_hold_no_quota():
 @pytest.mark.parametrize(
     ("subject", "plugin", "doubt"),
     [
-        (work("it", "a", 1, (), "Pending"), "drf", "the pods that it has yet to make"),
+        (work("it", "a", 1, (), "Pending"), "drf", "the pods that it has not created yet"),
         (waiting(), "our-own", "`our-own`"),
         (waiting(), {"name": "resource-strategy-fit", "arguments": {"proportional": {"enable": True}}}, "`resource-"),
     ],

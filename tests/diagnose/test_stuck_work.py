@@ -158,7 +158,7 @@ def test_pods_that_the_api_server_refuses(ward):
     ward.nodes()
     ward.submit(gang(serviceAccountName="absent"), deployment(template("volcano", serviceAccountName="absent")))
     for workload in ("vcjob/work", "deploy/work"):
-        ward.stuck(workload, "pods-not-created", '"absent" not found', advice="mend what the refusal names")
+        ward.stuck(workload, "pods-not-created", '"absent" not found', advice="fix the cause in that message")
     ward.submit({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "absent"}})
     ward.runs("vcjob/work")
     ward.runs("deploy/work")
@@ -311,7 +311,7 @@ def test_a_node_that_the_pod_may_not_use(ward, fault, words, mend):
     ward.cluster.patch("Node", "a", fault)
     ward.stack.wait_cycles(ward.stack.only_replica("volcano"), 3)
     ward.submit(single(nodeSelector={"disk": "ssd"}))
-    ward.stuck("pod/work", "no-matching-node", words, advice="mend the nodes")
+    ward.stuck("pod/work", "no-matching-node", words, advice="fix the nodes")
     ward.cluster.patch("Node", "a", mend)
     ward.runs("pod/work")
 
@@ -543,7 +543,7 @@ def test_a_job_that_can_never_start_holds_the_quota(ward):
     ward.submit(gang("small", "lost", replicas=3, nodeSelector={"disk": "tape"}))
     let_in(ward, 1)
     ward.submit(gang("small"))
-    ward.stuck("vcjob/work", "held-quota", "does not start", advice="mend or delete Job default/lost")
+    ward.stuck("vcjob/work", "held-quota", "does not start", advice="fix or delete Job default/lost")
     ward.cluster.delete("vcjob", "lost")
     ward.runs("vcjob/work")
 

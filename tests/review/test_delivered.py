@@ -257,7 +257,7 @@ def test_a_release_of_a_shared_chart_is_compared_by_its_objects(fresh_cluster, t
     assert all(each["version"].startswith("1.15.1-c") for each in status["releases"])
     assert "spark-scheduler: it differs from the profile in Queue etl" in site.run("status", changed).err
     without_helm = site.volchart("status", "prod.yaml", env={"PATH": str(tmp_path)})
-    assert "it takes Helm to tell whether it is behind" in without_helm.err
+    assert "Helm is needed to check whether it is behind" in without_helm.err
 
 
 @pytest.mark.parametrize("major", [3, 4])

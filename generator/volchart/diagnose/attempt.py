@@ -1,4 +1,4 @@
-"""One attempt to start a gang, as Volcano makes it: into the queue, within the queue's limits, and onto nodes."""
+"""Simulates Volcano's attempt to start a gang: enqueue it, check the queue's limits, and find nodes for its pods."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -22,27 +22,27 @@ from volchart.wording import quoted
 
 _OVERCOMMIT_FACTOR = Decimal("1.2")
 _MOST_KEPT = 16
-MOST_PODS = 100_000  # of one gang, where only a number says how many there will be
+MOST_PODS = 100_000  # the most pods that are simulated for a gang whose pods do not exist yet
 
 
 @dataclass(frozen=True)
 class Attempt:
     holder: Holder
     pods: list[Pod]  # the fewest that must start together
-    unmade: Amounts = field(default_factory=dict)  # the requests of pods that it makes once it is let in
-    domains: Sequence[frozenset[str]] | None = None  # sets of nodes, of which it must fit into one
+    unmade: Amounts = field(default_factory=dict)  # the requests of pods that are created after the enqueue
+    domains: Sequence[frozenset[str]] | None = None  # the gang must fit within one of these sets of nodes
 
     @property
-    def at_the_door(self) -> bool:
+    def awaits_enqueue(self) -> bool:
         return bool(self.holder.group and not self.holder.group.admitted)
 
-    def let_in(self) -> "Attempt":
+    def enqueued(self) -> "Attempt":
         assert self.holder.group
         return replace(self, holder=Holder(self.holder.group._replace(phase="Inqueue"), self.holder.pods))
 
 
 class Shortage(NamedTuple):
-    """A limit that a gang would pass."""
+    """A limit that a gang would exceed."""
 
     gate: Literal["quota", "share", "overcommit"]
     limit: Limit
@@ -56,10 +56,13 @@ Obstacle = Shortage | Misfit
 
 @dataclass(frozen=True)
 class Session:
-    """One scheduler's view of the cluster. What other work holds is given to each question, so that it can vary."""
+    """One scheduler's view of the cluster.
+
+    The methods take the resources in use as a `Ledger`, so that callers can simulate the end of other work.
+    """
 
     state: LiveState
-    scheduler: Scheduler | None  # None for Kubernetes' own
+    scheduler: Scheduler | None  # None for default-scheduler
     pool: list[Node]
     _usable: dict[tuple[str, NodeGroups | None], list[Node]] = field(default_factory=dict)
     _shares: dict[tuple[Ledger, str, str, Decimal], dict[str, Decimal]] = field(default_factory=dict)
@@ -76,7 +79,7 @@ class Session:
 
     @cached_property
     def quota_plugins(self) -> list[str]:
-        """Those that have a say in whether a pod gets a node."""
+        """The quota plugins that can stop a pod from getting a node."""
         plugins = self.scheduler.plugins if self.scheduler else {}
         return [name for name in QUOTA_PLUGINS if name in plugins and is_on(plugins[name], "enabledAllocatable")]
 
@@ -98,31 +101,31 @@ class Session:
         queues = self.state.queues
         return node_groups_of(queues[queue], queues, self.scheduler) if self.scheduler and queue in queues else None
 
-    def sort_of(self, attempt: Attempt) -> Hashable:
-        """Equal for gangs that fit on the same nodes."""
+    def shape_of(self, attempt: Attempt) -> Hashable:
+        """A key that is equal for gangs that fit on the same nodes."""
         shapes = frozenset(Counter(pod.shape for pod in attempt.pods).items())
         return shapes, self._node_groups(attempt.holder.queue)
 
     def able(self, attempts: Iterable[Attempt], ledger: Ledger) -> Iterator[Attempt]:
-        """Those that could start, each by itself. Looking through the nodes takes long, so it is done once a sort."""
+        """The attempts that could each start alone. The slow search for nodes runs once for each shape of gang."""
         fits: dict[Hashable, bool] = {}
         for each in attempts:
-            if (sort := self.sort_of(each)) not in fits:
-                fits[sort] = not self.on_the_nodes(each, ledger)
-            if fits[sort] and not (self.at_the_door(each, ledger) or self._in_the_queue(each, ledger)):
+            if (sort := self.shape_of(each)) not in fits:
+                fits[sort] = not self.node_misfit(each, ledger)
+            if fits[sort] and not (self.enqueue_shortage(each, ledger) or self._queue_shortage(each, ledger)):
                 yield each
 
-    def obstacle(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Obstacle | None:
+    def obstacle(self, attempt: Attempt, ledger: Ledger, *, worst_case: bool = False) -> Obstacle | None:
         return (
-            self.at_the_door(attempt, ledger)
-            or self._in_the_queue(attempt, ledger)
-            or self.on_the_nodes(attempt, ledger, unlucky=unlucky)
+            self.enqueue_shortage(attempt, ledger)
+            or self._queue_shortage(attempt, ledger)
+            or self.node_misfit(attempt, ledger, worst_case=worst_case)
         )
 
-    def at_the_door(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
-        """A PodGroup is let into its queue by what it declares."""
+    def enqueue_shortage(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
+        """The limit that stops the enqueue. This step counts the PodGroup's `minResources`."""
         group, limits = attempt.holder.group, self.limits
-        if not (group and limits and attempt.at_the_door):
+        if not (group and limits and attempt.awaits_enqueue):
             return None
         for resource, need in counted_needs(group.needs):
             for name in limits.line(group.queue) if set(self.gates) & set(QUOTA_PLUGINS) else ():
@@ -145,8 +148,11 @@ class Session:
                 return Shortage("overcommit", limit, need, used, backlog)
         return None
 
-    def _in_the_queue(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
-        """Pods get nodes by what they request, and what is only promised to others does not hold them up."""
+    def _queue_shortage(self, attempt: Attempt, ledger: Ledger) -> Shortage | None:
+        """The queue limit that stops the allocation.
+
+        This step counts the pods' requests, and ignores quota that is reserved for other enqueued PodGroups.
+        """
         queue, limits = attempt.holder.queue, self.limits
         if not (limits and self.quota_plugins and queue in limits.queues):
             return None
@@ -170,10 +176,10 @@ class Session:
         if (key := (ledger, resource, "" if is_booked else queue, unmade)) not in self._shares:
             if len(self._shares) == _MOST_KEPT:
                 self._shares.clear()
-            self._shares[key] = self._dealt({queue: unmade}, ledger, resource)
+            self._shares[key] = self._shares_by_weight({queue: unmade}, ledger, resource)
         return self._shares[key]
 
-    def _dealt(self, demands: dict[str, Decimal], ledger: Ledger, resource: str) -> dict[str, Decimal]:
+    def _shares_by_weight(self, demands: dict[str, Decimal], ledger: Ledger, resource: str) -> dict[str, Decimal]:
         assert self.limits
         for account in ("used", "waiting"):
             for queue, amounts in ledger[account].items():
@@ -186,12 +192,12 @@ class Session:
         return not self.scheduler or server not in self.state.by_name or server == self.scheduler.scheduler_name
 
     def schedules(self, holder: Holder) -> bool:
-        """For work that has pods."""
+        """Whether this scheduler schedules the holder's pods. The holder must have at least one."""
         return self.state.scheduler_of(holder.pods[0].scheduler, holder.queue) is self.scheduler
 
-    def on_the_nodes(self, attempt: Attempt, ledger: Ledger, *, unlucky: bool = False) -> Misfit | None:
-        """With `unlucky`, a gang of unlike pods must also fit if the small ones are spread out first."""
-        also_spread = unlucky and len({pod.shape for pod in attempt.pods}) > 1
+    def node_misfit(self, attempt: Attempt, ledger: Ledger, *, worst_case: bool = False) -> Misfit | None:
+        """With `worst_case`, a mixed gang must also fit if its small pods are spread over the nodes first."""
+        also_spread = worst_case and len({pod.shape for pod in attempt.pods}) > 1
 
         def within(domain: frozenset[str] | None) -> Misfit | None:
             def usable(pod: Pod) -> list[Node]:
@@ -208,12 +214,12 @@ class Session:
 
 
 def counted_needs(needs: Amounts) -> list[tuple[str, Decimal]]:
-    """No queue's limit holds for the number of pods."""
+    """The needs that count against a queue's limits. The number of pods does not count."""
     return sorted((name, need) for name, need in needs.items() if name != "pods")
 
 
 def attempt_of(holder: Holder, *, as_gang: bool) -> Attempt:
-    """For other work. Pods that are yet to be made are taken to be alike, and to be allowed on every node."""
+    """The attempt of other work. Pods that do not exist yet are assumed to be identical, and to fit any node."""
     group = holder.group
     missing = max(1, group.minimum - len(holder.bound)) if group and as_gang and not group.started else 1
     if holder.pending or not group:
@@ -228,7 +234,7 @@ def fewest_pods(pods: Iterable[Pod], count: int) -> list[Pod]:
 
 
 def fewest_by_task(tasks: Mapping[str, list[Pod]], floors: Mapping[str, int], count: int) -> list[Pod]:
-    """Each task's own minimum first, and then the smallest of the rest."""
+    """Picks `count` pods: first the minimum of each task, and then the smallest of the remaining pods."""
     ordered = [(fewest_pods(pods, len(pods)), floors.get(task, 0)) for task, pods in tasks.items()]
     needed = [pod for pods, floor in ordered for pod in pods[:floor]]
     return needed + fewest_pods((pod for pods, floor in ordered for pod in pods[floor:]), max(0, count - len(needed)))

@@ -1,4 +1,4 @@
-"""The causes of waiting, in the order in which a pod meets them on its way to a node."""
+"""The reasons why a gang can be pending, in the order in which its pods would run into them."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from volchart.checks.remedies import in_config
 from volchart.checks.rules import RULES, Rule
 from volchart.diagnose import contention, devices, fit, placement, quota, volumes
 from volchart.diagnose.attempt import counted_needs
-from volchart.diagnose.lifecycle import nothing_made, refused_pods, told_of
+from volchart.diagnose.lifecycle import as_cause_of, nothing_made, refused_pods
 from volchart.diagnose.waiting_gang import TASK_ANNOTATION, WaitingGang, task_of
 from volchart.errors import Finding
 from volchart.model.components import DEFAULT_SCHEDULER
@@ -23,15 +23,17 @@ from volchart.workloads.kinds import read_workload
 
 
 def first_cause(gang: WaitingGang) -> Finding:
-    return told_of(gang.subject, next(filter(None, (cause(gang) for cause in _CAUSES))))
+    return as_cause_of(gang.subject, next(filter(None, (cause(gang) for cause in _CAUSES))))
 
 
 def _gated(gang: WaitingGang) -> Finding | None:
-    # Volcano lifts its own gate once the queue has room, so that one is a symptom.
+    # Volcano removes its own gate when the queue has room, so that gate is a symptom and not a cause.
     gates = {gate["name"] for pod in gang.pending for gate in list_at(pod, "spec", "schedulingGates")}
     if foreign := sorted(gate for gate in gates if "volcano.sh/" not in gate):
         message = f"its pods are held by the scheduling gate {listed(foreign)}"
-        return gang.cause(Rule.SUSPENDED, message, "see why whatever set the gate has not removed it")
+        return gang.cause(
+            Rule.SUSPENDED, message, "find the controller that set the gate, and see why it has not removed it"
+        )
     return None
 
 
@@ -67,7 +69,7 @@ def _no_group(gang: WaitingGang) -> Finding | None:
         return gang.cause(Rule.MISSING_PODGROUP, message, f"create it, or remove the annotation {GROUP_ANNOTATION}")
     unserved = unserved_names(gang.state)
     known = next((each for each in unserved if each.subject == f"scheduler {gang.given_name}"), None)
-    message = f'no PodGroup has been made for its pods, and scheduler "{gang.scheduler_name}" starts none without'
+    message = f'no PodGroup has been made for its pods, and scheduler "{gang.scheduler_name}" starts no pod without one'
     hint = (
         f'check that the queue "{gang.queue_name}" exists, is open and takes work from {gang.namespace}, and that a '
         f'controller serves "{gang.scheduler_name}"; `volchart doctor` checks the rest'
@@ -80,7 +82,7 @@ def _short_of_pods(gang: WaitingGang) -> Finding | None:
         return None
     if refused := refused_pods(gang.tree):
         return refused
-    if not gang.pending:  # its controller makes pods only once the PodGroup is let in
+    if not gang.pending:  # the controller creates pods only after the PodGroup is enqueued
         return None
     message = f"its PodGroup {gang.group_name} waits for {gang.minimum} pods, but has only {len(gang.members)}"
     workload = read_workload(gang.tree.top)
@@ -134,7 +136,7 @@ def _unexplained(gang: WaitingGang) -> Finding:
     said = f"the scheduler says: {gang.reports[0][:600]}" if gang.reports else "the scheduler has said nothing"
     message = f'scheduler "{gang.scheduler_name}" has not placed {subject}, and {said}'
     if gang.uses_volcano and gang.reports and gang.pool is None:
-        hint = f'it names no node, so the limit of queue "{gang.queue_name}" is the likely cause; ask an administrator'
+        hint = f'ask an administrator; as no node is named, the limit of queue "{gang.queue_name}" is the likely cause'
         return gang.cause(Rule.UNEXPLAINED, message, hint)
     return gang.cause(Rule.UNEXPLAINED, message, "run `volchart doctor`, and read the scheduler's log")
 
@@ -148,7 +150,7 @@ _CAUSES: tuple[Callable[[WaitingGang], Finding | None], ...] = (
     _short_of_a_task,
     _missing_action,
     _work_in_a_parent,
-    # What can never work comes before what may pass.
+    # Permanent causes come before those that can go away by themselves.
     fit.no_nodes,
     volumes.missing_claim,
     devices.unmet_claim,
@@ -162,10 +164,10 @@ _CAUSES: tuple[Callable[[WaitingGang], Finding | None], ...] = (
     fit.too_few_places,
     volumes.driverless_claim,
     volumes.unbindable_claim,
-    quota.never_let_in,
+    quota.never_within_limits,
     fit.never_fits,
     contention.other_work,
-    # From here on, the figures were missing or showed nothing.
+    # The remaining causes apply if the user may not read the data, or if the simulation found nothing.
     quota.full_by_its_status,
     quota.reported_shortage,
     fit.reported_misfit,

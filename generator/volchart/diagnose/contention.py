@@ -1,4 +1,4 @@
-"""Causes that lie in other work. Only these say "wait", and only for work whose end is found to make room."""
+"""Causes that come from other work. Only these advise waiting, and only for work whose end would make room."""
 
 import shlex
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ def _promised_to(gang: WaitingGang, shortage: Shortage) -> str:
 
 def _stalled_text(holder: Holder) -> str:
     if not (holder.group and holder.group.admitted):
-        return f"{holder} can claim the same quota without being able to start"
+        return f"{holder} competes for the same quota, but cannot start"
     return f"{holder} holds quota and {'does not start' if holder.pods else 'has no pods'}"
 
 
@@ -103,27 +103,27 @@ def _steps(gang: WaitingGang, in_the_way: InTheWay) -> str:
     names = listed("its own running pods" if each.title == own else each for each in ending)
     bare = [each for each in lasting if not any(pod.controller for pod in each.pods)]
     scalable = [each for each in lasting if any(pod.controller for pod in each.pods)]
-    steps = [f"mend or delete {listed(stalled + broken)}"] * bool(stalled or broken)
+    steps = [f"fix or delete {listed(stalled + broken)}"] * bool(stalled or broken)
     steps += [f"scale down {listed(scalable)}"] * bool(scalable)
     steps += [f"delete {listed(bare)} (`restartPolicy: Always` never ends)"] * bool(bare)
     if steps:
         return " and ".join(steps) + (f" (the end of {names} is needed too)" if ending else "")
-    if unknown := listed(_not_worked_out(gang)):
+    if unknown := listed(_not_simulated(gang)):
         doubt = f"it is not known whether {unknown} would then let it start"
         return f"the end of {names} would make that room, but {doubt}; ask for less"
     assert gang.outlook
-    if rivals := listed(gang.outlook.endless_rivals(ending), 3):
-        return f"the end of {names} would make that room, but {rivals} may take it first and keep it; ask for less"
+    if competitors := listed(gang.outlook.endless_competitors(ending), 3):
+        return f"the end of {names} would make that room, but {competitors} may take it first and keep it; ask for less"
     return f"wait for {names} to end"
 
 
-def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
-    """Rules by which the scheduler could still refuse a node that has room."""
+def _not_simulated(gang: WaitingGang) -> Iterator[str]:
+    """The constraints that are not simulated, and for which the scheduler could still refuse a node that has room."""
     specs = [each["spec"] for each in gang.templates]
     spreads = (each for spec in specs for each in list_at(spec, "topologySpreadConstraints"))
     scheduler = gang.scheduler
     for name, applies in {
-        "the pods that it has yet to make": not specs,
+        "the pods that it has not created yet": not specs,
         "its pod affinity": any(
             list_at(spec, "affinity", kind, _REQUIRED) for spec in specs for kind in ("podAffinity", "podAntiAffinity")
         ),
@@ -133,7 +133,7 @@ def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
         "its devices": any(spec.get("resourceClaims") for spec in specs)
         or any(name.startswith(_SHARED_DEVICES) for pod in gang.attempt.pods for name in pod.needs),
         "its subgroups": list_at(gang.group, "spec", "subGroupPolicy"),
-        "its network topology": gang.minds_topology and gang.surroundings.hypernodes is None,
+        "its network topology": gang.has_hard_topology and gang.surroundings.hypernodes is None,
         "the scheduler's shard": scheduler and scheduler.flag("scheduler-sharding-mode") == "hard",
         "the scheduler's config": scheduler and scheduler.volcano and not scheduler.config,
     }.items():
@@ -146,13 +146,13 @@ def _not_worked_out(gang: WaitingGang) -> Iterator[str]:
 
 
 def _is_tied_to_nodes(gang: WaitingGang, claim: str) -> bool:
-    """A volume that many nodes can mount at once is on the network."""
+    """Whether the claim may restrict the choice of nodes. A volume that many nodes can mount is network storage."""
     modes = list_at(map_at(gang.state.storage.claims, claim), "spec", "accessModes")
     return not any(mode.endswith("Many") for mode in modes)
 
 
 def _left_on_other_nodes(gang: WaitingGang, obstacle: Obstacle, plain: Finding) -> Finding | None:
-    """After a move, the pods on the old pool count against the size of the new one."""
+    """After a queue moves to another scheduler, its pods on the old pool count against the size of the new pool."""
     if not (gang.scheduler and isinstance(obstacle, Shortage)):
         return None
     found = outgrown_pool(gang.queue_name, gang.scheduler, gang.state, {obstacle.limit.resource: obstacle.need})

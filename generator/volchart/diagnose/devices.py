@@ -1,4 +1,4 @@
-"""Causes that lie in devices: claims of dynamic resource allocation, and GPUs that Volcano shares out."""
+"""Causes that come from devices: claims of dynamic resource allocation, and GPUs that Volcano shares."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def unmet_claim(gang: WaitingGang) -> Finding | None:
             continue
         if name not in known:
             message = f'its {kind} "{name}" does not exist in the namespace {gang.namespace}'
-            hint = "create it, and then make the pods again, as Volcano may have given them up"
+            hint = "create it, and then make the pods again, because Volcano may have stopped retrying them"
             return gang.cause(
                 Rule.DEVICE_UNAVAILABLE, message, f"{hint}; {suggest(name, known, 'or correct the name')}"
             )
@@ -38,7 +38,7 @@ def unmet_claim(gang: WaitingGang) -> Finding | None:
 
 
 def _faults(gang: WaitingGang, requests: list[Manifest]) -> Iterator[tuple[str, str]]:
-    """Selectors are not evaluated, so every device of a node is taken to be of every class."""
+    """Selectors are not evaluated, so every device is assumed to match every DeviceClass."""
     classes, slices = gang.surroundings.device_classes, gang.surroundings.device_slices
     exact = [each["exactly"] for each in requests if "exactly" in each]
     for name in (each["deviceClassName"] for each in exact):
@@ -46,7 +46,7 @@ def _faults(gang: WaitingGang, requests: list[Manifest]) -> Iterator[tuple[str, 
             yield f'names the DeviceClass "{name}", which does not exist', "install its driver, or correct the name"
     if slices is None or gang.pool is None:
         return
-    devices: Counter[str] = Counter()  # under an empty name, those that are not tied to one node
+    devices: Counter[str] = Counter()  # devices that are not tied to a node have an empty key
     for each in slices.values():
         devices[text_at(each, "spec", "nodeName")] += len(list_at(each, "spec", "devices"))
     most = devices[""] + max((devices[node.name] for node in gang.pool), default=0)
@@ -56,7 +56,7 @@ def _faults(gang: WaitingGang, requests: list[Manifest]) -> Iterator[tuple[str, 
 
 
 def too_few_cards(gang: WaitingGang) -> Finding | None:
-    """A node offers each card as many shares, but a container's number means that many different cards."""
+    """A node advertises many shares of each card, but a container's `vgpu-number` means that many different cards."""
     scheduler = gang.scheduler
     if not (scheduler and scheduler.volcano and gang.pool and shares_cards(gang)):
         return None

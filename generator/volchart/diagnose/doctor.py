@@ -1,4 +1,4 @@
-"""Every check on a live cluster."""
+"""Runs all checks on a live cluster, for `volchart doctor`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

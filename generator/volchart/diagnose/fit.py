@@ -1,4 +1,4 @@
-"""Causes that lie in the nodes, whatever else runs on them: none that a pod may use, none large enough, too few."""
+"""Causes that come from the nodes themselves: no node matches, no node is large enough, or there are too few."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ def no_matching_node(gang: WaitingGang) -> Finding | None:
         reasons = Counter(objection(pod, node, gang.node_groups) for node in gang.pool or ())
         if "" not in reasons:
             why = listed((f"{count} {reason}" for reason, count in reasons.most_common()), 3)
-            hint = "change the pods' selector, affinity or tolerations, or mend the nodes"
+            hint = "change the pods' selector, affinity or tolerations, or fix the nodes"
             return gang.cause(Rule.NO_MATCHING_NODE, f"none of {_nodes(gang)} may take its pods: {why}", hint)
     return None
 
@@ -64,7 +64,7 @@ def pod_too_large(gang: WaitingGang) -> Finding | None:
 
 
 def too_few_places(gang: WaitingGang) -> Finding | None:
-    """For pods that keep apart from each other, by anti-affinity or because they take the same port of their node."""
+    """Finds too few nodes for pods that cannot share one, because of anti-affinity or a `hostPort`."""
     pods, templates = gang.attempt.pods, gang.templates
     if not gang.pool or len({pod.shape for pod in pods}) != 1 or not templates:
         return None
@@ -83,7 +83,7 @@ def too_few_places(gang: WaitingGang) -> Finding | None:
         if None not in values and wanted > len(set(values)):
             places = counted(len(set(values)), "value")
             message = f"{reason} keeps {wanted} pods apart by {label}, which has only {places} on {_nodes(gang)}"
-            return gang.cause(Rule.NO_MATCHING_NODE, message, "run fewer pods, drop that rule, or add nodes")
+            return gang.cause(Rule.NO_MATCHING_NODE, message, "run fewer pods, remove that rule, or add nodes")
     return None
 
 
@@ -93,7 +93,7 @@ def takes_host_port(pod: Manifest) -> bool:
 
 def never_fits(gang: WaitingGang) -> Finding | None:
     outlook = gang.outlook
-    if not outlook or not isinstance(found := outlook.for_good, Misfit):
+    if not outlook or not isinstance(found := outlook.permanent, Misfit):
         return None
     if gang.attempt.domains is not None and not outlook.misfit_anywhere:
         tier = highest_tier(gang.group, gang.surroundings.hypernodes or {})
@@ -127,13 +127,13 @@ def stranded(gang: WaitingGang) -> Finding | None:
 
 
 def _asks_for_other_nodes(gang: WaitingGang, scheduler: Scheduler) -> bool:
-    """Whether the workload's own template rules out the pool, so that new pods would fare no better."""
+    """Whether the workload's own template excludes the pool, in which case new pods would be pending too."""
     written = gang.written_templates if gang.tree.top["kind"] != "Pod" else []
     return any(is_pinned_elsewhere(Pod.from_template(each["spec"], "", ""), scheduler) for each in written)
 
 
 def reported_misfit(gang: WaitingGang) -> Finding | None:
-    """For want of the nodes, or for a rule that is not worked out here, the scheduler's own verdict on them."""
+    """Quotes the scheduler's message about the nodes, for when they cannot be read or a constraint is not simulated."""
     verdict = next((line for line in gang.reports if re.search(r"0/\d+ nodes are (un)?available", line)), "")
     if not verdict or not gang.pending:
         return None
@@ -143,11 +143,11 @@ def reported_misfit(gang: WaitingGang) -> Finding | None:
         return gang.cause(Rule.NODES_FULL, message, hint)
     if "PersistentVolumeClaim" in verdict or "volume" in verdict:
         return gang.cause(Rule.VOLUME_NOT_READY, message, "see `kubectl describe pvc` for the pods' claims")
-    return gang.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or mend the nodes")
+    return gang.cause(Rule.NO_MATCHING_NODE, message, "change what the pods require of a node, or fix the nodes")
 
 
 def _shapes(gang: WaitingGang) -> list[Pod]:
-    """One of each sort of the pods that must start next. A large job's pods differ only in name."""
+    """One pod of each shape among those that must start next. The pods of a large job differ only in name."""
     return list({pod.shape: pod for pod in gang.attempt.pods}.values())[:_MOST_SHAPES] if gang.pool else []
 
 

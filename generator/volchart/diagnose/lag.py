@@ -1,4 +1,4 @@
-"""Whether a cluster runs the charts that the profile's lock names."""
+"""Checks whether a cluster runs the chart versions in the profile's lock file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,12 +27,12 @@ from volchart.wording import listed
 
 @dataclass(frozen=True)
 class Lag:
-    behind: dict[str, str] = field(default_factory=dict)  # by release, in what
+    behind: dict[str, str] = field(default_factory=dict)  # how each outdated release differs
     notes: list[str] = field(default_factory=list)
 
 
 def find_lag(kube: Kube, stack: Stack) -> Lag:
-    """A release that is not installed at all is missing, which is not the same as behind."""
+    """Finds outdated releases. A release that is not installed counts as missing, and is not reported here."""
     locked, lag = locked_versions(stack.loaded.path), Lag()
     by_kind = readable(kube, stack.profile.name, TELLING_KINDS, metadata_only=True)
     live = {ref: each for found in by_kind.values() for ref, each in found.items()}
@@ -46,7 +46,7 @@ def find_lag(kube: Kube, stack: Stack) -> Lag:
 
 
 def lag_findings(kube: Kube, loaded: LoadedProfile) -> tuple[list[Finding], list[str]]:
-    """With the notes. `doctor` also takes a profile that could not be rendered."""
+    """The findings and the notes for `doctor`, which also accepts a profile that cannot be rendered."""
     try:
         lag = find_lag(kube, build_stack(loaded))
     except InputError as failure:
@@ -60,21 +60,21 @@ def _compare_versions(kube: Kube, release: Release, objects: Sequence[Manifest],
     if running and running > locked:
         message = f"{release.name} runs chart version {running}, which is ahead of {locked} in the lock"
         lag.notes.append(f"{message}; your checkout may be out of date")
-    # `apply` makes no revision for a version alone, so its labels can stay behind for good.
+    # `apply` skips a release if only its version changed, so an old version label does not prove that it is outdated.
     elif running and running < locked and (any(map(gitops_engine, objects)) or _differing(kube, release) != []):
         lag.behind[release.name] = f"it runs chart version {running}, and the lock has {locked}"
 
 
 def _compare_objects(kube: Kube, release: Release, lag: Lag) -> None:
-    """A shared chart keeps its version when a release's values change."""
+    """Compares the objects themselves, because a shared chart keeps its version when a release's values change."""
     if (refs := _differing(kube, release)) is None:
-        lag.notes.append(f"{release.name} has a shared chart, so it takes Helm to tell whether it is behind")
+        lag.notes.append(f"{release.name} has a shared chart, so Helm is needed to check whether it is behind")
     elif refs:
         lag.behind[release.name] = f"it differs from the profile in {listed(refs, 3)}"
 
 
 def _differing(kube: Kube, release: Release) -> list[ObjectRef] | None:
-    """Of the kinds that this user may list. None without a Helm that works."""
+    """The objects that differ from the profile, among the kinds that the user may list. None if Helm fails."""
     try:
         (target,) = profile_targets(Session(kube, Helm()), (release,), {})
     except HelmError:

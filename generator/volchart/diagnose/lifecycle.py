@@ -20,7 +20,7 @@ _OF_SCHEDULING = ("FailedScheduling", "Unschedulable")
 def suspension(tree: WorkloadTree) -> Finding | None:
     top = tree.top
     if true_at(top, "spec", "suspend") or true_at(top, "spec", "runPolicy", "suspend"):
-        message, hint = "it is suspended", "set `suspend: false`, unless a controller such as Kueue is to do that"
+        message, hint = "it is suspended", "set `suspend: false`, unless a controller such as Kueue manages it"
     elif text_at(top, "spec", "replicas") == "0" or text_at(top, "spec", "parallelism") == "0":
         message, hint = "it is scaled to zero", "raise its replicas"
     else:
@@ -29,7 +29,7 @@ def suspension(tree: WorkloadTree) -> Finding | None:
 
 
 def refused_pods(tree: WorkloadTree) -> Finding | None:
-    """Events outlive their cause, so this holds only for a maker that is still short of pods."""
+    """Finds pods that the API server refused. Events outlive their cause, so they count only while pods are missing."""
     for maker in (tree.top, *tree.between):
         events = (each for each in tree.warnings if text_at(each, "involvedObject", "uid") == uid_of(maker))
         said = text_at(condition(maker, "ReplicaFailure"), "message")
@@ -40,7 +40,7 @@ def refused_pods(tree: WorkloadTree) -> Finding | None:
             inner = re.search(r'Message:"((?:[^"\\]|\\.)+)"', said)
             reason = inner[1].replace('\\"', '"') if inner else said
             message = f"its pods are refused: {' '.join(reason.split())[:600]}"
-            hint = "mend what the refusal names; the controller then tries again"
+            hint = "fix the cause in that message; the controller then tries again"
             return Rule.PODS_NOT_CREATED.about(title_of(tree.top), message, Remedy(hint))
     return None
 
@@ -56,16 +56,16 @@ def _lacks_pods(maker: Manifest, tree: WorkloadTree) -> bool:
 
 
 def nothing_made(tree: WorkloadTree, state: LiveState) -> Finding:
-    """For a workload with no pod and no PodGroup."""
+    """The cause for a workload that has no pods and no pending PodGroup."""
     subject = title_of(tree.top)
     if tree.top["apiVersion"].partition("/")[0].endswith(".volcano.sh") and (down := controller_down(state)):
-        return told_of(subject, down)
+        return as_cause_of(subject, down)
     said = f"; its last warning is: {tree.warnings[0]['message']}" if tree.warnings else ""
     if tree.groups is None:
         hint = "ask someone who may read PodGroups and Queues to run this command"
         return Rule.UNEXPLAINED.about(subject, f"it has no pods yet{said}", Remedy(hint))
     hint = "check that its controller or operator runs, and watches this namespace"
-    return Rule.PODS_NOT_CREATED.about(subject, f"nothing has made pods for it{said}", Remedy(hint))
+    return Rule.PODS_NOT_CREATED.about(subject, f"no controller has created pods for it{said}", Remedy(hint))
 
 
 def waiting_container(tree: WorkloadTree) -> Finding | None:
@@ -82,8 +82,8 @@ def waiting_container(tree: WorkloadTree) -> Finding | None:
     return None
 
 
-def told_of(workload: str, finding: Finding) -> Finding:
-    """A fault of the cluster's, from the side of a workload that it holds up."""
+def as_cause_of(workload: str, finding: Finding) -> Finding:
+    """Rewords a finding about the cluster as the reason why this workload is pending."""
     names_itself = finding.subject == workload or finding.subject.startswith("scheduler ")
     message = finding.message if names_itself else f"{finding.subject}: {finding.message}"
     return replace(finding, subject=workload, message=message)

@@ -34,7 +34,7 @@ def capability_limit(queue: Queue, resource: str) -> Limit:
 
 @dataclass(frozen=True)
 class Limits:
-    """Under one scheduler."""
+    """The limits of all queues, as one scheduler computes them."""
 
     scheduler: Scheduler
     all_queues: Mapping[str, Queue]
@@ -47,11 +47,11 @@ class Limits:
 
     @cached_property
     def size(self) -> Amounts:
-        """Volcano counts nodes that are cordoned or not ready too."""
+        """The pool's total resources. Volcano includes nodes that are cordoned or not ready."""
         return total(node.allocatable for node in self.pool or ())
 
     def line(self, queue: str) -> list[str]:
-        """The queues whose limits hold for the work of this one, itself first."""
+        """The queues whose limits apply to the work of this queue, starting with the queue itself."""
         if not self.scheduler.has_quotas or queue not in self.queues:
             return []
         ancestors = [*(each.name for each in lineage(queue, self.queues)), ROOT_QUEUE]
@@ -59,7 +59,7 @@ class Limits:
 
     @cached_property
     def families(self) -> dict[str, frozenset[str]]:
-        """For each queue, those whose work counts against its limit."""
+        """For each queue, the queues whose work counts against its limit."""
         found: dict[str, set[str]] = {}
         for name in self.queues:
             for limiting in self.line(name):
@@ -74,26 +74,26 @@ class Limits:
     def _limit(self, name: str, resource: str) -> Limit:
         queue = self.queues.get(name)
         inherited = self._of_pool(name, resource) if name == ROOT_QUEUE or not queue else self._left(queue, resource)
-        if queue and resource in queue.capability and (name != ROOT_QUEUE or self._has_endless_root):
+        if queue and resource in queue.capability and (name != ROOT_QUEUE or self._has_unlimited_root):
             return min(capability_limit(queue, resource), inherited, key=lambda each: each.amount)
         return inherited
 
     @property
-    def _has_endless_root(self) -> bool:
-        """Before, the scheduler wrote the size of its pool into the root's capability."""
+    def _has_unlimited_root(self) -> bool:
+        """Before 1.14.2, the scheduler wrote the size of its pool into the capability of the root queue."""
         version = self.scheduler.version
         return self.scheduler.hierarchical and (not version or SINCE_1_14_2.has(version))
 
     def _of_pool(self, name: str, resource: str) -> Limit:
         size = self.size.get(resource, ZERO)
         source = f'scheduler "{self.scheduler.scheduler_name}" has {measure(resource, size)}'
-        amount = _UNLIMITED if self.pool is None or (size and self._has_endless_root) else size
+        amount = _UNLIMITED if self.pool is None or (size and self._has_unlimited_root) else size
         way_out = f"add nodes with {resource} to the scheduler's pool"
         nodes = counted(len(self.pool or ()), "ready node" if all(node.ready for node in self.pool or ()) else "node")
         return Limit(name, resource, amount, f"{source} on {nodes}", way_out)
 
     def _left(self, queue: Queue, resource: str) -> Limit:
-        """What its parent or the pool has, less the guarantees of the queues that it shares that with."""
+        """The limit of the parent or the pool, minus the guarantees of the other queues that share it."""
         in_cycle = any(each.name == queue.name for each in lineage(queue.parent, self.queues))
         in_tree = self.scheduler.hierarchical and not in_cycle
         whole = self.of(queue.parent, resource) if in_tree else self._of_pool(ROOT_QUEUE, resource)
@@ -113,7 +113,7 @@ class Limits:
 
     @cached_property
     def _guaranteed(self) -> dict[str, list[Queue]]:
-        """The queues that have a guarantee: by their parent, and all of them under an empty name."""
+        """The queues that have a guarantee, by parent. The empty key lists all of them."""
         found: dict[str, list[Queue]] = {"": [each for each in self.queues.values() if each.guarantee]}
         for each in found[""]:
             found.setdefault(each.parent, []).append(each)
@@ -124,7 +124,7 @@ class Limits:
         return {name: count_at(each.spec, "weight") or 1 for name, each in self.queues.items()}
 
     def shares(self, resource: str, demands: Mapping[str, Decimal]) -> dict[str, Decimal]:
-        """`proportion` deals the pool out by weight, and deals again what a queue cannot use."""
+        """Divides the pool by weight as `proportion` does, and redistributes what a queue cannot use."""
         queues = {name: self.queues[name] for name in demands if name in self.queues}
         size = self.size.get(resource, ZERO)
         unreserved = max(ZERO, size - sum(each.guarantee.get(resource, ZERO) for each in self._guaranteed[""]))

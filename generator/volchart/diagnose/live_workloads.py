@@ -1,4 +1,4 @@
-"""Lint's rules on live workloads, with a command in place of an edit."""
+"""Runs the rules of `lint` on live workloads, and gives a kubectl command in place of a file edit."""
 
 from dataclasses import replace
 from itertools import chain
@@ -38,11 +38,14 @@ def workload_findings(workload: Workload, state: LiveState) -> list[Finding]:
 
 
 def refused_group(top: Manifest, state: LiveState) -> Finding | None:
-    """For an operator's workload, which is admitted itself, and then gets neither a PodGroup nor pods."""
+    """The reason why an operator's PodGroup is denied.
+
+    The operator's own object is admitted, but then gets no PodGroup and no pods.
+    """
     workload, kind = read_workload(top), kind_of(top)
     if not (workload and kind) or kind.policed:
         return None
-    # KubeRay makes a PodGroup for work that names nothing too, and tells of a refusal only in its own log.
+    # KubeRay creates a PodGroup even if the work names no queue, and reports a denial only in its own log.
     workload = replace(workload, roles=tuple(with_volcano_support(top, workload.roles)))
     closed = (each for each in check_workload(workload, state) if each.rule == Rule.QUEUE_CLOSED.code)
     faults = workload_findings(workload, state) if any(role.operator for role in workload.roles) else []
@@ -51,8 +54,8 @@ def refused_group(top: Manifest, state: LiveState) -> Finding | None:
 
 
 def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:
-    """The cluster may run schedulers that volchart does not recognise, and routes that it cannot see."""
-    if fault.rule == Rule.QUEUE_CLOSED.code:  # work that is there may finish
+    """Whether a finding holds in a live cluster, which may have schedulers and routes that volchart cannot see."""
+    if fault.rule == Rule.QUEUE_CLOSED.code:  # existing work may finish in a closed queue
         return workload.kind in _MAKES_NEW_WORK
     if fault.rule == Rule.UNKNOWN_QUEUE.code:
         return state.knows_all_queues
@@ -62,7 +65,7 @@ def _is_certain(fault: Finding, workload: Workload, state: LiveState) -> bool:
         for role in workload.roles:
             owner = state.by_name.get(state.owner_of(role.queue.value))
             if owner and scheduler_for(role, workload.namespace, state) == VOLCANO and not owner.enforce:
-                return False  # the pods themselves will show it
+                return False  # a route may apply, so the pods are checked instead
     return True
 
 

@@ -1,4 +1,4 @@
-"""Why running work is not evicted for a gang that has a claim to its room, by its queue's share or its priority."""
+"""Explains why no running work is evicted for a gang whose queue's share or priority entitles it to the room."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -27,7 +27,7 @@ def borrowed_share(gang: WaitingGang, obstacle: Obstacle, plain: Finding) -> Fin
     borrowers = sorted(name for name, share in shares.items() if name != own and used.get(name, ZERO) > share)
     if not borrowers or used.get(own, ZERO) + need > shares.get(own, ZERO):
         return None
-    reasons, changes = _kept_from("reclaim", gang)
+    reasons, changes = _blockers_of("reclaim", gang)
     if all(gang.state.queues[name].spec.get("reclaimable") is False for name in borrowers):
         reasons.append(f"{quoted(borrowers)} has `reclaimable: false`")
         changes.append(f"remove `reclaimable: false` from {quoted(borrowers)}")
@@ -58,7 +58,7 @@ def _shares(gang: WaitingGang, resource: str) -> dict[str, Decimal]:
 
 
 def idle_preempt(gang: WaitingGang, running: list[Holder], plain: Finding) -> Finding | None:
-    """Only where the work in its way is in its own queue and less urgent, as `preempt` evicts no other."""
+    """Applies only if all work in the way is in the same queue and has a lower priority, as `preempt` requires."""
     own = gang.attempt.holder.group
     if not (own and own.priority_class and running and gang.uses_volcano and gang.surroundings.priority_classes):
         return None
@@ -72,15 +72,15 @@ def idle_preempt(gang: WaitingGang, running: list[Holder], plain: Finding) -> Fi
         for each in groups
     ):
         return None
-    reasons, changes = _kept_from("preempt", gang)
+    reasons, changes = _blockers_of("preempt", gang)
     if not reasons:
         return None
     message = f"{plain.message}; it has a higher priority than {listed(running, 3)}, but {reasons[0]}"
     return _finding(Rule.IDLE_PREEMPT, gang, message, changes, plain)
 
 
-def _kept_from(action: str, gang: WaitingGang) -> tuple[list[str], list[str]]:
-    """The reasons why the action evicts nothing, and all the changes that it takes before it does."""
+def _blockers_of(action: str, gang: WaitingGang) -> tuple[list[str], list[str]]:
+    """The reasons why the action evicts nothing, and the config changes that would fix them."""
     scheduler = gang.scheduler
     assert scheduler
     present = next((each for each in scheduler.actions if each in (action, f"gang{action}")), "")

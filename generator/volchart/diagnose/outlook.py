@@ -1,4 +1,4 @@
-"""Which other work must go before a gang can start. Each answer is checked by trying the gang without that work."""
+"""Finds the other work that must end before a gang can start, by simulating the gang without that work."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable
@@ -12,16 +12,16 @@ from volchart.diagnose.packing import Misfit
 from volchart.model.holders import Holder, Ledger
 from volchart.model.resources import ZERO
 
-_MOST_RIVALS = 30
+_MOST_COMPETITORS = 30
 _MOST_SINGLED_OUT = 12
-_LEAST_TRIALS = 18  # enough to halve the work of a large cluster down to one
-_EFFORT = 200_000  # nodes and queues, times trials
+_LEAST_TRIALS = 18  # enough for a binary search through the work of a large cluster
+_EFFORT = 200_000  # the budget for the search: (nodes + queues) * trials
 
 
 class InTheWay(NamedTuple):
     ending: list[Holder]  # it runs, and will end by itself
     lasting: list[Holder]  # it runs until someone scales it down
-    stalled: list[Holder]  # it waits too, and would still wait
+    stalled: list[Holder]  # it is pending too, and cannot start
     broken: list[Holder]  # it has nodes, and a container that cannot start
 
 
@@ -32,7 +32,7 @@ class Outlook:
 
     @cached_property
     def _others(self) -> list[Holder]:
-        """Without the pods that belong to their nodes. Once a gang runs, its own running pods are among them."""
+        """All other work, except DaemonSet and static pods. It includes the gang's own pods once the gang runs."""
         own = self.attempt.holder
         found = (each for title, each in self.session.state.holders.items() if title != own.title)
         others = [each for each in found if not any(pod.belongs_to_its_node for pod in each.pods)]
@@ -49,18 +49,18 @@ class Outlook:
         return self.session.state.ledger.minus(self._others)
 
     @cached_property
-    def for_good(self) -> Obstacle | None:
-        """What would stop it with no other work in the cluster."""
+    def permanent(self) -> Obstacle | None:
+        """The obstacle that would remain if the cluster had no other work."""
         return self.now and self.session.obstacle(self.attempt, self._empty)
 
     @cached_property
     def misfit_anywhere(self) -> Misfit | None:
-        """With no other work, and no network topology to keep to."""
-        return self.session.on_the_nodes(replace(self.attempt, domains=None), self._empty)
+        """The reason why the gang would not fit even with no other work and no network topology limit."""
+        return self.session.node_misfit(replace(self.attempt, domains=None), self._empty)
 
     @cached_property
     def _waiting(self) -> list[Holder]:
-        """The other PodGroups that have not started and draw on a limit that this gang does, the oldest first."""
+        """The other pending PodGroups that share a limit with this gang, oldest first."""
         session, limits = self.session, self.session.limits
         if not limits:
             return []
@@ -71,77 +71,79 @@ class Outlook:
         return [each for group, each in sorted(waiting, key=lambda pair: pair[0].created) if not group.started]
 
     @cached_property
-    def _rivals(self) -> list[Attempt]:
-        """The oldest, and from a long backlog one of each other sort."""
-        later = {_sort(each): each for each in reversed(self._waiting[_MOST_RIVALS:])}
-        oldest = self._waiting[:_MOST_RIVALS]
+    def _competitors(self) -> list[Attempt]:
+        """The oldest pending gangs, plus one gang of each other shape from the rest of the backlog."""
+        later = {_sort(each): each for each in reversed(self._waiting[_MOST_COMPETITORS:])}
+        oldest = self._waiting[:_MOST_COMPETITORS]
         known = set(map(_sort, oldest))
         others = [each for sort, each in later.items() if sort not in known]
-        return list(map(self._attempt_of, oldest + others[-_MOST_RIVALS:]))
+        return list(map(self._attempt_of, oldest + others[-_MOST_COMPETITORS:]))
 
     def _attempt_of(self, holder: Holder) -> Attempt:
         return attempt_of(holder, as_gang=bool(self.session.scheduler and "gang" in self.session.scheduler.plugins))
 
-    def endless_rivals(self, gone: list[Holder]) -> list[Holder]:
-        """Work that waits for the same room, and would keep it."""
+    def endless_competitors(self, gone: list[Holder]) -> list[Holder]:
+        """Pending work that could take the room that `gone` frees, and that never ends."""
         session, state = self.session, self.session.state
         waiting = (each for each in self._others if each.pending and each.never_ends and not each.pending[0].gated)
         served = (each for each in waiting if session.schedules(each))
-        attempts = list(map(self._attempt_of, islice(served, _MOST_RIVALS)))
+        attempts = list(map(self._attempt_of, islice(served, _MOST_COMPETITORS)))
         held_by_something_else = {each.holder for each in session.able(attempts, state.ledger)}
         then = session.able(attempts, state.ledger.minus(gone))
         return [each.holder for each in then if each.holder not in held_by_something_else]
 
     @cached_property
-    def _hopeless(self) -> list[Holder]:
-        """Those that lack pods, that fit nowhere, or that were let in and fit and yet do not start."""
+    def _stalled(self) -> list[Holder]:
+        """The competitors that lack pods, that fit on no node, or that are enqueued and fit but still do not start."""
         session, empty = self.session, self._empty.minus([self.attempt.holder])
-        able = {each.holder for each in session.able(self._rivals, session.state.ledger)}
+        able = {each.holder for each in session.able(self._competitors, session.state.ledger)}
 
-        def is_hopeless(rival: Attempt) -> bool:
-            holder = rival.holder
+        def is_stalled(competitor: Attempt) -> bool:
+            holder = competitor.holder
             if not session.serves(holder.queue) or any(pod.gated for pod in holder.pending):
                 return False
-            if not rival.at_the_door and (holder in able or not holder.pending):
+            if not competitor.awaits_enqueue and (holder in able or not holder.pending):
                 return True
             too_few = holder.group and 0 < len(holder.pods) < holder.group.minimum
-            return bool(too_few or session.obstacle(rival, empty.plus([holder])))
+            return bool(too_few or session.obstacle(competitor, empty.plus([holder])))
 
-        return [each.holder for each in self._rivals if is_hopeless(each)]
+        return [each.holder for each in self._competitors if is_stalled(each)]
 
     def _starts_without(self, gone: list[Holder]) -> bool:
-        """Assumes the worst: that all other waiting work has its turn first. What can start then runs and ends."""
+        """Whether the gang starts after `gone` ends, even if all other pending work runs to its end first."""
         session, ledger = self.session, self.session.state.ledger.minus(gone)
-        if self.attempt.at_the_door or "proportion" in session.quota_plugins:
-            ledger = self._after_turns({each.holder: each for each in self._rivals if each.holder not in gone}, ledger)
-        return not session.obstacle(self.attempt, ledger, unlucky=True)
+        if self.attempt.awaits_enqueue or "proportion" in session.quota_plugins:
+            ledger = self._after_turns(
+                {each.holder: each for each in self._competitors if each.holder not in gone}, ledger
+            )
+        return not session.obstacle(self.attempt, ledger, worst_case=True)
 
-    def _after_turns(self, rivals: dict[Holder, Attempt], ledger: Ledger) -> Ledger:
+    def _after_turns(self, competitors: dict[Holder, Attempt], ledger: Ledger) -> Ledger:
         session = self.session
         while True:
-            entering = {key: each for key, each in rivals.items() if each.at_the_door}
-            entering = {key: each for key, each in entering.items() if not session.at_the_door(each, ledger)}
-            inside = {key: each.let_in() for key, each in entering.items()}
+            entering = {key: each for key, each in competitors.items() if each.awaits_enqueue}
+            entering = {key: each for key, each in entering.items() if not session.enqueue_shortage(each, ledger)}
+            inside = {key: each.enqueued() for key, each in entering.items()}
             ledger = ledger.minus(entering).plus(each.holder for each in inside.values())
-            rivals |= inside
+            competitors |= inside
             hopeful = {
                 each.holder: key
-                for key, each in rivals.items()
-                if not (each.at_the_door or key in self._hopeless or key.never_ends)
+                for key, each in competitors.items()
+                if not (each.awaits_enqueue or key in self._stalled or key.never_ends)
             }
             starting = [
-                hopeful[each.holder] for each in session.able(map(rivals.__getitem__, hopeful.values()), ledger)
+                hopeful[each.holder] for each in session.able(map(competitors.__getitem__, hopeful.values()), ledger)
             ]
             if not starting:
                 return ledger
-            ledger = ledger.minus(rivals.pop(key).holder for key in starting)
+            ledger = ledger.minus(competitors.pop(key).holder for key in starting)
 
     @cached_property
     def in_the_way(self) -> InTheWay | None:
-        """As little as will do, and for choice what ends by itself. None if nothing was found that is sure to do."""
+        """The least work that must end, preferring work that ends by itself. None if no set is sure to be enough."""
         waiting = set(self._waiting)
         running = sorted((each for each in self._others if each.bound and each not in waiting), key=self._rank)
-        idle = [each for each in self._hopeless if each.group and each.group.admitted]
+        idle = [each for each in self._stalled if each.group and each.group.admitted]
         broken = [each for each in running if each.is_broken]
         sound = [each for each in running if not each.is_broken]
         ending, lasting = ([each for each in sound if each.never_ends == kind] for kind in (False, True))
@@ -153,13 +155,13 @@ class Outlook:
         return None
 
     def _narrowed(self, candidates: list[Holder]) -> list[Holder]:
-        """In a large cluster the search is cut short, and then names more than it must."""
+        """In a large cluster the search stops early, and the result then names more work than necessary."""
         trials = count()
         most = max(_LEAST_TRIALS, _EFFORT // (len(self.session.pool) + len(self.session.state.queues)))
         return _fewest(candidates, lambda gone: next(trials) < most and self._starts_without(gone))
 
     def _rank(self, holder: Holder) -> tuple[object, ...]:
-        """Work of its own queue first where a quota is short. Else a node at a time, the emptiest first."""
+        """A sort key. If quota is short, the gang's own queue comes first. Otherwise the emptiest node comes first."""
         assert self.now
         if isinstance(self.now, Shortage):
             return holder.queue != self.attempt.holder.queue, -holder.used.get(self.now.limit.resource, ZERO)
@@ -175,7 +177,7 @@ def _sort(holder: Holder) -> Hashable:
 
 
 def _fewest(candidates: list[Holder], suffice: Callable[[list[Holder]], bool]) -> list[Holder]:
-    """A part of the candidates that suffices, as all of them do. Earlier ones are preferred."""
+    """A small subset of the candidates that suffices, given that the whole list does. It prefers earlier ones."""
     needed: list[Holder] = []
     while candidates and not (needed and suffice(needed)):
         if len(needed) == _MOST_SINGLED_OUT:

@@ -20,9 +20,9 @@ Usable = Callable[[Pod], Sequence[Node]]
 class Misfit(NamedTuple):
     """The first pod of a gang that finds no room."""
 
-    placed: int  # how many did before it
+    placed: int  # how many pods found room before it
     pod: Pod
-    resource: str  # the one that most nodes lack; empty if it may use no node
+    resource: str  # the resource that most nodes lack; empty if the pod may use no node
     most_left: Decimal
 
 
@@ -53,8 +53,11 @@ def _matches(term: dict[str, Any], node: Node) -> bool:
 
 
 def misfit(pods: Sequence[Pod], usable: Usable, taken: Mapping[str, Amounts], *, spread: bool = False) -> Misfit | None:
-    """Packs tightly, the largest pod first. With `spread` it does as a scheduler with bad luck would: the smallest
-    first, each on the emptiest node. For pods that are alike, both come to the same."""
+    """Packs the pods tightly, largest first, and returns the first pod that does not fit.
+
+    With `spread`, it simulates the worst order instead: smallest first, each on the emptiest node. Both orders give the
+    same result for identical pods.
+    """
     free: dict[str, Amounts] = {}
 
     def room(node: Node) -> Amounts:

@@ -24,15 +24,15 @@ _OPERATOR_SWITCH = "turn on the operator's Volcano support (docs/recipes.md has 
 
 
 class Placement(NamedTuple):
-    """What pods that are alike have in common."""
+    """The scheduler, PodGroup and queue that a set of pods has in common."""
 
     subject: str  # the workload at the top of their owners
     namespace: str
     scheduler: str
     group: str
     queue: str  # the PodGroup's; empty if there is none
-    asked: str  # empty if nothing was asked
-    by_operator: bool = False  # whether an operator was to pass that wish on
+    asked: str  # the queue that the workload names, if any
+    by_operator: bool = False  # whether an operator should have put that queue in the PodGroup
 
 
 def operator_queue(workload: Workload) -> str:
@@ -56,7 +56,7 @@ def placement_of(pod: Manifest, subject: str, by_operator: str, groups: Mapping[
 
 
 def is_unnoticed(pod: Manifest, state: LiveState, patience: timedelta) -> bool:
-    """Whether it names a scheduler that is not known, and that has shown no sign of life."""
+    """Whether the pod names an unknown scheduler, and no scheduler has bound it or set a condition on it."""
     name = text_at(pod, "spec", "schedulerName")
     if not state.knows_all_components or name == DEFAULT_SCHEDULER or name in state.by_name:
         return False
@@ -69,7 +69,10 @@ def mismatch(pods: Placement) -> Finding | None:
         return None
     if pods.queue:
         message = f'it asks for queue "{pods.asked}", but its PodGroup {pods.group} is in "{pods.queue}"'
-        remedy = Remedy("the PodGroup decides, so move it, or ask for its queue", (_move(pods, pods.asked),))
+        remedy = Remedy(
+            "the PodGroup decides, so move it, or make the pods name its queue",
+            (_move(pods, pods.asked),),
+        )
         return Rule.QUEUE_MISMATCH.about(
             pods.subject, message, Remedy(_OPERATOR_SWITCH) if pods.by_operator else remedy
         )
@@ -80,7 +83,7 @@ def mismatch(pods: Placement) -> Finding | None:
 
 
 def unreachable_queue(pods: Placement, state: LiveState) -> Finding | None:
-    """A queue in which this scheduler will never start the pods."""
+    """Reports a queue in which this scheduler will never start the pods."""
     scheduler = state.scheduler_of(pods.scheduler, pods.queue)
     if not pods.queue or not state.knows_all_queues or (scheduler and not scheduler.volcano):
         return None
@@ -123,6 +126,6 @@ def _move(pods: Placement, queue: str) -> str:
 
 
 def unknown_scheduler(subject: str, name: str, state: LiveState) -> Finding:
-    message = f'its pods wait for scheduler "{name}", and none of that name runs or has looked at them'
+    message = f'its pods wait for scheduler "{name}", but no scheduler of that name runs or has looked at them'
     hint = "; ".join(filter(None, ["correct `schedulerName`, or install that scheduler", suggest(name, state.by_name)]))
     return Rule.UNKNOWN_SCHEDULER.about(subject, message, Remedy(hint))

@@ -1,4 +1,4 @@
-"""Each queue's owner, and its use as summed from pods."""
+"""Each queue's owner and usage, for `volchart status`. The usage is summed from the pods."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class QueueStatus:
     state: str
     running_pods: int
     pending_pods: int
-    waiting_groups: int  # PodGroups not yet let into the queue, which may have no pods
+    waiting_groups: int  # PodGroups that are not enqueued yet, and may have no pods
     used: dict[str, str]
     capability: dict[str, str]
     declared_state: str  # open, closed, parent-closed or empty

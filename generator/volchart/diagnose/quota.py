@@ -1,4 +1,4 @@
-"""Causes that lie in a queue's limits whatever else runs, and what can be said of a full queue without its pods."""
+"""Causes that come from a queue's limits, and reports of a full queue for users who may not list all pods."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ def over_capability(gang: WaitingGang) -> Finding | None:
 
 
 def over_pool(gang: WaitingGang) -> Finding | None:
-    """With or without a capability, a queue gets no more than its scheduler's nodes have, less others' guarantees."""
+    """A queue never gets more than its scheduler's nodes have, minus the guarantees of other queues."""
     if not gang.scheduler or gang.pool is None:
         return None
     limits = Limits(gang.scheduler, gang.state.queues, gang.pool)
@@ -32,9 +32,9 @@ def over_pool(gang: WaitingGang) -> Finding | None:
     return None
 
 
-def never_let_in(gang: WaitingGang) -> Finding | None:
-    """What is left of a limit once the gang's own pods, or those that belong to the nodes, have had theirs."""
-    found = gang.outlook and gang.outlook.for_good
+def never_within_limits(gang: WaitingGang) -> Finding | None:
+    """Finds a limit that is too low once the gang's running pods, DaemonSet pods and static pods are counted."""
+    found = gang.outlook and gang.outlook.permanent
     if not isinstance(found, Shortage):
         return None
     message = f"even with no other work, {shortage_text(gang, found)}"
@@ -54,13 +54,13 @@ def shortage_text(gang: WaitingGang, found: Shortage, promised_to: str = "") -> 
     facts = {
         "quota": f'queue "{limit.queue}" uses {used}{promised} of its limit of {most}: {limit.source}',
         "share": f'queue "{limit.queue}" uses {used} and `proportion` assures it only {most} {limit.source}',
-        "overcommit": f"`overcommit` lets no more in: the pool uses {used}{promised} of {most}, {limit.source}",
+        "overcommit": f"`overcommit` enqueues no more work: the pool uses {used}{promised} of {most}, {limit.source}",
     }
     return f"{_demand(gang, limit, found.need)}, but {facts[found.gate]}"
 
 
 def full_by_its_status(gang: WaitingGang) -> Finding | None:
-    """A team's member may read the queue, but not whose pods fill it."""
+    """Uses the Queue's status, for a team member who may read the Queue but not the pods that fill it."""
     for limit, need in _capabilities(gang):
         used = gang.state.queues[limit.queue].allocated.get(limit.resource, ZERO)
         if used + need > limit.amount:
@@ -70,7 +70,7 @@ def full_by_its_status(gang: WaitingGang) -> Finding | None:
 
 
 def reported_shortage(gang: WaitingGang) -> Finding | None:
-    """For want of the figures, or under a plugin with other sums, the scheduler's own verdict."""
+    """Uses the scheduler's own message, for when the usage cannot be read or a plugin counts it differently."""
     verdict = next((line for line in gang.reports if re.search("resource quota insufficient|overused", line)), "")
     if not verdict or gang.is_admitted:
         return None
@@ -80,7 +80,7 @@ def reported_shortage(gang: WaitingGang) -> Finding | None:
         return gang.cause(Rule.NAMESPACE_QUOTA, message, "ask for less, or have that quota raised", describe)
     short = listed(re.findall(r"(?:insufficient|overused) ([\w./-]*\w)", verdict)) or "quota"
     if "overused" in verdict:
-        message = f"the scheduler reports that `overcommit` lets no more {short} into any queue"
+        message = f"the scheduler reports that `overcommit` enqueues no more work, because {short} is overcommitted"
         hint = f"ask an administrator to run this command, which then names the work of all queues; {_UNKNOWN_END}"
         return gang.cause(Rule.OVERCOMMITTED, message, hint)
     queue = f'queue "{gang.queue_name}"' if gang.queue_name else "its queue"
@@ -89,9 +89,9 @@ def reported_shortage(gang: WaitingGang) -> Finding | None:
 
 
 def _needs(gang: WaitingGang) -> Amounts:
-    """A PodGroup is let in by what it declares. After that, pods are placed by what they request."""
+    """The enqueue step counts the PodGroup's `minResources`. Later steps count the pods' requests."""
     attempt = gang.attempt
-    declared = attempt.holder.group.needs if attempt.holder.group and attempt.at_the_door else {}
+    declared = attempt.holder.group.needs if attempt.holder.group and attempt.awaits_enqueue else {}
     return largest(declared, total(pod.needs for pod in attempt.pods))
 
 

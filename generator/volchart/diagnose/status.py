@@ -65,7 +65,7 @@ class ReleaseStatus:
     ready: int = 0
     replicas: int = 0
     problems: tuple[str, ...] = ()
-    behind: str = ""  # in what it is behind the lock; empty if it is not
+    behind: str = ""  # how it differs from the lock file; empty if it is up to date
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class SchedulerStatus:
     view: str
     leader_election: bool
     leader: str  # empty while nobody holds its lease
-    names: tuple[str, ...]  # all that it answers to
+    names: tuple[str, ...]  # all scheduler names that it serves
     dispatch: str
     pool: str
     dedicated: bool
@@ -156,7 +156,9 @@ def _release(kube: Kube, release: Release, inventory: Inventory) -> ReleaseStatu
         return ReleaseStatus(release.name, release.namespace, "missing")
     problems = [f"revision {record.revision} is {record.status}"] if record and record.status != "deployed" else []
     problems += [
-        f"{ref} {'is not of this profile' if readable[ref] else 'is missing'}" for ref in readable if ref not in own
+        f"{ref} {'does not belong to this profile' if readable[ref] else 'is missing'}"
+        for ref in readable
+        if ref not in own
     ]
     problems += [f"{ref}: {cause}" for ref, live in own.items() if (cause := _trouble(kube, ref, live))]
     deployments = [live for ref, live in own.items() if ref.kind in _WORKLOADS]

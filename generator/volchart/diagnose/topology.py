@@ -1,4 +1,4 @@
-"""The sets of nodes within one of which a hard `networkTopology` keeps a gang."""
+"""Works out the sets of nodes to which a hard `networkTopology` confines a gang."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ def highest_tier(group: Manifest, hypernodes: Mapping[str, Manifest]) -> int:
 def domains_of(
     group: Manifest, hypernodes: Mapping[str, Manifest] | None, pool: Sequence[Node]
 ) -> list[frozenset[str]] | None:
-    """None for no limit. Volcano puts the whole cluster in a HyperNode one tier above the highest."""
+    """None if there is no limit. Volcano puts the whole cluster in a HyperNode one tier above the highest."""
     tiers = {name: count_at(each, "spec", "tier") for name, each in (hypernodes or {}).items()}
     if not hypernodes or not 0 < (highest := highest_tier(group, hypernodes)) <= max(tiers.values()):
         return None

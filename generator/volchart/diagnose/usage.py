@@ -1,4 +1,4 @@
-"""Who has how much of what, and who waits, since when and why."""
+"""Reads the data for `volchart usage`: who uses which resources, and which gangs are pending and why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from volchart.releases.stack import Stack
 from volchart.releases.state import state_of
 from volchart.wording import listed
 
-EXPLAINED = 3  # gangs of each row. A cause takes a few requests, and the newer gangs mostly share it
+EXPLAINED = 3  # gangs per row; each costs a few requests, and newer gangs mostly have the same cause
 _MOST_SORTS = 20
 
 
@@ -36,7 +36,7 @@ class Usage:
 
 
 def read_usage(kube: Kube, by: str, stack: Stack | None = None, namespaces: Sequence[str] = ()) -> Usage:
-    """`namespaces` are more places to look in, for a user who may not list the pods of all."""
+    """`namespaces` are extra namespaces to read, for a user who may not list pods in the whole cluster."""
     reader = Reader(kube)
     state = read_state(reader, with_own_queues, with_nodes, with_pods)
     if not state.schedulers and not kube.serves(kinds.QUEUE):
@@ -63,13 +63,13 @@ def read_usage(kube: Kube, by: str, stack: Stack | None = None, namespaces: Sequ
         notes.append("you may not list PodGroups, so work is counted in a queue only if its pods name one")
     rows = list(ROWS[by](state, scope))
     longest = {str(gang): gang for row in rows for gang in row.tally.gangs[:EXPLAINED]}
-    whole = state if scope.namespaces is None else replace(state, pods=None)  # some pods say nothing of a node's room
+    whole = state if scope.namespaces is None else replace(state, pods=None)  # a partial pod list would mislead
     causes = in_parallel(lambda gang: _cause(reader, whole, gang), longest.values())
     return Usage(by, state.now, rows, dict(zip(longest, causes, strict=True)), notes)
 
 
 def _cause(reader: Reader, state: LiveState, gang: Gang) -> Finding | None:
-    """As `why` gives it, but from one pod of each sort, so that a large gang takes few requests."""
+    """The cause that `why` would give. It reads one pod of each shape, so that a large gang takes few requests."""
     namespace = gang.place.namespace
     samples: dict[str, Manifest | None] = {}
 

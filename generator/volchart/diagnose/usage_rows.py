@@ -1,4 +1,4 @@
-"""The rows of `usage`: each queue's, team's, namespace's or pool's tally, beside what it is entitled to."""
+"""The rows of `volchart usage`: what each queue, team, namespace or pool uses, and what it is entitled to."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Row:
 
 class Scope(NamedTuple):
     profile: str = ""  # empty for the whole cluster
-    namespaces: frozenset[str] | None = None  # those that could be read, unless all could
+    namespaces: frozenset[str] | None = None  # those that could be read; None if all could
 
     def has_queue(self, name: str, state: LiveState) -> bool:
         owner = state.queues.get(name)
@@ -84,7 +84,7 @@ def _shares(state: LiveState, tallies: Mapping[str, Tally]) -> dict[str, Amounts
 
 
 def team_rows(state: LiveState, scope: Scope) -> Iterator[Row]:
-    """A team uses what its namespaces run in any queue, and is entitled to what its own queues are."""
+    """A team's usage is what its namespaces run in any queue. Its entitlement is the sum of its own queues'."""
     teams = state.team_by_namespace
     tallies = tally_by(
         state, lambda at: [teams[at.namespace].name] if at.uses_volcano and at.namespace in teams else []
@@ -119,7 +119,7 @@ def namespace_rows(state: LiveState, scope: Scope) -> Iterator[Row]:
 
 
 def pool_rows(state: LiveState, scope: Scope) -> Iterator[Row]:
-    """Every pod on a pool's nodes takes room there, whoever put it there, and until it is gone."""
+    """A pool's usage counts every pod on its nodes, including terminating pods and those of other schedulers."""
     tallies = tally_by(state, lambda at: [at.scheduler])
     queues = [row for row in queue_rows(state, Scope()) if not row.parent]
     for scheduler in sorted(state.schedulers, key=lambda each: each.scheduler_name):

@@ -1,4 +1,4 @@
-"""Causes that lie in the pods' volume claims."""
+"""Causes that come from the pods' volume claims."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from volchart.model.storage import claim_names, counts_volumes_of, driver_of
 
 
 def _unbound(gang: WaitingGang) -> dict[str, Manifest]:
-    """The pods' claims that have no volume yet. One that does not exist is empty."""
+    """The pods' claims that have no volume yet. A claim that does not exist maps to an empty object."""
     claims = gang.state.storage.claims
     names = [name for pod in gang.templates for name in claim_names(pod)]
     found = {name: claims.get(name, {}) for name in names} if claims is not None else {}
@@ -29,7 +29,7 @@ def missing_claim(gang: WaitingGang) -> Finding | None:
 
 
 def _suspects(gang: WaitingGang) -> Iterator[tuple[str, str, str]]:
-    """Claim, class and driver, for each claim not known to be harmless. The driver is empty if it is unknown."""
+    """The claim, StorageClass and driver of each claim that may lack a CSI driver. An unknown driver is empty."""
     classes, drivers = gang.state.storage.classes, gang.state.storage.drivers_by_node or {}
     if not gang.uses_volcano or (gang.scheduler and not gang.scheduler.has_quotas):
         return
@@ -55,7 +55,7 @@ def driverless_claim(gang: WaitingGang) -> Finding | None:
 
 
 def suspected_claim(gang: WaitingGang) -> Finding | None:
-    """For a tenant. The scheduler never names this cause: it only leaves the pods pending without trying a node."""
+    """A guess for users who may not read CSINodes. The scheduler never reports this cause, and tries no node."""
     for name, class_name, driver in _suspects(gang) if gang.reports else ():
         provisioner = driver or "its provisioner"
         message = (
@@ -75,7 +75,7 @@ def unbindable_claim(gang: WaitingGang) -> Finding | None:
         class_name = text_at(claim, "spec", "storageClassName")
         storage_class = (classes or {}).get(class_name)
         if text_at(storage_class, "volumeBindingMode") == "WaitForFirstConsumer":
-            continue  # it waits for the pod, not the other way round
+            continue  # the claim is bound after the pod gets a node
         if storage_class:
             reason = f"{text_at(storage_class, 'provisioner')} has made no volume for it"
         else:

@@ -1,4 +1,4 @@
-"""One gang that waits, with all that is known about it. Every cause is a function of this."""
+"""A pending gang and everything that is known about it. This is the input of every function that finds a cause."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ class WaitingGang:
     pending: list[Manifest]  # pods without a node; none while a controller holds them back
     group_name: str
     surroundings: Surroundings = field(default_factory=Surroundings)
-    looks_ahead: bool = True  # whether to work out which other work must go, which takes long for many gangs
+    looks_ahead: bool = True  # whether to find the work that must end, which is slow for many gangs
 
     @property
     def subject(self) -> str:
@@ -64,12 +64,12 @@ class WaitingGang:
 
     @property
     def is_admitted(self) -> bool:
-        """Whether the scheduler has let the PodGroup into its queue."""
+        """Whether the scheduler has enqueued the PodGroup."""
         return text_at(self.group, "status", "phase") not in ("", "Pending")
 
     @property
     def templates(self) -> list[Manifest]:
-        """The pending pods or, until there are any, what the workload says they will be."""
+        """The pending pods, or the workload's pod templates if there are no such pods yet."""
         return self.pending or self.written_templates
 
     @cached_property
@@ -78,7 +78,7 @@ class WaitingGang:
 
     @cached_property
     def _roles(self) -> list[tuple[str, Manifest, int]]:
-        """Each pod template, between the name of its task and the number of pods that it makes."""
+        """The task name, the pod template and the number of pods of each role."""
         workload = read_workload(self._maker)
         templates = templates_of(workload) if workload else ()
         return [(role.name.removeprefix("task "), template, role.replicas) for role, template in templates]
@@ -90,12 +90,12 @@ class WaitingGang:
 
     @cached_property
     def given_name(self) -> str:
-        """The scheduler name that its pods give, which several schedulers may answer to."""
+        """The `schedulerName` of the pods. Several schedulers may serve the same name."""
         if self.pending:
             return text_at(self.pending[0], "spec", "schedulerName")
         workload, state = read_workload(self._maker), self.state
         named = scheduler_for(workload.roles[0], self.namespace, state) if workload and workload.roles else ""
-        # A PodGroup with no pods is anybody's, so its queue's owner stands in.
+        # A PodGroup with no pods names no scheduler, so the owner of its queue is assumed.
         return named or state.owner_of(text_at(self.group, "spec", "queue")) or state.primary
 
     @cached_property
@@ -119,7 +119,7 @@ class WaitingGang:
 
     @cached_property
     def queue_name(self) -> str:
-        """Empty if the pods use no queue, or if it cannot be told."""
+        """Empty if the pods use no queue, or if the queue is unknown."""
         if not self.uses_volcano:
             return ""
         recorded = self._annotations.get(QUEUE_LABEL) if self.group_name else ""
@@ -132,7 +132,7 @@ class WaitingGang:
 
     @cached_property
     def pool(self) -> list[Node] | None:
-        """The scheduler's nodes. None if either is unknown."""
+        """The scheduler's nodes. None if the scheduler or the nodes are unknown."""
         if self.state.nodes is None or not (self.scheduler or self.scheduler_name == DEFAULT_SCHEDULER):
             return None
         return self.state.pool_of(self.scheduler)
@@ -149,7 +149,7 @@ class WaitingGang:
 
     @cached_property
     def unplaced(self) -> list[Pod]:
-        """The gang's pods that have no node, whoever made them. Until there are any, those that it will have."""
+        """The gang's pods that have no node, from any workload. Before they exist, they come from the templates."""
         return [pod for pods in self._unplaced_by_task.values() for pod in pods]
 
     @cached_property
@@ -165,7 +165,7 @@ class WaitingGang:
 
     @property
     def task_floors(self) -> dict[str, int]:
-        """Volcano holds each task to its own minimum, unless the gang's is below their sum."""
+        """The minimum of each task. Volcano ignores these if the gang's minimum is below their sum."""
         floors = {
             task: count_at(self.group, "spec", "minTaskMember", task)
             for task in map_at(self.group, "spec", "minTaskMember")
@@ -192,7 +192,9 @@ class WaitingGang:
         if not (self.unplaced or self.pending):
             return attempt_of(holder, as_gang=self._missing > 1)
         unmade = {} if self.pending else total(pod.needs for pod in self.unplaced)
-        domains = domains_of(self.group, self.surroundings.hypernodes, self.pool or []) if self.minds_topology else None
+        domains = (
+            domains_of(self.group, self.surroundings.hypernodes, self.pool or []) if self.has_hard_topology else None
+        )
         placed = Counter(task_of(pod) for pod in self.members if pod["spec"].get("nodeName"))
         floors = Counter(self.task_floors) - placed
         return Attempt(holder, fewest_by_task(self._unplaced_by_task, floors, self._missing), unmade, domains)
@@ -202,7 +204,7 @@ class WaitingGang:
         return node_groups_of(self.queue, self.state.queues, self.scheduler) if self.queue and self.scheduler else None
 
     @property
-    def minds_topology(self) -> bool:
+    def has_hard_topology(self) -> bool:
         has_plugin = bool(self.scheduler and "network-topology-aware" in self.scheduler.plugins)
         return has_plugin and is_hard(self.group)
 
@@ -216,19 +218,24 @@ class WaitingGang:
 
     @cached_property
     def reports(self) -> list[str]:
-        """What the scheduler and the controllers have said, the most telling first."""
+        """The messages of the scheduler and the controllers, with the most specific first."""
         said = [text_at(condition(pod, "PodScheduled"), "message") for pod in self.pending[:20]]
-        said += [text_at(event, "message") for event in self.tree.warnings if not self._is_neighbours(event)]
+        said += [
+            text_at(event, "message") for event in self.tree.warnings if not self._is_from_another_scheduler(event)
+        ]
         unschedulable = condition(self.group, "Unschedulable")
         said += [text_at(unschedulable, "message")] if unschedulable.get("status") == "True" else []
         lines = dict.fromkeys(" ".join(each.split()) for each in said if each)
         return sorted(lines, key=lambda line: "tasks in gang unschedulable" in line or "pod group is not ready" in line)
 
-    def _is_neighbours(self, event: Manifest) -> bool:
-        """Every scheduler that can see a PodGroup comments on it, by the measure of its own nodes."""
+    def _is_from_another_scheduler(self, event: Manifest) -> bool:
+        """Whether another scheduler wrote the event.
+
+        Every scheduler that sees a PodGroup writes events about it, based on its own nodes.
+        """
         source = text_at(event, "source", "component")
         names = self.scheduler.scheduler_names if self.scheduler else (self.scheduler_name,)
-        names += (VOLCANO,) if len(names) > 1 else ()  # under which a scheduler of several names reports
+        names += (VOLCANO,) if len(names) > 1 else ()  # a scheduler with several names reports as `volcano`
         about_group = text_at(event, "involvedObject", "kind") == "PodGroup"
         return about_group and bool(source and self.scheduler_name) and source not in names
 

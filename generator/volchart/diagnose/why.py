@@ -36,7 +36,7 @@ class Explanation:
     workload: str
     state: State
     cause: Finding | None
-    findings: list[Finding]  # other faults, which do not hold it up
+    findings: list[Finding]  # other faults, which do not block the workload
     pods: dict[str, int]  # by phase
     pod_groups: list[str]
     queues: list[str]
@@ -79,7 +79,7 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
 
 
 def _with_details(reader: Reader, gang: WaitingGang) -> LiveState:
-    """What else decides whether pending pods can start: the room that other work takes, their volumes, their queue."""
+    """Reads what else decides whether the pods can start: all other pods, the volumes and the queue."""
     state = with_pods(reader, gang.state)
     if any(map(claim_names, gang.templates)):
         state = with_storage(reader, state)
@@ -103,7 +103,7 @@ def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> 
 
 
 def _other_faults(tree: WorkloadTree, state: LiveState) -> list[Finding]:
-    """Work can run well, and in the wrong queue."""
+    """Faults that do not block the workload, such as running in the wrong queue."""
     namespace = namespace_of(tree.top)
     groups = {(namespace, name): text_at(group, "spec", "queue") for name, group in (tree.groups or {}).items()}
     workload = read_workload(tree.top)

@@ -1,4 +1,4 @@
-"""Doctor's pass over all workloads and pods. It keeps a line or two about each, never the object."""
+"""Checks all workloads and pods for `volchart doctor`. To save memory, it keeps only a summary of each object."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -43,7 +43,7 @@ class _Known(NamedTuple):
     owner: str  # a UID
     asked: str  # the queue that an operator is to pass on
     ignored: list[str]
-    templates: tuple[Pod, ...] = ()  # those that choose nodes
+    templates: tuple[Pod, ...] = ()  # those with a node selector or an affinity
 
 
 @dataclass
@@ -55,7 +55,7 @@ class _Survey:
     pods: list[Pod] = field(default_factory=list)
 
     def note(self, manifest: Manifest) -> None:
-        """Judges what a person wrote. What a known controller made only repeats its owner's mistakes."""
+        """Checks an object, unless a known controller created it. Such an object only repeats its owner's mistakes."""
         owner = controller_of(manifest)
         workload = None if kind_of(owner) or is_finished(manifest) else read_workload(manifest)
         if workload:
@@ -93,14 +93,14 @@ def survey_work(reader: Reader, state: LiveState) -> tuple[LiveState, list[Findi
             written.append(group)
     queues = {(each.namespace, each.name): each.queue for each in groups}
     survey.state = replace(state, group_queues=queues, groups=groups)
-    # A kind that has two versions is one list.
+    # A kind that has two API versions is listed once.
     for kind in {(each.group, each.kind): each for each in KINDS if _is_listed(reader, each)}.values():
         for manifest in reader.stream(kind.api) or ():
             survey.note(manifest)
     pods = reader.stream(kinds.POD, fields=UNFINISHED_PODS)
     found = list(_pod_findings(pods or (), survey))
     survey.findings += (each for group in written for each in survey.held_back(group))
-    # The pods of a faulty template would say the same again.
+    # The pods of a faulty template would repeat its findings.
     judged = {finding.subject for finding in survey.findings if RULES[finding.rule] in _PLACEMENT_RULES}
     findings = survey.findings + [finding for finding in found if finding.subject not in judged]
     return replace(survey.state, pods=None if pods is None else survey.pods), findings
@@ -137,12 +137,12 @@ def _pod_findings(pods: Iterable[Manifest], survey: _Survey) -> Iterator[Finding
 
 
 def _pinned_by_template(pod: Pod, top: _Known, state: LiveState) -> Finding | None:
-    """Deleting such a pod does not help, as the next would be the same."""
+    """Reports a template that excludes the pool. Deleting the pod would not help, as the next one would be the same."""
     scheduler = None if pod.node else state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE)
     if not scheduler or not is_pinned_elsewhere(pod, scheduler):
         return None
     if not any(is_pinned_elsewhere(each, scheduler) for each in top.templates):
         return None
-    message = f'its pods ask for other nodes than the pool of "{scheduler.scheduler_name}" ({scheduler.pool_text})'
+    message = f'its pods ask for nodes outside the pool of "{scheduler.scheduler_name}" ({scheduler.pool_text})'
     hint = "change their selector or affinity, or send them to the scheduler that has those nodes"
     return Rule.NO_MATCHING_NODE.about(top.title, message, Remedy(hint))

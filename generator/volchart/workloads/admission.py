@@ -1,4 +1,4 @@
-"""The ownership policies' verdict on a workload, worked out without an API server."""
+"""Works out, without an API server, whether the ownership policies would admit a workload."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ def _name_for_jobs(state: ClusterState) -> str:
 
 
 def queue_for(role: PodRole, namespace: str, state: ClusterState) -> str:
-    """The queue that the manifest itself leads to. Empty if only a PodGroup can tell."""
+    """The queue that the manifest selects. Empty if the queue depends on a PodGroup that the pods name."""
     queue = role.queue.value or ("" if role.group else DEFAULT_QUEUE)
     if queue == DEFAULT_QUEUE and state.reads_namespaces and role.takes_namespace_queue:
         return text_at(state.namespaces.get(namespace), "metadata", "annotations", QUEUE_ANNOTATION) or queue
@@ -39,9 +39,9 @@ def queue_for(role: PodRole, namespace: str, state: ClusterState) -> str:
 
 
 def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) -> Iterator[Finding]:
-    """What is against the rules of ownership, whether or not they are enforced. An empty argument is unknown.
+    """The ownership rules that this combination breaks, whether or not they are enforced.
 
-    Each finding's subject is the scheduler whose policy objects.
+    An empty argument means that the value is unknown. Each finding's subject is the scheduler whose policy is broken.
     """
     if not queue or scheduler == DEFAULT_SCHEDULER:
         return
@@ -61,7 +61,7 @@ def breaches(state: ClusterState, scheduler: str, queue: str, namespace: str) ->
 
 
 def offences(manifest: Manifest, state: ClusterState, policies: Collection[str]) -> list[Finding]:
-    """What the policies of these schedulers would object to if this object were created now."""
+    """The reasons for which these schedulers' policies would deny this object if it were created now."""
     kind = kind_of(manifest)
     if not kind or not kind.policed:
         return []
@@ -78,7 +78,7 @@ def offences(manifest: Manifest, state: ClusterState, policies: Collection[str])
 
 
 def live_offences(manifests: Iterable[Manifest], state: ClusterState, policies: Collection[str]) -> Iterator[Finding]:
-    """One offence for each live object of `POLICED_KINDS` that a person has to mend."""
+    """The first violation of each live object, except objects that have finished or whose owner is checked."""
     for manifest in manifests:
         if not is_finished(manifest) and not _has_policed_owner(manifest):
             yield from offences(manifest, state, policies)[:1]

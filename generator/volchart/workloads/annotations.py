@@ -1,4 +1,4 @@
-"""Annotations that were meant for Volcano and have no effect: by a slip in the key, or for want of a plugin."""
+"""Finds annotations that Volcano ignores, because the key is misspelt or the scheduler lacks a plugin."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -17,7 +17,7 @@ FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _TOPOLOGY_TIER = "volcano.sh/network-topology-highest-tier"
 
-# Those that users write, other than the queue's, each with the plugin that alone reads it.
+# The annotations that users write, except the queue's. Each maps to the plugin that it needs, if it needs one.
 _READERS = {
     GROUP_ANNOTATION: "",
     MIN_MEMBER_ANNOTATION: "",
@@ -46,7 +46,7 @@ _READERS = {
     "volcano.sh/vgpu-mode": "deviceshare",
     "volcano.sh/vgpu-podgroup-policy": "deviceshare",
 }
-# Keys that are close to one of those, and mean something else or have a rule of their own.
+# These keys resemble the ones above, but mean something else or are checked by another rule.
 _OTHERS = {FALSE_GROUP_ANNOTATION, "volcano.sh/vgpu-node", "volcano.sh/network-topology-source"}
 _BY_NAME = {key.rpartition("/")[2]: key for key in _READERS if "/" in key}
 _BY_NAME |= dict.fromkeys(("min-member", "group-min-available"), MIN_MEMBER_ANNOTATION)
@@ -55,7 +55,7 @@ _BY_NAME |= {"pod-group-name": GROUP_ANNOTATION, "pod-group": GROUP_ANNOTATION}
 
 @lru_cache(maxsize=4096)
 def meant_key(key: str) -> str:
-    """The annotation that this is a slip of. Empty if it is right, or another program's."""
+    """The Volcano annotation that this key misspells. Empty if the key is correct or belongs to another program."""
     if key in _READERS or key in _OTHERS or means_queue(key):
         return ""
     prefix, _, name = key[:100].lower().replace("_", "-").rpartition("/")
@@ -92,7 +92,7 @@ def missing_plugins(workload: Workload, scheduler: Scheduler | None) -> Iterator
     if not scheduler or not scheduler.volcano or not scheduler.version or not scheduler.config:
         return
     wanted = [(path, _READERS[key]) for path, key in _annotations(workload) if _READERS.get(key)]
-    # Up to 1.13, `allocate` keeps a hard limit by itself.
+    # Up to 1.13, the action `allocate` enforces a hard limit without the plugin.
     wanted += [
         (path, "network-topology-aware")
         for path, mode in _topology_limits(workload)
@@ -100,7 +100,7 @@ def missing_plugins(workload: Workload, scheduler: Scheduler | None) -> Iterator
     ]
     for path, plugin in wanted:
         if plugin not in scheduler.plugins:
-            message = f'{dotted(path)} does nothing, as scheduler "{scheduler.scheduler_name}" lacks `{plugin}`'
+            message = f'{dotted(path)} does nothing, because scheduler "{scheduler.scheduler_name}" lacks `{plugin}`'
             yield Rule.MISSING_PLUGIN.at(path, message, "add that plugin to the scheduler, or remove this setting")
 
 

@@ -1,4 +1,4 @@
-"""Judging one workload, written or live, against the schedulers and queues that there are."""
+"""Checks one workload, from a file or a cluster, against the known schedulers and queues."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,21 +16,21 @@ from volchart.workloads.closed_queues import closed_queue
 from volchart.workloads.held_back import held_back
 from volchart.workloads.model import Gang, PodRole, Workload, ignored_rules
 from volchart.workloads.spelling import ignored_gang_annotations, misspelt_fields, stray_queues
-from volchart.workloads.teams import placed_in_team, squatters
+from volchart.workloads.teams import forbidden_tolerations, placed_in_team
 
 
 def check_workload(
     workload: Workload, state: ClusterState, namespace: str = "", *, strict: bool = False
 ) -> list[Finding]:
-    """`namespace` is for a workload that names none. `strict` also faults work that is content with `default`."""
+    """`namespace` applies if the workload names none. `strict` also reports work that names no queue."""
     namespace = workload.namespace or namespace
-    # Anything else would only be an echo of a misspelt field.
+    # A misspelt field causes other findings, so it is reported alone.
     faults = list(misspelt_fields(workload))
     if not faults:
         faults, roles = stray_queues(workload, state, namespace)
         team_faults, roles = placed_in_team(workload, roles, state, namespace)
         placements = [_Placement.of(role, state, namespace) for role in roles]
-        faults += [*team_faults, *squatters(workload, roles, state, namespace)]
+        faults += [*team_faults, *forbidden_tolerations(workload, roles, state, namespace)]
         faults += [fault for placement in placements for fault in placement.faults(strict)]
         faults += ignored_gang_annotations(workload)
         faults += _split(placements)
@@ -41,7 +41,7 @@ def check_workload(
         if workload.gang and placements and placements[0].uses_volcano:
             faults += _gang_faults(workload.gang, placements[0])
     ignored = ignored_rules(workload.manifest)
-    # Work that must leave its queue for the team's sake needs no second reason.
+    # A queue that the team may not use is reported once, and not again for the queue's `namespaces`.
     outside = {fault.path for fault in faults if fault.rule == Rule.OUTSIDE_TEAM.code}
     faults = [each for each in faults if each.path not in outside or each.rule != Rule.NAMESPACE_NOT_ALLOWED.code]
     return list({(fault.rule, fault.path): fault for fault in faults if fault.rule not in ignored}.values())
@@ -127,7 +127,7 @@ class _Placement:
         if self.uses_volcano or not self.asks_for_queue:
             return None
         if self.scheduler != DEFAULT_SCHEDULER and self.state.owner_of(self.queue):
-            return None  # a breach of ownership
+            return None  # reported as a foreign queue
         wish = f'queue "{self.queue}"' if self.queue else f'PodGroup "{self.role.group}"'
         return self._redirect(Rule.MISSING_SCHEDULER, f"the pods go to {self.scheduler}, which ignores {wish}")
 
@@ -147,13 +147,13 @@ class _Placement:
         return None
 
     def _redirect(self, rule: Rule, message: str) -> Finding:
-        """A fault whose way out is to name the scheduler that serves the queue."""
+        """A finding that is fixed by naming the scheduler that serves the queue."""
         state, path = self.state, self.role.scheduler.path
         owner = state.owner_of(self.queue)
         server = owner or (state.primary if self.asks_for_queue and self.queue in state.queues else "")
         chosen = state.by_name.get(self.scheduler)
         routed = state.routes.get(self.namespace) == self.scheduler
-        # No name leads out of a routed namespace to `volcano`, and an operator writes no other.
+        # The route rewrites the name `volcano`, and an operator writes only that name, so the queue must change.
         trapped = routed and (server == VOLCANO or bool(self.role.operator))
         if chosen and chosen.volcano and (trapped or not owner):
             own = ", ".join(state.open_to(self.scheduler, self.namespace)[:5]) or "none is open to this namespace"
@@ -170,14 +170,14 @@ class _Placement:
             names = [name for name, each in state.by_name.items() if each.volcano or not self.asks_for_queue]
             choice = suggest(self.scheduler, names) or "name a Volcano scheduler"
             return rule.at(path, message, choice if self.role.scheduler.value else f"set {dotted(path)}; {choice}")
-        # Whoever chose a kube-scheduler may as well want the queue gone.
+        # A user who chose a kube-scheduler may prefer to remove the queue, so --fix leaves that case alone.
         certain = state.accepts(self.queue, self.namespace) and not (chosen and not chosen.volcano)
         name = state.by_name[server].name_for_work if server in state.by_name else server
         return rule.at(path, message, f"set {dotted(path)} to {name}", (Edit(path, name),) if certain else ())
 
     def _no_queue(self, refused: bool) -> Finding:
         path, choices = self.role.queue.path, self.state.open_to(self.scheduler, self.namespace)
-        message = f'no queue is named, so the work lands in "{DEFAULT_QUEUE}"'
+        message = f'no queue is named, so the work goes to "{DEFAULT_QUEUE}"'
         message += f', which scheduler "{self.scheduler}" does not serve' if refused else ""
         hint = f"set {dotted(path)}" + (f" to {' or '.join(choices[:5])}" if choices else "")
         edits = (Edit(path, choices[0]),) if refused and len(choices) == 1 else ()

@@ -1,4 +1,4 @@
-"""Work for a queue that takes none."""
+"""Reports work that is submitted to a closed queue, and how to open the queue."""
 
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath
@@ -19,11 +19,11 @@ def closed_queue(state: ClusterState, name: str, namespace: str, path: KeyPath) 
 
 
 def way_to_open(state: ClusterState, name: str) -> str:
-    """Opening a child does nothing while an ancestor is closed."""
+    """Advice for opening a queue. It names the highest closed ancestor, since opening only the child does nothing."""
     line = lineage(name, state.queues)
     top: Queue = next((each for each in reversed(line) if each.is_shut or each.refuses_new_work), line[0])
     whom = "it" if top.name == name else f'its ancestor "{top.name}"'
-    if top.profile and top.is_shut and gitops_engine(top.manifest):  # no engine opens a Queue
+    if top.profile and top.is_shut and gitops_engine(top.manifest):  # Argo CD and Flux cannot open a Queue
         return f'give {whom} `state: open` in the profile "{top.profile}", and run `{open_command(top.name)}`'
     if top.profile:
         return f'give {whom} `state: open` in the profile "{top.profile}"'

@@ -1,4 +1,4 @@
-"""Gangs that wait for pods which their controller starts only once the gang runs."""
+"""Finds gangs that wait for pods which their controller creates only after the gang has started."""
 
 import re
 from collections.abc import Iterator
@@ -34,13 +34,13 @@ def held_back(workload: Workload) -> Iterator[Finding]:
 def _one_by_one(manifest: Manifest, gang: Gang) -> Iterator[Finding]:
     path = ("spec", "podManagementPolicy")
     if text_at(manifest, *path) != "Parallel":
-        message = f"the gang waits for {gang.members} pods, but a StatefulSet makes each once the one before is ready"
-        hint = f"set {dotted(path)} to Parallel; a StatefulSet that exists must be created again for that"
+        message = f"the gang waits for {gang.members} pods, but a StatefulSet creates a pod only when the last is ready"
+        hint = f"set {dotted(path)} to Parallel; an existing StatefulSet must be deleted and created again"
         yield Rule.GANG_HELD_BACK.at(path, message, hint)
 
 
 def _rolling_update(manifest: Manifest, gang: Gang) -> Iterator[Finding]:
-    """The new ReplicaSet is a gang of its own. Until that runs, it gets only the surge and the old pods that may go."""
+    """The new ReplicaSet is a separate gang. Until it runs, it gets only `maxSurge` plus `maxUnavailable` pods."""
     strategy = ("spec", "strategy")
     if text_at(manifest, *strategy, "type") == "Recreate" or not gang.pods:
         return
@@ -65,7 +65,7 @@ def _late_launcher(manifest: Manifest, gang: Gang) -> Iterator[Finding]:
     path = ("spec", "launcherCreationPolicy")
     workers = count_at(manifest, "spec", "mpiReplicaSpecs", "Worker", "replicas", default=1)
     if text_at(manifest, *path) == "WaitForWorkersReady" and gang.members > workers:
-        message = "the gang waits for the launcher, which is made only once the workers are ready"
+        message = "the gang waits for the launcher, which is created only after the workers are ready"
         yield Rule.GANG_HELD_BACK.at(path, message, f"remove {dotted(path)}, or set {dotted(gang.path)} to {workers}")
 
 
@@ -75,7 +75,7 @@ def _dependent_tasks(manifest: Manifest, gang: Gang) -> Iterator[Finding]:
     floors = [count_at(task, "minAvailable", default=count_at(task, "replicas")) for task in tasks]
     first = sum(floor for index, floor in enumerate(floors) if index not in late)
     at_once = sum(count_at(task, "replicas") for index, task in enumerate(tasks) if index not in late)
-    # Volcano holds each task to its own minimum too, unless the job's is below their sum.
+    # Volcano also enforces each task's minimum, unless the job's minimum is below their sum.
     if late and first and (gang.members > at_once or gang.members >= sum(floors) > first):
         names = quoted(text_at(task, "name") or str(index) for index, task in late.items())
         message = f"the gang waits for the pods of {names}, which `dependsOn` holds back until the others run"

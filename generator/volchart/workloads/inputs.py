@@ -29,7 +29,7 @@ class Input(NamedTuple):
 @dataclass
 class Inputs:
     files: list[Input] = field(default_factory=list)
-    charts: list[Path] = field(default_factory=list)  # whose templates were passed over, as they are not YAML yet
+    charts: list[Path] = field(default_factory=list)  # Helm charts, whose templates are not YAML and are skipped
 
 
 def find_inputs(arguments: Sequence[str], stdin: BinaryIO) -> Inputs:
@@ -65,7 +65,7 @@ def _files_at(path: Path) -> Iterator[Path]:
 
 
 def _is_other_json(path: Path) -> bool:
-    """A repository's other JSON files may be huge, or hold comments."""
+    """Whether this JSON file is not a manifest. Such files are skipped, because they may be huge or have comments."""
     if path.suffix.lower() != ".json":
         return False
     try:

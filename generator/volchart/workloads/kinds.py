@@ -21,7 +21,7 @@ class Kind(NamedTuple):
     kind: str
     plural: str
     read: Callable[[Manifest], Workload]
-    policed: bool = False  # whether the admission policies judge it, and not only the pods that it makes
+    policed: bool = False  # whether the admission policies check the object itself, as well as its pods
     short_names: tuple[str, ...] = ()
 
     @property
@@ -39,7 +39,7 @@ def _pod(manifest: Manifest) -> Workload:
 
 
 def _templated(manifest: Manifest, owner: KeyPath = (), size: str = "replicas") -> Workload:
-    """`owner` leads to the object that owns the pods, whose annotation sets the size of their gang."""
+    """`owner` is the path of the object that owns the pods. An annotation on that object sets the size of the gang."""
     is_job = size == "parallelism"
     replicas = job_parallelism(manifest, owner) if is_job else count_at(manifest, *owner, "spec", size, default=1)
     role = template_role(manifest, (*owner, "spec", "template"), replicas=replicas)
@@ -47,7 +47,7 @@ def _templated(manifest: Manifest, owner: KeyPath = (), size: str = "replicas") 
     owners = () if text_at(manifest, "kind") == "ReplicationController" else ((*owner, "metadata"),)
     members = count_at(manifest, *annotation, default=1) if owners else 1
     path = annotation if members > 1 else (*owner, "spec", "template", "spec")
-    # With no count written down, a DaemonSet's nodes or an autoscaler decide it.
+    # If the manifest has no count, an autoscaler or a DaemonSet's nodes decide the number of pods.
     counted = is_job or text_at(manifest, *owner, "spec", size)
     gang = Gang(path, members, times(role.requests, members), replicas if counted else None)
     gang = replace(gang, sized_by="`parallelism` and `completions`") if is_job else gang
@@ -73,7 +73,7 @@ def _volcano_job(manifest: Manifest, job: KeyPath = ()) -> Workload:
 
 
 def _pod_group(manifest: Manifest) -> Workload:
-    """Its pods, and so its scheduler, are described elsewhere."""
+    """A PodGroup has a queue but no scheduler, because its pods are defined in other objects."""
     role = PodRole("", ("metadata",), Setting((), ""), setting(manifest, ("spec", "queue")), implied_scheduler="")
     needs = amounts(map_at(manifest, "spec", "minResources"))
     gang = Gang(("spec", "minResources"), count_at(manifest, "spec", "minMember", default=1), needs)
@@ -81,7 +81,7 @@ def _pod_group(manifest: Manifest) -> Workload:
 
 
 def _job_flow(manifest: Manifest) -> Workload:
-    """Its JobTemplates decide everything."""
+    """A JobFlow has nothing to check, because its JobTemplates define the pods."""
     return Workload(manifest, ())
 
 
@@ -138,7 +138,7 @@ _BY_NAME = {(kind.group, kind.kind.lower()): kind for kind in KINDS}
 
 
 def kind_of(manifest: Manifest) -> Kind | None:
-    """In any version and any letter case."""
+    """Looks up the object's kind, ignoring the API version and the letter case."""
     if not text_at(manifest, "apiVersion"):
         return None
     return _BY_NAME.get((group_of(manifest).lower(), text_at(manifest, "kind").lower()))

@@ -1,4 +1,4 @@
-"""How much a workload file may hold. Nothing is built from a file until it has been counted."""
+"""Size limits for workload files. They are checked before a file is loaded into memory as objects."""
 
 import contextlib
 
@@ -17,7 +17,7 @@ MAX_COLLECTIONS = 400_000
 def parse_within_limits(text: str, file: str) -> Source:
     if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_LINES:
         raise too_many(file, MAX_LINES, "lines")
-    with contextlib.suppress(yaml.YAMLError):  # the loader words it
+    with contextlib.suppress(yaml.YAMLError):  # parse_source reports it with a better message
         _check_counts(text, file)
     return parse_source(text, file)
 

@@ -45,10 +45,10 @@ class LintOptions:
 class Report:
     workloads: int = 0
     findings: list[Finding] = field(default_factory=list)
-    fixed: list[Finding] = field(default_factory=list)  # with the lines that they had before
+    fixed: list[Finding] = field(default_factory=list)  # with their line numbers before the fix
     repaired: dict[Input, bytes] = field(default_factory=dict)  # nothing is written yet
     empty: list[str] = field(default_factory=list)
-    profiles: list[str] = field(default_factory=list)  # volchart's own, which hold no workload
+    profiles: list[str] = field(default_factory=list)  # files that are volchart profiles, and so have no workloads
     passed_over: list[Finding] = field(default_factory=list)  # unknown kinds that name a queue or a scheduler
 
 
@@ -95,9 +95,9 @@ def _group_members(inputs: Sequence[Input], namespace: str) -> dict[tuple[str, s
 
 
 def _objects_in(inputs: Sequence[Input], sign: re.Pattern[str]) -> Iterator[tuple[KeyPath, SourceMap]]:
-    """Only the files whose text has the sign are parsed."""
+    """The objects of the files whose text matches `sign`. Other files are not parsed."""
     for each in inputs:
-        with contextlib.suppress(InputError):  # reported when the file has its turn
+        with contextlib.suppress(InputError):  # reported later, when the file is linted
             text = decode(each.read(), each.name)
             yield from parse_within_limits(text, each.name).objects() if sign.search(text) else ()
 
@@ -111,13 +111,13 @@ def _lint_file(file: Input, context: _Context, options: LintOptions, report: Rep
         report.profiles.append(file.name)
     report.workloads += sum(bool(kind_of(manifest)) for _, manifest in source.objects())
     report.passed_over += _passed_over(source)
-    found = list(_judge(source, context, options))
+    found = list(_check_objects(source, context, options))
     for _ in range(_MAX_ROUNDS if options.fix else 0):
         text = source.text
         source = apply_repairs(source, [_rooted(root, fault) for root, fault in found if fault.edits])
         if source.text == text:
             break
-        before, found = found, list(_judge(source, context, options))
+        before, found = found, list(_check_objects(source, context, options))
         left = {(root, fault.rule, fault.path) for root, fault in found}
         report.fixed += [fault for root, fault in before if fault.edits and (root, fault.rule, fault.path) not in left]
         report.repaired[file] = encode_like(source.text, data)
@@ -128,7 +128,7 @@ def _lint_file(file: Input, context: _Context, options: LintOptions, report: Rep
     ]
 
 
-def _judge(source: Source, context: _Context, options: LintOptions) -> Iterator[tuple[KeyPath, Finding]]:
+def _check_objects(source: Source, context: _Context, options: LintOptions) -> Iterator[tuple[KeyPath, Finding]]:
     """Each fault, with the path of its object in the file."""
     state = context.state
     for root, manifest in source.objects():

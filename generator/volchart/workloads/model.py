@@ -26,15 +26,15 @@ def setting(manifest: Manifest, *paths: KeyPath) -> Setting:
 
 @dataclass(frozen=True)
 class PodRole:
-    """Pods that are alike: a template, a task, Spark's executors."""
+    """A set of identical pods, such as a pod template, a task of a Volcano Job, or Spark's executors."""
 
     name: str  # empty if the workload has only one
     metadata: KeyPath  # where the pods' annotations and labels are written
     scheduler: Setting
     queue: Setting
     group: str = ""  # a PodGroup that the user named, whose queue wins
-    implied_scheduler: str | None = DEFAULT_SCHEDULER  # if none is named; None for the cluster's default for jobs
-    operator: str = ""  # one that knows Volcano under the name `volcano` only
+    implied_scheduler: str | None = DEFAULT_SCHEDULER  # if none is named; None means the primary scheduler
+    operator: str = ""  # set if an operator always writes the scheduler name `volcano`
     takes_namespace_queue: bool = True  # whether the queue in a namespace's annotation holds for these pods
     replicas: int = 1
     requests: Amounts = field(default_factory=dict)
@@ -42,7 +42,7 @@ class PodRole:
 
 @dataclass(frozen=True)
 class Gang:
-    """The least that must fit in the queue at once."""
+    """The pods and resources that must fit in the queue at the same time."""
 
     path: KeyPath
     members: int
@@ -69,7 +69,7 @@ class Workload:
 
 
 def templates_of(workload: Workload) -> Iterator[tuple[PodRole, Manifest]]:
-    """The roles that have a whole pod template, each with a pod as that would make it."""
+    """The roles that have a complete pod template, each with the pod that the template would create."""
     for role in workload.roles:
         template = map_at(workload.manifest, *role.metadata[:-1])
         if "containers" in map_at(template, "spec"):

@@ -24,12 +24,12 @@ def whole_gang(path: KeyPath, roles: list[PodRole]) -> Gang:
 
 
 def _names_a_queue(manifest: Manifest) -> bool:
-    """Whether its own metadata does, rightly or wrongly."""
+    """Whether the object's own metadata names a queue, even with a misspelt key."""
     return any(named_queues(manifest, ("metadata",)))
 
 
 def _jvm_requests(cores: str, memory: str) -> Amounts:
-    """Without the overhead that the operator adds, so never too much. To a JVM, `512m` is mebibytes."""
+    """A lower bound for the requests, as it leaves out the operator's overhead. In a JVM size, `m` means mebibytes."""
     size = re.fullmatch(r"(\d{1,12}) ?([kmgt])i?b?", memory.lower())
     return amounts({"cpu": cores}) | ({"memory": Decimal(size[1]) * 1024 ** " kmgt".index(size[2])} if size else {})
 
@@ -99,13 +99,19 @@ def _under_kuberay(manifest: Manifest, roles: Sequence[PodRole]) -> list[PodRole
 
 
 def with_volcano_support(manifest: Manifest, roles: Sequence[PodRole]) -> list[PodRole]:
-    """The roles of Ray's work that names nothing, if KubeRay's Volcano support is on. Any others stay as they are."""
+    """The roles as KubeRay runs them with its Volcano support on.
+
+    Only Ray workloads that name no queue, PodGroup or other scheduler are changed.
+    """
     names_something = any(role.queue.value or role.group or role.scheduler.value not in ("", VOLCANO) for role in roles)
     return list(roles) if group_of(manifest) != "ray.io" or names_something else _under_kuberay(manifest, roles)
 
 
 def as_operator_runs_it(workload: Workload, groups: Container[tuple[str, str]]) -> Workload:
-    """A live RayJob's submitter joins its gang, except under a KubeRay that names the PodGroup after the cluster."""
+    """Removes a live RayJob's submitter role, since KubeRay adds that pod to the gang.
+
+    KubeRay before 1.5 does not, and is recognised by a PodGroup that is named after the RayCluster.
+    """
     old_group = workload.namespace, f"ray-{text_at(workload.manifest, 'status', 'rayClusterName')}-pg"
     if workload.kind != "RayJob" or not any(role.operator for role in workload.roles) or old_group in groups:
         return workload
@@ -134,7 +140,7 @@ def kubeflow(manifest: Manifest) -> Workload:
 
 
 def flink(manifest: Manifest) -> Workload:
-    """A manager's own pod template is laid over the common one."""
+    """The pod template of the job manager or the task manager overrides the common template."""
     common = template_role(manifest, ("spec", "podTemplate"))
     roles = []
     for name in ("jobManager", "taskManager"):
@@ -147,7 +153,7 @@ def flink(manifest: Manifest) -> Workload:
         roles.append(
             replace(
                 own,
-                # A queue of its own calls for a scheduler of its own, which leaves the other manager as it is.
+                # A manager with its own queue gets its own scheduler, so a fix does not affect the other manager.
                 scheduler=scheduler._replace(path=own.scheduler.path) if own.queue.value else scheduler,
                 queue=_flink_option(manifest, name) or queue,
                 group=group,

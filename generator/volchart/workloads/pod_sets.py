@@ -16,7 +16,7 @@ _OWN_SCHEDULER = ("spec", "schedulerName")
 
 
 def leader_worker_set(manifest: Manifest) -> Workload:
-    """Its gang scheduling reads the set's own annotation. Without that, Volcano reads the pods' as for any others."""
+    """With gang scheduling, the queue is an annotation on the set itself. Otherwise the pods' annotations apply."""
     group = ("spec", "leaderWorkerTemplate")
     size = count_at(manifest, *group, "size", default=1)
     roles = [template_role(manifest, (*group, "leaderTemplate"), "leader")]
@@ -45,7 +45,7 @@ def job_set(manifest: Manifest) -> Workload:
 
 
 def train_job(manifest: Manifest) -> Workload:
-    """Its runtime decides the scheduler and the pods, and also the queue unless the job names one."""
+    """The training runtime defines the pods and the scheduler. It also sets the queue, unless the job names one."""
     if not any(any(named_queues(manifest, place)) for place in (("metadata",), ("spec",))):
         return Workload(manifest, ())
     queue = setting(manifest, ("spec", "annotations", QUEUE_ANNOTATION))
@@ -53,7 +53,10 @@ def train_job(manifest: Manifest) -> Workload:
 
 
 def model_serving(manifest: Manifest) -> Workload:
-    """One copy of each role is an entry pod and its workers. The gang has every copy, unless its policy says fewer."""
+    """Each replica of a role is an entry pod and its workers.
+
+    The gang has all replicas, unless `gangPolicy` lowers that.
+    """
     template, roles = ("spec", "template"), []
     for index, role in enumerate(list_at(manifest, *template, "roles")):
         place, name = (*template, "roles", index), text_at(role, "name") or str(index)
@@ -72,7 +75,7 @@ def model_serving(manifest: Manifest) -> Workload:
 
 
 def ascend_job(manifest: Manifest) -> Workload:
-    """It is laid out as Kubeflow's jobs are, with a scheduler name for all its pods."""
+    """An AscendJob has the layout of a Kubeflow job, plus one scheduler name for all its pods."""
     workload = kubeflow(manifest)
     queue = setting(manifest, ("spec", "runPolicy", "schedulingPolicy", "queue"))
     bare = PodRole("", ("metadata",), Setting(_OWN_SCHEDULER, ""), queue, implied_scheduler=VOLCANO)

@@ -20,7 +20,7 @@ def named_queues(manifest: Manifest, metadata: KeyPath) -> Iterator[Setting]:
 
 @lru_cache(maxsize=4096)
 def means_queue(key: str) -> bool:
-    """True for Volcano's two keys and slips of them, but not for Kueue's, YuniKorn's or Volcano's other keys."""
+    """True for Volcano's two queue keys and their misspellings. False for the keys of Kueue and YuniKorn."""
     if key in (QUEUE_ANNOTATION, QUEUE_LABEL):
         return True
     prefix, _, name = key[:100].lower().replace("_", "-").rpartition("/")

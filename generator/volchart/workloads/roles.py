@@ -1,4 +1,4 @@
-"""What the readers of all kinds share: a pod template as a role, and the size of a gang."""
+"""Helpers for the readers of all kinds, which turn a pod template into a role and size a gang."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ _REWRITTEN = {"Deployment", "ReplicaSet", "StatefulSet"}
 
 
 def template_role(manifest: Manifest, template: KeyPath, name: str = "", replicas: int = 1) -> PodRole:
-    """Pods that no operator changes on their way to the API server."""
+    """The role for a pod template that no operator changes before the pods are created."""
     metadata = (*template, "metadata")
     annotations = (*metadata, "annotations")
     group = text_at(manifest, *annotations, GROUP_ANNOTATION)
@@ -35,7 +35,7 @@ def template_role(manifest: Manifest, template: KeyPath, name: str = "", replica
 
 
 def job_parallelism(manifest: Manifest, job: KeyPath) -> int:
-    """How many pods a Job of Kubernetes' own runs at once."""
+    """How many pods a Kubernetes Job runs at the same time."""
     parallelism = count_at(manifest, *job, "spec", "parallelism", default=1)
     return min(parallelism, count_at(manifest, *job, "spec", "completions", default=parallelism))
 
@@ -47,7 +47,7 @@ def _has_automatic_group(pod: Manifest) -> bool:
 
 
 def cheapest(roles: Sequence[PodRole], members: int, floors: Sequence[int] = ()) -> Amounts:
-    """For each resource, the least that `members` pods can need, with at least `floors` of each role."""
+    """The smallest amount of each resource that `members` pods need, with at least `floors` pods of each role."""
     floors = floors or [0] * len(roles)
     needs = {}
     for name in {name for role in roles for name in role.requests}:

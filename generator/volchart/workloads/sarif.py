@@ -45,7 +45,7 @@ def _text(finding: Finding) -> str:
 
 
 def _uri(path: Path) -> str:
-    """Relative where it can be: code hosts resolve it against the repository."""
+    """A relative URI if possible, because code hosts resolve it against the repository."""
     if path.is_absolute() and not path.is_relative_to(Path.cwd()):
         return path.as_uri()
     relative = path.relative_to(Path.cwd()) if path.is_absolute() else path

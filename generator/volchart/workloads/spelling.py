@@ -1,4 +1,4 @@
-"""Fields that someone wrote to choose a scheduler, a queue or a gang, and that nothing reads."""
+"""Finds fields that were meant to choose a scheduler, a queue or a gang, but are misspelt or in the wrong place."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,10 +27,10 @@ def misspelt_fields(workload: Workload) -> Iterator[Finding]:
         yield Rule.MISSPELT_FIELD.at(edit.path, f'there is no kind "{workload.kind}"', f"write {kind.kind}", (edit,))
     for role in workload.roles:
         for unset in (each.path for each in (role.scheduler, role.queue) if each.path and not each.value):
-            yield from _slips_on_the_way(workload, unset)
+            yield from _misspellings_along(workload, unset)
 
 
-def _slips_on_the_way(workload: Workload, path: KeyPath) -> Iterator[Finding]:
+def _misspellings_along(workload: Workload, path: KeyPath) -> Iterator[Finding]:
     for depth, part in enumerate(path):
         holder = map_at(workload.manifest, *path[:depth])
         if path[-1] == "schedulerName" and depth < len(path) - 1 and (name := text_at(holder, "schedulerName")):
@@ -40,20 +40,20 @@ def _slips_on_the_way(workload: Workload, path: KeyPath) -> Iterator[Finding]:
             yield Rule.MISSPELT_FIELD.at(stray, message, f"move it to {dotted(path)}", (edit,))
         if isinstance(part, int) or part in holder or "/" in part:
             continue
-        for key in (key for key in holder if _is_slip(key, part)):
-            slip = (*path[:depth], key)
-            edit = Edit((*path[:depth], part), text_at(holder, key), slip, move=True)
-            yield Rule.MISSPELT_FIELD.at(slip, f'there is no field "{key}"', f"write {part}", (edit,))
+        for key in (key for key in holder if _is_misspelling(key, part)):
+            wrong = (*path[:depth], key)
+            edit = Edit((*path[:depth], part), text_at(holder, key), wrong, move=True)
+            yield Rule.MISSPELT_FIELD.at(wrong, f'there is no field "{key}"', f"write {part}", (edit,))
 
 
 @lru_cache(maxsize=4096)
-def _is_slip(key: str, right: str) -> bool:
+def _is_misspelling(key: str, right: str) -> bool:
     word = key[:100].lower().replace("_", "").replace("-", "")
     return (word, right) in _OTHER_WORDS or SequenceMatcher(None, word, right.lower()).ratio() >= 0.88
 
 
 def stray_queues(workload: Workload, state: ClusterState, namespace: str) -> tuple[list[Finding], list[PodRole]]:
-    """Queue names that have no effect, and the roles as they would be if those names had it."""
+    """Findings for queue names that have no effect, and the roles as they would be if those names took effect."""
     roles = list(workload.roles)
     strays = list(_strays(workload))
     asked: dict[int, set[str]] = {}
@@ -77,7 +77,7 @@ def stray_queues(workload: Workload, state: ClusterState, namespace: str) -> tup
 
 
 def _strays(workload: Workload) -> Iterator[tuple[Setting, list[int]]]:
-    """Each queue name outside the fields that count, with the indexes of the roles that it was meant for."""
+    """Each queue name in a field that Volcano ignores, with the indexes of the roles that it was meant for."""
     roles = list(enumerate(workload.roles))
     meant_for: dict[KeyPath, list[int]] = {}
     for index, role in roles:
@@ -89,7 +89,7 @@ def _strays(workload: Workload) -> Iterator[tuple[Setting, list[int]]]:
         yield from (
             (stray, indexes) for stray in named_queues(workload.manifest, metadata) if stray.path not in effective
         )
-    # A Volcano Job's field, written in another kind.
+    # `spec.queue` is a field of a Volcano Job, which users also write in other kinds.
     if ("spec", "queue") not in effective and (queue := text_at(workload.manifest, "spec", "queue")):
         yield Setting(("spec", "queue"), queue), meant_for.get(("metadata",), [])
 

@@ -1,4 +1,4 @@
-"""A workload against the team of its namespace, and against dedicated pools, as their policies would judge it."""
+"""Checks a workload against the policies of its namespace's team, and against the policies of dedicated pools."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -19,14 +19,14 @@ from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.model import PodRole, Workload, group_of, setting
 from volchart.workloads.operators import with_volcano_support
 
-# The policies judge these controllers' templates, and let the pods through.
+# The policies check the templates of these controllers, and admit their pods unchecked.
 _COPYING_CONTROLLERS = ("ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController", "Node")
 
 
 def placed_in_team(
     workload: Workload, roles: Sequence[PodRole], state: ClusterState, namespace: str
 ) -> tuple[list[Finding], list[PodRole]]:
-    """What the team's policies object to, and the roles as they are once they have been placed."""
+    """The findings of the team's policies, and the roles as they are after the team's defaults have been applied."""
     if not (team := state.team_by_namespace.get(namespace)):
         return [], list(roles)
     if team.captures_all:
@@ -34,17 +34,17 @@ def placed_in_team(
         roles = with_volcano_support(workload.manifest, roles)
     faults, placed = [], []
     for role in roles:
-        lines = _missing_lines(workload, role, team, state)
-        if lines and not _policy_places(workload, role, team, state):
-            faults.append(_astray(team, scheduler_for(role, workload.namespace, state), lines))
-        # A policy places an operator's pods, and leaves the operator's own object as it is.
-        elif lines and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
-            faults.append(_unplaced(team, lines))
-        values = {edit.path: edit.value for edit in lines}
-        # A scheduler that an operator forces has no field of its own, and may point at the queue's.
+        edits = _missing_settings(workload, role, team, state)
+        if edits and not _policy_places(workload, role, team, state):
+            faults.append(_other_scheduler(team, scheduler_for(role, workload.namespace, state), edits))
+        # The mutating policy changes an operator's pods, and leaves the operator's own object as it is.
+        elif edits and not (team.placed and (kind := kind_of(workload.manifest)) and not kind.policed):
+            faults.append(_unplaced(team, edits))
+        values = {edit.path: edit.value for edit in edits}
+        # A scheduler that an operator sets has no field of its own, and its path may be that of the queue.
         settings = {key: getattr(role, key) for key in (("queue",) if role.operator else ("queue", "scheduler"))}
         role = replace(role, **{key: it._replace(value=values.get(it.path, it.value)) for key, it in settings.items()})
-        faults += _ways_round(workload, role, team, state)
+        faults += _bypasses(workload, role, team, state)
         placed.append(role)
     return faults, placed
 
@@ -62,7 +62,10 @@ def _is_volcano_kind(workload: Workload) -> bool:
 
 
 def _policy_places(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> bool:
-    """The placing policy acts only on the names of the team's scheduler and the primary, and on captured pods."""
+    """Whether the mutating policy sets the queue of these pods.
+
+    It does so for pods that name the team's scheduler or the primary, and for plain pods if the team captures all pods.
+    """
     name = scheduler_for(role, workload.namespace, state)
     if name == DEFAULT_SCHEDULER:
         return not _is_volcano_kind(workload)
@@ -70,7 +73,7 @@ def _policy_places(workload: Workload, role: PodRole, team: Team, state: Cluster
     return name in ("", VOLCANO) or any(name in each.scheduler_names for each in known)
 
 
-def _missing_lines(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> list[Edit]:
+def _missing_settings(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> list[Edit]:
     name = scheduler_for(role, workload.namespace, state)
     captured = name == DEFAULT_SCHEDULER and _is_captured(workload, team)
     if not (captured or _leads_to_volcano(name, state) or _is_volcano_kind(workload)):
@@ -79,32 +82,30 @@ def _missing_lines(workload: Workload, role: PodRole, team: Team, state: Cluster
     unset = ("", DEFAULT_QUEUE) if _is_volcano_kind(workload) else ("",)
     may_use_default = DEFAULT_QUEUE in team.usable_queues and not any(breaches(state, name, DEFAULT_QUEUE, ""))
     needs_queue = not role.group and role.queue.value in unset and (captured or not may_use_default)
-    lines = [Edit(role.queue.path, team.default_queue)] if needs_queue else []
+    edits = [Edit(role.queue.path, team.default_queue)] if needs_queue else []
     scheduler = state.by_name.get(team.scheduler)
     can_choose = role.scheduler.path and not role.operator
     if scheduler and can_choose and (captured or (needs_queue and name not in scheduler.scheduler_names)):
         owner = state.by_name.get(state.server_of(role.queue.value)) if role.queue.value and not needs_queue else None
-        lines.append(Edit(role.scheduler.path, (owner or scheduler).name_for_work))
-    return lines
+        edits.append(Edit(role.scheduler.path, (owner or scheduler).name_for_work))
+    return edits
 
 
-def _unplaced(team: Team, lines: list[Edit]) -> Finding:
-    message = (
-        f'it is not in a queue of the team "{team.name}", unless a MutatingAdmissionPolicy puts it there as it is made'
-    )
-    return Rule.UNPLACED_WORK.at(lines[0].path, message, _to_set(lines), tuple(lines))
+def _unplaced(team: Team, edits: list[Edit]) -> Finding:
+    message = f'it is not in a queue of the team "{team.name}", unless a MutatingAdmissionPolicy sets one on creation'
+    return Rule.UNPLACED_WORK.at(edits[0].path, message, _to_set(edits), tuple(edits))
 
 
-def _astray(team: Team, scheduler: str, lines: list[Edit]) -> Finding:
+def _other_scheduler(team: Team, scheduler: str, edits: list[Edit]) -> Finding:
     message = f'it names {scheduler}, so nothing puts it in a queue of the team "{team.name}"'
-    return Rule.OUTSIDE_TEAM.at(lines[0].path, message, _to_set(lines), tuple(lines))
+    return Rule.OUTSIDE_TEAM.at(edits[0].path, message, _to_set(edits), tuple(edits))
 
 
-def _to_set(lines: list[Edit]) -> str:
-    return f"set {listed(f'{dotted(line.path)} to {line.value}' for line in lines)}"
+def _to_set(edits: list[Edit]) -> str:
+    return f"set {listed(f'{dotted(edit.path)} to {edit.value}' for edit in edits)}"
 
 
-def _ways_round(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> Iterator[Finding]:
+def _bypasses(workload: Workload, role: PodRole, team: Team, state: ClusterState) -> Iterator[Finding]:
     name = scheduler_for(role, workload.namespace, state)
     # Volcano's controller may rewrite a PodGroup from this annotation, even on a pod that is tied to it already.
     queue = setting(workload.manifest, (*role.metadata, "annotations", QUEUE_ANNOTATION)) if role.group else role.queue
@@ -120,23 +121,25 @@ def _ways_round(workload: Workload, role: PodRole, team: Team, state: ClusterSta
     node_name = (*role.metadata[:-1], "spec", "nodeName")
     is_bound = workload.kind == "Pod" and uid_of(workload.manifest)
     if _is_captured(workload, team) and text_at(workload.manifest, *node_name) and not is_bound:
-        message = f"every pod of {theirs} goes through its queues ({queues}), which nodeName gets round"
+        message = f"every pod of {theirs} goes through its queues ({queues}), which nodeName bypasses"
         yield Rule.OUTSIDE_TEAM.at(node_name, message, "remove it, and choose nodes with a nodeSelector")
 
 
-def squatters(workload: Workload, roles: Sequence[PodRole], state: ClusterState, namespace: str) -> Iterator[Finding]:
+def forbidden_tolerations(
+    workload: Workload, roles: Sequence[PodRole], state: ClusterState, namespace: str
+) -> Iterator[Finding]:
     if workload.kind == "DaemonSet" or namespace in {"kube-system", *(each.namespace for each in state.components)}:
         return
     for role in roles if any(each.dedicated for each in state.schedulers) else ():
         path, name = (*role.metadata[:-1], "spec", "tolerations"), scheduler_for(role, namespace, state)
         tolerates = any(text_at(each, "key") == DEDICATED for each in list_at(workload.manifest, *path))
         if tolerates and not any(each.dedicated for each in state.answering.get(name, ())):
-            message = f"the taint {DEDICATED} keeps nodes for their own scheduler, and {name} has no dedicated pool"
+            message = f"the taint {DEDICATED} reserves nodes for their own scheduler, and {name} has no dedicated pool"
             yield Rule.SQUATTER.at(path, message, "remove that toleration, or name the pool's scheduler")
 
 
 def earlier_work(manifest: Manifest, state: PlannedState, teams: Collection[str]) -> Finding | None:
-    """For a live object that a person or an operator made, if it is outside the queues of one of these teams."""
+    """Reports a live object that is outside its team's queues, if a person or an operator created the object."""
     team, owner = state.team_by_namespace.get(namespace_of(manifest)), controller_of(manifest)
     if not team or team.name not in teams or is_finished(manifest) or not (workload := read_workload(manifest)):
         return None
@@ -149,7 +152,7 @@ def earlier_work(manifest: Manifest, state: PlannedState, teams: Collection[str]
     enforced = state.by_name[team.scheduler].enforce == "deny"
     if is_pod and owner and (enforced or team.placed):
         maker, force = f"{owner['kind']} {owner['name']}", f"--force-queue {team.default_queue}"
-        message = f"{subject} a pod that {maker} makes in its place would be refused, or parted from its PodGroup"
+        message = f"{subject} a pod that {maker} makes in its place would be refused, or separated from its PodGroup"
         hint = f"let it finish, move it to {team.default_queue} first, or pass {force}"
         return Rule.EARLIER_WORK.finding(message, hint, blocking=not state.forces(team.default_queue))
     by_hand = (f"to move it, {each.hint}" for each in faults if not each.edits)

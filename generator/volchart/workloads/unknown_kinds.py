@@ -1,4 +1,4 @@
-"""Objects of a kind that volchart cannot judge, and that name a queue or a scheduler all the same."""
+"""Finds the field in which an object of an unknown kind names a queue or a scheduler."""
 
 from collections import deque
 from typing import Any

@@ -1,4 +1,4 @@
-"""PodGroups that someone wrote, against the workloads in the same files that join them."""
+"""Checks hand-written PodGroups against the workloads whose pods join them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,13 +13,13 @@ from volchart.workloads.model import Workload
 
 
 class Members(NamedTuple):
-    """The pods that one role gives to a PodGroup."""
+    """The pods that one role adds to a PodGroup."""
 
     group: str
     title: str
     pods: int
     at_once: int  # how many of them are made before any runs
-    held_by: str  # the field that holds the others back
+    held_by: str  # the setting that delays the other pods
 
 
 def members_of(workload: Workload) -> Iterator[Members]:
@@ -43,10 +43,10 @@ def _start(workload: Workload, index: int) -> tuple[int, str]:
 
 
 def held_back_members(group: Manifest, members: Sequence[Members]) -> Iterator[Finding]:
-    """Only where the files account for the whole gang. Otherwise its other members may be written elsewhere."""
+    """Reports only if the known members add up to the whole gang, since other members may be defined elsewhere."""
     path = ("spec", "minMember")
     at_once, needed = sum(each.at_once for each in members), count_at(group, *path)
     if at_once < needed <= sum(each.pods for each in members):
         causes = listed(dict.fromkeys(f"{each.held_by} of {each.title}" for each in members if each.held_by))
-        message = f"the gang waits for {needed} pods, but under {causes} only {at_once} can start first"
+        message = f"the gang waits for {needed} pods, but because of {causes} only {at_once} can start first"
         yield Rule.GANG_HELD_BACK.at(path, message, f"let the pods start together, or lower the minimum to {at_once}")
