@@ -18,6 +18,7 @@ from volchart.model.state import LiveState
 
 PREEMPT = "actions: [enqueue, allocate, preempt]"
 RECLAIM = "actions: [enqueue, allocate, reclaim], queues: [{name: a, deserved: {cpu: 1}}]"
+SHUFFLE = "actions: [enqueue, allocate, shuffle]"
 OPEN = "{name: capacity, enableJobEnqueued: false}"
 CSI = "extraArgs: [--csi-storage=true, '--feature-gates=PodDisruptionBudgetsSupport=true,CSIStorage=true']"
 MUST = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -60,6 +61,7 @@ def problems(tmp_path, settings, version="1.15.1"):
         f"queues: [{{name: a, {PINNED}}}, {{name: b, parent: a}}]",
         arguments("nodegroup", "strict: false"),
         "extraArgs: [--csi-storage=true]",
+        f"{SHUFFLE}, " + arguments("rescheduling", "strategies: [{name: lowNodeUtilization}]"),
     ],
 )
 def test_what_works_passes(tmp_path, settings):
@@ -80,6 +82,11 @@ WARNINGS = [
     ("ignored-config", "configurations: [{name: alocate}]", 'did you mean "allocate"'),
     ("ignored-config", tiers("gang, capacity", "predicates, resourcequota"), "`resourcequota` is never asked"),
     ("ignored-config", tiers("gang, capacity", "predicates, gang"), "listed twice"),
+    (
+        "ignored-config",
+        f"{SHUFFLE}, " + arguments("rescheduling", "strategies: [{name: oldestFirst}]"),
+        '"oldestFirst"',
+    ),
     ("unknown-argument", "image: 'example.com/mine:1', plugins: [mine]", "`customPlugins`"),
     ("incomplete-config", "plugins: [capacity, proportion]", "would both limit"),
     ("idle-preempt", PREEMPT, "`enableJobEnqueued: false` on `capacity`"),
@@ -92,6 +99,7 @@ WARNINGS = [
         "no plugin offers",
     ),
     ("idle-preempt", f"{PREEMPT}, plugins: [{OPEN}], extraArgs: [--priority-class=false]", "sees no job's priority"),
+    ("idle-preempt", f"{PREEMPT}, {tiers('conformance, predicates')}", "which jobs lack pods"),
     ("idle-preempt", "actions: [enqueue, allocate, gangpreempt]", "`gangpreempt`"),
     ("blind-eviction", f"{PREEMPT}, plugins: [{OPEN}, pdb]", "one tier asks only `pdb`"),
     ("blind-eviction", f"{RECLAIM}, plugins: [{{name: gang, enableReclaimable: false}}]", "only `conformance`"),
@@ -148,6 +156,11 @@ def test_an_older_version_is_judged_by_its_own_code(tmp_path, settings, words):
 def test_what_stops_the_scheduler_is_refused(tmp_path, settings, key):
     (found,) = problems(tmp_path, settings)
     assert (found.severity, found.location.key) == ("error", f"schedulers[0].{key}")
+
+
+def test_a_guarantee_lets_a_queue_reclaim_where_it_needs_no_deserved(tmp_path):
+    settings = "actions: [enqueue, allocate, reclaim], queues: [{name: a, guarantee: {resource: {cpu: 1}}}]"
+    assert "idle-reclaim" not in [each.rule for each in problems(tmp_path, settings, "1.12.4")]
 
 
 def live(text, *queues, version="1.15.1", flags=(), kubernetes=34, **facts):

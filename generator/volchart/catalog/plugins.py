@@ -20,6 +20,8 @@ _PLUGINS = """
 """
 PLUGINS = {**dict.fromkeys(_PLUGINS.split(), ALWAYS), "resource-strategy-fit": SINCE_1_13}
 
+RESCHEDULING_STRATEGIES = {"lowNodeUtilization": ALWAYS}  # Volcano's docs list others, which were never implemented
+
 _SWITCHES = """
     enableJobOrder enableHierarchy enableJobReady enableJobPipelined enableTaskOrder enablePreemptable enableReclaimable
     enablePreemptive enableQueueOrder enablePredicate enableBestNode enableNodeOrder enableTargetJob

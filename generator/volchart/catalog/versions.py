@@ -99,6 +99,7 @@ SINCE_1_14 = Span("1.14.0")
 SINCE_1_14_2 = Span("1.14.2")
 SINCE_1_15 = Span("1.15.0")
 SINCE_1_16 = Span("1.16.0")
+EARLY_1_14 = Span("1.14.0", "1.14.2")
 BEFORE_1_16 = Span(until="1.16.0")
 
 

@@ -10,11 +10,10 @@ from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath
 from volchart.model.fields import dotted, map_at
 from volchart.model.queues import ROOT_QUEUE
-from volchart.model.resources import ZERO, amounts, quantity
+from volchart.model.resources import ZERO, amounts, is_bytes, quantity
 from volchart.model.state import LiveState
 
 _MEBIBYTE = 2**20
-_IN_BYTES = ("memory", "ephemeral-storage")
 _DEVICES = ("/gpu", "gpu-number", "pods")
 _LARGE_UNITS = ("i", "M", "G", "T")
 
@@ -23,7 +22,7 @@ def doubtful_units(given: Mapping[str, Any], at: KeyPath) -> Iterator[Finding]:
     """Those that are far too small or too large."""
     for name, written in given.items():
         size, number = quantity(str(written)) or ZERO, re.sub(r"[^\d.].*", "", str(written))
-        if (name in _IN_BYTES or name.startswith("hugepages-")) and 0 < size < _MEBIBYTE:
+        if is_bytes(name) and 0 < size < _MEBIBYTE:
             hint = f'did you mean "{number}{"Mi" if (quantity(number) or ZERO) >= 1 else "Gi"}"?'
             yield Rule.DOUBTFUL_AMOUNT.at((*at, name), f'"{written}" is less than one mebibyte', hint)
         elif (name == "cpu" or name.endswith(_DEVICES)) and size and str(written).endswith(_LARGE_UNITS):

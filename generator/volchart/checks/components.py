@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from volchart.catalog.webhooks import POD_VALIDATION
 from volchart.checks.registry import check
-from volchart.checks.remedies import add_flags, in_profile, kubectl_on, restore_control_plane
+from volchart.checks.remedies import add_flags, in_component, in_profile, kubectl_on, restore_control_plane
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding
 from volchart.model.component_kinds import ADMISSION, CONTROL_PLANE_RELEASE, CONTROLLER
@@ -28,12 +28,13 @@ _SCHEDULER_NAMES = ("controller", "schedulerNames")
 @check(ClusterState)
 def shared_names(state: ClusterState) -> Iterator[Finding]:
     earlier: dict[str, list[Scheduler]] = {}
-    own_names = Counter(each.scheduler_name for each in state.schedulers)
-    exposed = {name for each in state.schedulers if not each.private for name in each.scheduler_names}
+    name_counts = Counter(each.scheduler_name for each in state.schedulers)
+    in_shared_view = {name for each in state.schedulers if not each.private for name in each.scheduler_names}
     for scheduler in settled_first(state, state.schedulers):
-        # Under dispatch by queue all share one name, and would be compared in pairs for nothing.
-        is_single = own_names[scheduler.scheduler_name] == 1
-        for name in (name for name in scheduler.scheduler_names if name in exposed or not is_single):
+        # Private schedulers clash only if their own names are equal. Skipping the others avoids comparing every pair
+        # under dispatch by queue, where all of them answer to `volcano`.
+        has_duplicate = name_counts[scheduler.scheduler_name] > 1
+        for name in (name for name in scheduler.scheduler_names if has_duplicate or name in in_shared_view):
             rivals = (each for each in earlier.setdefault(name, []) if each.clashing_names(scheduler))
             # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
             if first := next((each for each in rivals if not _are_one(each, scheduler)), None):
@@ -158,8 +159,7 @@ def unserved_names(state: ClusterState) -> Iterator[Finding]:
 def _serve(component: Component, name: str) -> Remedy:
     if component.kind is CONTROLLER and not component.makes_pod_groups:
         hint = "turn pg-controller back on in the controller's flag --controllers"
-        edit = Remedy(hint, (kubectl_on(component, "edit"),))
-        return in_profile(component, hint, "extraArgs") if component.profile else edit
+        return in_component(component, hint, "extraArgs")
     if component.profile:
         return Remedy(f"add {name} to `controller.schedulerNames`", (), component.profile, _SCHEDULER_NAMES)
     # The first use of the flag drops its default.

@@ -113,9 +113,21 @@ def _argument_slips(at: KeyPath, given: Mapping[Any, Any], known: dict[str, type
             yield Slip(path, message, "check the value and its quotes", fatal)
         elif key == "overcommit-factor" and value < 1:
             yield Slip(path, "`overcommit` ignores a factor below 1, and uses 1.2", "write 1.0 or more")
+        elif (owner, key) == ("rescheduling", "strategies"):
+            yield from _strategy_slips(path, value, version)
         elif key.startswith("binpack.resources.") and not _is_listed(key, given):
             hint = f"add {key.removeprefix('binpack.resources.')} to `binpack.resources`"
             yield Slip(path, f"`binpack` ignores {key}, the weight of a resource that it does not list", hint)
+
+
+def _strategy_slips(path: KeyPath, strategies: list[Any], version: Version) -> Iterator[Slip]:
+    for index, strategy in enumerate(strategies):
+        name = text_at(strategy, "name") or text_at(strategy, "Name")
+        if name and not catalog.is_available(name, catalog.RESCHEDULING_STRATEGIES, version):
+            message, hint = unknown(
+                "`rescheduling` strategy", name, catalog.RESCHEDULING_STRATEGIES, version, "remove it"
+            )
+            yield Slip((*path, index), message, hint)
 
 
 def _is_listed(weight: str, given: Mapping[Any, Any]) -> bool:

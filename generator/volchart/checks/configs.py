@@ -10,16 +10,16 @@ from volchart.catalog.plugins import ACTIONS, PLUGINS, available, is_available
 from volchart.catalog.versions import ALWAYS, BEFORE_1_16, supported
 from volchart.checks.config_names import Slip, configuration_slips, plugin_slips, refusal, unknown
 from volchart.checks.registry import check
-from volchart.checks.remedies import apply_again, edit_config, in_config, in_profile, kubectl_on
-from volchart.checks.rules import Remedy, Rule
+from volchart.checks.remedies import apply_again, edit_config, in_component, in_config
+from volchart.checks.rules import Rule
 from volchart.errors import Finding
+from volchart.model.containers import go_bool
 from volchart.model.fields import list_at
 from volchart.model.schedulers import QUOTA_PLUGINS, Scheduler
 from volchart.model.state import ClusterState, LiveState
 from volchart.model.tiers import deciding_tiers, enqueue_gates
 
 _CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
-_TRUE = ("true", "t", "1")
 
 
 def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
@@ -107,11 +107,10 @@ def removed_storage_api(state: ClusterState) -> Iterator[Finding]:
         gate = gates.get("CSIStorage", gates.get("AllAlpha", ""))
         served = isinstance(state, LiveState) and state.version < "1.27.0"
         affected = scheduler.version and supported(scheduler.version) and BEFORE_1_16.has(scheduler.version)
-        if affected and not served and gate.lower() in _TRUE and scheduler.flag("csi-storage").lower() in _TRUE:
+        if affected and not served and go_bool(gate) and go_bool(scheduler.flag("csi-storage")):
             message = (
                 f'with --csi-storage and the feature gate CSIStorage, "{scheduler.scheduler_name}" schedules nothing: '
                 "it waits for ever on CSIStorageCapacity in storage.k8s.io/v1beta1, which Kubernetes 1.27 removed"
             )
-            remedy = in_profile(scheduler, "remove --csi-storage", "extraArgs")
-            remedy = remedy if scheduler.profile else Remedy(remedy.hint, (kubectl_on(scheduler, "edit"),))
+            remedy = in_component(scheduler, "remove --csi-storage", "extraArgs")
             yield Rule.REMOVED_API.about(scheduler.ref, message, remedy)

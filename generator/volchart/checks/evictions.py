@@ -13,6 +13,7 @@ from volchart.checks.registry import check
 from volchart.checks.remedies import in_config
 from volchart.checks.rules import Rule
 from volchart.errors import Finding
+from volchart.model.containers import go_bool
 from volchart.model.queues import ROOT_QUEUE, Queue
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
@@ -40,7 +41,8 @@ def evictions(state: ClusterState) -> Iterator[Finding]:
         for kind in (_PREEMPT, _RECLAIM):
             if not (action := next((each for each in kind.actions if each in scheduler.actions), "")):
                 continue
-            if _has_known_plugins(scheduler):
+            # An action evicts nothing unless some plugin reports jobs as starving.
+            if _has_known_plugins(scheduler) and deciding_tiers(scheduler, "enableJobStarving"):
                 yield from _blind_tiers(scheduler, kind, action)
             for effect, hint, key in obstacles_to(action, scheduler, version, state):
                 message = f'`{action}` of "{scheduler.scheduler_name}" {effect}'
@@ -69,7 +71,7 @@ def _shut_out(gates: list[str], when: str) -> _Obstacle:
 def _against_preempt(scheduler: Scheduler) -> Iterator[_Obstacle]:
     if gates := enqueue_gates(scheduler):
         yield _shut_out(gates, "on a full pool" if gates == ["overcommit"] else "in a queue that is full")
-    if scheduler.flag("priority-class").lower() in ("false", "f", "0"):
+    if go_bool(scheduler.flag("priority-class")) is False:
         yield "sees no job's priority under --priority-class=false", "remove that flag", "extraArgs"
 
 
@@ -85,7 +87,8 @@ def _against_reclaim(scheduler: Scheduler, version: Version, state: ClusterState
         elif parent := _capped_parent(queues):
             yield _shut_out(["capacity"], f'between the children of "{parent}" once that is full')
     capacity = scheduler.plugins.get("capacity")
-    if capacity and is_on(capacity, "enablePreemptive") and not any(each.deserved for each in queues):
+    has_shares = any(each.deserved or each.guarantee for each in queues)  # Volcano raises `deserved` to the guarantee
+    if capacity and is_on(capacity, "enablePreemptive") and not has_shares:
         effect = "never acts: under `capacity` it serves only a queue that is below its `deserved`"
         yield effect, "give the queues `deserved`", "actions"
     if queues and all(each.spec.get("reclaimable") is False for each in queues):

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from volchart.checks.queue_shares import queues_without_node_group
 from volchart.checks.registry import check
-from volchart.checks.remedies import in_profile, in_queue, kubectl, kubectl_on
+from volchart.checks.remedies import in_component, in_profile, in_queue, kubectl
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import Finding, closest
 from volchart.model import kinds
@@ -42,10 +42,6 @@ def _pools(state: ClusterState) -> Iterator[tuple[Scheduler, list[Node], list[Qu
             yield scheduler, nodes, sorted(served[scheduler.scheduler_name], key=lambda each: each.name)
 
 
-def _in_component(component: Component, hint: str, *keys: str) -> Remedy:
-    return in_profile(component, hint, *keys) if component.profile else Remedy(hint, (kubectl_on(component, "edit"),))
-
-
 @check(ClusterState)
 def unknown_resources(state: ClusterState) -> Iterator[Finding]:
     anywhere = {name for node in state.nodes or () for name, size in node.allocatable.items() if size}
@@ -65,7 +61,7 @@ def unknown_resources(state: ClusterState) -> Iterator[Finding]:
         for name in sorted(set(packed) - present):
             # One config may serve pools with and without the resource.
             if hint := _resource_hint(name, anywhere, excused=True):
-                remedy = _in_component(scheduler, hint, "plugins")
+                remedy = in_component(scheduler, hint, "plugins")
                 yield Rule.UNKNOWN_RESOURCE.about(
                     f"scheduler {scheduler.scheduler_name}", f"`binpack` weighs {name}, {lacking}", remedy
                 )
@@ -146,7 +142,7 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                 )
                 message = f'the pool of "{name}" includes {label}={value}, which no node has'
                 yield Rule.MATCHES_NO_NODE.about(
-                    f"scheduler {name}", message, _in_component(scheduler, hint, "nodePool", "values")
+                    f"scheduler {name}", message, in_component(scheduler, hint, "nodePool", "values")
                 )
         carried = {taint_text(taint) for node in nodes for taint in node.taints}
         for taint in (each for each in scheduler.pool_taints if each["key"] != DEDICATED):
@@ -156,7 +152,7 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                 )
                 hint = _did_you_mean(taint_text(taint), carried) or "remove it, or taint the nodes"
                 yield Rule.MATCHES_NO_NODE.about(
-                    f"scheduler {name}", message, _in_component(scheduler, hint, "nodePool", "taints")
+                    f"scheduler {name}", message, in_component(scheduler, hint, "nodePool", "taints")
                 )
         groups = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
         for queue in (each for each in queues if "nodegroup" in scheduler.plugins and f"Queue {each.name}" not in told):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from volchart.checks.registry import check
@@ -18,24 +17,23 @@ from volchart.wording import counted, listed
 
 @check(ClusterState)
 def overlapping_pools(state: ClusterState) -> Iterator[Finding]:
-    # A kube-scheduler without a pool stands in for the default scheduler, which is on every node anyway.
+    # A kube-scheduler without a pool replaces the default scheduler, which uses every node anyway.
     active = [each for each in state.schedulers if each.replicas and (each.kind is not KUBE_SCHEDULER or each.pool)]
-    # Of two that overlap, the later one here is told to change.
+    # Of two schedulers that overlap, the finding asks the later one in this order to change.
     ranked = sorted(active, key=lambda each: (bool(state.nodes) and not each.pool, not each.primary))
-    pools = [_Pool(each, {node.name for node in state.pool_of(each)}) for each in ranked]
-    reported = set()
-    for pool, suspects in _with_suspects(pools):
-        name = pool.scheduler.scheduler_name
-        other = next((each for each in suspects if pool.overlaps(each, nodes_known=bool(state.nodes))), None)
+    earlier, earlier_without_hard_shard, reported = _PoolIndex(), _PoolIndex(), set()
+    for pool in (_Pool(each, {node.name for node in state.pool_of(each)}) for each in ranked):
+        # Two hard shards never use one node at the same time.
+        name, has_hard_shard = pool.scheduler.scheduler_name, pool.scheduler.sharding == "hard"
+        index = earlier_without_hard_shard if has_hard_shard else earlier
+        overlapping = index.overlapping(pool, nodes_known=bool(state.nodes))
+        other = next((each for each in overlapping if each.scheduler.scheduler_name != name), None)
         if other and name not in reported:
             reported.add(name)
-            shared = pool.nodes & other.nodes
-            extent = f"share {counted(len(shared), 'node')} ({listed(sorted(shared), 3)})" if shared else "may overlap"
-            message = (
-                f'the node pools of "{name}" and "{other.scheduler.scheduler_name}" {extent}, '
-                "so both may fill one node, or evict each other's pods"
-            )
-            yield Rule.POOLS_OVERLAP.about(f"scheduler {name}", message, _own_pool(pool.scheduler))
+            yield _overlap(pool, other)
+        earlier.add(pool)
+        if not has_hard_shard:
+            earlier_without_hard_shard.add(pool)
 
 
 class _Pool(NamedTuple):
@@ -43,30 +41,46 @@ class _Pool(NamedTuple):
     nodes: set[str]
 
     @property
-    def labels(self) -> set[str]:
-        return {label for label, _ in self.scheduler.pool}
+    def label_keys(self) -> frozenset[str]:
+        return frozenset(key for key, _ in self.scheduler.pool)
 
-    def overlaps(self, other: "_Pool", *, nodes_known: bool) -> bool:
-        own, theirs = self.scheduler, other.scheduler
-        if own.sharding == theirs.sharding == "hard":  # a node is in use in one shard at a time
-            return False
-        certain = not own.pool or not theirs.pool or not own.pool.isdisjoint(theirs.pool)
-        # Without the nodes, only different values of one label rule it out.
-        possible = not nodes_known and (len(self.labels) > 1 or self.labels != other.labels)
-        shared = not self.nodes.isdisjoint(other.nodes)
-        return own.scheduler_name != theirs.scheduler_name and (shared or certain or possible)
+    @property
+    def claims(self) -> list[object]:
+        """Its nodes and its labels. Two pools that have one of these in common overlap."""
+        return [*sorted(self.nodes), *sorted(self.scheduler.pool)]
 
 
-def _with_suspects(pools: list[_Pool]) -> Iterator[tuple[_Pool, list[_Pool]]]:
-    """Each pool, with the first one that has each trait by which two can overlap. That spares a look at every pair."""
-    first: dict[tuple[object, bool], int] = {}
-    for index, pool in enumerate(pools):
-        claims = [*pool.scheduler.pool, *pool.nodes]
-        asked = product((*claims, ("any",), ("no selector",), ("other labels",)), (False, True))
-        yield pool, [pools[each] for each in sorted({first[trait] for trait in asked if trait in first})]
-        general = {"any": True, "no selector": not pool.scheduler.pool, "other labels": pool.labels != pools[0].labels}
-        for trait in (*claims, *((name,) for name, holds in general.items() if holds)):
-            first.setdefault((trait, pool.scheduler.sharding == "hard"), index)
+class _PoolIndex:
+    """Finds the pools that overlap a pool without comparing every pair, as a profile may have 1,000 schedulers."""
+
+    def __init__(self) -> None:
+        self._by_claim: dict[object, list[_Pool]] = defaultdict(list)
+        self._by_label_keys: dict[frozenset[str], list[_Pool]] = defaultdict(list)
+
+    def add(self, pool: _Pool) -> None:
+        self._by_label_keys[pool.label_keys].append(pool)
+        for claim in pool.claims:
+            self._by_claim[claim].append(pool)
+
+    def overlapping(self, pool: _Pool, *, nodes_known: bool) -> Iterator[_Pool]:
+        for claim in pool.claims:
+            yield from self._by_claim.get(claim, ())
+        own_keys = pool.label_keys
+        for keys, pools in self._by_label_keys.items():
+            either_has_every_node = not own_keys or not keys
+            # If the nodes are unknown, only different values of one label prove that two pools are separate.
+            if either_has_every_node or not (nodes_known or (keys == own_keys and len(keys) == 1)):
+                yield from pools
+
+
+def _overlap(pool: _Pool, other: _Pool) -> Finding:
+    name, shared = pool.scheduler.scheduler_name, pool.nodes & other.nodes
+    extent = f"share {counted(len(shared), 'node')} ({listed(sorted(shared), 3)})" if shared else "may overlap"
+    message = (
+        f'the node pools of "{name}" and "{other.scheduler.scheduler_name}" {extent}, '
+        "so both may fill one node, or evict each other's pods"
+    )
+    return Rule.POOLS_OVERLAP.about(f"scheduler {name}", message, _own_pool(pool.scheduler))
 
 
 def _own_pool(scheduler: Scheduler) -> Remedy:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semver import Version
 
-from volchart.catalog.versions import SINCE_1_14, SINCE_1_14_2
+from volchart.catalog.versions import EARLY_1_14, SINCE_1_14_2
 from volchart.checks.queue_specs import spec_faults
 from volchart.model.fields import text_at
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
@@ -23,7 +23,7 @@ class TreeRules(NamedTuple):
     @property
     def looks_at_parent_alone(self) -> bool:
         """Volcano 1.14.0 and 1.14.1 take a capability that the parent lacks for zero."""
-        return bool(self.version and SINCE_1_14.has(self.version) and not SINCE_1_14_2.has(self.version))
+        return bool(self.version and EARLY_1_14.has(self.version))
 
 
 class QueueTree:

@@ -1,7 +1,6 @@
 """An order of writes that takes a tree of queues to another, of which Volcano's webhook accepts every one.
 
 Each queue gets its final form as soon as that is accepted. If some are left, they first give up what they are to lose,
-from volchart.catalog.webhooks import QUEUE_VALIDATION
 from the leaves upwards, and then take what they are to gain, from the top down. A queue that cannot reach its new
 parent directly waits under `root`. So every amount is at all times either the old one or the new one.
 """

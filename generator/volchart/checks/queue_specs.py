@@ -8,7 +8,7 @@ from typing import Any
 
 from semver import Version
 
-from volchart.catalog.versions import SINCE_1_13, SINCE_1_14, SINCE_1_14_2, supported
+from volchart.catalog.versions import EARLY_1_14, SINCE_1_13, SINCE_1_14, SINCE_1_14_2, supported
 from volchart.checks.registry import check
 from volchart.checks.rules import Remedy, Rule
 from volchart.errors import MOST_GUESSES, Finding, KeyPath, suggest
@@ -101,10 +101,9 @@ def _must_be_set(field: str, has_others: bool, version: Version) -> bool:
 
 
 def _capability_faults(queue: Queue, ancestors: list[Queue], version: Version) -> Iterator[Finding]:
-    needs_parents_own = SINCE_1_14.has(version) and not SINCE_1_14_2.has(version)
     for resource, quantity in _amounts(queue.spec, "capability").items():
         limiter = next((each for each in ancestors if resource in _amounts(each.spec, "capability")), None)
-        if needs_parents_own and limiter is not ancestors[0]:
+        if EARLY_1_14.has(version) and limiter is not ancestors[0]:
             message = (
                 f'Volcano {version} refuses a capability of {resource} that the parent "{ancestors[0].name}" lacks'
             )
@@ -121,7 +120,7 @@ def _sum_faults(parent: Queue, children: list[Queue], version: Version) -> Itera
             for resource, quantity in _amounts(child.spec, field).items():
                 totals[resource] += amount(quantity)
         limits = _amounts(parent.spec, field)
-        if not limits and SINCE_1_14.has(version) and not SINCE_1_14_2.has(version):
+        if not limits and EARLY_1_14.has(version):
             limits = _amounts(parent.spec, "capability")
         for resource, total in totals.items():
             if total > amount(limit := limits.get(resource, 0)):

@@ -41,6 +41,13 @@ def in_profile(component: Component, change: str, *keys: str) -> Remedy:
     return Remedy(change, profile=component.profile, path=(*component.section, *keys))
 
 
+def in_component(component: Component, change: str, *keys: str) -> Remedy:
+    """A change to the component's profile if it has one, and otherwise to its workload."""
+    if component.profile:
+        return in_profile(component, change, *keys)
+    return Remedy(change, (kubectl_on(component, "edit"),))
+
+
 def in_config(scheduler: Scheduler, change: str, *keys: str | int) -> Remedy:
     """In its profile if it has one, and else in its ConfigMap."""
     if scheduler.profile:

@@ -20,10 +20,8 @@ _NATIVE_SIDECARS = (1, 29)
 
 @check(ClusterState)
 def version_skew(state: ClusterState) -> Iterator[Finding]:
-    what, reference = (
-        "the CRDs are those of",
-        next(filter(None, map(labelled_version, (state.crds or {}).values())), None),
-    )
+    what = "the CRDs are those of"
+    reference = next(filter(None, map(labelled_version, (state.crds or {}).values())), None)
     if not reference and any(each.runs_jobs for each in state.components):
         what, reference = "the control plane runs", state.control_plane_version
     apart = {

@@ -13,6 +13,7 @@ from volchart.catalog.versions import supported, treated_like
 from volchart.errors import NOWHERE, KeyPath, Location
 from volchart.files.manifests import Manifest
 from volchart.model.component_kinds import ADMISSION, AGENT, AGENT_SCHEDULER, CONTROLLER, KUBE_SCHEDULER, ComponentKind
+from volchart.model.containers import go_bool
 from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.kinds import DAEMON_SET, PRIORITY_CLASS, SECRET
 from volchart.model.labels import LIKE_LABEL, SCHEDULER_LABEL, VERSION_LABEL
@@ -128,7 +129,7 @@ class Component:
     @property
     def lease(self) -> Lease | None:
         """That of Volcano's scheduler or controller; None with leader election off."""
-        if not self.kind.default_lease or self.flag("leader-elect", "true").lower() in ("false", "f", "0"):
+        if not self.kind.default_lease or go_bool(self.flag("leader-elect")) is False:
             return None
         namespace = self.flag("lock-object-namespace") or self.flag("leader-elect-resource-namespace", "volcano-system")
         return Lease(namespace, self.flag("leader-elect-resource-name", self.kind.default_lease))

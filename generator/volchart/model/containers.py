@@ -25,6 +25,11 @@ def parse_flags(words: list[str]) -> dict[str, list[str]]:
     return flags
 
 
+def go_bool(text: str) -> bool | None:
+    """The boolean that a Go program reads from this flag value or argument, or None if it is not one."""
+    return {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}.get(text.lower())
+
+
 def image_name(image: str) -> str:
     """Without its registry, path, tag and digest."""
     return re.split("[:@]", image.rpartition("/")[2])[0]
@@ -34,9 +39,8 @@ def command_words(container: dict[str, Any]) -> list[str]:
     words = [*(container.get("command") or ()), *(container.get("args") or ())]
     if len(words) > 2 and words[0].endswith("sh") and words[1].endswith("c"):
         try:
-            words = shlex.split(
-                words[2].replace("\\\n", "")
-            )  # shlex would keep a continued line's break in the next word
+            # shlex would keep the line break after a backslash as part of the next word.
+            words = shlex.split(words[2].replace("\\\n", ""))
         except ValueError:
             words = words[2].split()
     known = {each["name"]: each["value"] for each in container.get("env") or () if "value" in each}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from volchart.catalog.versions import SINCE_1_13
+from volchart.model.containers import go_bool
 from volchart.model.fields import list_at, text_at
 from volchart.model.queues import ROOT_QUEUE, Queue, lineage
 from volchart.model.schedulers import Scheduler
@@ -35,5 +36,5 @@ def node_groups_of(queue: Queue, queues: Mapping[str, Queue], scheduler: Schedul
     barred = frozenset(list_at(affinity, "nodeGroupAntiAffinity", _REQUIRED))
     # A group that the queue would only rather avoid is allowed too.
     allowed = frozenset(wanted - barred).union(list_at(affinity, "nodeGroupAntiAffinity", _PREFERRED))
-    lenient = recent and text_at(plugin, "arguments", "strict").lower() in ("false", "f", "0")
+    lenient = recent and go_bool(text_at(plugin, "arguments", "strict")) is False
     return NodeGroups(allowed, barred, lenient)

@@ -92,7 +92,7 @@ def _requests(container: Any) -> Amounts:
 def figure(name: str, number: Decimal) -> str:
     """An amount as people write it: 0.5, 64, 1.5Gi."""
     unit = ""
-    if _is_bytes(name):
+    if is_bytes(name):
         for larger in ("Ki", "Mi", "Gi", "Ti"):
             if number >= 1024:
                 number, unit = number / 1024, larger
@@ -101,14 +101,12 @@ def figure(name: str, number: Decimal) -> str:
 
 def exact_figure(name: str, number: Decimal) -> str:
     """As a quantity that loses nothing: 1500Mi, where `figure` gives 1.465Gi."""
-    units = (
-        unit for unit in ("Ti", "Gi", "Mi", "Ki") if number and _is_bytes(name) and not number % _MULTIPLIERS[unit]
-    )
+    units = (unit for unit in ("Ti", "Gi", "Mi", "Ki") if number and is_bytes(name) and not number % _MULTIPLIERS[unit])
     unit = next(units, "")
     return f"{(number / _MULTIPLIERS.get(unit, 1)).normalize():f}{unit}"
 
 
-def _is_bytes(name: str) -> bool:
+def is_bytes(name: str) -> bool:
     return name in ("memory", "ephemeral-storage") or name.startswith("hugepages-")
 
 
