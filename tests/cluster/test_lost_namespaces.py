@@ -4,7 +4,8 @@ import pytest
 
 from tests import bed
 from tests.bed.cluster import MUTATING_POLICIES
-from tests.cluster.site import Site, actions, codes, full_stack, scheduler, scheduler_only
+from tests.cluster.site import Site, actions, codes, full_stack, job, scheduler, scheduler_only
+from tests.cluster.test_interruptions import finish_despite_kills
 
 TEAM = {"name": "ads", "scheduler": "spark", "namespaces": ["ads"], "queues": [{"name": "ads"}], "groups": ["ads"]}
 ADMISSION = {"failurePolicy": "Ignore"}
@@ -40,6 +41,35 @@ def test_one_apply_restores_it(site, namespace):
     site.apply(PROD)
     assert (labelled(site), site.uids("CustomResourceDefinition", "Queue")) == before
     assert actions(site.plan(PROD)) == {}
+
+
+@pytest.mark.parametrize("namespace", ["spark-system", "volcano-system", "ads"])
+def test_uninstall_leaves_only_what_it_always_keeps(site, namespace):
+    site.apply(PROD)
+    site.cluster.apply(job("nightly", "volcano", "default"))
+    kept = site.uids()
+    lose(site, namespace)
+    site.uninstall(PROD)
+    assert (labelled(site), site.uids()) == (set(), kept)
+    assert site.helm.releases() == {}
+    site.cluster.delete("vcjob", "nightly")
+
+
+def test_a_restored_release_loses_what_its_chart_no_longer_has_even_if_the_run_is_killed(site, relay):
+    """Its new record would not list those objects, so no later run could find them."""
+    without_team = PROD | {"teams": []}
+    site.apply(without_team)
+    wanted = labelled(site)
+    site.apply(PROD)
+    assert ("RoleBinding", "ads") in {(kind, name[-3:]) for kind, name in labelled(site) - wanted}
+    lose(site, "spark-system")
+    assert "lost-release" not in codes(site.plan(without_team), "warnings")
+
+    def step(request):
+        return request.method if request.method == "DELETE" and "lock" not in request.path else None
+
+    assert finish_despite_kills(site, relay, step, "apply", without_team) == ["DELETE"]
+    assert labelled(site) == wanted
 
 
 def test_doctor_names_the_leftovers_and_prune_and_uninstall_remove_them(site):

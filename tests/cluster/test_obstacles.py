@@ -139,6 +139,12 @@ def test_what_the_cluster_lacks_or_would_refuse_is_found_before_any_write(site):
     assert codes(plan, "warnings") >= {"empty-pool", "unknown-name"}
 
 
+def test_a_long_refusal_is_reported_with_the_cause_at_its_end(site):
+    volumes = [{"name": f"v{number}", "hostPath": {"path": f"/{'a' * 200}/../{number}"}} for number in range(10)]
+    [refusal] = messages(site.plan(scheduler_only(scheduler("ray", extraVolumes=volumes)), code=1), "refused")
+    assert "/../9\": must not contain '..'" in refusal
+
+
 def test_alerts_without_the_operators_crds_are_an_obstacle(site):
     plan = site.plan(scheduler_only(scheduler("ray", serviceMonitor=False)) | {"monitoring": {"alerts": True}}, code=1)
     (message,) = messages(plan, "kind-not-served")

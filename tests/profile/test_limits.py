@@ -66,7 +66,15 @@ def queues_with_teams(size):
 def policy_characters(size):
     """Each name counts with eight more."""
     namespaces = [f"n{number:041}" for number in range(9999)]
-    return {"queues": [{"name": "q" * (size - 9999 * 50 - 8), "namespaces": namespaces}]}
+    names = "a", "q" * (size - 9999 * 50 - 17)
+    return {"queues": [{"name": name, "namespaces": namespaces[index::2]} for index, name in enumerate(names)]}
+
+
+def queue_annotations(size):
+    """The child inherits 6,000 namespaces of 42 characters, which are joined by commas."""
+    parent = {"name": "parent", "namespaces": [f"n{number:041}" for number in range(6000)]}
+    note = "a" * (size - (6000 * 43 - 1) - len("note"))
+    return {"queues": [parent, {"name": "child", "parent": "parent", "annotations": {"note": note}}]}
 
 
 def padded(path, size):
@@ -220,6 +228,7 @@ LIMITS = {
     "teams of a scheduler": Limit(1000, validate(lambda n: teams_on(n, "volcano"))),
     "queues of a scheduler and its teams": Limit(5000, validate(queues_with_teams)),
     "characters in a scheduler's policies": Limit(500_000, of_scheduler(policy_characters)),
+    "bytes of a queue's annotations": Limit(260_000, of_scheduler(queue_annotations)),
     "team files": Limit(2000, team_files, is_slow=True),
     "bytes of team files": Limit(2 * MIB, team_bytes),
     "patterns of team files": Limit(100, patterns),

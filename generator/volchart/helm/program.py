@@ -105,4 +105,4 @@ def _stop(*processes: "subprocess.Popen[bytes]") -> None:
 def _cause(stderr: str) -> str:
     lines = [line for line in stderr.splitlines() if not _NOISE.match(line)]
     text = " ".join(" ".join(lines).split())
-    return re.sub(r"^.*?Error: ((UPGRADE|INSTALLATION) FAILED: )?", "", text)[:1500]
+    return re.sub(r"^.*?Error: ((UPGRADE|INSTALLATION) FAILED: )?", "", text)

@@ -7,6 +7,7 @@ from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error
 from volchart.model.labels import DEDICATED
 from volchart.profile.model import Profile
+from volchart.profile.queues import ancestors
 from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
 
 # With these, a release's record fits in Helm's Secret, and each policy in etcd.
@@ -14,6 +15,7 @@ MAX_TEAMS_OF_SCHEDULER = 1000
 MAX_QUEUES_WITH_TEAMS = 5000
 MAX_POLICY_CHARACTERS = 500_000
 _ENTRY_CHARACTERS = 8
+MAX_QUEUE_ANNOTATION_BYTES = 260_000  # Kubernetes allows 256 KiB, and the chart and Helm add their own
 
 
 def check_names(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
@@ -50,7 +52,24 @@ def check_pool(profile: Profile, scheduler: AnyScheduler, at: KeyPath) -> Iterat
         )
 
 
+def _check_annotation_size(scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+    """A Queue lists its allowed namespaces, which it may inherit, in an annotation."""
+    queues = {queue.name: queue for queue in scheduler.queues}
+    list_sizes = {queue.name: len(",".join(set(queue.namespaces))) for queue in scheduler.queues}
+    for index, queue in enumerate(scheduler.queues):
+        size = next((list_sizes[each.name] for each in (queue, *ancestors(queue, queues)) if each.namespaces), 0)
+        size += sum(len(f"{key}{value}".encode(errors="replace")) for key, value in queue.annotations.items())
+        if size > MAX_QUEUE_ANNOTATION_BYTES:
+            message = (
+                f'the namespaces and annotations of the queue "{queue.name}" take {size} bytes, '
+                f"and the limit is {MAX_QUEUE_ANNOTATION_BYTES}"
+            )
+            yield error((*at, "queues", index), message, "split the namespaces between queues, or remove annotations")
+            return  # its children would only repeat the error
+
+
 def check_size(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
+    yield from _check_annotation_size(scheduler, at)
     teams = profile.teams_of(scheduler)
     lists = {frozenset(queue.namespaces) for queue in scheduler.queues}
     entries = [queue.name for queue in scheduler.queues] + [name for names in lists for name in names]

@@ -204,6 +204,7 @@ class _Run:
     def _run_helm(self, release: ReleasePlan) -> int:
         kube, target, live = self.session.kube, release.target, release.live
         assert target
+        known_to_helm: set[ObjectRef] = set()
         if live and live.installed:
             if live.interrupted:
                 self.progress(f"  revision {live.latest.revision} was left {live.latest.status}; marking it as failed")
@@ -211,10 +212,11 @@ class _Run:
             for change in release.objects:
                 if change.action == "keep":
                     protect(kube, change.manifest)
-            # Helm removes only what the revision that it upgrades from lists, and a webhook must go before its pod.
-            known = {ObjectRef.of(each) for each in live.base.manifests}
-            deleted = [each for each in release.objects if each.action == "delete"]
-            delete_objects(kube, (each.manifest for each in deleted if is_webhook(each.ref) or each.ref not in known))
+            known_to_helm = {ObjectRef.of(each) for each in live.base.manifests}
+        # Helm deletes only what its previous revision lists. Webhooks are deleted here too, ahead of their pods.
+        deleted = [each for each in release.objects if each.action == "delete"]
+        early = (each.manifest for each in deleted if is_webhook(each.ref) or each.ref not in known_to_helm)
+        delete_objects(kube, early)
         labels = {
             PROFILE_LABEL: self.plan.profile,
             REVISION_LABEL: str((release.revision or 0) + 1),

@@ -1,6 +1,6 @@
 """Decides what to do with each release, from what it should be, what was installed and what is live."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
@@ -76,6 +76,8 @@ def _plan_target(
     objects = [change for change in found if change]
     if live:
         objects += _leaving(live, [ref for ref in installed if ref not in target.objects], seen, wanted)
+    else:  # once the release has a record again, nothing would find these leftovers
+        objects += _unwanted_leftovers(intent, seen.leftovers.get(target.key, ()), wanted)
     action, reason = _action(intent, target, live, bool(objects))
     if target.rollback_to and action == "upgrade":
         reason = f"back to revision {target.rollback_to}"
@@ -124,10 +126,16 @@ def _plan_removal(release: LiveRelease, seen: LiveState, wanted: set[ObjectRef])
 
 
 def _plan_leftovers(intent: Intent, seen: LiveState, wanted: set[ObjectRef]) -> Iterator[ReleasePlan]:
+    """Uninstall what remains of releases whose namespace was deleted, unless they are being installed again."""
+    reinstalled = {target.key for target in intent.targets}
     for key, found in seen.leftovers.items() if intent.prunes else ():
-        own = {ObjectRef.of(each): each for each in found if profile_of(each) == intent.profile and not is_kept(each)}
-        if objects := tuple(ObjectChange(ref, "delete", manifest=own[ref]) for ref in sorted(own.keys() - wanted)):
-            yield ReleasePlan(key, "uninstall", objects, "Helm's record is gone, and these are left")
+        if key not in reinstalled and (objects := _unwanted_leftovers(intent, found, wanted)):
+            yield ReleasePlan(key, "uninstall", tuple(objects), "Helm's record is gone, but these objects remain")
+
+
+def _unwanted_leftovers(intent: Intent, found: Iterable[Manifest], wanted: set[ObjectRef]) -> list[ObjectChange]:
+    own = {ObjectRef.of(each): each for each in found if profile_of(each) == intent.profile and not is_kept(each)}
+    return [ObjectChange(ref, "delete", manifest=own[ref]) for ref in sorted(own.keys() - wanted)]
 
 
 def _leaving(
