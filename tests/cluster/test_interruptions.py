@@ -181,4 +181,7 @@ def test_a_killed_rollback_goes_on_to_the_same_revision(site, relay):
 
     assert finish_despite_kills(site, relay, pending, "rollback", later, "ray-scheduler") == ["pending"]
     assert not site.plan(earlier)["changed"]
-    assert "revision 3 of ray-scheduler never came up" in site.rollback(later, "ray-scheduler", "3", code=1).err
+    assert (
+        "revision 3 of ray-scheduler was never installed successfully"
+        in site.rollback(later, "ray-scheduler", "3", code=1).err
+    )

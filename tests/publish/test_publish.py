@@ -302,7 +302,7 @@ def test_a_run_that_was_cut_off_finishes_when_run_again(publish, registry, path,
         return "drop" if len(manifests) == 2 else None
 
     with faulty(registry, down_from_the_second_manifest) as host:
-        assert "goes on where it stopped" in publish(pair, f"oci://{host}/{path}", code=1).err
+        assert "continue where it stopped" in publish(pair, f"oci://{host}/{path}", code=1).err
         assert sum("published" in chart for chart in locked(pair).values()) == 1
         manifests.append("up again")
         assert sorted(field(publish(pair, f"oci://{host}/{path}")).values()) == ["pushed", "unchanged"]

@@ -1,4 +1,4 @@
-"""One run at a time in a cluster, by a Lease that its holder keeps renewing."""
+"""A Lease that lets only one run of volchart change a cluster at a time."""
 
 import os
 import secrets
@@ -17,7 +17,7 @@ from volchart.kube.errors import ConflictError, KubeError
 from volchart.model import kinds
 from volchart.model.fields import value_at
 
-# `default` is in every cluster, and some managed ones allow no writes to kube-system.
+# Every cluster has `default`, and some managed clusters allow no writes to kube-system.
 LOCK_NAMESPACE = "default"
 LOCK_NAME = "volchart-lock"
 LEASE_SECONDS = 20
@@ -33,12 +33,12 @@ class Lock:
         self._done = threading.Event()
 
     def check(self) -> None:
-        """Raises unless no other run can have taken over. Call it before each step that writes."""
+        """Raise an error if another run may have taken the lock. Call this before each step that writes."""
         if self._lost or time.monotonic() - self._renewed > LEASE_SECONDS:
             raise VolchartError("this run lost its lock on the cluster, so it stopped", "run the command again")
 
     def acquire(self, progress: Progress) -> None:
-        """Judges a holder by watching its Lease, so that no two machines' clocks need agree."""
+        """Watch the Lease to see whether its holder is alive. That works even if the two machines' clocks differ."""
         watched, deadline = None, 0.0
         while True:
             lease = self._read()
@@ -55,7 +55,7 @@ class Lock:
                     return
             time.sleep(_POLL_SECONDS)
 
-    def keep(self) -> None:
+    def keep_renewing(self) -> None:
         while not self._done.wait(RENEW_SECONDS):
             with suppress(KubeError):  # `check` notices if failures go on for too long
                 lease = self._read()
@@ -64,10 +64,10 @@ class Lock:
                     return
                 self._write(lease)
 
-    def release(self, keeper: threading.Thread) -> None:
+    def release(self, renewer: threading.Thread) -> None:
         self._done.set()
-        keeper.join(RENEW_SECONDS)
-        with suppress(KubeError):  # it then runs out by itself
+        renewer.join(RENEW_SECONDS)
+        with suppress(KubeError):  # the Lease then expires by itself
             lease = self._read()
             if lease and value_at(lease, "spec", "holderIdentity") == self._holder:
                 version = lease["metadata"]["resourceVersion"]
@@ -94,12 +94,12 @@ class Lock:
 
 @contextmanager
 def cluster_lock(kube: Kube, command: str, progress: Progress) -> Iterator[Lock]:
-    """Waits out a dead run's lock, and raises as soon as the holder proves to be alive."""
+    """Take the lock. Wait for a dead run's Lease to expire, but fail as soon as another run renews it."""
     lock = Lock(kube, f"volchart {command} on {socket.gethostname()} (pid {os.getpid()}, run {secrets.token_hex(3)})")
     lock.acquire(progress)
-    keeper = threading.Thread(target=lock.keep, daemon=True)
-    keeper.start()
+    renewer = threading.Thread(target=lock.keep_renewing, daemon=True)
+    renewer.start()
     try:
         yield lock
     finally:
-        lock.release(keeper)
+        lock.release(renewer)

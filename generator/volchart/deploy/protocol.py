@@ -1,4 +1,4 @@
-"""How every command changes a cluster: plan, ask, lock, plan again, act."""
+"""The steps of every command that changes a cluster: plan, ask, take the lock, plan again, and act."""
 
 import time
 from collections.abc import Callable
@@ -16,14 +16,14 @@ _FRESH_SECONDS = 3
 
 @dataclass(frozen=True)
 class Steps(Generic[Planned]):
-    """What is particular to one command."""
+    """The parts that differ from one command to another."""
 
     plan: Callable[[], Planned]
-    approve: Callable[[Planned], bool]  # shows it and asks; False if there is nothing to do. Raises on a refusal
-    essence: Callable[[Planned], object]  # what the user agreed to
-    reconsider: Callable[[Planned], object]  # for a plan that is no longer the one agreed to. Raises on a refusal
+    approve: Callable[[Planned], bool]  # shows the plan and asks. False means nothing to do; a refusal raises
+    essence: Callable[[Planned], object]  # the part of a plan that the user agrees to
+    reconsider: Callable[[Planned], object]  # called if that part has changed since; a refusal raises
     act: Callable[[Planned, Lock], None]
-    is_current: Callable[[Planned], bool] = lambda _: False  # a cheap test that spares a fresh plan its second reading
+    is_current: Callable[[Planned], bool] = lambda _: False  # a cheap check that lets a recent plan be used as it is
 
 
 def carry_out(kube: Kube, command: str, steps: Steps[Planned], progress: Progress) -> Planned:
@@ -32,7 +32,7 @@ def carry_out(kube: Kube, command: str, steps: Steps[Planned], progress: Progres
     if not steps.approve(planned):
         return planned
     with cluster_lock(kube, command, progress) as lock:
-        # The cluster may have moved on while the question stood, or while another run held the lock.
+        # The cluster may have changed while the user was being asked, or while another run held the lock.
         if time.monotonic() - made > _FRESH_SECONDS or not steps.is_current(planned):
             agreed, planned = planned, steps.plan()
             if steps.essence(planned) != steps.essence(agreed):

@@ -25,7 +25,7 @@ class Revision:
 
 
 def history(kube: Kube, profile: str, release: str | None = None) -> list[LiveRelease]:
-    """In install order, each with the content of all its revisions."""
+    """Return the releases in install order, with the content of all their revisions."""
     inventory = read_inventory(kube)
     chosen = [_find(inventory, profile, release)] if release else of_profile(inventory, profile)
     return list(loaded(kube, chosen, every_revision=True).values())
@@ -47,22 +47,28 @@ def revision_of(record: Record) -> Revision:
 
 
 def rollback_record(kube: Kube, inventory: Inventory, profile: str, release: str, revision: int | None) -> Record:
-    """By default, the last revision before the present one that was installed whole."""
+    """Find the revision to roll back to. The default is the last earlier one that was installed successfully."""
     live = _find(inventory, profile, release)
-    sound = {each.revision: each for each in live.records if each.came_up}
-    if revision is None and live.begun_by_volchart and live.latest.revision not in sound:
-        revision = int(live.latest.labels.get(ROLLBACK_LABEL, 0)) or None  # a rollback that was cut off goes on
+    successful = {each.revision: each for each in live.records if each.came_up}
+    if revision is None and live.begun_by_volchart and live.latest.revision not in successful:
+        revision = int(live.latest.labels.get(ROLLBACK_LABEL, 0)) or None  # resume an interrupted rollback
     if revision is None:
-        revision = max((number for number in sound if number < live.latest.revision), default=None)
+        revision = max((number for number in successful if number < live.latest.revision), default=None)
         if revision is None:
             raise VolchartError(f"{release} has no earlier revision to go back to", "change the profile and apply it")
-    if revision not in sound:
-        state = "never came up" if any(each.revision == revision for each in live.records) else "does not exist"
-        choices = f"choose one of {', '.join(map(str, sound))}" if sound else "change the profile and apply it"
+    if revision not in successful:
+        state = (
+            "was never installed successfully"
+            if any(each.revision == revision for each in live.records)
+            else "does not exist"
+        )
+        choices = (
+            f"choose one of {', '.join(map(str, successful))}" if successful else "change the profile and apply it"
+        )
         raise VolchartError(f"revision {revision} of {release} {state}", choices)
-    record = load_record(kube, sound[revision])
-    makers = set(map(profile_of, record.manifests))
-    if makers != {profile}:
+    record = load_record(kube, successful[revision])
+    profiles = set(map(profile_of, record.manifests))
+    if profiles != {profile}:
         raise VolchartError(
             f'revision {revision} of {release} was not made from the profile "{profile}"', "choose a later one"
         )

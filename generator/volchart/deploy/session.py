@@ -1,4 +1,4 @@
-"""One cluster, reached both directly and through Helm."""
+"""The API client and the Helm adapter for one cluster."""
 
 import os
 from collections.abc import Callable

@@ -35,7 +35,7 @@ def probed_kinds(files: Mapping[str, bytes]) -> set[tuple[str, str]]:
 
 
 class Helm:
-    """It never waits for pods, and never undoes a failure: undoing an install would delete what it had adopted."""
+    """Never waits for pods. Never undoes a failed install, because that would delete the objects that it adopted."""
 
     def __init__(self, kubeconfig: Path | None = None, context: str | None = None) -> None:
         find_helm()
@@ -56,7 +56,7 @@ class Helm:
 
     @contextmanager
     def side_by_side(self) -> Iterator[Executor]:
-        """Threads to upgrade in. After an error, those that have begun go on to their end; a signal ends them."""
+        """A thread pool for upgrades. After an error, the upgrades that have started finish. A signal stops them."""
         with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
             try:
                 try:
@@ -77,7 +77,7 @@ class Helm:
         *flags: str,
         values: Mapping[str, Any] | None = None,
     ) -> list[Manifest]:
-        # Not through pyhelm3, whose pure-Python parser needs seconds for Volcano's CRDs.
+        # pyhelm3 is not used here, because its pure-Python parser needs seconds for Volcano's CRDs.
         given = json.dumps(values or {}).encode()
         rendered = run_helm("template", name, chart, "--namespace", namespace, "--values=-", *flags, stdin=given)
         return parse_manifests(rendered.stdout, f"the chart {name}")
@@ -92,23 +92,23 @@ class Helm:
         description: str,
         values: Mapping[str, Any] | None = None,
     ) -> int:
-        """Installs or upgrades, forgetting earlier values, and returns the revision.
+        """Install or upgrade a release, without reusing earlier values, and return the revision.
 
-        It takes any object that is in its way, so the caller must have checked who owns them.
+        Helm takes over every object that exists already, so the caller must have checked who owns them.
         """
         import asyncio  # these are slow to import, and a run with nothing to change never needs them
 
         from pyhelm3 import Command
 
         flags = [f"--labels={key}={value}" for key, value in labels.items()]
-        # Since Kubernetes 1.25 that validation only finds that the server does it, yet takes much of Helm's time.
+        # Since Kubernetes 1.25 Helm leaves this validation to the server, but the step is still slow.
         flags.append("--disable-openapi-validation")  # pyhelm3's own option splits the flag into letters
         flags += self._target
         group = self._upgrades
 
         class HelmCommand(Command):  # type: ignore[misc]
             async def run(self, command: list[object], input: bytes | None = None) -> bytes:
-                """pyhelm3 cannot pass labels, and goes through a shell, so that Helm outlives a cancelled call."""
+                """pyhelm3 cannot pass labels. It also uses a shell, which leaves Helm running after a cancelled call."""
                 return run_helm(*command, *flags, stdin=input or b"", group=group).stdout
 
         installing = HelmCommand(history_max_revisions=HISTORY_LIMIT).install_or_upgrade(
@@ -120,9 +120,9 @@ class Helm:
             create_namespace=False,
             reset_values=True,
             take_ownership=True,
-            # As Helm 3 works. Server-side, it fails on any hand edit, and sends even unchanged Queues to the webhook.
+            # Server-side apply fails after any manual edit, and sends even unchanged Queues to the webhook.
             server_side="false" if self.version >= (4, 0) else None,
         )
-        # Not asyncio.run, which would hold Ctrl-C back until Helm had ended by itself.
+        # asyncio.run would delay Ctrl-C until Helm had finished.
         with closing(asyncio.new_event_loop()) as loop:
             return int(loop.run_until_complete(installing)["version"])

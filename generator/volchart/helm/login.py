@@ -1,4 +1,4 @@
-"""A registry login for one run, in Docker's format. It never reaches a disk, so even a killed run leaves none."""
+"""A registry login for one run, in Docker's format. It is never written to disk, so a killed run cannot leave it."""
 
 import base64
 import contextlib
@@ -14,15 +14,15 @@ printf %s "$VOLCHART_REGISTRY_LOGIN"
 
 
 @contextlib.contextmanager
-def lent_login(config: Path, server: str, username: str, password: str) -> Iterator[dict[str, str]]:
-    """Makes `config`, in a private folder. Gives the environment that a program needs to use it."""
+def temporary_login(config: Path, server: str, username: str, password: str) -> Iterator[dict[str, str]]:
+    """Create `config`, which must be in a private folder. Yield the environment that a program needs to use it."""
     auth = base64.b64encode(f"{username}:{password}".encode()).decode()
     with _in_memory(json.dumps({"auths": {server: {"auth": auth}}})) as file:
         if file:
             config.symlink_to(file)
             yield {}
             return
-    # Second choice, since a temporary folder can be noexec.
+    # A credential helper is only the fallback, because the temporary folder may be mounted noexec.
     config.write_text(json.dumps({"credHelpers": {server: _HELPER}}))
     helper = config.with_name(f"docker-credential-{_HELPER}")
     helper.write_text(_HELPER_SCRIPT)
@@ -35,7 +35,7 @@ def lent_login(config: Path, server: str, username: str, password: str) -> Itera
 
 @contextlib.contextmanager
 def _in_memory(content: str) -> Iterator[Path | None]:
-    """A file that only this user can open, and that ends with this process. None on systems other than Linux."""
+    """A file that only this user can open, and that disappears with this process. None unless on Linux."""
     try:
         descriptor = os.memfd_create("volchart-login")
         process = Path("/proc/self").resolve(strict=True)

@@ -1,4 +1,4 @@
-"""Running the `helm` on PATH: no shell, a time limit, and no process left behind."""
+"""Runs the `helm` on PATH, without a shell and with a time limit, and leaves no process behind."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _NOISE = re.compile(r"level=(WARN|INFO|DEBUG)|WARNING:|Warning:|[IWE]\d{4} ")
 
 
 class HelmError(VolchartError):
-    """Helm failed. The message is its cause on one line; `stderr` is all that it said."""
+    """Helm failed. The message is its cause on one line; `stderr` is its whole error output."""
 
     def __init__(self, message: str, hint: str = "", *, stderr: str = "") -> None:
         super().__init__(message, hint)
@@ -30,7 +30,7 @@ class HelmOutput(NamedTuple):
 
 
 class HelmGroup:
-    """Runs of Helm that one thread can end. A signal reaches only the main thread, and not those that wait for them."""
+    """Helm processes that can be stopped together. Only the main thread gets signals, so it must stop them all."""
 
     def __init__(self) -> None:
         self._processes: WeakSet[subprocess.Popen[bytes]] = WeakSet()
@@ -62,8 +62,8 @@ def run_helm(
     timeout: float = TIMEOUT_SECONDS,
     group: HelmGroup | None = None,
 ) -> HelmOutput:
-    """Runs any Helm subcommand. `env` is laid over this process's environment."""
-    # HELM_KUBE* would send Helm to another cluster, or as another user, than the one that volchart looked at.
+    """Runs any Helm subcommand. `env` is added to this process's environment."""
+    # HELM_KUBE* variables could make Helm use another cluster or user than volchart does.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
     pipe = subprocess.PIPE
     try:
@@ -88,7 +88,7 @@ def run_helm(
 
 
 def _stop(*processes: "subprocess.Popen[bytes]") -> None:
-    """Asks first, because Helm then marks its release as failed instead of leaving it pending."""
+    """Send SIGTERM first, because Helm then marks its release as failed instead of leaving it pending."""
     try:
         for process in processes:
             process.terminate()

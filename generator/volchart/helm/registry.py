@@ -1,4 +1,4 @@
-"""Charts in an OCI registry, through Helm, so that its logins, Docker's and their credential helpers all work."""
+"""Reads and writes charts in an OCI registry. It runs Helm, so that Helm's and Docker's logins both work."""
 
 import contextlib
 import hashlib
@@ -14,22 +14,22 @@ from typing import TypeVar
 
 from volchart.errors import VolchartError
 from volchart.helm.adapter import chart_folder
-from volchart.helm.login import lent_login
+from volchart.helm.login import temporary_login
 from volchart.helm.program import HelmError, HelmOutput, run_helm
 
-# Seconds before each further try. Within one try, Helm itself waits out a 429 or 5xx for a moment.
+# Seconds before each retry. Within one attempt, Helm itself also retries a 429 or 5xx briefly.
 RETRY_DELAYS = (1, 3, 8)
 TIMEOUT_SECONDS = 180
 
 DOCKER_HUB = ("docker.io", "registry-1.docker.io", "index.docker.io")
-_STATUS = r"(status code|:) "  # before an HTTP status; the second is the wording of Helm 3.17
-_PASSING = re.compile(
+_STATUS = r"(status code|:) "  # what precedes an HTTP status; Helm 3.17 writes only the colon
+_TRANSIENT = re.compile(
     rf"{_STATUS}(408|429|500|502|503|504)\b|connection (refused|reset)|broken pipe|: (unexpected )?EOF"
     r"|i/o timeout|handshake timeout|deadline exceeded|server misbehaving|did not finish in"
 )
 _HINTS = {
     rf"credential not found|authorization failed|{_STATUS}401\b": "log in with `helm registry login {host}`, or check"
-    " --username and the password; some registries also answer so to a path with more levels than they allow",
+    " --username and the password; some registries give this answer to a path with more levels than they allow",
     rf"{_STATUS}403\b": "check that this login may read and write there, and that the project exists",
     r"HTTP response to HTTPS client": "it serves plain HTTP: pass --plain-http",
     r"certificate required|bad certificate": "it wants a client certificate: pass --cert-file and --key-file",
@@ -43,9 +43,9 @@ T = TypeVar("T")
 
 
 class RegistryError(VolchartError):
-    def __init__(self, message: str, hint: str, *, passing: bool) -> None:
+    def __init__(self, message: str, hint: str, *, transient: bool) -> None:
         super().__init__(message, hint)
-        self.passing = passing
+        self.transient = transient
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ class Registry:
 
     def __init__(self, host: str, access: Access, scratch: Path, lifetime: contextlib.ExitStack) -> None:
         self.host, self.access, self._scratch = host, access, scratch
-        # The manifest records the archive's time in local time, and a cache must not answer for the registry.
+        # Helm writes local time into the manifest. An empty cache makes sure that the registry itself answers.
         self._env = {"TZ": "UTC", "HELM_CONTENT_CACHE": str(scratch / "cache"), "HELM_DEBUG": "false"}
         self._login = scratch / "login/config.json"
         self._login.parent.mkdir()
         self._login_env: dict[str, str] = {}
         if access.username is not None:
-            # Not in flags, because any user of the machine can read a command line.
-            login = lent_login(self._login, _login_key(host), access.username, access.password)
+            # The password is not passed as a flag, because any user of the machine can read a command line.
+            login = temporary_login(self._login, _login_key(host), access.username, access.password)
             self._login_env = lifetime.enter_context(login)
             self._env |= {"HELM_REGISTRY_CONFIG": str(self._login), **self._login_env}
 
@@ -87,10 +87,10 @@ class Registry:
         return _retried(lambda: self._find(repository, version))
 
     def push(self, repository: str, version: str, archive: bytes) -> Stored:
-        """Pushes unless the version is there by now, and returns what the registry holds afterwards."""
+        """Push unless the version exists already, and return what the registry holds afterwards."""
 
         def attempt() -> Stored:
-            # Helm overwrites a tag without asking, so the last look comes as late as it can.
+            # Helm overwrites a tag without asking, so check for it as late as possible.
             if stored := self._find(repository, version):
                 return stored
             with self._archive_files({"chart.tgz": archive}) as (file,), self._explained(f"push {repository}"):
@@ -113,7 +113,7 @@ class Registry:
             run_helm("lint", "--quiet", *files)
 
     def docker_environment(self) -> dict[str, str]:
-        """Gives a program that knows only Docker's logins the login that Helm uses."""
+        """The environment that gives Helm's login to a program, such as cosign, that reads only Docker's."""
         if not self._login.exists():
             helms = Path(run_helm("env", "HELM_REGISTRY_CONFIG").stdout.decode().strip())
             if not _has_login(helms, _login_key(self.host)):
@@ -122,7 +122,7 @@ class Registry:
         return {"DOCKER_CONFIG": str(self._login.parent), **self._login_env}
 
     def _find(self, repository: str, version: str) -> Stored | None:
-        # Only the manifest's 404 is worded so. A missing login, and a missing blob, also end in "not found".
+        # Only a missing manifest gives exactly this text. A missing login, and a missing blob, also end in "not found".
         absent = f"{repository}:{version.replace('+', '_')}: not found"
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder, self._explained(f"read {repository}:{version}"):
             try:
@@ -153,11 +153,11 @@ class Registry:
         try:
             yield
         except HelmError as error:
-            passing = bool(_PASSING.search(error.message))
-            otherwise = "run the command again: it goes on where it stopped" if passing else error.hint
+            transient = bool(_TRANSIENT.search(error.message))
+            otherwise = "run the command again to continue where it stopped" if transient else error.hint
             hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, error.message)), otherwise)
             message = f"cannot {action}: {error.message}"
-            raise RegistryError(message, hint.replace("{host}", self.host), passing=passing) from None
+            raise RegistryError(message, hint.replace("{host}", self.host), transient=transient) from None
 
 
 @contextlib.contextmanager
@@ -174,7 +174,7 @@ def _retried(attempt: Callable[[], T]) -> T:
         try:
             return attempt()
         except RegistryError as error:
-            if not error.passing:
+            if not error.transient:
                 raise
         time.sleep(delay)
     return attempt()

@@ -1,4 +1,4 @@
-"""A cluster's objects, as plain dicts."""
+"""Reads and writes a cluster's objects as plain dicts."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,23 +19,23 @@ from volchart.model.objects import name_of, namespace_of
 FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
 _FIRST_ANSWER_SECONDS = 8
-_LOG_SECONDS = 15  # it comes from a kubelet, which the API server may be unable to reach
+_LOG_SECONDS = 15  # a log comes from a kubelet, which the API server may be unable to reach
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-Waiting = Callable[[str], AbstractContextManager[object]]  # shows what is going on, while it lasts
+Waiting = Callable[[str], AbstractContextManager[object]]  # shows a progress message while its block runs
 
 
 def connect(kubeconfig: Path | None = None, context: str | None = None, waiting: Waiting = nullcontext) -> "Kube":
-    """Fails at once, in one line, if the cluster does not answer or rejects the credentials."""
+    """Fail at once, with a one-line error, if the cluster does not answer or rejects the credentials."""
     transport = Transport(kubeconfig, context)  # a credential plugin may need the terminal for this
     with waiting(f"Connecting to {transport.connection.target}"):
         return Kube(transport, kubeconfig)
 
 
 def in_parallel(call: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """Overlaps the round trips of independent requests. Answers keep the order of `items`."""
+    """Make independent requests in parallel. The answers are in the order of `items`."""
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         return list(pool.map(call, items))
 
@@ -65,7 +65,7 @@ class Kube:
         try:
             reported = self.request("GET", "/version", timeout=_FIRST_ANSWER_SECONDS).get("gitVersion")
         except KubeError as error:
-            if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST):  # the latter: http to a TLS port
+            if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST):  # 400 means http to a TLS port
                 raise
             reported = None
         if not (version := version_in(str(reported))):
@@ -78,7 +78,7 @@ class Kube:
         return ("v1", *(version["groupVersion"] for group in groups for version in group["versions"]))
 
     def kinds(self, api_version: str, *, fresh: bool = False) -> dict[str, Kind]:
-        """What the server serves under `api_version`, by name. It is asked once, unless `fresh`."""
+        """The kinds that the server serves under `api_version`, by name. The answer is cached, unless `fresh`."""
         if fresh or api_version not in self._kinds:
             try:
                 resources = self.request("GET", _api_path(api_version))["resources"]
@@ -115,7 +115,7 @@ class Kube:
         metadata_only: bool = False,
         managed_fields: bool = False,
     ) -> Iterator[Manifest]:
-        """A page at a time. Every namespace by default; nothing if the kind does not exist."""
+        """List a page at a time, in all namespaces by default. A kind that does not exist has no objects."""
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": PAGE_SIZE, "continue": ""}
         accept = _METADATA_LIST if metadata_only else JSON
         while True:
@@ -158,7 +158,7 @@ class Kube:
         return self._write("PATCH", path_of(kind, namespace, name), change, style)
 
     def delete(self, kind: Kind, name: str, namespace: str | None = None, *, resource_version: str = "") -> None:
-        """It may be gone already. With `resource_version`, raises ConflictError if it has changed."""
+        """A missing object is no error. With `resource_version`, raise ConflictError if the object has changed."""
         options: dict[str, object] = {"propagationPolicy": "Background"}
         if resource_version:
             options["preconditions"] = {"resourceVersion": resource_version}

@@ -1,4 +1,4 @@
-"""From a kubeconfig to an address and credentials, chosen as kubectl and Helm choose them."""
+"""Reads the server's address and the credentials from a kubeconfig, in the same way as kubectl and Helm."""
 
 import logging
 import os
@@ -57,7 +57,7 @@ class Connection:
         except ImportError:
             raise KubeError("a SOCKS proxy needs the package PySocks", "install it beside volchart") from None
         if self.tls:
-            # The package has no setting for a context. Its files are in it: urllib3 would reload them while in use.
+            # The library has no setting for an SSL context. Clear its files, or urllib3 would load them again.
             files = dict.fromkeys(("ca_certs", "cert_file", "key_file"))
             client.rest_client.pool_manager.connection_pool_kw.update(files, ssl_context=self.tls)
         return client
@@ -85,7 +85,7 @@ def open_connection(kubeconfig: Path | None, context: str | None) -> Connection:
     except OSError as error:
         raise KubeError(f"cannot read {error.filename or source}: {error.strerror}", _CHOOSE) from None
     except ConfigException as error:
-        # Names of list entries are made from the whole entry, credentials included.
+        # The library's message quotes the whole entry, with its credentials, so cut it at the first brace.
         raise KubeError(f"the kubeconfig {source} is not usable: {str(error).partition('{')[0]}", _CHOOSE) from None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise KubeError(f"{source} is not a valid kubeconfig", _CHOOSE) from None
@@ -124,7 +124,7 @@ def _from_files(paths: list[Path], context: str | None, source: str) -> Connecti
 
 
 def _remove_copied_key(settings: Configuration) -> None:
-    """The library copies an inline key to a temporary file until the exit, which a killed run never reaches."""
+    """The library copies an inline key to a temporary file that it deletes at exit. A killed run would leave it."""
     if settings.key_file and settings.key_file in getattr(kube_config, "_temp_files", {}).values():
         Path(settings.key_file).unlink(missing_ok=True)
 
@@ -136,7 +136,7 @@ def _entry(files: list[dict[str, Any]], kind: str, name: str | None) -> dict[str
 
 def _log_in(loader: Any, user: dict[str, Any], context: str) -> Configuration:
     if provider := (user.get("auth-provider") or {}).get("config"):
-        # Without an authority, the library would renew an OIDC token with TLS unchecked.
+        # Without a CA, the library would renew an OIDC token without verifying TLS.
         provider.setdefault(
             "idp-certificate-authority", ssl.get_default_verify_paths().cafile or DEFAULT_CA_BUNDLE_PATH
         )
@@ -153,7 +153,7 @@ def _log_in(loader: Any, user: dict[str, Any], context: str) -> Configuration:
         logging.getLogger().removeHandler(logged)
     if logged.buffer and "exec" in user:
         cause = logged.buffer[0].getMessage().removeprefix("exec: ")
-        if cause.startswith("'NoneType'"):  # on a terminal the library trips over the stderr that it did not capture
+        if cause.startswith("'NoneType'"):  # on a terminal, the library fails on the stderr that it did not capture
             cause = "see what it printed"
         message = f'the credential plugin `{user["exec"].get("command")}` of context "{context}" failed: {cause}'
         raise UnauthorizedError(message, "check that it is installed, and log in again")
@@ -161,7 +161,7 @@ def _log_in(loader: Any, user: dict[str, Any], context: str) -> Configuration:
 
 
 def _server_url(server: str, context: str) -> str:
-    """With a scheme in small letters, or the library reads no certificates. To kubectl and Helm, none means http."""
+    """The library reads certificates only if the scheme is in lower case. As in kubectl, no scheme means http."""
     try:
         return urllib3.util.parse_url(server if "://" in server else f"http://{server}").url
     except ValueError:
@@ -172,7 +172,7 @@ def _connection(
     settings: Configuration, context: str, namespace: str, cluster: dict[str, Any], user: dict[str, Any]
 ) -> Connection:
     settings.connection_pool_maxsize = CONNECTIONS
-    settings.keep_alive = True  # a load balancer would drop the connections in silence while a question stands
+    settings.keep_alive = True  # a load balancer would silently close idle connections during a prompt
     if "proxy-url" not in cluster and _LOOPBACK.fullmatch(urllib3.util.parse_url(settings.host).host or ""):
         settings.proxy = None  # as kubectl does, which keeps tunnels and local clusters working behind a proxy
     tls = None
@@ -196,7 +196,7 @@ def _tls(settings: Configuration) -> ssl.SSLContext:
 
 
 def _headers(settings: Configuration, user: dict[str, Any]) -> urllib3.HTTPHeaderDict:
-    """The package knows no impersonation, and would send a token in the clear, which kubectl and Helm never do."""
+    """The library has no impersonation. It would also send a token over http, which kubectl and Helm never do."""
     pairs = [("Accept-Encoding", "gzip"), ("User-Agent", "volchart")]
     if settings.host.startswith("https://"):
         pairs += [("Authorization", token.strip()) for token in settings.api_key.values()]
@@ -205,7 +205,7 @@ def _headers(settings: Configuration, user: dict[str, Any]) -> urllib3.HTTPHeade
         pairs += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
         for key, values in (user.get("as-user-extra") or {}).items():
             pairs += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
-    # Left to the first request, this would fail with the token in its message.
+    # Otherwise the first request would fail, with the token in its error message.
     if any(character < " " for _, value in pairs for character in value):
         raise ValueError
     # The server reads UTF-8, and http.client writes Latin-1.

@@ -4,7 +4,7 @@ from volchart.errors import VolchartError
 
 
 class KubeError(VolchartError):
-    """`status` is the HTTP status, or 0 if the server gave none. `reason` is the server's own sentence."""
+    """`status` is the HTTP status, or 0 if the server gave none. `reason` is the server's own message."""
 
     def __init__(self, message: str, hint: str = "", *, status: int = 0, reason: str = "") -> None:
         super().__init__(" ".join(message.split()), hint)
@@ -21,7 +21,7 @@ class UnauthorizedError(KubeError):
 
 
 class ForbiddenError(KubeError):
-    """RBAC said no. A refusal by a webhook or an admission policy is a plain KubeError."""
+    """RBAC denied the request. A refusal by a webhook or an admission policy is a plain KubeError."""
 
 
 class NotFoundError(KubeError):

@@ -24,7 +24,7 @@ _READ_SECONDS = 65  # the server gives up after 60, and says why
 
 class _Retry(Retry):
     def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
-        """A write may have landed, so it is sent again only if the server asks for that."""
+        """A failed write may still have taken effect, so it is sent again only if the server asks for a retry."""
         asked = status_code == 429 or (status_code >= 500 and has_retry_after)
         return asked or (status_code >= 500 and super().is_retry(method, status_code))
 
@@ -34,7 +34,7 @@ class _Retry(Retry):
         return super().increment(*args, **kwargs)
 
 
-# A server that has answered before is probably restarting. One that never has is probably the wrong one.
+# A server that has answered before is probably restarting. If it never has, the address is probably wrong.
 _PATIENT = _Retry(
     total=5,
     other=0,
@@ -104,10 +104,10 @@ class Transport:
         return self._read(response, content)
 
     def _renew(self, stale: Connection) -> None:
-        """The package's own hook heeds no 401, and runs a plugin for each request of a token's last five minutes."""
+        """The library's own hook ignores a 401, and runs the plugin for each request in a token's last 5 minutes."""
         with self._renewing:
             if self.connection is stale:
-                # By name, so as not to follow a `kubectl config use-context` made since.
+                # Name the context, in case `kubectl config use-context` has changed the current one.
                 fresh = open_connection(self._kubeconfig, self.connection.context)
                 self._api, self.connection = fresh.client(_PATIENT), fresh
 

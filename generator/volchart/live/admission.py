@@ -1,4 +1,4 @@
-"""Reading what stands behind Volcano's webhooks: Services and certificates."""
+"""Reading the Services and certificates of Volcano's webhooks."""
 
 from dataclasses import replace
 
@@ -66,7 +66,7 @@ def with_certificates(reader: Reader, state: LiveState) -> LiveState:
 
 
 def _generated_secret(admission: Component) -> str:
-    """Where the init container of volchart's chart keeps the certificate that it makes."""
+    """The name of the Secret in which the chart's init container stores the certificate that it generates."""
     containers = list_at(admission.pod, "initContainers")
     variables = [each for init in containers if init["name"] == "certificate" for each in list_at(init, "env")]
     return next((text_at(each, "value") for each in variables if each["name"] == "SECRET"), "")

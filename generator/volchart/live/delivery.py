@@ -1,4 +1,4 @@
-"""Reading what a profile has in a cluster from the objects' labels, which needs none of Helm's Secrets."""
+"""Finding a profile's objects by their labels, without reading Helm's Secrets."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -26,7 +26,7 @@ TELLING_KINDS = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.CRD)
 
 
 def served_chart_kinds(kube: Kube) -> list[Kind]:
-    """Each in the version that the cluster prefers."""
+    """The kinds that a chart can contain, each in the API version that the cluster prefers."""
     found: dict[tuple[str, str], Kind] = {}
     versions = [each for each in kube.api_versions() if each.rpartition("/")[0] in CHART_KINDS]
     for served in in_parallel(kube.kinds, versions):
@@ -36,7 +36,7 @@ def served_chart_kinds(kube: Kube) -> list[Kind]:
 
 
 def with_delivered_objects(reader: Reader, state: LiveState, intent: Intent, inventory: Inventory) -> LiveState:
-    """The objects that a change wants, and the metadata of all others that the profile's charts have made."""
+    """Read the objects that the charts contain now, and the metadata of the profile's other objects."""
     state = with_objects(reader, state, intent, inventory)
     made = labelled(reader.kube, intent.profile, served_chart_kinds(reader.kube), metadata_only=True)
     return replace(state, objects={**made, **state.objects})
@@ -45,7 +45,7 @@ def with_delivered_objects(reader: Reader, state: LiveState, intent: Intent, inv
 def labelled(
     kube: Kube, profile: str, wanted: Iterable[Kind], *, metadata_only: bool = False
 ) -> dict[ObjectRef, Manifest]:
-    """The profile's objects of these kinds. A controller's, which only copy their owner's labels, are left out."""
+    """The profile's objects of these kinds. Objects that have an owner are skipped, as they only copy its labels."""
 
     def read(kind: Kind) -> list[Manifest]:
         selector = f"{PROFILE_LABEL}={profile}"
@@ -58,7 +58,7 @@ def labelled(
 def readable(
     kube: Kube, profile: str, wanted: Iterable[Kind], *, metadata_only: bool = False
 ) -> dict[Kind, dict[ObjectRef, Manifest]]:
-    """The same by kind, without the kinds that this user may not list."""
+    """Like `labelled`, but grouped by kind, and without the kinds that this user may not list."""
 
     def read(kind: Kind) -> dict[Kind, dict[ObjectRef, Manifest]]:
         with suppress(ForbiddenError):
@@ -69,7 +69,7 @@ def readable(
 
 
 def deliverer_of(kube: Kube, profile: str) -> Deliverer:
-    """What installs the profile's releases here. For one that has none yet, that is `apply`."""
+    """Which tool installs the profile's releases in this cluster. If there are none yet, the answer is `apply`."""
     # Cluster roles outlive a deleted namespace.
     by_kind = readable(kube, profile, (*TELLING_KINDS, kinds.CLUSTER_ROLE), metadata_only=True)
     objects = [each for found in by_kind.values() for each in found.values()]
@@ -77,7 +77,7 @@ def deliverer_of(kube: Kube, profile: str) -> Deliverer:
         return Deliverer(engine)
     try:
         inventory = read_inventory(kube)
-    except ForbiddenError:  # only Helm's record tells `apply` from helmfile
+    except ForbiddenError:  # only Helm's record shows whether `apply` or helmfile installed them
         return Deliverer.UNKNOWN
     by_helm = any(release_of(each) in inventory for each in objects)
     return Deliverer.HELM if by_helm and not of_profile(inventory, profile) else Deliverer.APPLY

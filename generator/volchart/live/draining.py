@@ -1,4 +1,4 @@
-"""What keeps a queue from being closed."""
+"""Finding the work that prevents a queue from being closed."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ from volchart.model.queues import queue_of
 
 
 def remaining_work(kube: Kube, queues: Collection[str]) -> dict[str, list[str]]:
-    """Finished PodGroups count too: Volcano would leave their Queue Closing, in which it refuses every change to it."""
+    """Finished PodGroups count too. They would keep the Queue in Closing, where Volcano refuses any change to it."""
     if not queues:
         return {}
     unfinished = unfinished_work(kube, read_state(Reader(kube), with_pods), queues)

@@ -14,7 +14,7 @@ def read_inventory(kube: Kube) -> Inventory:
 
 
 def loaded(kube: Kube, releases: Iterable[LiveRelease], *, every_revision: bool = False) -> Inventory:
-    """The same releases, with the content of their standing revisions."""
+    """Load the content of each release's deployed revision, and of every attempt since."""
 
     def load(release: LiveRelease) -> LiveRelease:
         wanted = {record.revision for record in (release.records if every_revision else release.standing)}
@@ -33,7 +33,7 @@ def load_record(kube: Kube, record: Record) -> Record:
 
 
 def release_records(kube: Kube, namespace: str, release: str) -> list[Record]:
-    """Oldest first. Flux keeps them beside its HelmRelease, wherever it installs."""
+    """Return the records oldest first. Flux keeps them in its HelmRelease's namespace, which may be another one."""
     selector = f"owner=helm,name={release}"
     records = [Record(secret) for secret in kube.list(kinds.SECRET, namespace, labels=selector)]
     if not records:

@@ -1,4 +1,4 @@
-"""Which pod of a scheduler leads, and what its log and its restarts tell."""
+"""Reading which of a scheduler's pods is the leader, and that pod's log and restarts."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class Replica(NamedTuple):
 
     @property
     def last_output(self) -> str:
-        """From before its last crash."""
+        """The termination message of the container's last crash."""
         return text_at(self.status, "state", "terminated", "message") or text_at(
             self.status, "lastState", "terminated", "message"
         )
@@ -53,16 +53,16 @@ class Replica(NamedTuple):
 
 class Leadership(NamedTuple):
     replicas: list[Replica]
-    lease: Manifest | None  # its spec; None without leader election, or without the right to read it
+    lease: Manifest | None  # the Lease's spec. None if leader election is off, or the user may not read it
 
     @property
     def host(self) -> str:
-        """The holder's host name, which is its pod's name unless that is on the host's network."""
+        """The lease holder's host name. This is the pod's name, unless the pod uses the host's network."""
         return text_at(self.lease, "holderIdentity").rpartition("_")[0]
 
     @property
     def candidates(self) -> list[Replica]:
-        """The leader, or all that may be it."""
+        """The leader, or every replica if the lease does not identify one."""
         named = [each for each in self.replicas if each.name[:_HOSTNAME_LENGTH].rstrip("-") == self.host]
         return named or self.replicas
 
@@ -79,14 +79,14 @@ def read_leadership(kube: Kube, scheduler: Scheduler) -> Leadership:
         statuses = list_at(pod, "status", "containerStatuses")
         return Replica(pod, next((each for each in statuses if each["name"] == scheduler.container["name"]), {}))
 
-    # The lease first, so that a holder which then dies shows as a restart.
+    # Read the lease first, so that a holder which dies in between shows up as a restart.
     lease = scheduler.lease and Reader(kube).get(kinds.LEASE, scheduler.lease.name, scheduler.lease.namespace)
     pods = (pod for pod in pods_of(kube, scheduler.workload) if not is_finished(pod))
     return Leadership(list(map(replica, pods)), None if lease is None else map_at(lease, "spec"))
 
 
 def read_start(kube: Kube, scheduler: Scheduler, replica: Replica) -> Start | KubeError:
-    """The error, if the log cannot be had."""
+    """Read from the log how the scheduler started. Return the error if the log cannot be read."""
     try:
         log = kube.log(replica.pod, scheduler.container["name"], _LOG_LINES)
     except UnauthorizedError:

@@ -1,4 +1,4 @@
-"""What stays of a release when its namespace is deleted, and Helm's record with it."""
+"""Finding the objects that remain of a release after its namespace, and so Helm's record, was deleted."""
 
 from collections import defaultdict
 from dataclasses import replace

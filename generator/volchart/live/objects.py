@@ -24,12 +24,12 @@ def with_objects(reader: Reader, state: LiveState, intent: Intent, inventory: In
     names = {target.key.name for target in intent.targets}
     related = {key: each for key, each in inventory.items() if each.profile == intent.profile or key.name in names}
     installed = {ref: each for release in related.values() for ref, each in release.objects.items()}
-    kube.serves(kinds.QUEUE)  # renews what is known of that API group
+    kube.serves(kinds.QUEUE)  # refreshes the cached discovery of that API group
     objects = _live_objects(kube, installed | wanted, intent.profile)
     owners = {key for each in objects.values() if (key := release_of(each)) and key in inventory}
     planned = configured_components(wanted)
     return replace(
-        # Only a warning rests on these, so a user who may not get Secrets can still plan.
+        # Only a warning depends on the references, so a user who may not get Secrets can still plan.
         with_references(Reader(kube), with_leases(reader, state, planned), planned),
         releases=inventory | loaded(kube, (inventory[key] for key in owners - related.keys())),
         objects=objects,
@@ -39,7 +39,7 @@ def with_objects(reader: Reader, state: LiveState, intent: Intent, inventory: In
 
 
 def _live_objects(kube: Kube, manifests: Mapping[ObjectRef, Manifest], profile: str) -> dict[ObjectRef, Manifest]:
-    """One list for each kind finds what the profile has installed; only the rest is asked for by name."""
+    """List each kind once by the profile's label, and then get the remaining objects by name."""
     kind_of = {ref: kind for ref, each in manifests.items() if (kind := kube.kind_of(each))}
     own = f"{PROFILE_LABEL}={profile}"
     lists = in_parallel(lambda kind: list(kube.list(kind, labels=own, managed_fields=True)), set(kind_of.values()))

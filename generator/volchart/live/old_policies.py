@@ -16,7 +16,7 @@ from volchart.model.state import LiveState
 
 
 def with_facts_from_policies(reader: Reader, state: LiveState) -> LiveState:
-    """Gives their schedulers and queues the annotations that later charts set."""
+    """Give the schedulers and queues of such charts the annotations that later charts set."""
     old = [each for each in state.volcano_schedulers if each.profile and not each.enforce]
     listed_policies = reader.stream(kinds.VALIDATING_POLICY, labels=PROFILE_LABEL) if old else None
     policies = {name_of(policy): policy for policy in listed_policies or ()}
@@ -24,7 +24,7 @@ def with_facts_from_policies(reader: Reader, state: LiveState) -> LiveState:
     for scheduler in old:
         if not (policy := policies.get(f"{scheduler.release}-ownership")):
             continue
-        # Only the binding says whether it denies or warns, which matters to no check of a live cluster.
+        # Only the binding says whether the policy denies or warns, but no check of a live cluster depends on that.
         facts = {ENFORCE_ANNOTATION: "deny", ROUTES_ANNOTATION: ",".join(list_at(_literal(policy, "routed")))}
         components[components.index(scheduler)] = replace(scheduler, workload=annotated(scheduler.workload, facts))
         for name, namespaces in map_at(_literal(policy, "submitters")).items():
@@ -34,7 +34,7 @@ def with_facts_from_policies(reader: Reader, state: LiveState) -> LiveState:
 
 
 def _literal(policy: Manifest, variable: str) -> object:
-    """The JSON that ends a variable's CEL."""
+    """Parse the JSON literal at the end of a variable's CEL expression."""
     for each in list_at(policy, "spec", "variables"):
         if each["name"] == variable:
             with suppress(ValueError):

@@ -29,7 +29,7 @@ class Reader:
         fields: str = "",
         metadata_only: bool = False,
     ) -> Iterator[Manifest] | None:
-        """A page at a time. None, which is not the same as nothing, if the user may not list them."""
+        """List the objects a page at a time. Return None, not an empty list, if the user may not list them."""
         items = self.kube.list(kind, namespace, labels=labels, fields=fields, metadata_only=metadata_only)
         try:
             return chain(list(islice(items, 1)), items)
@@ -44,7 +44,7 @@ class Reader:
         return None if items is None else {name_of(item): item for item in items}
 
     def get(self, kind: Kind, name: str, namespace: str | None = None) -> Manifest | None:
-        """Empty if it does not exist. None if the user may not read it."""
+        """Return an empty dict if the object does not exist, and None if the user may not read it."""
         try:
             return self.kube.get(kind, name, namespace) or {}
         except ForbiddenError as denial:

@@ -1,4 +1,4 @@
-"""Why a Deployment is not up."""
+"""Finding out why a Deployment is not ready."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from volchart.model.objects import namespace_of, selector_of
 
 
 def deployment_trouble(kube: Kube, deployment: Manifest) -> str:
-    """Empty once it is rolled out. A pod's reason says more than the Deployment's own."""
+    """Empty once the Deployment is rolled out. A pod's reason is preferred, because it is more exact."""
     if not (cause := rollout_trouble(deployment)):
         return ""
     return pod_trouble(pods_of(kube, deployment)) or cause

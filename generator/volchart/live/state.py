@@ -30,12 +30,12 @@ from volchart.model.teams import Team, teams_in
 
 Part = Callable[[Reader, LiveState], LiveState]
 
-# Either can run any component but the agent.
+# Any component except the colocation agent can run as either of these.
 WORKLOAD_KINDS = (kinds.DEPLOYMENT, kinds.STATEFUL_SET)
 
 
 def read_state(reader: Reader, *parts: Part) -> LiveState:
-    """The components, their leases, the queues and the teams. Each of `parts` reads something more into it."""
+    """Read the components, their leases, the queues and the teams. Each of `parts` then adds more to the state."""
     workloads = [reader.stream(kind) for kind in WORKLOAD_KINDS]
     found = components_in(chain.from_iterable(filter(None, [*workloads, _daemon_sets(reader)])))
     components = in_parallel(lambda each: _configured(reader, each) if isinstance(each, Scheduler) else each, found)
@@ -45,7 +45,7 @@ def read_state(reader: Reader, *parts: Part) -> LiveState:
         queues=queues_by_name(queues or ()),
         knows_all_components=workloads[0] is not None,
         knows_all_queues=queues is not None,
-        now=reader.kube.now(),  # before the leases are read, so that a slow answer does not age them
+        now=reader.kube.now(),  # before the leases are read, so that a slow answer cannot make them look old
         version=reader.kube.version,
     )
     state = with_leases(reader, state, components)
@@ -55,7 +55,7 @@ def read_state(reader: Reader, *parts: Part) -> LiveState:
 
 
 def _daemon_sets(reader: Reader) -> Iterable[Manifest] | None:
-    """Only the agent is one, and a cluster can be judged without it. So a refusal goes unremarked."""
+    """Only the colocation agent is a DaemonSet. The checks work without it, so a refusal is not reported."""
     return Reader(reader.kube).stream(kinds.DAEMON_SET)
 
 
@@ -67,10 +67,10 @@ def _configured(reader: Reader, scheduler: Scheduler) -> Scheduler:
 
 
 def _with_teams(reader: Reader, state: LiveState) -> LiveState:
-    # Anyone can make a ConfigMap, so only those beside a scheduler count.
+    # Anyone can create a ConfigMap, so only those in a scheduler's namespace are trusted.
     homes = {(each.namespace, each.scheduler_name) for each in state.volcano_schedulers if each.profile}
     teams: dict[str, Team] = {}
-    with suppress(ForbiddenError):  # 0.1 asked only for the right to get one
+    with suppress(ForbiddenError):  # volchart 0.1 needed only the right to get ConfigMaps, not to list them
         config_maps = reader.stream(kinds.CONFIG_MAP, labels=TEAM_LABEL, metadata_only=True) if homes else None
         for each in config_maps or ():
             teams |= {
@@ -86,7 +86,7 @@ def with_leases(reader: Reader, state: LiveState, components: Iterable[Component
 
 
 def with_queue(reader: Reader, state: LiveState, name: str) -> LiveState:
-    """A team's member may list no queue or scheduler, but may read a queue, its parents and its owner by name."""
+    """Read a queue, its parents and its owner by name, for a team member who may not list queues or schedulers."""
     if not state.knows_all_queues and (found := reader.get(kinds.QUEUE, name)) is not None:
         queues: dict[str, Queue] = {}
         while found and name_of(found) not in queues:
@@ -137,7 +137,7 @@ def with_crds(reader: Reader, state: LiveState) -> LiveState:
 
 
 def with_crd_releases(reader: Reader, state: LiveState) -> LiveState:
-    """The Helm releases that may list a CRD, whatever the CRD's own annotations say by now."""
+    """The Helm releases that may list a CRD, whatever the CRD's own annotations now say."""
     objects = [*(state.crds or {}).values(), *(each.workload for each in state.components if not each.profile)]
     keys = sorted({key for each in objects if (key := release_of(each))})
     found: Inventory = {}

@@ -1,4 +1,4 @@
-"""The objects besides nodes and queues that some gangs depend on. Each is read only for a gang that does."""
+"""Reading the HyperNodes, PriorityClasses and device objects that a gang depends on, if it uses any."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -23,7 +23,7 @@ def with_own_queues(reader: Reader, state: LiveState) -> LiveState:
 
 
 def with_own_teams(state: LiveState, declared: Mapping[str, Team]) -> LiveState:
-    """A member cannot read the record of a team. Its profile tells the same, and so do its own queues."""
+    """A member may not read the team's ConfigMap, so work out the teams from the profile and the readable queues."""
     if state.teams:
         return state
     owned: dict[str, list[Queue]] = {}
@@ -39,7 +39,7 @@ def with_own_teams(state: LiveState, declared: Mapping[str, Team]) -> LiveState:
 
 
 def with_pods_of(reader: Reader, state: LiveState, namespaces: Iterable[str]) -> tuple[LiveState, frozenset[str]]:
-    """Also returns those of the namespaces that could be read."""
+    """Return the state with these namespaces' pods, and the namespaces that could be read."""
     names = sorted(set(namespaces))
     answers = in_parallel(lambda name: with_pods(reader, state, name), names)
     read = {name: part for name, part in zip(names, answers, strict=True) if part.pods is not None}

@@ -19,7 +19,7 @@ QUEUED_PODS = f"{UNFINISHED_PODS},spec.schedulerName!={DEFAULT_SCHEDULER}"  # th
 
 
 def unfinished_work(kube: Kube, state: LiveState, queues: Collection[str]) -> dict[str, list[Work]]:
-    """For each of these queues that has any. `state` has the pods."""
+    """The work in each of `queues`, leaving out the empty ones. `state` must already have the pods."""
     found = defaultdict(list)
     for queue, work in _work(kube, state) if queues else ():
         if queue in queues:
@@ -41,9 +41,9 @@ def _work(kube: Kube, state: LiveState) -> Iterator[tuple[str, Work]]:
         owner = value_at(group, "metadata", "ownerReferences", 0)
         if not is_finished(group) and not (owner and (owner["uid"], queue_of(group)) in counted):
             title = title_of(group) + (f" (of {owner['kind']} {owner['name']})" if owner else "")
-            # Without pods it is most likely an operator's, and those know only one name.
+            # A PodGroup without pods most likely comes from an operator, and operators always name `volcano`.
             names_given = names_in_group[namespace_of(group), name_of(group)] or {VOLCANO}
             yield queue_of(group), Work(title, frozenset(names_given))
     for pod in state.pods or ():
-        if pod.queue and not pod.group:  # its PodGroup is yet to be made
+        if pod.queue and not pod.group:  # its PodGroup has not been created yet
             yield pod.queue, Work(f"Pod {pod}", frozenset({pod.scheduler}))

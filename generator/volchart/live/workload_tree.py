@@ -1,4 +1,4 @@
-"""Following one workload to everything that it made: other workloads, pods, PodGroups and their events."""
+"""Following one workload to everything that it created: other workloads, pods, PodGroups and their events."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from volchart.model.objects import controller_of, name_of, namespace_of, uid_of
 from volchart.model.queues import pod_group_of
 from volchart.workloads.kinds import KINDS, Kind
 
-# What stands between a workload and its pods, from the top down.
+# The kinds in the chain of owners between a workload and its pods, from the top down.
 _BETWEEN = {
     ("apps", "Deployment"): [kinds.REPLICA_SET],
     ("batch", "CronJob"): [kinds.JOB],
@@ -35,14 +35,14 @@ _BETWEEN = {
 class WorkloadTree:
     top: Manifest
     between: list[Manifest]
-    pods: list[Manifest]  # those that it made
+    pods: list[Manifest]  # the pods that the workload created
     groups: dict[str, Manifest] | None  # None if PodGroups could not be read
-    members: dict[str, list[Manifest]]  # each PodGroup's pods, whoever made them
+    members: dict[str, list[Manifest]]  # each PodGroup's pods, whoever created them
     warnings: list[Manifest]  # events, the newest first
 
 
 def kinds_named(word: str) -> list[Kind]:
-    """As kubectl takes it: `deploy`, `jobs`, `job.batch.volcano.sh`. A bare `job` can be either Job."""
+    """Accept what kubectl does: `deploy`, `jobs`, `job.batch.volcano.sh`. A bare `job` can be either Job."""
     names: dict[str, list[Kind]] = {}
     for kind in KINDS:
         for name in {kind.kind.lower(), kind.plural, *kind.short_names}:
@@ -90,17 +90,17 @@ def read_workload_tree(reader: Reader, kind: Kind, top: Manifest) -> WorkloadTre
     return WorkloadTree(top, between, pods, groups, members, _warnings(reader, namespace, uids, unread_groups))
 
 
-def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Manifest], dict[str, list[Manifest]]]:
-    """The pods that `makers` own, and all the members of those pods' PodGroups."""
+def _pods_of(reader: Reader, top: Manifest, owners: set[str]) -> tuple[list[Manifest], dict[str, list[Manifest]]]:
+    """The pods that `owners` own, and all the members of those pods' PodGroups."""
     namespace, is_pod = namespace_of(top), top["kind"] == "Pod"
     listed = reader.stream(kinds.POD, namespace)
     if listed is None and not is_pod:
         raise VolchartError(f"you may not list pods in {namespace}", "ask for the `view` role there")
     pods, others = [top] if is_pod else [], []
     for pod in listed or ():
-        if _is_owned(pod, makers) or (top["kind"] == "PodGroup" and pod_group_of(pod) == name_of(top)):
+        if _is_owned(pod, owners) or (top["kind"] == "PodGroup" and pod_group_of(pod) == name_of(top)):
             pods.append(pod)
-        elif uid_of(pod) not in makers and (pod_group_of(pod) or controller_of(pod).get("kind") == "Pod"):
+        elif uid_of(pod) not in owners and (pod_group_of(pod) or controller_of(pod).get("kind") == "Pod"):
             others.append(pod)
     first = set(map(uid_of, pods))
     pods += [pod for pod in others if _is_owned(pod, first)]  # Spark's executors belong to the driver's pod
@@ -111,7 +111,7 @@ def _pods_of(reader: Reader, top: Manifest, makers: set[str]) -> tuple[list[Mani
 
 
 def _warnings(reader: Reader, namespace: str, uids: set[str], groups: Collection[str]) -> list[Manifest]:
-    """By UID, as an earlier object of the same name has its own. Only a PodGroup that may not be read goes by name."""
+    """Match events by UID, to skip those of an earlier object of that name. An unreadable PodGroup matches by name."""
 
     def is_ours(about: Manifest) -> bool:
         return about.get("uid") in uids or (about.get("kind") == "PodGroup" and about.get("name") in groups)

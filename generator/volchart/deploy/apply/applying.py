@@ -1,4 +1,4 @@
-"""Carries out a plan. Every step can be cut off and done again."""
+"""Carries out a plan. Every step is safe to interrupt and to repeat."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,7 +40,7 @@ def apply_plan(
     progress: Progress,
     before_release: Callable[[ReleasePlan], None] = lambda _: None,
 ) -> None:
-    """Only a plan without changes may come without a lock; it is then just waited for."""
+    """`lock` may be None only for a plan without changes. This then just waits for the releases to be ready."""
     plan.raise_obstacles()
     assert lock or not plan.changed
     run = _Run(session, plan, lock, wait, Waiter(session.kube, timeout, progress), progress, before_release)
@@ -52,25 +52,25 @@ def apply_plan(
             for release in releases:
                 run.change_alone(release)
     run.release_queues()
-    run.end_queues()
+    run.open_and_close_queues()
     for release in plan.releases:
         if release.action == "none" and stage(release.name) == SCHEDULER_STAGE:
-            with _stage(release):
+            with _naming_errors(release):
                 run.wait_for(release)
 
 
 def _is_new_scheduler(release: ReleasePlan) -> bool:
-    """Such a one has nothing to give up or hand over, so no other has to wait for it."""
+    """A new scheduler has no queue or name to hand over, so other schedulers need not wait for it."""
     creates = all(each.action == "create" or is_queue(each.ref) for each in release.objects)
     return release.action == "install" and stage(release.name) == SCHEDULER_STAGE and creates
 
 
 @contextmanager
-def _stage(release: ReleasePlan) -> Iterator[None]:
+def _naming_errors(release: ReleasePlan) -> Iterator[None]:
     try:
         yield
     except VolchartError as error:
-        hint = error.hint or "mend that and run the command again, which goes on from here"
+        hint = error.hint or "fix the cause, and then run the command again to continue from here"
         raise VolchartError(f"{release.name}: {error.message}", hint) from error
 
 
@@ -89,7 +89,7 @@ class _Run:
     before_release: Callable[[ReleasePlan], None]
 
     @property
-    def _outage(self) -> float:
+    def _admission_timeout(self) -> float:
         return self.waiter.timeout if self.wait else 0
 
     def check_lock(self) -> None:
@@ -103,7 +103,7 @@ class _Run:
                 self.progress(f"created the namespace {name}")
 
     def change_alone(self, release: ReleasePlan) -> None:
-        with _stage(release):
+        with _naming_errors(release):
             if release.action != "none":
                 self._begin(release)
                 self._announce(release)
@@ -112,26 +112,26 @@ class _Run:
                 else:
                     self._prepare(release)
                     self._report(self._write(release))
-            # A scheduler that is down but not being changed must not hold back the changes to others.
+            # An unchanged scheduler is waited for at the end, so that its failure cannot block other changes.
             if release.action != "none" or stage(release.name) < SCHEDULER_STAGE:
                 self.wait_for(release)
 
     def install_together(self, releases: list[ReleasePlan]) -> None:
-        """Every Queue is written first, since a scheduler that starts makes `default` if that is missing."""
+        """Install in parallel. All Queues are written first, because a starting scheduler would create `default`."""
         for release in releases:
-            with _stage(release):
+            with _naming_errors(release):
                 self._begin(release)
                 self._prepare(release)
         with self.session.helm.side_by_side() as pool:
             installs = [pool.submit(self._write, release) for release in releases]
             for release, install in zip(releases, installs, strict=True):
                 self._announce(release)
-                with _stage(release):
+                with _naming_errors(release):
                     self._report(install.result())
                     self.wait_for(release)
 
     def _begin(self, release: ReleasePlan) -> None:
-        self._wait_for_rivals(release)
+        self._wait_for_competitors(release)
         self.check_lock()
         self.before_release(release)
 
@@ -153,16 +153,16 @@ class _Run:
         self._write_queues(release)
 
     def _write(self, release: ReleasePlan) -> int | None:
-        """Returns the new revision, if it takes one."""
+        """Return the number of the new revision. A repair creates none."""
         self.check_lock()
         revision = self._run_helm(release) if release.action != "repair" else None
-        self._mend(release)
+        self._restore_objects(release)
         return revision
 
-    def _wait_for_rivals(self, release: ReleasePlan) -> None:
-        """Even without waits, since two schedulers must never compete for one pod."""
-        if release.target and release.name in self.plan.rivals:
-            self.waiter.rivals(*self.plan.rivals[release.name])
+    def _wait_for_competitors(self, release: ReleasePlan) -> None:
+        """This waits even under --no-wait, because two schedulers must never compete for one pod."""
+        if release.target and release.name in self.plan.competitors:
+            self.waiter.competitors(*self.plan.competitors[release.name])
 
     def wait_for(self, release: ReleasePlan) -> None:
         self.waiter.crds(_of_kind(release, kinds.CRD))
@@ -183,10 +183,10 @@ class _Run:
     def release_queues(self) -> None:
         if names := self.plan.released_queues:
             self.check_lock()
-            self.progress(f"leaving {quoted(names)} to the primary")
-            release_queues(self.session.kube, names, self.plan.profile, self.plan.restrictions, self._outage)
+            self.progress(f"leaving {quoted(names)} to the primary scheduler")
+            release_queues(self.session.kube, names, self.plan.profile, self.plan.restrictions, self._admission_timeout)
 
-    def end_queues(self) -> None:
+    def open_and_close_queues(self) -> None:
         if self.plan.commands_queues:
             self.check_lock()
             self._closer.open()
@@ -199,7 +199,7 @@ class _Run:
     def _write_queues(self, release: ReleasePlan) -> None:
         if written_queues([release]):
             self._closer.open()  # Volcano refuses any write to a Queue that is Closing
-            write_queues(self.session.kube, self.plan, release, self._outage)
+            write_queues(self.session.kube, self.plan, release, self._admission_timeout)
 
     def _run_helm(self, release: ReleasePlan) -> int:
         kube, target, live = self.session.kube, release.target, release.live
@@ -233,7 +233,7 @@ class _Run:
                 values=target.values,
             )
 
-    def _mend(self, release: ReleasePlan) -> None:
+    def _restore_objects(self, release: ReleasePlan) -> None:
         assert release.target
         desired, installed = release.target.objects, release.installed
         changed = {each.ref for each in release.objects if not is_queue(each.ref)}
@@ -241,12 +241,12 @@ class _Run:
         in_parallel(lambda ref: restore(self.session.kube, desired[ref], installed.get(ref)), refs)
 
     def _uninstall(self, release: ReleasePlan) -> None:
-        """Not `helm uninstall`, which deletes all that its record lists, whoever owns it by now."""
+        """`helm uninstall` is not used, because it deletes even the objects that another release now owns."""
         kube = self.session.kube
         gone = [each.manifest for each in release.objects if each.action == "delete"]
         delete_objects(kube, gone)
         components = configured_components({ObjectRef.of(each): each for each in gone})
         for lease in {each.lease for each in components if each.lease}:
-            with suppress(ForbiddenError):  # it runs out by itself
+            with suppress(ForbiddenError):  # the Lease expires by itself
                 kube.delete(kinds.LEASE, lease.name, lease.namespace)
         forget(kube, release.live.records if release.live else ())

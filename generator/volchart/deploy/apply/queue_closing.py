@@ -1,4 +1,4 @@
-"""Opens and closes Queues as `vcctl` does: by a Command, which Volcano's controller carries out and deletes."""
+"""Opens and closes Queues as `vcctl` does, with Command objects that Volcano's controller carries out and deletes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ from volchart.model.queues import Queue
 class QueueCloser:
     kube: Kube
     steps: Sequence[QueueStep]
-    waiter: Waiter | None  # None: Commands are only sent
+    waiter: Waiter | None  # with None, the Commands are sent but not waited for
     progress: Progress
 
     def open(self) -> None:
@@ -27,12 +27,12 @@ class QueueCloser:
             self._open(step.name)
 
     def close(self) -> None:
-        """For when the policy refuses new work. Some may have come since the plan."""
+        """Call this once the policy refuses new work. It skips queues that have received work since the plan."""
         drained = self._still_drained([each for each in self.steps if each.action == "close"])
         for step in drained:
             self._close(step)
         if self.waiter:
-            # Work that came at the last moment would never start.
+            # Reopen a queue that received work at the last moment, because that work would never start.
             settled = self._still_drained(drained)
             for step in (each for each in reversed(drained) if each not in settled):
                 self._open(step.name)
@@ -40,7 +40,7 @@ class QueueCloser:
     def _still_drained(self, steps: list[QueueStep]) -> list[QueueStep]:
         busy = remaining_work(self.kube, {member for step in steps for member in step.family}).keys()
         for step in (each for each in steps if not busy.isdisjoint(each.family)):
-            self.progress(f'the queue "{step.name}" has got work since the plan; apply again once it is drained')
+            self.progress(f'the queue "{step.name}" has received work since the plan; apply again when it is empty')
         return [each for each in steps if busy.isdisjoint(each.family)]
 
     def _open(self, name: str) -> None:
@@ -62,7 +62,7 @@ class QueueCloser:
         return Queue(found) if found else None
 
     def _send(self, queue: Queue, verb: str, instead_of: str) -> None:
-        """Under a fixed name, so that Commands do not pile up while the controller is down."""
+        """Each Command has a fixed name, so that Commands do not pile up while the controller is down."""
         self.kube.delete(kinds.COMMAND, f"volchart-{instead_of.lower()}-{queue.name}", LOCK_NAMESPACE)
         target = {"apiVersion": kinds.QUEUE.api_version, "kind": kinds.QUEUE.name, "name": queue.name}
         command = {

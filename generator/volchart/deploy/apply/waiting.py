@@ -1,4 +1,4 @@
-"""The waits between stages. Each says what it is waiting for, and on a time-out, what was still wrong."""
+"""The waits between the stages of a change. A wait that times out reports what was still wrong."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from volchart.checks.health import crd_trouble
 from volchart.checks.remedies import kubectl_on
-from volchart.deploy.apply.takeover import Takeover
+from volchart.deploy.apply.scheduler_start import SchedulerStart
 from volchart.deploy.session import Progress
 from volchart.errors import VolchartError
 from volchart.files.manifests import Manifest
@@ -58,7 +58,7 @@ class Waiter:
         self._until("the CRDs to be established", trouble, "see `kubectl describe crd`")
 
     def deployment(self, manifest: Manifest, crash: Callable[[Manifest], str] = lambda _: "") -> None:
-        """Or a DaemonSet. `crash` may know more of why a pod is down."""
+        """Wait for a Deployment or a DaemonSet. `crash` may give a more exact reason why a pod is down."""
         name, namespace = name_of(manifest), namespace_of(manifest)
         kind = kinds.DAEMON_SET if manifest["kind"] == kinds.DAEMON_SET.name else kinds.DEPLOYMENT
 
@@ -73,19 +73,19 @@ class Waiter:
         self._until(f"{kind.name} {namespace}/{name} to be ready", trouble, hint)
 
     def scheduler(self, scheduler: Scheduler, *, repaired: bool = False) -> None:
-        """A scheduler's pod is ready before it leads, and Volcano reads its config only once it does."""
-        takeover = Takeover(self.kube, scheduler, repaired)
-        self.deployment(scheduler.workload, takeover.crash)
+        """A scheduler's pod is ready before it becomes the leader, and only the leader reads its config."""
+        start = SchedulerStart(self.kube, scheduler, repaired)
+        self.deployment(scheduler.workload, start.crash)
         if scheduler.replicas:
             hint = f"see `{kubectl_on(scheduler, 'logs')}`"
-            self._until(f'"{scheduler.scheduler_name}" to lead and schedule', takeover.trouble, hint)
-        if takeover.unread:
+            self._until(f'"{scheduler.scheduler_name}" to lead and schedule', start.trouble, hint)
+        if start.log_error:
             self.progress(
-                f"  its log could not be read, so only its lease and restarts were checked: {takeover.unread}"
+                f"  its log could not be read, so only its lease and restarts were checked: {start.log_error}"
             )
 
-    def rivals(self, scheduler: Scheduler, others: list[Scheduler]) -> None:
-        """Until no pod of the others, even one that is terminating, would take the scheduler's pods."""
+    def competitors(self, scheduler: Scheduler, others: list[Scheduler]) -> None:
+        """Wait until no pod of the other schedulers, even a terminating one, answers to a name of this scheduler."""
 
         def competing(other: Scheduler) -> list[str]:
             pods = pods_of(self.kube, other.workload)
@@ -101,21 +101,21 @@ class Waiter:
         self._until(what, trouble, "see why they are not replaced, and run the command again")
 
     def admission(self) -> None:
-        """A scheduler that starts before admission answers cannot make its default queue, and exits."""
+        """A scheduler that starts before admission answers cannot create its default queue, and exits."""
 
         def trouble() -> str:
             try:
                 self.kube.create(_PROBE, dry_run=True)
             except (UnreachableError, UnauthorizedError):
                 raise
-            except KubeError as error:  # any other refusal is an answer
+            except KubeError as error:  # any other refusal shows that admission answers
                 return error.reason if webhook_is_down(error) or isinstance(error, NotFoundError) else ""
             return ""
 
         self._until("admission to answer", trouble, "see `volchart doctor`")
 
     def queues(self, names: list[str]) -> None:
-        """Volcano takes no work in a queue until the controller has given it a state."""
+        """Volcano accepts no work in a queue until the controller has given it a state."""
 
         def trouble() -> str:
             known = {name_of(queue) for queue in self.kube.list(kinds.QUEUE) if value_at(queue, "status", "state")}

@@ -1,4 +1,4 @@
-"""The writes that volchart makes itself, where Helm would skip them or do harm."""
+"""The writes that volchart makes itself, because Helm would skip them or would do harm."""
 
 from collections.abc import Callable, Iterable
 
@@ -14,13 +14,13 @@ from volchart.model.objects import ObjectRef, is_webhook, name_of, namespace_of
 from volchart.model.owners import is_kept, with_helm_metadata
 
 Edit = Callable[[Manifest | None], Manifest | None]
-# Under Helm's name, so that a later server-side `helm upgrade` takes these fields for its own.
+# Writes use Helm's field manager, so that a later server-side `helm upgrade` does not conflict with them.
 HELM_MANAGER = "helm"
 _ATTEMPTS = 8
 
 
 def rewrite(kube: Kube, manifest: Manifest, edit: Edit) -> None:
-    """Reads the live object, and writes what `edit` makes of it, again if another writer came between."""
+    """Read the live object, and write what `edit` returns for it. Try again after a conflict."""
     for attempt in range(1, _ATTEMPTS + 1):
         live = kube.get(kube.served(manifest), name_of(manifest), namespace_of(manifest))
         wanted = edit(live)
@@ -35,46 +35,46 @@ def rewrite(kube: Kube, manifest: Manifest, edit: Edit) -> None:
 
 
 def restore(kube: Kube, desired: Manifest, installed: Manifest | None = None) -> None:
-    """Makes the live object what the chart says. Helm leaves added fields, and any edit of a Queue, as they are."""
+    """Make the live object match the chart. Helm would keep added fields, and any change to a Queue."""
     rewrite(kube, desired, lambda live: restored(desired, live, installed))
 
 
 def protect(kube: Kube, manifest: Manifest) -> None:
-    """An upgrade deletes what its chart has dropped, unless the live object says to keep it."""
+    """Annotate the live object, so that Helm does not delete it when it leaves the chart."""
     if not is_kept(manifest):
         keep = {"metadata": {"annotations": {RESOURCE_POLICY: "keep"}}}
         kube.patch(kube.served(manifest), name_of(manifest), keep, namespace_of(manifest))
 
 
 def delete_objects(kube: Kube, manifests: Iterable[Manifest]) -> None:
-    """Whatever can block other requests goes first, then the programs, then what they use."""
+    """Delete webhooks and policy bindings first, as they can block requests. Then delete workloads, then the rest."""
 
     def rank(manifest: Manifest) -> int:
         ref = ObjectRef.of(manifest)
-        gate = is_webhook(ref) or ref.kind.endswith("AdmissionPolicyBinding")
-        return 0 if gate else 1 if ref.kind in (kinds.DEPLOYMENT.name, kinds.DAEMON_SET.name) else 2
+        can_block = is_webhook(ref) or ref.kind.endswith("AdmissionPolicyBinding")
+        return 0 if can_block else 1 if ref.kind in (kinds.DEPLOYMENT.name, kinds.DAEMON_SET.name) else 2
 
     for manifest in sorted(manifests, key=rank):
         kube.delete(kube.served(manifest), name_of(manifest), namespace_of(manifest))
 
 
 def forget(kube: Kube, records: Iterable[Record]) -> None:
-    """Give them oldest first, so that a run that is cut off leaves a release that can be found again."""
+    """Delete Helm's release records. Pass them oldest first, so that an interrupted run leaves the latest one."""
     for record in records:
         kube.delete(kinds.SECRET, record.secret_name, record.namespace)
 
 
 def prepare_records(kube: Kube, release: LiveRelease) -> None:
-    """Makes two edits that Helm has no command for. Raises if their record has changed since the plan."""
+    """Make two edits to Helm's records that Helm has no command for. Fail if a record has changed since the plan."""
     for record in release.standing:
         ready = record
         if record is release.base:
-            # Helm sends objects with its own label and annotations, but records them without. It would take those for
-            # a change, and send every Queue to a webhook that may be down, and that refuses any update of a Closing
-            # one. In the chart they would not help the records that exist, and would name Helm on Argo CD's Queues.
+            # Helm adds its label and annotations to the objects that it sends, but not to those that it records. It
+            # would see that as a change and update every Queue, which fails if the webhook is down or a Queue is
+            # Closing. Adding them in the chart would not fix existing records, and would be wrong under Argo CD.
             ready = ready.with_objects(kinds.QUEUE.name, lambda queue: with_helm_metadata(queue, release.key))
         if record is release.latest and release.interrupted:
-            # Helm refuses to touch it otherwise. Deleting the record would forget the attempt and what it created.
+            # Helm refuses to upgrade a pending release. Deleting the record would lose track of what it created.
             ready = ready.with_status("failed", "Interrupted")
         if ready is not record:
             kube.replace(ready.secret, manager=HELM_MANAGER)

@@ -1,1 +1,1 @@
-"""Working out a change and what stands in its way. Nothing here changes the cluster."""
+"""Working out a change and its obstacles. Nothing here changes the cluster."""

@@ -1,4 +1,4 @@
-"""Decides what to do with each release, from what it should be, what was installed and what is live."""
+"""Decides what to do with each release, by comparing its chart, Helm's record and the live objects."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -24,12 +24,12 @@ _VOLCANO_WEBHOOKS = "volcano-admission-service-"
 
 
 def compare(intent: Intent, seen: LiveState, settled: Collection[ObjectRef] = ()) -> Change:
-    """A `settled` object differs only in what the cluster would rewrite again."""
+    """`settled` objects are skipped. They differ only in fields that the cluster would rewrite after an update."""
     wanted = set(intent.objects)
     kept = [_plan_target(intent, target, seen, wanted, settled) for target in intent.targets]
     removed = [_plan_removal(release, seen, wanted) for release in reversed(_removals(intent, seen))]
     removed += _plan_leftovers(intent, seen, wanted)
-    # A scheduler goes before its successor comes, so that two never run under one name or as two primaries.
+    # Old schedulers are removed first, so that two never run under one name or as two primaries.
     names = {target.key.name for target in intent.targets}
     first = [each for each in removed if stage(each.name) == SCHEDULER_STAGE or each.name in names]
     releases = (*first, *_in_safe_order(kept, intent, seen), *(each for each in removed if each not in first))
@@ -37,7 +37,7 @@ def compare(intent: Intent, seen: LiveState, settled: Collection[ObjectRef] = ()
 
 
 def _dropped_queues(intent: Intent, seen: LiveState) -> list[str]:
-    """Read from the Queues themselves, so that a run that was cut off after Helm's part still finds them."""
+    """Find the queues that left the profile. The Queues are read, because Helm's record may no longer list them."""
     if intent.command == "uninstall":
         return []
     declared = {ref.name for ref in intent.objects if is_queue(ref)}
@@ -67,9 +67,9 @@ def _plan_target(
 ) -> ReleasePlan:
     live = seen.releases.get(target.key)
     installed = live.objects if live else {}
-    sound = live is not None and live.latest.status == "deployed"
+    deployed = live is not None and live.latest.status == "deployed"
     found = (
-        _object_change(ref, desired, seen.objects.get(ref), installed.get(ref), target.key if sound else None)
+        _object_change(ref, desired, seen.objects.get(ref), installed.get(ref), target.key if deployed else None)
         for ref, desired in target.objects.items()
         if ref not in settled
     )
@@ -105,17 +105,17 @@ def _same_content(target: Target, live: LiveRelease) -> bool:
 
 
 def _object_change(
-    ref: ObjectRef, desired: Manifest, live: Manifest | None, installed: Manifest | None, sound: ReleaseKey | None
+    ref: ObjectRef, desired: Manifest, live: Manifest | None, installed: Manifest | None, deployed: ReleaseKey | None
 ) -> ObjectChange | None:
-    """`sound` is the release, if its last revision was installed whole: only then is a difference drift."""
+    """`deployed` is the release, if its last revision succeeded. Only then does a difference count as drift."""
     if live is None:
-        return ObjectChange(ref, "create", drift=bool(sound and installed), manifest=desired)
+        return ObjectChange(ref, "create", drift=bool(deployed and installed), manifest=desired)
     after = restored(desired, live, installed)
     if not (fields := changes(live, after)):
         return None
     drifted = set()
-    if sound and installed:
-        drifted = {each.path for each in changes(live, restored(with_helm_metadata(installed, sound), live))}
+    if deployed and installed:
+        drifted = {each.path for each in changes(live, restored(with_helm_metadata(installed, deployed), live))}
     shown = tuple(masked(ref, each._replace(drift=each.path in drifted)) for each in fields)
     return ObjectChange(ref, "update", shown, any(each.drift for each in shown), after)
 
@@ -141,7 +141,7 @@ def _unwanted_leftovers(intent: Intent, found: Iterable[Manifest], wanted: set[O
 def _leaving(
     release: LiveRelease, refs: list[ObjectRef], seen: LiveState, wanted: set[ObjectRef]
 ) -> list[ObjectChange]:
-    """What a release lets go of. It deletes only what is still its own and holds no user's data."""
+    """The objects that leave a release. One is deleted only if the release still owns it and it holds no user data."""
     found = []
     for ref in refs:
         if live := seen.objects.get(ref):
@@ -153,7 +153,7 @@ def _leaving(
 
 
 def _stranded_webhooks(seen: LiveState, deleted: set[ObjectRef], wanted: set[ObjectRef]) -> Iterator[ObjectChange]:
-    """Volcano's webhook configurations that are in no release, and whose Service is about to go."""
+    """Volcano's webhook configurations that are in no release, and whose Service is about to be deleted."""
     for live in seen.webhooks:
         ref = ObjectRef.of(live)
         stranded = name_of(live).startswith(_VOLCANO_WEBHOOKS) and called_services(live) & deleted
@@ -162,11 +162,13 @@ def _stranded_webhooks(seen: LiveState, deleted: set[ObjectRef], wanted: set[Obj
 
 
 def _in_safe_order(releases: list[ReleasePlan], intent: Intent, seen: LiveState) -> list[ReleasePlan]:
-    """A scheduler gives up a name before another takes it. Where that allows, so does a policy with a queue."""
+    """Order the schedulers so that one gives up a name, and if possible a queue, before another takes it."""
     schedulers = {release.name: release for release in releases if stage(release.name) == SCHEDULER_STAGE}
     planned = [each for each in configured_components(intent.objects) if isinstance(each, Scheduler)]
     for_names = must_change_first(seen, planned)
-    for_both = {name: for_names.get(name, set()) | _givers(release, seen) for name, release in schedulers.items()}
+    for_both = {
+        name: for_names.get(name, set()) | _previous_owners(release, seen) for name, release in schedulers.items()
+    }
     for earlier in (for_both, for_names):
         order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(schedulers, ()))
         for name in schedulers:
@@ -177,6 +179,6 @@ def _in_safe_order(releases: list[ReleasePlan], intent: Intent, seen: LiveState)
     return [*(release for release in releases if stage(release.name) < SCHEDULER_STAGE), *schedulers.values()]
 
 
-def _givers(release: ReleasePlan, seen: LiveState) -> set[str]:
+def _previous_owners(release: ReleasePlan, seen: LiveState) -> set[str]:
     owners = (release_of(seen.objects.get(each.ref)) for each in release.objects if each.action == "update")
     return {owner.name for owner in owners if owner and owner.name != release.name}

@@ -17,7 +17,7 @@ from volchart.model.owners import ReleaseKey, is_kept, profile_of
 from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.state import LiveState
 
-# Labels and annotations that differ with the engine, and not with the profile.
+# Labels and annotations that depend on the GitOps tool, and not on the profile.
 _DELIVERY_MARKS = (
     *(INSTANCE, MANAGED_BY, "meta.helm.sh/", "helm.toolkit.fluxcd.io/"),
     *("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/installation-id"),
@@ -36,7 +36,7 @@ def compare_delivered(intent: Intent, seen: LiveState, settled: Collection[Objec
         names = {target.key.name, *map(instance_of, present)}
         leaving = _leaving({ref: each for name in sorted(names) for ref, each in unwanted.pop(name, {}).items()})
         objects = [each for each in object_changes(target, seen.objects) if each.ref not in settled]
-        # A dropped Queue keeps its labels for good, so it alone is no change.
+        # A Queue that left the profile keeps its labels for ever, so it does not count as a change.
         differs = objects or any(each.action == "delete" for each in leaving)
         action: ReleaseAction = "none" if not differs else "upgrade" if present else "install"
         releases.append(ReleasePlan(target.key, action, (*objects, *leaving) if differs else (), target=target))
@@ -61,7 +61,7 @@ def _is_delivery_mark(path: tuple[str, ...]) -> bool:
 
 
 def _from_its_chart(live: Manifest) -> Manifest:
-    """The keys of the labels and annotations that came with the profile's label. Other people's stay."""
+    """The keys of the chart's labels and annotations: those with the same field manager as the profile's label."""
     written = (map_at(each, "fieldsV1") for each in list_at(live, "metadata", "managedFields"))
     fields = next((each for each in written if f"f:{PROFILE_LABEL}" in map_at(each, "f:metadata", "f:labels")), {})
 
@@ -80,7 +80,7 @@ def _leaving(objects: Mapping[ObjectRef, Manifest]) -> list[ObjectChange]:
 
 
 def _removals(unwanted: Mapping[str, Mapping[ObjectRef, Manifest]], prune: bool) -> Iterator[ReleasePlan]:
-    """Argo CD and Flux uninstall a release that has left the profile. helmfile leaves that to its user."""
+    """Argo CD and Flux uninstall a release that has left the profile. helmfile does not."""
     for name, objects in unwanted.items():
         leaving = _leaving(objects)
         deleted = [each for each in leaving if each.action == "delete"]

@@ -1,4 +1,4 @@
-"""Sends each planned write as a dry run. Helm's own dry run validates no object against the live one."""
+"""Sends each planned write as a dry run. Helm's own dry run does not validate objects against the live ones."""
 
 from volchart.checks.api_server import immutable_changes
 from volchart.checks.remedies import without_kube_system
@@ -16,16 +16,17 @@ _STAND_IN_NAMESPACE = "default"
 
 
 def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list[Finding]]:
-    """The objects whose write would change nothing, as when a webhook rewrites their images, and the refusals.
+    """Return the objects that an update would not change, and a finding for each write that is refused.
 
-    Queues are left out, as their CRD, parents and webhook may all change earlier in the same run.
+    An update changes nothing if, for example, a webhook rewrites the image again.
+    Queues are skipped, because their CRD, parents and webhook may all change earlier in the same run.
     """
     seen, reported = state.before, {finding.subject for finding in immutable_changes(state)}
 
     def attempt(change: ObjectChange) -> Manifest | Finding | None:
         manifest, ref = change.manifest, change.ref
-        homeless = bool(ref.namespace) and ref.namespace not in seen.namespaces
-        if homeless:
+        namespace_is_new = bool(ref.namespace) and ref.namespace not in seen.namespaces
+        if namespace_is_new:
             manifest = with_metadata(manifest, namespace=_STAND_IN_NAMESPACE)
         try:
             return (kube.create if change.action == "create" else kube.replace)(manifest, dry_run=True)
@@ -34,8 +35,8 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
         except ForbiddenError:
             return None  # reported with the other missing rights
         except KubeError as error:
-            # What another namespace's policies or quotas say does not count.
-            final = f'"{ref.name}" is invalid' in error.reason if homeless else error.status in (400, 403, 422)
+            # The policies and quotas of the stand-in namespace do not count.
+            final = f'"{ref.name}" is invalid' in error.reason if namespace_is_new else error.status in (400, 403, 422)
             hint = without_kube_system(ref.namespace, ref.kind)
             return Rule.REFUSED.finding(f"the cluster would refuse {ref}: {error.reason}", hint) if final else None
 

@@ -1,4 +1,4 @@
-"""Field by field: what a live object should become, and how that differs from what it is."""
+"""Works out what a live object should become, and which of its fields would change."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from volchart.model.roles import is_aggregating, is_for_users
 
 Path = tuple[str, ...]
 
-# Filled in by the API server or by a running program, and lost if an update leaves them out.
+# The API server or a running program fills in these fields. An update that left them out would erase them.
 _ASSIGNED = frozenset({"caBundle", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "nodePort"})
 _AKS_EXPRESSIONS = (
     {"key": "control-plane", "operator": "NotIn", "values": ["true"]},
@@ -21,7 +21,7 @@ _AKS_EXPRESSIONS = (
     {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]},
 )
 _ANY = object()
-# By field name. A tuple holds the defaults of several fields of that name.
+# The API server's defaults, by field name. A tuple holds the defaults of several fields of that name.
 SERVER_DEFAULTS: dict[str, object] = {
     "apiGroup": _ANY,
     "apiVersion": "v1",
@@ -64,7 +64,7 @@ _AMOUNTS = frozenset({"requests", "limits", "capability", "deserved", "resource"
 
 
 def restored(desired: Manifest, live: Manifest | None, installed: Manifest | None = None) -> Manifest:
-    """`live` with the content of `desired`. Labels and annotations that `installed` did not bring stay."""
+    """Return `live` with the content of `desired`. Labels and annotations that others added are kept."""
     if not live:
         return desired
     whole = {key: value for key, value in live.items() if key not in (installed or {}) or key in ("status", "metadata")}
@@ -87,7 +87,7 @@ def restored(desired: Manifest, live: Manifest | None, installed: Manifest | Non
 
 
 def _stop_aggregation(role: Manifest, desired: Manifest) -> None:
-    """Unlike other additions, these change who may do what."""
+    """Remove aggregation that others added. Unlike other labels, it changes who has which permissions."""
     if "aggregationRule" not in desired:
         role.pop("aggregationRule", None)
     if not is_for_users(desired):
@@ -118,7 +118,7 @@ def _restore(desired: Any, live: Any, installed: Any) -> Any:
 
 
 def _differs_by_aks(desired: Any, live: Any) -> bool:
-    """Whether a webhook's selector has only gained what AKS would put back after each repair."""
+    """Whether a webhook's selector differs only by the expressions that AKS would add again after each repair."""
     if not isinstance(desired, dict) or not isinstance(live, dict):
         return False
     wanted = list_at(desired, "matchExpressions")
@@ -141,17 +141,17 @@ def _by_name(items: list[Any]) -> dict[str, Any] | None:
 
 
 def changes(before: Manifest, after: Manifest) -> list[FieldChange]:
-    """Leaves out what only the API server's defaults, or a chart's version, would change."""
+    """The fields that differ, apart from the API server's defaults and the chart's version."""
     return list(_changes((), unversioned(before), unversioned(after), exact=False))
 
 
 def exact_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[FieldChange]:
-    """For data that no API server has filled in."""
+    """Every field that differs. Use this for data in which no API server has filled in defaults."""
     return list(_changes((), before, after, exact=True))
 
 
 def unversioned(manifest: Manifest) -> Manifest:
-    """An object's content, without its status, its bookkeeping and the version of its chart."""
+    """An object's content, without its status, its server-managed metadata and the version of its chart."""
     labels = {key: value for key, value in labels_of(manifest).items() if key != CHART_LABEL}
     rest = {key: value for key, value in manifest.items() if key not in ("status", "metadata")}
     return {"metadata": {"labels": labels, "annotations": annotations_of(manifest)}, **rest}

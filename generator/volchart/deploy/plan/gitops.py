@@ -1,13 +1,12 @@
-"""`plan --gitops`: the checks of any plan, for releases that Argo CD, Flux or helmfile delivers. It only reads."""
+"""`plan --gitops`: the usual checks, for releases that Argo CD, Flux or helmfile delivers. It only reads."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from volchart.checks.rules import Rule
 from volchart.deploy.plan.compare_delivered import compare_delivered
 from volchart.deploy.plan.dry_run import dry_run
 from volchart.deploy.plan.plan import Plan
-from volchart.deploy.plan.planning import Method, decide
+from volchart.deploy.plan.planning import Method, decide, with_profile_findings
 from volchart.deploy.plan.rights import READING, Right, missing_rights
 from volchart.deploy.plan.targets import profile_targets
 from volchart.deploy.session import Session
@@ -25,7 +24,7 @@ from volchart.workloads.admission import POLICED_KINDS
 
 def plan_gitops(session: Session, stack: Stack, options: PlanOptions) -> Plan:
     kube, profile = session.kube, stack.profile.name
-    # Asked first, so that a pipeline learns of every missing right on its first run, and no check is silently skipped.
+    # Check rights first, so that the first run names every missing one and no check is silently skipped.
     if lacking := missing_rights(kube, _reading(kube)):
         return Plan(profile, kube.context, kube.server, findings=tuple(lacking))
     intent = Intent("gitops", profile, tuple(profile_targets(session, stack.releases, {})), options)
@@ -37,10 +36,7 @@ def plan_gitops(session: Session, stack: Stack, options: PlanOptions) -> Plan:
     except ForbiddenError as denied:
         refusal = Rule.MISSING_RIGHTS.finding(denied.message, denied.hint)
         return Plan(profile, kube.context, kube.server, findings=(refusal,))
-    if stack.lacks_crd_source:
-        message = "`crds.source` is unset, so this plan uses builtin CRDs, and `gitops` would refuse it"
-        plan = replace(plan, findings=(*plan.findings, Rule.NO_CRD_SOURCE.finding(message, "run `volchart crds pull`")))
-    return plan.without(stack.profile.acknowledged)
+    return with_profile_findings(plan, stack, "gitops")
 
 
 def _reading(kube: Kube) -> Iterator[Right]:
@@ -50,7 +46,7 @@ def _reading(kube: Kube) -> Iterator[Right]:
 
 
 def _dry_run_if_allowed(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list[Finding]]:
-    """RBAC has no verb for a dry run: it takes the right to write."""
+    """RBAC has no verb for a dry run, so a dry run needs the right to write."""
     writes = [each for each in state.change.objects("create", "update") if not is_queue(each.ref)]
     needed = (Right(each.action, kind, each.ref.namespace) for each in writes if (kind := kube.kind_of(each.manifest)))
     if not missing_rights(kube, needed):

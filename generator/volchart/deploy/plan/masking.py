@@ -12,7 +12,7 @@ _WORD = (
     r"password|passwd|token|secret|credential|authorization|(?:api|access|private)[_-]?key"
     r"|(?<![a-z])(?:pass|pwd)(?![a-z])"
 )
-# A name that says where a credential is kept holds none itself.
+# A name such as `secretName` or `tokenFile` only says where a credential is kept.
 _NAME = rf"(?:{_WORD})(?![\w.-]*(?:name|ref|file|path|dir)\b)[\w.-]*"
 _SECRET_NAME = re.compile(rf"(?i){_NAME}")
 _SECRET_FLAG = re.compile(rf"(?i)--?[\w.-]*?{_NAME}")
@@ -22,7 +22,7 @@ _REFERENCES = frozenset({"secret", "imagePullSecrets", "serviceAccountToken", "a
 
 
 def masked(ref: ObjectRef, change: FieldChange) -> FieldChange:
-    """All of a Secret's data, and elsewhere whatever is named like a credential: in env, flags and config files."""
+    """Hide a Secret's data, and any variable, flag or config key whose name suggests a credential."""
     if ref.kind == "CustomResourceDefinition":
         return change
     in_secret = ref.kind == "Secret" and change.path[0] in ("data", "stringData")

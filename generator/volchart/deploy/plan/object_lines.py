@@ -1,4 +1,4 @@
-"""Changes of objects as lines of text, for `plan` and `diff`."""
+"""Formats changes to objects as lines of text, for `plan` and `diff`."""
 
 import difflib
 import json
@@ -13,7 +13,7 @@ from volchart.wording import counted, listed
 
 _MOST_CRD_FIELDS = 5
 _MOST_FIELDS = 12
-_MOST_NAMED = 3  # objects of which there is nothing to say but their names
+_MOST_NAMED = 3  # for objects that have no changed fields to show
 _MOST_QUEUES = 10
 _WIDEST = 200
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
@@ -24,13 +24,13 @@ ColoredLine = tuple[str, str | None]
 
 
 class Detail(Enum):
-    BRIEF = auto()  # a plan as it is by default
-    REVIEW = auto()  # `diff`, which cuts only CRDs' schemas and very long values
+    BRIEF = auto()  # the default for a plan
+    REVIEW = auto()  # for `diff`, which shortens only CRDs' schemas and very long values
     FULL = auto()
 
 
 def release_lines(changes: Sequence[ObjectChange], detail: Detail) -> Iterator[ColoredLine]:
-    """In brief, objects that would be a mere list of names are counted. What is deleted is always named."""
+    """A brief plan shows a count instead of a long list of names. Deleted objects are always named."""
     lists = defaultdict(list)
     for change in changes if detail is Detail.BRIEF else ():
         if not change.fields and not change.drift and change.action != "delete":

@@ -1,4 +1,4 @@
-"""Live workloads that a new or changed policy would refuse, and those that a new team finds in its namespaces."""
+"""Finds live workloads that a new or changed policy would refuse, or that are already in a new team's namespaces."""
 
 from collections.abc import Iterator
 
@@ -41,5 +41,5 @@ def _offence(manifest: Manifest, state: PlannedState, denying: set[str]) -> Find
                 f'move it to another queue, add its namespace to the team "{team.name}", or pass --force-queue {queue}'
             )
             return Rule.EARLIER_WORK.finding(message, hint, blocking=not state.forces(queue))
-        return Rule.OFFENDER.finding(message, "mend it first, or start with `ownership.enforce: warn`")
+        return Rule.OFFENDER.finding(message, "fix it first, or start with `ownership.enforce: warn`")
     return None

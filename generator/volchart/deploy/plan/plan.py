@@ -21,17 +21,19 @@ class Plan:
     profile: str
     context: str
     server: str
-    releases: tuple[ReleasePlan, ...] = ()  # in the order of work
+    releases: tuple[ReleasePlan, ...] = ()  # in the order in which they are changed
     namespaces: tuple[str, ...] = ()  # to create
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
-    restrictions: Mapping[str, list[str]] = field(default_factory=dict)  # the namespaces that those keep
+    restrictions: Mapping[str, list[str]] = field(default_factory=dict)  # the allowed namespaces of released queues
     queue_steps: tuple[QueueStep, ...] = ()
     disturbed_queues: Mapping[str, str] = field(default_factory=dict)  # what would happen to each
     tree_rules: TreeRules = field(default=TreeRules(), repr=False)
     findings: tuple[Finding, ...] = ()
-    has_controller: bool = False  # whether anything will open the queues
-    # By release: a scheduler, and those whose old pods may have to end before it starts.
-    rivals: Mapping[str, tuple[Scheduler, list[Scheduler]]] = field(default_factory=dict, repr=False, compare=False)
+    has_controller: bool = False  # whether a Volcano controller will be there to open the queues
+    # By release: its scheduler, and the other schedulers whose old pods may have to end before it starts.
+    competitors: Mapping[str, tuple[Scheduler, list[Scheduler]]] = field(
+        default_factory=dict, repr=False, compare=False
+    )
     basis: frozenset[tuple[ReleaseKey, int, str]] = field(default=frozenset(), repr=False)
 
     @property
@@ -85,5 +87,5 @@ class Plan:
 
 
 def _as_json(finding: Finding) -> dict[str, Any]:
-    told = {"message": finding.message, "hint": finding.hint, "commands": list(finding.commands)}
-    return {"code": RULES[finding.rule].plan_code, **told}
+    details = {"message": finding.message, "hint": finding.hint, "commands": list(finding.commands)}
+    return {"code": RULES[finding.rule].plan_code, **details}

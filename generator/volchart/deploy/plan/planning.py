@@ -1,4 +1,4 @@
-"""From a command to its plan: read the cluster, compare, and judge the result."""
+"""Makes a command's plan: reads the cluster, compares it with the charts, and checks the result."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
@@ -39,13 +39,13 @@ from volchart.releases.stack import Stack
 
 
 class Method(NamedTuple):
-    """The steps of planning that depend on what will carry the change out."""
+    """The steps of planning that differ between `apply` and a GitOps tool."""
 
     read: Callable[[Reader, LiveState, Intent, Inventory], LiveState] = with_objects
     compare: Callable[[Intent, LiveState, Collection[ObjectRef]], Change] = compare
     dry_run: Callable[[Kube, PlannedState], tuple[frozenset[ObjectRef], list[Finding]]] = dry_run
     rights: Callable[[Kube, Plan], Iterable[Right]] = rights_for
-    parts: tuple[Part, ...] = (with_leftovers,)  # what it reads besides; this one needs Helm's records
+    parts: tuple[Part, ...] = (with_leftovers,)  # what else to read; leftovers need Helm's records
 
 
 def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
@@ -54,14 +54,19 @@ def make_plan(session: Session, stack: Stack, options: PlanOptions) -> Plan:
 
     names = {release.name for release in stack.releases}
     plan = _plan(session.kube, stack.profile.name, names, intend, options.forgetting)
+    return with_profile_findings(plan, stack, "apply")
+
+
+def with_profile_findings(plan: Plan, stack: Stack, command: str) -> Plan:
+    """Add the warning about an unset CRD source, and remove the warnings that the profile acknowledges."""
     if stack.lacks_crd_source:
-        message = "`crds.source` is unset, so this plan uses builtin CRDs, and `apply` would refuse it"
+        message = f"`crds.source` is unset, so this plan uses builtin CRDs, and `{command}` would refuse it"
         plan = replace(plan, findings=(*plan.findings, Rule.NO_CRD_SOURCE.finding(message, "run `volchart crds pull`")))
     return plan.without(stack.profile.acknowledged)
 
 
 def plan_rollback(session: Session, profile: str, release: str, revision: int | None, options: PlanOptions) -> Plan:
-    """An upgrade to the chart and values of an earlier revision, under the same checks as any other."""
+    """A rollback is an upgrade to an earlier revision's chart and values, with the same checks as any upgrade."""
 
     def intend(inventory: Inventory) -> Intent:
         record = rollback_record(session.kube, inventory, profile, release, revision)
@@ -119,15 +124,15 @@ def decide(kube: Kube, intent: Intent, inventory: Inventory, method: Method) -> 
         released_queues=state.change.released_queues,
         disturbed_queues=disturbed,
         tree_rules=tree_rules(state),
-        rivals=_rivals(state),
+        competitors=_competitors(state),
         has_controller=any(each.runs_jobs for each in state.components),
     )
-    plan = _with_queue_ends(kube, plan, state)
+    plan = _with_queue_steps(kube, plan, state)
     return replace(plan, findings=(*findings, *missing_rights(kube, method.rights(kube, plan))))
 
 
-def _rivals(state: PlannedState) -> dict[str, tuple[Scheduler, list[Scheduler]]]:
-    """Each scheduler that gets other names or another view, with all that run beside it."""
+def _competitors(state: PlannedState) -> dict[str, tuple[Scheduler, list[Scheduler]]]:
+    """Each scheduler whose names or view change, with the other Volcano schedulers in the cluster."""
     present = {each.ref: (each.scheduler_names, each.private) for each in state.before.schedulers}
     return {
         new.release: (new, [each for each in state.before.volcano_schedulers if each.ref != new.ref])
@@ -141,13 +146,13 @@ def _for_profile(profile: str, finding: Finding) -> Finding:
     return replace(finding, hint=f'in the profile "{finding.profile}", {finding.hint}') if elsewhere else finding
 
 
-def _with_queue_ends(kube: Kube, plan: Plan, state: PlannedState) -> Plan:
-    leavers = (state.queues[name] for name in plan.released_queues)
-    plan = replace(plan, restrictions={each.name: each.namespaces for each in leavers if each.namespaces})
-    if not plan.has_controller:  # only that opens and closes them
+def _with_queue_steps(kube: Kube, plan: Plan, state: PlannedState) -> Plan:
+    released = (state.queues[name] for name in plan.released_queues)
+    plan = replace(plan, restrictions={each.name: each.namespaces for each in released if each.namespaces})
+    if not plan.has_controller:  # only Volcano's controller opens and closes queues
         return plan
     work = remaining_work(kube, {member for family in to_close(state).values() for member in family})
     steps = queue_steps(state, work)
-    if state.intent.command == "gitops":  # no engine asks it to
+    if state.intent.command == "gitops":  # no GitOps tool asks the controller to do so
         steps = tuple(each for each in steps if each.action == "drain")
     return replace(plan, queue_steps=steps)

@@ -21,7 +21,7 @@ from volchart.wording import listed
 class Right(NamedTuple):
     verb: str
     kind: Kind
-    namespace: str = ""  # empty: the whole cluster
+    namespace: str = ""  # empty for the whole cluster
 
 
 _LISTED = (
@@ -75,10 +75,10 @@ def missing_rights(kube: Kube, rights: Iterable[Right]) -> list[Finding]:
         return []
     allowed = in_parallel(lambda right: kube.can(right.verb, right.kind, right.namespace), needed)
     lacking: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    ways_round: dict[str, str] = {}
+    workarounds: dict[str, str] = {}
     for right, granted in zip(needed, allowed, strict=True):
         if not granted:
-            ways_round[right.namespace] = ways_round.get(right.namespace) or without_kube_system(
+            workarounds[right.namespace] = workarounds.get(right.namespace) or without_kube_system(
                 right.namespace, right.kind.name
             )
             lacking[right.namespace][right.verb].append(right.kind.resource)
@@ -86,7 +86,7 @@ def missing_rights(kube: Kube, rights: Iterable[Right]) -> list[Finding]:
         Rule.MISSING_RIGHTS.finding(
             f"{f'in the namespace {namespace}' if namespace else 'across the cluster'}, you may not "
             + "; ".join(f"{verb} {listed(resources, 30)}" for verb, resources in verbs.items()),
-            "; ".join(filter(None, ["ask for those rights, or use another --context", ways_round.get(namespace)])),
+            "; ".join(filter(None, ["ask for those rights, or use another --context", workarounds.get(namespace)])),
         )
         for namespace, verbs in sorted(lacking.items())
     ]

@@ -18,7 +18,7 @@ from volchart.model.labels import LIKE_LABEL
 from volchart.model.owners import ReleaseKey
 from volchart.releases.model import Release
 
-# Compared as data, or without effect on any object.
+# These files are either compared as parsed data, or have no effect on any object.
 _DESCRIPTIVE_FILES = frozenset({"Chart.yaml", "values.yaml", "values.schema.json", "README.md", ".helmignore"})
 
 

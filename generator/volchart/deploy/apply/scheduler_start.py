@@ -18,20 +18,20 @@ _FIRST_CYCLES_SECONDS = 2  # a plugin that is missing, or that crashes, does so 
 _SETTLED = timedelta(seconds=10)
 
 
-class Takeover:
-    """Each method is a look at the cluster. It says what is still wrong, or raises if waiting cannot help."""
+class SchedulerStart:
+    """Each check returns what is still wrong, or an empty string. It raises an error if waiting cannot help."""
 
     def __init__(self, kube: Kube, scheduler: Scheduler, repaired: bool) -> None:
-        """A `repaired` scheduler keeps its pods, and a kubelet takes a minute or so to bring them the mended file."""
+        """A `repaired` scheduler keeps its pods, and a kubelet takes about a minute to update their config file."""
         self._kube, self._scheduler, self._repaired = kube, scheduler, repaired
-        self._restarts: dict[str, int] = {}  # at first sight
-        self._well_since: tuple[object, float, object] | None = None  # who led, when, and the lease's renewal then
+        self._restarts: dict[str, int] = {}  # each pod's count when it was first seen
+        self._healthy_since: tuple[object, float, object] | None = None  # the leader, the time, and the renewTime
         self._waited = False
         self._asks_for_logs = True
-        self.unread = ""  # why its log cannot be had
+        self.log_error = ""  # why the scheduler's log cannot be read
 
     def crash(self, deployment: Manifest) -> str:
-        """While old pods remain, a crash may be the very one that this change mends."""
+        """Crashes count only when all pods are new, because this change may be the fix for an old pod's crash."""
         status = map_at(deployment, "status")
         seen = count_at(status, "observedGeneration") >= count_at(deployment, "metadata", "generation")
         all_new = seen and count_at(status, "replicas") == count_at(status, "updatedReplicas")
@@ -41,8 +41,8 @@ class Takeover:
         found = read_leadership(self._kube, self._scheduler)
         cause = self._crash(found) or self._not_leading(found) or self._not_started(found)
         if cause:
-            self._well_since, self._waited = None, True
-        return cause or self._unproven(found)
+            self._healthy_since, self._waited = None, True
+        return cause or self._not_confirmed(found)
 
     def _crash(self, found: Leadership) -> str:
         for replica in (each for each in found.replicas if not each.leaving):
@@ -71,34 +71,34 @@ class Takeover:
             each for each in found.candidates if each.running and self._scheduler.volcano and self._asks_for_logs
         ):
             start = read_start(self._kube, self._scheduler, replica)
-            self.unread = ""
+            self.log_error = ""
             if isinstance(start, KubeError):
                 if start.status == HTTPStatus.BAD_REQUEST:  # the container has just ended
                     return start.reason
-                # A pod that has just gone is no reason to give up, but each try at a silent kubelet takes long.
-                self.unread, self._asks_for_logs = start.reason, start.status == HTTPStatus.NOT_FOUND
+                # Try again only if the pod has just gone. Each request to an unreachable kubelet takes long.
+                self.log_error, self._asks_for_logs = start.reason, start.status == HTTPStatus.NOT_FOUND
             elif start.refusal:
                 return self._refused(replica, start.refusal)
             elif start.filling_caches:
                 return (
-                    f"pod {replica.name} is still filling its caches; a missing CRD or right makes that last for ever"
+                    f"pod {replica.name} is still filling its caches; that never ends if it lacks a CRD or a permission"
                 )
         return ""
 
-    def _unproven(self, found: Leadership) -> str:
-        """A holder that has died keeps its lease for a while, so only a renewal shows that one is alive."""
+    def _not_confirmed(self, found: Leadership) -> str:
+        """A leader that has died keeps its lease for a while, so only a renewal shows that the leader is alive."""
         acquired, renewed = found.time("acquireTime"), found.time("renewTime")
         leader = acquired, [(each.name, each.restarts) for each in found.candidates]
-        if not self._well_since or self._well_since[0] != leader:
-            self._well_since = leader, time.monotonic(), renewed
+        if not self._healthy_since or self._healthy_since[0] != leader:
+            self._healthy_since = leader, time.monotonic(), renewed
         if self._is_settled(found):
             return ""
-        if renewed and renewed == self._well_since[2]:
+        if renewed and renewed == self._healthy_since[2]:
             return f"the lease {self._scheduler.lease} is not being renewed"
-        return "it has only just begun" if time.monotonic() - self._well_since[1] < _FIRST_CYCLES_SECONDS else ""
+        return "it has only just started" if time.monotonic() - self._healthy_since[1] < _FIRST_CYCLES_SECONDS else ""
 
     def _is_settled(self, found: Leadership) -> bool:
-        """Whether a present pod has led for a while, as when nothing has changed. That needs no second look."""
+        """Whether a current pod has led for a while already, so that there is no need to wait for a renewal."""
         acquired, renewed = found.time("acquireTime"), found.time("renewTime")
         lasts = timedelta(seconds=count_at(found.lease, "leaseDurationSeconds"))
         started = [each.started for each in found.candidates]
@@ -111,6 +111,4 @@ class Takeover:
         if self._repaired:
             return message
         logs = kubectl("logs", replica.name, *flags, namespace=self._scheduler.namespace)
-        raise VolchartError(
-            message, f"mend the profile and apply it, or go back with `volchart rollback`; see `{logs}`"
-        )
+        raise VolchartError(message, f"fix the profile and apply it, or go back with `volchart rollback`; see `{logs}`")
