@@ -108,7 +108,7 @@ class Helm:
 
         class HelmCommand(Command):  # type: ignore[misc]
             async def run(self, command: list[object], input: bytes | None = None) -> bytes:
-                """pyhelm3 cannot pass labels. It also uses a shell, which leaves Helm running after a cancelled call."""
+                """pyhelm3 cannot pass labels. It also uses a shell, which leaves Helm running after a cancellation."""
                 return run_helm(*command, *flags, stdin=input or b"", group=group).stdout
 
         installing = HelmCommand(history_max_revisions=HISTORY_LIMIT).install_or_upgrade(
