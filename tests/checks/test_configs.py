@@ -70,7 +70,7 @@ def test_what_works_passes(tmp_path, settings):
 
 WARNINGS = [
     ("ignored-config", arguments("predicates", "predicate.GPUSharingEnable: true"), "deviceshare.GPUSharingEnable"),
-    ("ignored-config", arguments("predicates", "predicate.DynamicResourceAllocationEnable: true"), "1.15.0 dropped"),
+    ("ignored-config", arguments("predicates", "predicate.DynamicResourceAllocationEnable: true"), "1.15.0 no longer"),
     ("ignored-config", arguments("predicates", "predicate.SpeedEnable: true"), "remove it"),
     ("ignored-config", arguments("predicates", "predicate.NodePortEnable: true"), '"predicate.NodePortsEnable"?'),
     ("ignored-config", arguments("binpack", "binpack.weight: '5'"), "expected a whole number"),

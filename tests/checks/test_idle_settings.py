@@ -61,7 +61,7 @@ CASES = {
         '9 cpu is guaranteed to "a" and "b"',
     ),
     "a child's part of a guarantee": ([reserving("a", 8), reserving("b", 8, parent="a")], {}, [NODE], None),
-    "one guarantee, told once": ([reserving("a", 9)], {}, [NODE], "its other queues get none"),
+    "one guarantee, told once": ([reserving("a", 9)], {}, [NODE], "other queues get none"),
     "cordoned": ([], {}, [NODE._replace(cordoned=True), NODE._replace(ready=False)], "cordoned or not ready"),
     "partly cordoned": ([], {}, [NODE._replace(cordoned=True), NODE], None),
     "scaling down": ([], AUTOSCALED, [NODE._replace(cordoned=True)], None),

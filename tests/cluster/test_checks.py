@@ -121,7 +121,7 @@ def test_headroom_is_not_asked_for_where_volcano_would_go_on(cpu, circumstances)
 def test_a_closing_queue_stands_in_the_way_only_of_a_write_to_it(state, wanted, stopped):
     live = installed(queue("etl", weight=1)) | {"status": {"state": state}}
     planned = plan_of(map(installed, wanted), [live])
-    message = 'the queue "etl" is Closing, and Volcano takes no change to it'
+    message = 'the queue "etl" is Closing, and Volcano accepts no change to it'
     assert found(planned.obstacles, "queue-closing") == [message] * stopped
 
 

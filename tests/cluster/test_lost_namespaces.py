@@ -106,6 +106,6 @@ def test_doctor_advises_the_users_own_profile_for_a_lost_control_plane(site, eng
     assert len(lost) == 2
     for finding in lost.values():
         assert 'the profile "prod"' in finding["hint"]
-        assert ("to Git, and see that Flux syncs it" in finding["hint"]) == bool(engine)
+        assert ("to Git, and check that Flux syncs it" in finding["hint"]) == bool(engine)
         assert finding["commands"] == ([] if engine else [f"volchart apply {site.write(own)}"])
     site.uninstall(team)

@@ -1,4 +1,4 @@
-"""Facts of Volcano's colocation agent, its agent scheduler, and node sharding."""
+"""Facts about Volcano's colocation agent, its agent scheduler, and node sharding."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The flags of Volcano's programs. An unknown one ends the process."""
+"""The flags of Volcano's programs. A program exits if it gets an unknown flag."""
 
 from typing import Literal
 
@@ -137,7 +137,7 @@ MANAGED_FLAGS: dict[str, dict[str, str]] = {
 
 
 def flags(program: Program, version: Version) -> set[str]:
-    """Their names, without dashes in front."""
+    """The names of the program's flags, without leading dashes."""
     return {name for span, names in _FLAGS[program] if span.has(version) for name in names.split()}
 
 

@@ -20,7 +20,7 @@ _READ = "get list watch"
 _MANAGE = f"{_READ} create update delete"
 _EVENTS = _Grant("", "events", "list watch create update patch")
 
-# A PodGroup blocks its owner's deletion, which takes these where the API server checks owner references.
+# A PodGroup sets blockOwnerDeletion, which needs these rights if the API server enforces owner reference permissions.
 _OWNERS = [
     _Grant("", "pods/finalizers replicationcontrollers/finalizers", "update patch"),
     _Grant("apps", "replicasets/finalizers statefulsets/finalizers daemonsets/finalizers", "update"),

@@ -8,7 +8,7 @@ CONTAINER_SECURITY = {
     "runAsUser": 1000,
 }
 
-# The names of its admission policies and their bindings, under the key of `admission.policies` that replaces them.
+# Upstream's admission policies and their bindings, by the key of `admission.policies` that replaces them.
 POLICIES = {
     "validating": [
         (f"{each}-validation-policy", f"{each}-validation-policy-binding")

@@ -10,7 +10,7 @@ class Series(NamedTuple):
     """What all patch releases of a minor version share."""
 
     kubernetes: tuple[tuple[int, int], tuple[int, int]]  # the oldest and newest that Volcano tests against
-    crd_fingerprint: str  # of the official CRDs' schemas
+    crd_fingerprint: str  # a hash of the official CRDs' schemas
     preview: bool = False  # known from a pre-release alone, so the release itself may differ
 
 
@@ -22,7 +22,7 @@ SERIES = {
     (1, 16): Series(((1, 24), (1, 36)), "9d1a38d4c9583aa1", preview=True),
 }
 
-# Of each release's official install manifest.
+# The checksum of each release's official install manifest.
 MANIFEST_SHA256 = {
     "1.12.0": "09ec9fd4679806b89938f0c6fe068eaebf428f237ff1e1992b63a82a94efcee2",
     "1.12.1": "29a6499d5cd43991bd28f9b260581fd087d8fbf026cbc39df5ed5bc4d13003c8",
@@ -51,7 +51,7 @@ _LAST_PATCH = 999
 
 
 class _Lookalike(Version):
-    """A version that is newer than the catalog, which answers for it as for the minor version `like`."""
+    """A version that is newer than the catalog, and that is looked up as the minor version `like`."""
 
     like: str
 
@@ -60,7 +60,7 @@ class _Lookalike(Version):
 
 
 def treated_like(version: Version, like: str | None) -> Version:
-    """`like` counts only for a version that is newer than the catalog, and only if the catalog has it."""
+    """Applies `volcano.like`, if the version is newer than the catalog and the catalog has `like`."""
     if like not in SERIES_NAMES or not is_newer(version):
         return version
     lookalike = _Lookalike(*version.to_tuple())

@@ -1,4 +1,4 @@
-"""The warnings that a profile accepts. An error is never one of them."""
+"""The warnings that a profile accepts with `acknowledge`. Errors cannot be accepted."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from volchart.checks.rules import RULES, Rule
 from volchart.errors import Finding, closest
 
-# What `gitops` says of the step from one commit to the next.
+# The codes of the warnings that `gitops` gives about the change from one commit to the next.
 HazardCode = Literal[
     "uninstall",
     "left-behind",
@@ -23,11 +23,11 @@ HazardCode = Literal[
 
 
 def _may_warn(rule: Rule) -> bool:
-    """`validate` and `plan` only warn of an error that does no harm, and of an obstacle that a cluster has already."""
+    """`validate` and `plan` show an error as a warning if it is harmless, or if the cluster has the fault already."""
     if rule.severity != "error":
         return rule.severity == "warning"
-    in_verdicts = bool({"validate", "plan"}.intersection(rule.commands))
-    return in_verdicts and ("doctor" in rule.commands or not rule.blocking)
+    in_validate_or_plan = bool({"validate", "plan"}.intersection(rule.commands))
+    return in_validate_or_plan and ("doctor" in rule.commands or not rule.blocking)
 
 
 _CODES = {
@@ -37,18 +37,18 @@ _CODES = {
 
 
 def codes_of(names: Iterable[str]) -> frozenset[str]:
-    """A name is a rule's code, or the one that the rule has in a plan."""
+    """Accepts both a rule's code and the other name that the rule has in a plan."""
     return frozenset(_CODES[name] for name in names if name in _CODES)
 
 
 def refusal_of(name: str) -> tuple[str, str] | None:
-    """Why a profile cannot acknowledge this, and the way out."""
+    """Why a profile cannot acknowledge this name, and a hint. None if it can."""
     if name in _CODES:
         return None
     if rule := next((each for each in Rule if name in (each.code, each.plan_code)), None):
         if rule.severity == "note":
             return "is a note, which fails nothing", "remove it"
-        return "is an error, and only a warning can be acknowledged", "remove it, and mend what it reports"
+        return "is an error, and only a warning can be acknowledged", "remove it, and fix what it reports"
     match = closest(name, _CODES)
     return "is not the code of a warning", f'did you mean "{match}"?' if match else "each warning ends in its [code]"
 
@@ -63,5 +63,5 @@ def unacknowledged(findings: Iterable[Finding], codes: Collection[str]) -> Itera
 
 
 def _is_warning(finding: Finding) -> bool:
-    """A lesser case of an obstacle, such as a leak in someone else's scheduler, is a warning wherever it can refuse."""
+    """A harmless case of an obstacle, such as a leak in a scheduler that no profile manages, counts as a warning."""
     return finding.severity == "warning" or (RULES[finding.rule].blocking and not finding.blocking)

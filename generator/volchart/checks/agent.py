@@ -1,4 +1,4 @@
-"""The colocation agent, which needs the nodes themselves."""
+"""Checks of the colocation agent, which needs privileged access to its nodes."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -29,7 +29,7 @@ def agents_shut_out(state: ClusterState) -> Iterator[Finding]:
 def second_agents(state: ClusterState) -> Iterator[Finding]:
     for other, own in combinations(sorted(state.of_kind(AGENT), key=lambda each: bool(each.profile)), 2):
         theirs, ours = (map_at(each.pod, "nodeSelector") for each in (other, own))
-        # Two agents of volchart's are reported as releases.
+        # Two agents that volchart installed are reported as a conflict between releases.
         if own.profile and not other.profile and all(theirs.get(key, value) == value for key, value in ours.items()):
             message = f"{other} is a colocation agent too, and a node takes only one"
             hint = "remove that one, or give each a `nodeSelector` with different values of one label"

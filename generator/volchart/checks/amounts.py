@@ -1,4 +1,4 @@
-"""Amounts that are valid, and unlikely to mean what they say."""
+"""Resource amounts that are valid but probably a mistake, such as `memory: 500m`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ _LARGE_UNITS = ("i", "M", "G", "T")
 
 
 def doubtful_units(given: Mapping[str, Any], at: KeyPath) -> Iterator[Finding]:
-    """Those that are far too small or too large."""
+    """Amounts whose unit makes them far too small or too large."""
     for name, written in given.items():
         size, number = quantity(str(written)) or ZERO, re.sub(r"[^\d.].*", "", str(written))
         if is_bytes(name) and 0 < size < _MEBIBYTE:
@@ -32,18 +32,18 @@ def doubtful_units(given: Mapping[str, Any], at: KeyPath) -> Iterator[Finding]:
 
 
 def doubtful_amounts(spec: Mapping[str, Any], at: KeyPath) -> Iterator[Finding]:
-    """For a Queue's spec."""
+    """Checks the quota fields of a Queue's spec."""
     for path in (("capability",), ("deserved",), ("guarantee", "resource")):
         yield from doubtful_units(map_at(spec, *path), (*at, *path))
     for resource in ("cpu", "memory"):
         if amounts(map_at(spec, "capability")).get(resource) == 0:
-            message, hint = f"Volcano reads 0 {resource} as no limit", "to shut the queue, write `cpu: 1m`"
+            message, hint = f"Volcano reads 0 {resource} as no limit", "to let the queue run nothing, write `cpu: 1m`"
             yield Rule.DOUBTFUL_AMOUNT.at((*at, "capability", resource), message, hint)
 
 
 @check(LiveState)
 def doubtful_queues(state: LiveState) -> Iterator[Finding]:
-    """For undeclared queues. Loading a profile says the same of its own."""
+    """Covers undeclared queues. Declared ones get the same check when their profile is loaded."""
     for queue in (each for each in state.queues.values() if not each.profile and each.name != ROOT_QUEUE):
         for found in doubtful_amounts(queue.spec, ()):
             message = f"in its {dotted(found.path)}, {found.message}"

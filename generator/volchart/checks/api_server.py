@@ -1,4 +1,4 @@
-"""Objects that this API server would not take."""
+"""Changes that the cluster's API server would reject."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from volchart.model.fields import value_at
 from volchart.model.state import PlannedState
 from volchart.wording import listed
 
-_WITHOUT = {
+_HINTS_BY_MISSING_KIND = {
     "ValidatingAdmissionPolicy": (
         "it needs Kubernetes 1.30; or set `ownership.enforce: none`, and leave `admission.policies` off"
     ),
@@ -59,4 +59,4 @@ def unserved_kinds(state: PlannedState) -> Iterator[Finding]:
         message = (
             f"Kubernetes {state.before.version} here has no {kind} in {api_version}, for {listed(sorted(releases))}"
         )
-        yield Rule.KIND_NOT_SERVED.finding(message, _WITHOUT.get(kind, "install what provides it"))
+        yield Rule.KIND_NOT_SERVED.finding(message, _HINTS_BY_MISSING_KIND.get(kind, "install what provides it"))

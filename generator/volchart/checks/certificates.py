@@ -1,4 +1,4 @@
-"""When the admission certificate, or the authority that the API server trusts for it, ends."""
+"""Expiry of admission's certificate, and of the CA that the API server trusts for it."""
 
 import base64
 from collections.abc import Iterator
@@ -45,19 +45,19 @@ def ending_certificates(state: LiveState) -> Iterator[Finding]:
             continue
         renewed = any(each.issued_by for each in state.certificates if each.admission is admission)
         bundles = {text_at(each.hook, "clientConfig", "caBundle") for each in service.registrations}
-        # While one authority replaces another, a bundle holds both.
+        # While one CA replaces another, a bundle holds both.
         latest = [max(chain, key=lambda each: each.not_valid_after_utc) for chain in map(_decode, bundles) if chain]
         first = min(latest, key=lambda each: each.not_valid_after_utc, default=None)
         if first and (ending := _ending(first, state.now, renewed=renewed)):
-            hint = "renew the authority in its Secret if need be, then restart it: it writes caBundle only as it starts"
-            message = f"the authority in its webhooks' caBundle {ending}"
+            hint = "renew the CA in its Secret if necessary, and restart admission, which writes caBundle at startup"
+            message = f"the CA in its webhooks' caBundle {ending}"
             remedy = Remedy(hint, (kubectl_on(admission, "rollout", "restart"),))
             yield Rule.CERTIFICATE_EXPIRING.about(admission, message, remedy)
 
 
 def _ending(certificate: "x509.Certificate", now: datetime, *, renewed: bool) -> str:
     end = certificate.not_valid_after_utc
-    # cert-manager renews with a third of the life left, so only less than that is a sign of trouble.
+    # cert-manager renews a certificate when a third of its life is left, so warn only well after that.
     margin = min(NEAR_END, (end - certificate.not_valid_before_utc) / 4) if renewed else NEAR_END
     if end <= now:
         return f"ended on {end:%Y-%m-%d}, so every call to the webhooks fails"

@@ -1,4 +1,4 @@
-"""Schedulers and controllers that block each other, or that do not know of each other."""
+"""Schedulers and controllers that conflict, or that are not configured for each other."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -36,14 +36,14 @@ def shared_names(state: ClusterState) -> Iterator[Finding]:
         has_duplicate = name_counts[scheduler.scheduler_name] > 1
         for name in (name for name in scheduler.scheduler_names if has_duplicate or name in in_shared_view):
             rivals = (each for each in earlier.setdefault(name, []) if each.clashing_names(scheduler))
-            # Copies that share a lease take turns, and a release that is installed twice is reported as a release.
-            if first := next((each for each in rivals if not _are_one(each, scheduler)), None):
-                message, remedy = f'{first} already schedules as "{name}"', _unshare(state, name, scheduler, first)
+            # Copies that share a lease take turns. A release that is installed twice has its own finding.
+            if first := next((each for each in rivals if not _are_same_scheduler(each, scheduler)), None):
+                message, remedy = f'{first} already schedules as "{name}"', _name_remedy(state, name, scheduler, first)
                 yield Rule.SCHEDULER_NAME.about(scheduler.ref, message, remedy, factors=frozenset({name}))
             earlier[name].append(scheduler)
 
 
-def _unshare(state: ClusterState, name: str, scheduler: Scheduler, rival: Scheduler) -> Remedy:
+def _name_remedy(state: ClusterState, name: str, scheduler: Scheduler, rival: Scheduler) -> Remedy:
     keys = ("name",) if name == scheduler.scheduler_name else ("aliases", name)
     hint = "choose another name" + ("" if rival.profile else ", or take that install over with `volchart adopt`")
     if scheduler.scheduler_name != rival.scheduler_name and not (scheduler.volcano and rival.volcano):
@@ -52,7 +52,7 @@ def _unshare(state: ClusterState, name: str, scheduler: Scheduler, rival: Schedu
     elif scheduler.scheduler_name != rival.scheduler_name and rival.profile and scheduler.profile:
         exposed = quoted(each.scheduler_name for each in (rival, scheduler) if not each.private)
         hint = f"only private schedulers may share a name, so set `ownership.view: private` on {exposed}, or {hint}"
-    return in_profile(scheduler, _prune(state, rival) or hint, *keys)
+    return in_profile(scheduler, _prune_hint(state, rival) or hint, *keys)
 
 
 @check(ClusterState)
@@ -65,7 +65,7 @@ def second_primaries(state: ClusterState) -> Iterator[Finding]:
                 f'the role of primary is claimed by "{second.scheduler_name}", and already by '
                 f'"{first.scheduler_name}" in {first}'
             )
-            remedy = in_profile(second, _prune(state, first) or "set `primary: false` on one of them")
+            remedy = in_profile(second, _prune_hint(state, first) or "set `primary: false` on one of them")
             yield Rule.SECOND_PRIMARY.about(second.ref, message, remedy)
 
 
@@ -74,7 +74,7 @@ def second_controllers(state: ClusterState) -> Iterator[Finding]:
     controllers = settled_first(state, [each for each in state.components if each.runs_jobs])
     for second in controllers[1:]:
         first = controllers[0]
-        # Two control planes of volchart's are reported as releases, and upstream's copies take turns on one lease.
+        # Two volchart control planes are reported as a release conflict. Upstream's copies share one lease.
         if bool(first.profile) != bool(second.profile):
             message = f"{first} is a Volcano controller, and a cluster takes only one"
             remedy = Remedy("use `volchart adopt`, or a scheduler-only profile")
@@ -83,7 +83,7 @@ def second_controllers(state: ClusterState) -> Iterator[Finding]:
 
 @check(ClusterState)
 def shared_leases(state: ClusterState) -> Iterator[Finding]:
-    """Each finding's subject is the component that suffers."""
+    """The subject of each finding is the component that does not get the lease."""
     for lease, contenders in lease_contenders(state).items():
         holder = text_at(state.leases.get(lease), "spec", "holderIdentity") if isinstance(state, LiveState) else ""
         keeper, *others = sorted(contenders, key=lambda each: not each.runs_pod(holder.partition("_")[0]))
@@ -107,25 +107,25 @@ def lease_contenders(state: ClusterState) -> dict[Lease, list[Component]]:
 
 
 def are_copies(one: Component, other: Component) -> bool:
-    """Copies of one component are meant to take turns."""
+    """Whether the two are copies of one component, which are meant to share a lease."""
     return one.kind is other.kind and set(one.scheduler_names) == set(other.scheduler_names)
 
 
 def settled_first(state: ClusterState, components: Sequence[Part]) -> list[Part]:
-    """Those that are to run. Of two that clash, the newer one is to blame."""
+    """The components that have replicas, oldest first, so that a conflict is reported on the newer one."""
     new = state.own if isinstance(state, PlannedState) else ()
     running = (each for each in components if each.replicas)
     return sorted(running, key=lambda each: (each in new, text_at(each.workload, "metadata", "creationTimestamp")))
 
 
-def _are_one(one: Scheduler, other: Scheduler) -> bool:
+def _are_same_scheduler(one: Scheduler, other: Scheduler) -> bool:
     if one.profile and other.profile:
         return one.release == other.release
     return not (one.profile or other.profile) and one.lease is not None and one.lease == other.lease
 
 
-def _prune(state: ClusterState, rival: Component) -> str:
-    """The way out, if the rival is a release that the profile has dropped."""
+def _prune_hint(state: ClusterState, rival: Component) -> str:
+    """The hint to give if the conflicting component is a release that was removed from the profile."""
     if isinstance(state, PlannedState) and state.intent.command == "apply" and rival not in state.own:
         return "pass --prune to uninstall it" if rival.profile == state.intent.profile else ""
     return ""
@@ -135,7 +135,7 @@ def _prune(state: ClusterState, rival: Component) -> str:
 def no_controller(state: ClusterState) -> Iterator[Finding]:
     if state.knows_all_components and state.volcano_schedulers and not any(c.runs_jobs for c in state.components):
         message = "no Volcano controller runs in this cluster, so no queue will open and no job will start"
-        # Its cluster roles outlive a control plane whose namespace was deleted.
+        # The ClusterRoles of a control plane remain when its namespace is deleted, and name its profile.
         former = next(filter(None, map(profile_of, filter(is_for_users, state.cluster_roles))), "")
         remedy = restore_control_plane(former) if former else Remedy("install a control-plane profile")
         yield Rule.NO_CONTROLLER.about("the control plane", message, remedy)
@@ -149,20 +149,20 @@ def unserved_names(state: ClusterState) -> Iterator[Finding]:
     for name in (name for name, scheduler in state.by_name.items() if scheduler.volcano):
         if name not in served and (shared or state.knows_all_components):
             message = f'no controller makes PodGroups for "{name}", so its plain pods stay Pending'
-            remedy = _serve(shared, name) if shared else Remedy("install Volcano's control plane")
+            remedy = _serving_remedy(shared, name) if shared else Remedy("install Volcano's control plane")
             yield Rule.SCHEDULER_NOT_SERVED.about(f"scheduler {name}", message, remedy)
         for admission in (each for each in pod_webhooks if name not in each.scheduler_names):
-            message = f'the pod webhook of admission is on, but passes over the pods of "{name}"'
-            yield Rule.SCHEDULER_NOT_SERVED.about(admission.ref, message, _serve(admission, name))
+            message = f'the pod webhook of admission is on, but skips the pods of "{name}"'
+            yield Rule.SCHEDULER_NOT_SERVED.about(admission.ref, message, _serving_remedy(admission, name))
 
 
-def _serve(component: Component, name: str) -> Remedy:
+def _serving_remedy(component: Component, name: str) -> Remedy:
     if component.kind is CONTROLLER and not component.makes_pod_groups:
         hint = "turn pg-controller back on in the controller's flag --controllers"
         return in_component(component, hint, "extraArgs")
     if component.profile:
         return Remedy(f"add {name} to `controller.schedulerNames`", (), component.profile, _SCHEDULER_NAMES)
-    # The first use of the flag drops its default.
+    # Setting the flag replaces its default, so the default name has to be repeated.
     names = [name] if "scheduler-name" in component.flags else [*component.scheduler_names, name]
     return add_flags(component, *(f"--scheduler-name={each}" for each in names))
 
@@ -185,7 +185,7 @@ def job_default(state: ClusterState) -> Iterator[Finding]:
 
 
 def must_change_first(before: LiveState, after: Sequence[Scheduler]) -> dict[str, set[str]]:
-    """For a scheduler's release, the releases whose present pods would compete with its new ones."""
+    """For each scheduler's release, the releases whose current pods would compete with its new pods."""
     releases = {each.ref: each.release for each in after}
     changing = [each for each in before.schedulers if each.replicas and each.ref in releases]
     return {
@@ -217,8 +217,8 @@ def control_plane_in_use(state: PlannedState) -> Iterator[Finding]:
 
 
 @check(PlannedState)
-def leases_of_strangers(state: PlannedState) -> Iterator[Finding]:
-    """A program that volchart does not recognise shows only as the holder of a lease."""
+def leases_held_by_unknown_programs(state: PlannedState) -> Iterator[Finding]:
+    """A program that volchart does not recognise can be detected only as the holder of a lease."""
     known = {each.lease for each in state.before.components}
     for own in (each for each in state.own_schedulers if each.lease not in known):
         if (holder := state.before.lease_holder(own.lease)) and not holder.startswith(f"{own.name}-"):

@@ -1,4 +1,4 @@
-"""The names and values in a scheduler's config, judged by what each version of Volcano does with them."""
+"""Checks the names and values in a scheduler's config against what each version of Volcano reads."""
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -24,7 +24,7 @@ _ASCEND_SETTINGS = "init-params"
 
 
 class Slip(NamedTuple):
-    """`path` starts with `("plugins", name)` or `("configurations", name)`."""
+    """A mistake in a config. `path` starts with `("plugins", name)` or `("configurations", name)`."""
 
     path: KeyPath
     message: str
@@ -72,7 +72,7 @@ def _unknown_switch(plugin: str, key: str, value: object, version: Version) -> t
 
 
 def configuration_slips(config: Mapping[str, Any], version: Version, own_build: bool) -> Iterator[Slip]:
-    """Volcano looks these entries up by name, so a plugin can have one of its own."""
+    """Checks `configurations`. Volcano looks its entries up by name, so a plugin can have an entry too."""
     actions, seen = text_at(config, "actions").replace(",", " ").split(), set()
     for entry in list_at(config, "configurations"):
         name = text_at(entry, "name")
@@ -144,17 +144,17 @@ def _is_read(owner: str, key: str, value: object, wanted: type, version: Version
 
 def _argument_hint(owner: str, key: str, known: dict[str, type], version: Version) -> str:
     if span := catalog.argument_span(owner, key):
-        return f"it needs Volcano {span.first}" if version < span.first else f"remove it; {span.until} dropped it"
+        return f"it needs Volcano {span.first}" if version < span.first else f"remove it; {span.until} no longer has it"
     # An argument keeps its last word when it moves to another plugin.
     for plugin in sorted(catalog.available(catalog.PLUGINS, version) - {owner}):
         for name in catalog.plugin_arguments(plugin, version):
             if name == key or (plugin == "deviceshare" and name.partition(".")[2] == key.rpartition(".")[2]):
                 return f"give the plugin `{plugin}` the argument {name} instead"
-    # Without the part that they share, any two arguments of one plugin would look alike.
+    # Compare without the common prefix and suffix, which make all arguments of one plugin look alike.
     stems = {_stem(name): name for name in known}
     if match := closest(_stem(key), stems):
         return f'did you mean "{stems[match]}"?'
-    return f"remove it, or use one of: {', '.join(sorted(known))}" if known else "remove it, as there are none"
+    return f"remove it, or use one of: {', '.join(sorted(known))}" if known else "remove it, as it takes no arguments"
 
 
 def _stem(argument: str) -> str:

@@ -29,7 +29,7 @@ def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
             yield each, each.version
 
 
-@lru_cache(maxsize=4096)  # every check of a config asks
+@lru_cache(maxsize=4096)  # called by every check of a config
 def _why_unreadable(scheduler: Scheduler) -> str:
     if scheduler.config_fault or not scheduler.config or not scheduler.version or not supported(scheduler.version):
         return scheduler.config_fault
@@ -41,7 +41,7 @@ def unreadable_configs(state: LiveState) -> Iterator[Finding]:
     for scheduler in state.volcano_schedulers:
         if reason := _why_unreadable(scheduler):
             message = f'"{scheduler.scheduler_name}" cannot use its config: {reason}'
-            remedy = apply_again(scheduler) if scheduler.profile else edit_config(scheduler, "mend the config")
+            remedy = apply_again(scheduler) if scheduler.profile else edit_config(scheduler, "fix the config")
             yield Rule.UNREADABLE_CONFIG.about(scheduler.ref, message, remedy)
 
 
@@ -62,7 +62,7 @@ def _ignored(scheduler: Scheduler, version: Version) -> Iterator[Slip]:
         yield Slip(("plugins", name), f"`{name}` is listed twice, and only its last arguments count", "merge the two")
     yield from _idle_plugins(scheduler)
     if scheduler.profile:
-        return  # a profile cannot hold the rest, or reports it with `customPlugins` in mind
+        return  # loading a profile checks the rest, and takes `customPlugins` into account
     for key in (key for key in config if key not in _CONFIG_KEYS):
         yield Slip((), *unknown("config key", str(key), dict.fromkeys(_CONFIG_KEYS, ALWAYS), version))
     for what, names, table in (("action", scheduler.actions, ACTIONS), ("plugin", scheduler.plugins, PLUGINS)):
@@ -79,7 +79,7 @@ def _idle_plugins(scheduler: Scheduler) -> Iterator[Slip]:
         if name in ("overcommit", "resourcequota") and "enqueue" not in scheduler.actions:
             yield Slip(("plugins", name), f"`{name}` does nothing", "add enqueue to `actions`")
         elif name in ("overcommit", "resourcequota") and index > first:
-            message = f"`{name}` is never asked, as `{gates[0]}` enqueues jobs in an earlier tier"
+            message = f"`{name}` is never asked, because `{gates[0]}` enqueues jobs in an earlier tier"
             yield Slip(("plugins", name), message, "put the two in one tier")
 
 

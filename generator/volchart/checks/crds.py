@@ -1,4 +1,4 @@
-"""Volcano's CRDs: those that are missing, and whatever would lose them or their data."""
+"""Volcano's CRDs: missing ones, and changes that would delete them or their data."""
 
 import shlex
 from collections import defaultdict
@@ -26,16 +26,16 @@ def missing_crds(state: ClusterState) -> Iterator[Finding]:
     versions = (each.version for each in state.components if each.kind is not KUBE_SCHEDULER)
     version = max((each for each in versions if each and supported(each)), default=None)
     if version and state.crds is not None and (missing := [n for n in crd_names(version) if n not in state.crds]):
-        message = f"Volcano {version} waits for ever without {listed(missing, 3)}, while it seems healthy"
+        message = f"Volcano {version} waits for ever without {listed(missing, 3)}, although it looks healthy"
         owner = next(filter(None, map(profile_of, state.crds.values())), "")
         remedy = Remedy(f"install the CRDs of Volcano {version}", (), owner, ("volcano", "version"))
-        # In a cluster, they may be left to another tool with `crds.skip`.
+        # This blocks only `validate`. In a cluster, `crds.skip` may leave the CRDs to another tool.
         yield Rule.CRD_MISSING.about("CRDs", message, remedy, blocking=type(state) is ClusterState)
 
 
 @check(LiveState)
 def crds_at_risk(state: LiveState) -> Iterator[Finding]:
-    """Helm goes by its own record, so annotating a live CRD saves it only where there is no record."""
+    """Helm reads the keep annotation from its release record, so annotating a live CRD helps only without a record."""
     crds = state.crds or {}
     for key, release in state.releases.items():
         listed_crds = {ref.name: each for ref, each in release.objects.items() if ref.is_a(kinds.CRD)}
@@ -62,7 +62,7 @@ def _at_risk(release: ReleaseKey, names: list[str], remedy: Remedy) -> Finding:
 
 @check(PlannedState)
 def lossy_crd_changes(state: PlannedState) -> Iterator[Finding]:
-    thinned = []
+    replaced = []
     for ref, wanted in state.intent.objects.items():
         live = state.before.objects.get(ref)
         if not ref.is_a(kinds.CRD) or live is None:
@@ -73,9 +73,11 @@ def lossy_crd_changes(state: PlannedState) -> Iterator[Finding]:
             hint = "migrate them and remove that version from `status.storedVersions`, or keep CRDs that have it"
             yield Rule.STORED_VERSION.finding(message, hint)
         if is_builtin(wanted) and not is_builtin(live):
-            thinned.append(ref.name)
-    if thinned:
-        message = f"builtin CRDs would replace the full schemas of {counted(len(thinned), 'CRD')}: {listed(thinned, 3)}"
+            replaced.append(ref.name)
+    if replaced:
+        message = (
+            f"builtin CRDs would replace the full schemas of {counted(len(replaced), 'CRD')}: {listed(replaced, 3)}"
+        )
         yield Rule.BUILTIN_CRDS.finding(
             message, "run `volchart crds pull PROFILE`; `--from cluster` keeps the live ones"
         )
@@ -101,7 +103,7 @@ def _schemas(crd: Manifest) -> dict[str, Manifest]:
 
 
 def _dropped(old: Manifest, new: Manifest) -> Iterator[str]:
-    """The names of the fields that the old schema describes and the new one has the API server prune."""
+    """The fields that the old schema describes, and that the API server would prune under the new one."""
     if old == new:
         return
     kept = map_at(new, "properties")

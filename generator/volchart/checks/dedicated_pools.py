@@ -1,4 +1,4 @@
-"""Whether a scheduler's nodes are really its own."""
+"""Whether other schedulers' pods can get onto a scheduler's node pool, or already run there."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,14 +17,14 @@ from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState
 from volchart.wording import counted, listed, quoted
 
-# Every node has a few pods of others, so a pool that is not dedicated may lose this much without a finding.
+# Every node runs a few other pods. In a pool that is not dedicated, they may use this share without a finding.
 _TOLERABLE_SHARE = Decimal("0.1")
 _MOST_PER_COMMAND = 50
 
 
 @check(ClusterState)
 def undermined_pools(state: ClusterState) -> Iterator[Finding]:
-    """Pods get tolerations by the name that they give, so a namesake's pods have them too."""
+    """Pods get tolerations by their `schedulerName`, so the pods of any scheduler with the same name get them too."""
     running = [each for each in state.schedulers if each.replicas]
     without_pool, by_label = [each for each in running if not each.pool], defaultdict(list)
     for scheduler in running:
@@ -56,7 +56,7 @@ def untainted_nodes(state: ClusterState) -> Iterator[Finding]:
                 f'the pool of "{scheduler.scheduler_name}" is open to every pod on {counted(len(names), "node")} '
                 f"without the taint {DEDICATED}: {listed(names)}"
             )
-            hint = "once the scheduler's pods get their toleration, taint the nodes, and their node group too"
+            hint = "once the scheduler's pods get their toleration, taint the nodes and their node group"
             remedy = Remedy(hint, (_taint_command(scheduler),))
             yield Rule.UNTAINTED_NODES.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
 
@@ -82,21 +82,21 @@ def crowded_pools(state: ClusterState) -> Iterator[Finding]:
 
 
 def _is_last_open_pool(scheduler: Scheduler, state: ClusterState) -> bool:
-    """Ordinary pods belong there, since every other node is dedicated or tainted."""
+    """Whether every other node is dedicated or tainted, so that ordinary pods have to run on this pool."""
     dedicated = [each for each in state.schedulers if each.dedicated]
     others = (node for node in state.nodes or () if not scheduler.in_pool(node) and not node.barring_taint(()))
     return not scheduler.dedicated and all(any(each.in_pool(node) for each in dedicated) for node in others)
 
 
 def foreign_pods(scheduler: Scheduler, state: ClusterState) -> list[Pod]:
-    """Those on its pool that another scheduler put there, apart from Volcano's own programs."""
+    """The pods that other schedulers placed on this pool, without system pods and Volcano's own."""
     nodes = {node.name for node in state.pool_of(scheduler)} if scheduler.pool else set()
-    homes = {"kube-system", *(each.namespace for each in state.components)}
+    system_namespaces = {"kube-system", *(each.namespace for each in state.components)}
     return [
         pod
         for pod in state.pods or ()
         if pod.node in nodes and pod.scheduler not in scheduler.scheduler_names
-        if not pod.belongs_to_its_node and pod.namespace not in homes
+        if not pod.belongs_to_its_node and pod.namespace not in system_namespaces
     ]
 
 
@@ -114,7 +114,7 @@ def crowded_pool(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterS
 
 
 def _clearing(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterState) -> Remedy:
-    """A taint moves no running pod. A bare pod would be lost, so no command deletes one."""
+    """A taint does not move running pods, so they must be deleted. Bare pods are left out, as they would be lost."""
     if _is_last_open_pool(scheduler, state):
         return Remedy("they have no other nodes to go to, so add nodes")
     by_namespace = defaultdict(list)
@@ -124,7 +124,7 @@ def _clearing(scheduler: Scheduler, intruders: Sequence[Pod], state: ClusterStat
     clear = "taint the nodes, and then delete those pods so that they start elsewhere"
     if scheduler.dedicated:
         return Remedy(clear, (_taint_command(scheduler), *deletions))
-    # Here a taint would shut out the scheduler's own pods too.
+    # The pool is not dedicated, so a taint would keep the scheduler's own pods off it too.
     if scheduler.profile:
         return in_profile(scheduler, f"set `nodePool.dedicated: true`; once that has rolled out, {clear}", "nodePool")
     return Remedy("adopt the scheduler with `volchart adopt`, and set `nodePool.dedicated: true`")

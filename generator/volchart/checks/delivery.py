@@ -1,4 +1,4 @@
-"""What goes wrong only where Argo CD, Flux or helmfile carries a change out, because `apply` would see to it."""
+"""Problems that arise only when Argo CD, Flux or helmfile applies a change, because `apply` handles them itself."""
 
 import shlex
 from collections import defaultdict
@@ -31,11 +31,11 @@ def _missing_namespaces(state: PlannedState) -> Iterator[Finding]:
     homes = {target.key.namespace for target in state.intent.targets}
     if missing := [name for name in state.intent.namespaces if name not in homes and name not in state.namespaces]:
         message = f"the charts hold objects for namespaces that do not exist: {listed(missing, 20)}"
-        yield Rule.NO_NAMESPACE.finding(message, "create them first; an engine creates only a release's own")
+        yield Rule.NO_NAMESPACE.finding(message, "create them first; GitOps tools create only a release's namespace")
 
 
 def _hand_overs(state: PlannedState) -> Iterator[Finding]:
-    """Helm refuses an object of another release, and a Queue that someone made by hand. Argo CD and Flux take them."""
+    """Helm refuses an object of another release, and a hand-made Queue. Argo CD and Flux take both over."""
     objects, profile = state.before.objects, state.intent.profile
     if any(gitops_engine(each) for each in objects.values() if profile_of(each) == profile):
         return
@@ -67,5 +67,5 @@ def _left_behind(state: PlannedState) -> Iterator[Finding]:
         message = f"the release {key} is no longer in the profile, and helmfile will leave it running"
         yield Rule.STALE_RELEASE.finding(message, f"run `{command}`; --prune plans as if you had")
     if queues := sorted(ref.name for ref in staying if is_queue(ref) and ref.name != DEFAULT_QUEUE):
-        message = f"no longer declared, {quoted(queues)} will stay in the cluster, with the same owner and quota"
+        message = f"no longer declared, {quoted(queues)} will stay in the cluster with the same owner and quota"
         yield Rule.QUEUE_RELEASED.finding(message, "`kubectl delete queue NAME` removes one")

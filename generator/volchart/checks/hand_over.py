@@ -1,4 +1,4 @@
-"""How to give Helm an object that it did not make for this release. Helm goes by its labels and annotations."""
+"""The commands that make Helm accept an existing object into a release, by setting its labels and annotations."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from volchart.model.owners import ReleaseKey
 
 
 def hand_over_steps(refs: Sequence[ObjectRef], taker: ReleaseKey) -> str:
-    """For objects that share a namespace."""
+    """The objects must be in one namespace."""
     owner = (f"meta.helm.sh/release-name={taker.name}", f"meta.helm.sh/release-namespace={taker.namespace}")
     annotate = quoted_kubectl("annotate", refs, "--overwrite", *owner)
     label = quoted_kubectl("label", refs, "--overwrite", "app.kubernetes.io/managed-by=Helm")

@@ -19,13 +19,13 @@ from volchart.model.objects import Lease, condition, name_of
 from volchart.model.state import LiveState
 from volchart.wording import quoted
 
-# Far above a lease's 15 seconds, as it is renewed by a node's clock, which may differ from the API server's.
+# Much longer than a lease's 15 seconds, because the clock of the node that renews it may differ from the API server's.
 LEASE_GRACE = timedelta(minutes=2)
 
 
 @check(LiveState)
 def components_down(state: LiveState) -> Iterator[Finding]:
-    """Admission is judged through its webhooks."""
+    """Admission is left out, because `unanswered_webhooks` checks it."""
     for each in state.components:
         if each.kind is AGENT:
             if each.replicas and not each.ready_replicas:
@@ -40,15 +40,15 @@ def components_down(state: LiveState) -> Iterator[Finding]:
 @check(LiveState)
 def stale_leases(state: LiveState) -> Iterator[Finding]:
     for lease, (first, *others) in lease_contenders(state).items():
-        if all(are_copies(first, other) for other in others) and (neglect := _neglect(state, lease, first)):
+        if all(are_copies(first, other) for other in others) and (trouble := _lease_trouble(state, lease, first)):
             hint = (
                 f"restart it; if that does not help, see in `{kubectl_on(first, 'logs')}` whether it may write leases"
             )
             remedy = Remedy(hint, (kubectl_on(first, "rollout", "restart"),))
-            yield Rule.STALE_LEASE.about(first.ref, f"its lease {lease} {neglect}, so no pod leads", remedy)
+            yield Rule.STALE_LEASE.about(first.ref, f"its lease {lease} {trouble}, so no pod leads", remedy)
 
 
-def _neglect(state: LiveState, lease: Lease, component: Component) -> str:
+def _lease_trouble(state: LiveState, lease: Lease, component: Component) -> str:
     held = state.leases.get(lease)
     if renewed := text_at(held, "spec", "renewTime"):
         age = state.now - datetime.fromisoformat(renewed)
@@ -56,7 +56,7 @@ def _neglect(state: LiveState, lease: Lease, component: Component) -> str:
         return f"was last renewed {int(age.total_seconds()) // 60:,} minutes ago" if age > allowed else ""
     since = condition(component.workload, "Available").get("lastTransitionTime")
     settled = since and component.ready_replicas and state.now - datetime.fromisoformat(since) > LEASE_GRACE
-    # Volcano's default is volcano-system wherever it runs, and that namespace may not exist.
+    # Volcano keeps its lease in volcano-system by default, wherever it runs, and that namespace may not exist.
     return "has never been taken" if held is not None and settled and lease.namespace != component.namespace else ""
 
 
@@ -67,7 +67,7 @@ def fault_of(component: Component, state: LiveState) -> Finding | None:
 
 
 def controller_down(state: LiveState, serving: str = "") -> Finding | None:
-    """Unless another can do the job, which is to make the PodGroups of `serving` or, without that, to run Jobs."""
+    """The fault that stops every controller which makes PodGroups for `serving` or, by default, which runs Jobs."""
     if serving:
         able = [each for each in state.components if each.makes_pod_groups and serving in each.scheduler_names]
     else:
@@ -77,7 +77,7 @@ def controller_down(state: LiveState, serving: str = "") -> Finding | None:
 
 
 def crd_trouble(crd: Manifest) -> str:
-    """Empty once it is established."""
+    """Why the CRD is not established yet, or an empty string."""
     if condition(crd, "Established").get("status") == "True":
         return ""
     names = condition(crd, "NamesAccepted")
@@ -85,7 +85,7 @@ def crd_trouble(crd: Manifest) -> str:
 
 
 def rollout_trouble(deployment: Manifest) -> str:
-    """Empty once every replica is of the present template and available, as for `kubectl rollout status`."""
+    """Why the rollout is not complete in the sense of `kubectl rollout status`, or an empty string."""
     if deployment["kind"] == DAEMON_SET.name:
         return _daemon_set_trouble(deployment)
     status, wanted = deployment.get("status") or {}, deployment["spec"].get("replicas", 1)
@@ -113,7 +113,7 @@ def _daemon_set_trouble(daemon_set: Manifest) -> str:
 
 
 def pod_trouble(pods: Iterable[Manifest]) -> str:
-    """The first reason that one of them gives for not running."""
+    """The first reason that any of the pods gives for not running."""
     for pod in pods:
         scheduled = condition(pod, "PodScheduled")
         if scheduled.get("status") == "False":

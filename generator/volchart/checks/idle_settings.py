@@ -22,7 +22,7 @@ from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, PlannedState
 from volchart.wording import listed, quoted
 
-_SLIP = 0.85  # how alike a misspelt name and the right one are
+_TYPO_SIMILARITY = 0.85  # how alike a misspelt name and the right one are
 _PULL_SECRET_TYPES = ("kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg")
 # Volcano counts these from ResourceClaims, CSINodes and its device plugins' annotations, not from `allocatable`.
 _NOT_ON_NODES = ("deviceclass/", "attachable-volumes-", "volcano.sh/vgpu-")
@@ -52,7 +52,7 @@ def unknown_resources(state: ClusterState) -> Iterator[Finding]:
             settings = {"capability": queue.capability, "deserved": queue.deserved, "guarantee": queue.guarantee}
             for name in sorted({name for part in settings.values() for name in part} - present):
                 keys = [key for key, part in settings.items() if name in part]
-                # A limit of zero is a fence against nodes that may come.
+                # A limit of zero keeps the queue off nodes that may be added later.
                 excused = scheduler.autoscaled or not any(settings[key][name] for key in keys)
                 if hint := _resource_hint(name, anywhere, excused=excused):
                     message = f'the queue "{queue.name}" has {name} in its {listed(keys)}, {lacking}'
@@ -68,16 +68,18 @@ def unknown_resources(state: ClusterState) -> Iterator[Finding]:
 
 
 def _resource_hint(name: str, anywhere: set[str], *, excused: bool) -> str:
-    """Empty if it is no fault. One that is `excused` counts only if it looks like a slip."""
+    """Empty if there is nothing to report. An `excused` name is reported only if it looks like a typo."""
     if any(mark in name for mark in _NOT_ON_NODES):
         return ""
     if name in anywhere:
         return "" if excused else "only other pools have it; remove it, or give the queue to their scheduler"
-    # Another vendor's GPU, or another size of slice or page, is a close word but no slip.
-    slips = {each for each in anywhere if SequenceMatcher(None, name.lower(), each.lower()).ratio() >= _SLIP}
+    # Another vendor's GPU, or another size of GPU slice or huge page, has a similar name but is not a typo.
+    similar = {
+        each for each in anywhere if SequenceMatcher(None, name.lower(), each.lower()).ratio() >= _TYPO_SIMILARITY
+    }
     if excused:
-        return _did_you_mean(name, {each for each in slips if _digits(each) == _digits(name)})
-    return _did_you_mean(name, anywhere) or "remove it, or see that the nodes' device plugin runs"
+        return _did_you_mean(name, {each for each in similar if _digits(each) == _digits(name)})
+    return _did_you_mean(name, anywhere) or "remove it, or check that the nodes' device plugin runs"
 
 
 def _digits(name: str) -> list[str]:
@@ -86,7 +88,7 @@ def _digits(name: str) -> list[str]:
 
 @check(ClusterState)
 def promises_above_pools(state: ClusterState) -> Iterator[Finding]:
-    """Shares may add up to more than the pool, as they only rank the queues. One share alone cannot be met."""
+    """The sum of `deserved` may exceed the pool, as it only ranks the queues. A single `deserved` may not."""
     for scheduler, nodes, queues in (each for each in _pools(state) if not each[0].autoscaled):
         size, pool = total(node.allocatable for node in nodes), f'the pool of "{scheduler.scheduler_name}"'
         counting = [each for each in queues if each.parent == ROOT_QUEUE or not scheduler.hierarchical]
@@ -98,7 +100,7 @@ def promises_above_pools(state: ClusterState) -> Iterator[Finding]:
             )
             message = (
                 f"{measure(name, reserved[name])} is guaranteed to {quoted(each.name for each in holders)}, but {pool} "
-                f"has {figure(name, size[name])}, so that cannot be kept and its other queues get none"
+                f"has {figure(name, size[name])}, so the guarantee cannot be kept and other queues get none"
             )
             remedy = in_queue(holders[0], "lower the guarantee, or add nodes", "guarantee")
             yield Rule.PROMISE_ABOVE_POOL.about(f"scheduler {scheduler.scheduler_name}", message, remedy)
@@ -131,7 +133,7 @@ def unusable_pools(state: ClusterState) -> Iterator[Finding]:
 
 @check(ClusterState)
 def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
-    told = {each.subject for each in queues_without_node_group(state)}
+    reported = {each.subject for each in queues_without_node_group(state)}
     for scheduler, nodes, queues in (each for each in _pools(state) if not each[0].autoscaled):
         name = scheduler.scheduler_name
         for label, value in sorted(scheduler.pool):
@@ -155,7 +157,9 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                     f"scheduler {name}", message, in_component(scheduler, hint, "nodePool", "taints")
                 )
         groups = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
-        for queue in (each for each in queues if "nodegroup" in scheduler.plugins and f"Queue {each.name}" not in told):
+        for queue in (
+            each for each in queues if "nodegroup" in scheduler.plugins and f"Queue {each.name}" not in reported
+        ):
             rules = map_at(queue.spec, "affinity").values()
             for group in sorted(
                 {str(each) for rule in rules for key in map_at(rule) for each in list_at(rule, key)} - groups
@@ -166,13 +170,13 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
 
 
 def _toleration(taint: Taint) -> dict[str, str]:
-    """As the charts write it: without a value, it covers any."""
+    """The toleration that the charts write for a taint. Without a value, it tolerates any value."""
     return taint | {"operator": "Equal" if taint.get("value") else "Exists"}
 
 
 @check(ClusterState)
 def unknown_namespaces(state: ClusterState) -> Iterator[Finding]:
-    """Each once, under the setting that names it first. A queue's children repeat its list, as a team's queues do."""
+    """Reports each namespace once, at the first setting that names it. Child queues and team queues repeat a list."""
     if not state.namespaces:
         return
     known = {*state.namespaces, *(state.intent.namespaces if isinstance(state, PlannedState) else ())}

@@ -20,8 +20,8 @@ def quota_leaks(state: ClusterState) -> Iterator[Finding]:
     volcanoes = [each for each in state.volcano_schedulers if each.replicas]
     exposed = [each for each in volcanoes if not each.private and each.config is not None]
     for each in exposed:
-        neighbours = (other.scheduler_name for other in volcanoes if other.scheduler_name != each.scheduler_name)
-        if other := next(neighbours, None):
+        others = (other.scheduler_name for other in volcanoes if other.scheduler_name != each.scheduler_name)
+        if other := next(others, None):
             yield from _config_leaks(each, other)
     limited = [each for each in exposed if each.has_quotas]
     for queue in (each for each in state.queues.values() if limited and each.guarantee):
@@ -41,7 +41,7 @@ def _config_leaks(scheduler: Scheduler, other: str) -> Iterator[Finding]:
         remedy = Remedy(hint, (edit or kubectl_on(scheduler, "edit"),))
         if scheduler.profile:
             remedy = in_profile(scheduler, f'{change}, or set `ownership.view: private` on "{name}"', "plugins")
-        # No profile can mend the config of someone else's scheduler, so that must not block one.
+        # A profile cannot fix the config of a scheduler that it does not manage, so that is not an obstacle.
         fields = {"blocking": bool(scheduler.profile), "factors": frozenset({cause})}
         return Rule.QUOTA_LEAK.about(f"scheduler {name}", message, remedy, **fields)
 
@@ -89,15 +89,15 @@ def shared_views(state: ClusterState) -> Iterator[Finding]:
 @check(PlannedState)
 def visibility(state: PlannedState) -> Iterator[Finding]:
     for scheduler in (each for each in state.own_schedulers if each.volcano):
-        neighbours = [each for each in state.volcano_schedulers if each.scheduler_name != scheduler.scheduler_name]
-        watchers = [each.scheduler_name for each in neighbours if not each.private]
+        others = [each for each in state.volcano_schedulers if each.scheduler_name != scheduler.scheduler_name]
+        watchers = [each.scheduler_name for each in others if not each.private]
         pool = state.pool_of(scheduler)
         sharers = [
             f'"{each.scheduler_name}" ({counted(count, "node") if count else "it has no pool"})'
-            for each in neighbours
+            for each in others
             if (count := sum(map(each.in_pool, pool))) or not each.pool
         ]
         queues = f"its queues are seen by {quoted(watchers)}" if watchers else "no other scheduler sees its queues"
         nodes = f"its nodes are seen by {listed(sharers)}" if sharers else "no other Volcano scheduler sees its nodes"
-        if neighbours:
+        if others:
             yield Rule.VISIBILITY.finding(f'scheduler "{scheduler.scheduler_name}": {queues}, and {nodes}')

@@ -1,4 +1,4 @@
-"""Pods that were made for one node pool, while their queue or their scheduler now has another."""
+"""Pods that were created for one node pool, and whose queue or scheduler now uses another."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,12 +29,12 @@ def stranded_pods(state: ClusterState) -> Iterator[Finding]:
         if scheduler := state.scheduler_of(pod.scheduler, pod.queue or DEFAULT_QUEUE):
             waiting[pod.queue or DEFAULT_QUEUE, scheduler].append(pod)
     for (queue, scheduler), pods in waiting.items():
-        for kin in _by_novelty(pods, state):
-            yield from stranded_in(queue, scheduler, kin, state)
+        for batch in _new_and_old(pods, state):
+            yield from stranded_in(queue, scheduler, batch, state)
 
 
-def _by_novelty(pods: list[Pod], state: ClusterState) -> list[list[Pod]]:
-    """A change answers only for the pods that it strands, so those that are stranded already are told apart."""
+def _new_and_old(pods: list[Pod], state: ClusterState) -> list[list[Pod]]:
+    """Separates the pods that were stranded before a change, because only the others can block the change."""
     old = {str(pod) for pod in pods if _was_stranded(pod, state)}
     return [[pod for pod in pods if str(pod) not in old], [pod for pod in pods if str(pod) in old]]
 
@@ -49,18 +49,16 @@ def is_pinned_elsewhere(pod: Pod, scheduler: Scheduler) -> bool:
 
 
 def stranded_in(queue: str, scheduler: Scheduler, pods: Sequence[Pod], state: ClusterState) -> Iterator[Finding]:
-    """For the waiting pods of one queue and one scheduler."""
+    """`pods` are the waiting pods of one queue and one scheduler."""
     pool = f'the pool of "{scheduler.scheduler_name}"'
     if pinned := [pod for pod in pods if is_pinned_elsewhere(pod, scheduler)]:
         message = f"must have other nodes than {pool} ({scheduler.pool_text})"
-        hint = "delete them, so that their controllers make them anew, unless their own manifests ask for those nodes"
+        hint = "delete them, so that their controllers recreate them, unless their own manifests ask for those nodes"
         commands = [kubectl("delete", "pod", pod.name, namespace=pod.namespace) for pod in pinned if pod.controller]
         yield _stranded(queue, pinned, message, Remedy(hint, tuple(commands[:_MOST_COMMANDS])), state)
     if intolerant := [pod for pod in pods if _barring(pod, scheduler) and not is_pinned_elsewhere(pod, scheduler)]:
         taints = listed(map(taint_text, _barring(intolerant[0], scheduler)))
-        message = (
-            f"cannot tolerate {taints} on {pool}, being from before it had that taint or from an outage of admission"
-        )
+        message = f"cannot tolerate {taints} on {pool}; they predate that taint, or were made while admission was down"
         commands = [_toleration_command(pod, scheduler) for pod in intolerant[:_MOST_COMMANDS]]
         yield _stranded(queue, intolerant, message, Remedy("add the toleration to them", tuple(commands)), state)
 
@@ -86,7 +84,7 @@ def _barring(pod: Pod, scheduler: Scheduler) -> list[Taint]:
 
 
 def _toleration_command(pod: Pod, scheduler: Scheduler) -> str:
-    """Kubernetes lets a pod gain tolerations."""
+    """Kubernetes allows tolerations to be added to an existing pod."""
     added = [
         {"key": taint["key"], "operator": "Exists", "effect": taint["effect"]} for taint in _barring(pod, scheduler)
     ]

@@ -1,4 +1,4 @@
-"""A scheduler name that would, for a while, belong both to a scheduler that sees every queue and to another."""
+"""Changes during whose rollout two schedulers would share a name, while one of them still sees every queue."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from volchart.wording import quoted
 
 
 def name_handovers(old: ClusterState, new: ClusterState) -> Iterator[Finding]:
-    """Releases that nothing orders roll out together, so any pod of `old` can run beside any pod of `new`."""
+    """GitOps tools roll releases out in no fixed order, so any pod of `old` can run beside any pod of `new`."""
     running = {each.scheduler_name: each for each in old.schedulers if each.replicas}
     changing = [each for each in new.schedulers if each.replicas and _differs(running.get(each.scheduler_name), each)]
     for name, before in running.items():
@@ -39,5 +39,5 @@ def _handover(before: Scheduler, rivals: list[str], names: list[str]) -> Finding
             f'{quoted(rivals)} would answer to {quoted(names)} while the old pod of "{own}" still sees every queue'
         )
         first = f'set `ownership.view: private` on "{own}" alone' if before.volcano else f'remove "{own}" alone'
-    hint = f"only `volchart apply` does these in order, so otherwise make two changes: first {first}"
+    hint = f"only `volchart apply` does these in order; with any other tool, make two changes: first {first}"
     return Rule.NAME_HANDOVER.about(f"scheduler {own}", f"{message}, so both could bind one pod", Remedy(hint))

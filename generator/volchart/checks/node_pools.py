@@ -1,4 +1,4 @@
-"""The nodes that schedulers hand out, and those that components themselves run on."""
+"""Checks of the schedulers' node pools, and of the nodes on which the components themselves run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ def _overlap(pool: _Pool, other: _Pool) -> Finding:
 def _own_pool(scheduler: Scheduler) -> Remedy:
     if scheduler.profile:
         return in_profile(scheduler, "give each a `nodePool`, with different values of one label", "nodePool")
-    hint = "give it nodes of its own with --node-selector=LABEL:VALUE; Volcano drops an entry that has no colon"
+    hint = "give it nodes of its own with --node-selector=LABEL:VALUE; Volcano ignores an entry that has no colon"
     return Remedy(hint, (kubectl_on(scheduler, "edit"),))
 
 

@@ -1,4 +1,4 @@
-"""Releases and objects that belong to someone else."""
+"""Releases and objects that belong to another profile, release or tool."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.state import ClusterState, PlannedState
 from volchart.wording import listed
 
-# Helm's own default time limit, after which a run that is still alive marks its release as failed.
+# Helm's default timeout. A Helm process that is still alive marks its release as failed after this time.
 HELM_TIMEOUT = timedelta(minutes=5)
 _CHECK_ONLY = "; to check a change and leave it as it is, run `volchart plan --gitops`"
 
@@ -37,7 +37,7 @@ def other_owners(state: PlannedState) -> Iterator[Finding]:
 
 @check(PlannedState)
 def unknown_names(state: PlannedState) -> Iterator[Finding]:
-    """A mistyped name would otherwise pass in silence."""
+    """Reports the names in flags that match nothing, so that a typo is not silently ignored."""
     options, queues = state.intent.options, set(state.queues)
     for flag, given, known, what in (
         ("--take-over", options.take_over, {each.name for each in state.change.releases} | queues, "release or queue"),
@@ -57,7 +57,7 @@ def stale_releases(state: PlannedState) -> Iterator[Finding]:
             continue
         if name in homes:
             message = f"the release {name} is in the namespace {namespace}, and the profile puts it in {homes[name]}"
-            yield Rule.NAMESPACE_CHANGE.finding(message, "pass --prune to remove it there and install it anew")
+            yield Rule.NAMESPACE_CHANGE.finding(message, "pass --prune to remove it there and install it again")
         else:
             message = f"the release {release.key} is no longer in the profile, and keeps running"
             yield Rule.STALE_RELEASE.finding(message, "pass --prune to uninstall it")
@@ -66,7 +66,7 @@ def stale_releases(state: PlannedState) -> Iterator[Finding]:
 @check(ClusterState)
 def lost_releases(state: ClusterState) -> Iterator[Finding]:
     for key, found in sorted(state.leftovers.items()):
-        # Policies first, as they go on denying work.
+        # List policies first, because they keep denying work.
         if refs := sorted(map(ObjectRef.of, found), key=lambda ref: (not ref.kind.endswith("Policy"), ref)):
             message = f"Helm's record of the release {key} is gone, and it has left {listed(refs, 3)}"
             hint = (
@@ -77,7 +77,7 @@ def lost_releases(state: ClusterState) -> Iterator[Finding]:
 
 
 def _unfinished(state: PlannedState, live: LiveRelease) -> Iterator[Finding]:
-    """A run of volchart's is known to be dead by its lock. One of plain Helm's is, only by its age."""
+    """volchart's lock shows whether its own run has died. For a run of plain Helm, only the release's age does."""
     if not live.latest.pending or live.begun_by_volchart or live.key.name in state.intent.options.take_over:
         return
     age = state.before.now - datetime.fromisoformat(live.latest.secret["metadata"]["creationTimestamp"])
@@ -112,8 +112,8 @@ def _foreign_objects(state: PlannedState, release: ReleasePlan, reported: set[Re
             continue
         if "deletionTimestamp" in live["metadata"]:
             yield Rule.BEING_DELETED.finding(f"{ref} is being deleted", "wait until it is gone")
-        elif verdict := _verdict(state, release, ref, live):
-            grouped[Rule.OWNED_QUEUE if is_queue(ref) else Rule.FOREIGN_OBJECT, *verdict].append(ref)
+        elif conflict := _other_owner(state, release, ref, live):
+            grouped[Rule.OWNED_QUEUE if is_queue(ref) else Rule.FOREIGN_OBJECT, *conflict].append(ref)
         elif is_queue(ref) and profile_of(live) not in ("", state.intent.profile) and release_of(live) != release.key:
             message = f'the queue "{ref.name}" leaves the profile "{profile_of(live)}", whose policy may still guard it'
             yield Rule.QUEUE_TAKEN.finding(message, "remove it from that profile, and install that change too")
@@ -123,13 +123,13 @@ def _foreign_objects(state: PlannedState, release: ReleasePlan, reported: set[Re
         yield rule.finding(f"{names} {'belongs' if len(refs) == 1 else 'belong'} to {owner}", hint)
 
 
-def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Manifest) -> tuple[str, str] | None:
-    """Who owns the object and the way out, or None if this release may have it."""
+def _other_owner(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Manifest) -> tuple[str, str] | None:
+    """The object's owner and a hint, or None if this release may take the object."""
     intent, owner, profile = state.intent, release_of(live), profile_of(live)
     holder = state.before.releases.get(owner) if owner else None
     # Flux can keep a release's records in another namespace, so that its objects look like leftovers.
     left_behind = owner is not None and not holder and not gitops_engine(live) and intent.command != "gitops"
-    if intent.command == "gitops" and profile == intent.profile:  # no record is read, so the label decides
+    if intent.command == "gitops" and profile == intent.profile:  # Helm's records are not read, so use the label
         return None
     if intent.command == "gitops" and owner == release.key and is_queue(ref) and not profile:  # it was handed over
         return None
@@ -138,7 +138,7 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
     if ref in release.installed and not owner and profile in ("", intent.profile):
         return None
     if holder and not holder.profile and holder.lists(ref) and not is_kept(holder.objects.get(ref)):
-        # Its uninstall or next upgrade would delete or take back the object, so no flag overrides this.
+        # Uninstalling or upgrading that release would delete or take back the object, so no flag overrides this.
         adopt = f"volchart adopt PROFILE --namespace {holder.key.namespace} --release {holder.key.name}"
         other = "list the CRD under `crds.skip`" if ref.kind == "CustomResourceDefinition" else "remove it there"
         return f"the Helm release {owner}", f"if that is Volcano, run `{adopt}`; else {other}"
@@ -164,7 +164,7 @@ def _verdict(state: PlannedState, release: ReleasePlan, ref: ObjectRef, live: Ma
 
 
 def _within_profile(state: PlannedState, ref: ObjectRef, holder: LiveRelease | None) -> tuple[str, str] | None:
-    """An object may move between a profile's releases, if the one that it leaves changes too."""
+    """An object may move between a profile's releases if the release that it leaves is changed too."""
     if holder is None or not holder.lists(ref) or any(each.key == holder.key for each in state.change.releases):
         return None
     if state.intent.command == "rollback":
@@ -180,11 +180,11 @@ def _is_free(state: PlannedState, ref: ObjectRef, live: Manifest, left_behind: b
         return unclaimed and (
             ref.name == DEFAULT_QUEUE or RELEASED_BY in annotations_of(live) or _is_declared_as_it_is(state, ref.name)
         )
-    return left_behind and bool(profile_of(live))  # what an uninstall kept
+    return left_behind and bool(profile_of(live))  # an object that an uninstall kept
 
 
 def _is_declared_as_it_is(state: PlannedState, name: str) -> bool:
-    """As `queues import` leaves a hand-made queue. Taking it changes neither its settings nor its scheduler."""
+    """Whether taking the queue changes neither its settings nor its scheduler, as after `queues import`."""
     live = state.before.queues.get(name)
     stays = state.before.server_of(name) in ("", state.server_of(name))
     return live is not None and stays and live.settings == state.queues[name].settings

@@ -1,4 +1,4 @@
-"""What Volcano's webhook says of one write to a tree of queues, given the tree as it stands."""
+"""Predicts whether Volcano's webhook accepts one write of a Queue, given the current tree of queues."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -22,18 +22,18 @@ class TreeRules(NamedTuple):
 
     @property
     def looks_at_parent_alone(self) -> bool:
-        """Volcano 1.14.0 and 1.14.1 take a capability that the parent lacks for zero."""
+        """Volcano 1.14.0 and 1.14.1 treat a capability that the parent does not set as zero."""
         return bool(self.version and EARLY_1_14.has(self.version))
 
 
 class QueueTree:
-    """Up to 1.13 the webhook lets sums and capabilities pass, but a scheduler stops on them. So they always count."""
+    """Sums and capabilities are checked for every version. Up to 1.13 the webhook skips them, but a scheduler stops."""
 
     def __init__(self, queues: Iterable[Queue], rules: TreeRules) -> None:
         self.queues: dict[str, Queue] = {}
         self._rules = rules
         self._children: dict[str, dict[str, Queue]] = defaultdict(dict)
-        # By parent and field, kept up to date so that a write costs no look at each sibling.
+        # Running totals by parent and field, so that checking a write does not visit every sibling.
         self._sums: dict[tuple[str, str], Amounts] = defaultdict(dict)
         self._mentions: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for queue in queues:
@@ -100,7 +100,7 @@ class QueueTree:
             yield f'the capability for {name} of "{queue.name}" would be above that of "{limiter.name}"'
 
     def _descendant_faults(self, queue: Queue, line: list[Queue]) -> Iterator[str]:
-        """`line` runs from this queue up to the one that is written."""
+        """`line` lists the queues from this one up to the one that is being written."""
         for child in self._children[queue.name].values():
             if child.name not in (each.name for each in line):  # a cycle in the cluster
                 yield from self._capability_faults(child, line[-1:])

@@ -16,7 +16,7 @@ from volchart.wording import counted, listed, quoted
 
 
 def disturbed_queues(state: PlannedState) -> dict[str, str]:
-    """The queues that should have no live work, each with what would happen to it."""
+    """The queues whose work the change would disturb, each with a phrase that says what happens to the queue."""
     before, found = state.before, {}
     kept = {each.ref.name for each in state.change.objects("keep") if is_queue(each.ref)}
     old_primary = next((each.scheduler_name for each in before.schedulers if each.primary and each.replicas), "")
@@ -48,7 +48,7 @@ def _lost_names(state: PlannedState, queue: str) -> list[str]:
 
 
 def _left_behind(state: PlannedState, queue: str) -> list[Work]:
-    """The work that cannot follow its queue. The rest gives a name that the queue's next scheduler answers to."""
+    """The work that cannot follow its queue, because the queue's next scheduler does not answer to its name."""
     server = state.by_name.get(state.server_of(queue))
     is_leaf = queue not in state.parents or queue in state.before.parents
     is_dropped = queue in state.change.released_queues or queue in state.change.abandoned_queues
@@ -72,10 +72,10 @@ def live_work(state: PlannedState) -> Iterator[Finding]:
             hint = "running pods go on, and pending ones wait for the next apply"
             yield Rule.LIVE_WORK.finding(message, hint, blocking=False)
         else:
-            yield Rule.LIVE_WORK.finding(message, _way_out(state, name, stranded), blocking=not state.forces(name))
+            yield Rule.LIVE_WORK.finding(message, _hint(state, name, stranded), blocking=not state.forces(name))
 
 
-def _way_out(state: PlannedState, queue: str, stranded: list[Work]) -> str:
+def _hint(state: PlannedState, queue: str, stranded: list[Work]) -> str:
     harm = "its waiting and restarted pods never start, and keep their share of the quota"
     if not (steps := _steps_to_follow(state, queue, stranded)):
         return "" if state.forces(queue) else f"let that finish or delete it, or pass --force-queue {queue}"
@@ -85,7 +85,7 @@ def _way_out(state: PlannedState, queue: str, stranded: list[Work]) -> str:
 
 
 def _steps_to_follow(state: PlannedState, queue: str, stranded: list[Work]) -> str:
-    """How to make the queue's next scheduler answer to the names that this work gives."""
+    """How to make the queue's next scheduler answer to the scheduler names in this work."""
     server = state.by_name.get(state.server_of(queue))
     if not server or queue in state.change.released_queues:
         return ""
@@ -115,7 +115,7 @@ def closing_queues(state: PlannedState) -> Iterator[Finding]:
     written = {each.ref.name for each in state.change.objects("update") if is_queue(each.ref)}
     for name in sorted(written.union(state.change.released_queues) & state.before.queues.keys()):
         if state.before.queues[name].state == "Closing" and name not in to_open(state):
-            message = f'the queue "{name}" is Closing, and Volcano takes no change to it'
+            message = f'the queue "{name}" is Closing, and Volcano accepts no change to it'
             yield Rule.QUEUE_CLOSING.finding(message, "wait until it is Closed, or give it `state: open`")
 
 

@@ -1,4 +1,4 @@
-"""Changes after which a queue would not be as open, or as shut, as its profile means."""
+"""Changes that would leave a queue more open, or more closed, than its profile says."""
 
 from collections.abc import Iterator
 
@@ -43,8 +43,8 @@ def _by_hand(state: PlannedState, name: str) -> str:
 
 
 @check(PlannedState)
-def restricted_leavers(state: PlannedState) -> Iterator[Finding]:
-    """`apply` gives a queue to any of the profile's policies. After an engine, only its own scheduler's guards it."""
+def undeclared_restricted_queues(state: PlannedState) -> Iterator[Finding]:
+    """After `apply`, any of the profile's policies guards such a queue. Under GitOps, only its scheduler's does."""
     guards = {each.scheduler_name for each in state.own_schedulers if each.enforce in ("deny", "warn")}
     released = (state.queues[name] for name in state.change.released_queues)
     abandoned = (state.queues[name] for name in state.change.abandoned_queues)

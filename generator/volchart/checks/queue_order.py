@@ -1,8 +1,8 @@
-"""An order of writes that takes a tree of queues to another, of which Volcano's webhook accepts every one.
+"""Finds an order in which to write Queues, so that Volcano's webhook accepts every step from one tree to another.
 
-Each queue gets its final form as soon as that is accepted. If some are left, they first give up what they are to lose,
-from the leaves upwards, and then take what they are to gain, from the top down. A queue that cannot reach its new
-parent directly waits under `root`. So every amount is at all times either the old one or the new one.
+Each queue is written in its final form as soon as the webhook would accept that. The remaining queues first get their
+lowered amounts, from the leaves upwards, and then their raised amounts, from the top down. A queue that cannot move to
+its new parent directly waits under `root`. At every step, each amount has either its old or its new value.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,15 +24,15 @@ from volchart.model.objects import is_queue
 from volchart.model.queues import QUOTA_PATHS, ROOT_QUEUE, Queue, lineage, queues_by_name
 from volchart.model.state import ClusterState, PlannedState
 
-_MOST_SWEEPS = 8  # more could spare an interim write, but would let the time grow with the square of the queues
+_MOST_SWEEPS = 8  # more could save an interim write, but the time would grow quadratically with the queues
 
 
 class QueueWrite(NamedTuple):
     name: str
-    interim: Mapping[str, Any] | None = None  # a parent and amounts on the way; None for the final write
+    interim: Mapping[str, Any] | None = None  # a temporary parent and amounts; None for the final write
 
     def applied_to(self, live: Manifest) -> Manifest:
-        """For an interim write, which leaves all else as it is."""
+        """The live Queue after this interim write, which changes only the parent and the amounts."""
         spec = map_at(live, "spec") | dict(self.interim or {})
         return live | {"spec": {key: value for key, value in spec.items() if value is not None}}
 
@@ -48,7 +48,7 @@ class Order(NamedTuple):
 def write_order(
     live: Mapping[str, Queue], wanted: Mapping[str, Queue], rules: TreeRules, later: Mapping[str, Queue]
 ) -> Order:
-    """`later` are the queues that other releases will write afterwards. They may have to make room now."""
+    """`later` has the queues that other releases write afterwards. Their amounts may have to be lowered now."""
     goal = {**live, **later, **wanted}
     downwards = sorted(wanted, key=lambda name: len(lineage(name, goal)))
     search = _Search(QueueTree(live.values(), rules), {name: wanted[name] for name in downwards}, [])
@@ -73,7 +73,7 @@ class _Search:
         return self.tree.refusal(queue)
 
     def sweep(self) -> None:
-        """Down the tree and up again, for as long as that gets any queue to its final form."""
+        """Goes down and up the tree, for as long as a pass brings any queue to its final form."""
         for number in range(_MOST_SWEEPS):
             names = list(reversed(self.pending) if number % 2 else self.pending)
             if not sum(map(self._finish, names)):
@@ -113,7 +113,7 @@ class _Search:
 
 
 def _lower_amounts(old: Queue, new: Queue) -> dict[str, Any]:
-    """As parts of a spec. A resource that either of them lacks is left out."""
+    """The lower of the old and new amounts, as spec fields. A resource that either queue lacks is left out."""
     parts: dict[str, Any] = {}
     for field, path in QUOTA_PATHS.items():
         lower = {
@@ -144,7 +144,7 @@ def unreachable_trees(state: PlannedState) -> Iterator[Finding]:
     if state.intent.command == "gitops" or not version or not _is_validated(state) or not SINCE_1_14.has(version):
         return
     refusals = _refusals(state.before.queues, state.change.releases, tree_rules(state))
-    if refusals and _faults(state) <= _faults(state.before):  # a new fault has a finding of its own
+    if refusals and _faults(state) <= _faults(state.before):  # `refused_queues` reports a new fault
         name, reason = next(iter(refusals.items()))
         message = f'Volcano would refuse the queue "{name}" in any order of writes: {reason}'
         yield Rule.QUEUE_REFUSED.finding(message, "change the queues of that tree, in the same run, so that it fits")
@@ -173,7 +173,7 @@ def _is_validated(state: ClusterState) -> bool:
 
 @check(PlannedState)
 def busy_parents(state: PlannedState) -> Iterator[Finding]:
-    """Unless it is forced, `live_work` has said so already."""
+    """Covers only the queues that `live_work` does not refuse, such as those named by --force-queue."""
     if not _is_validated(state):
         return
     for name in sorted((state.parents - state.before.parents) & state.before.queues.keys()):

@@ -1,4 +1,4 @@
-"""Queues that their scheduler's plugins leave with nothing, and settings of theirs that no plugin reads."""
+"""Queues that get no resources under their scheduler's plugins, and queue settings that no plugin reads."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,14 +20,14 @@ from volchart.wording import listed, quoted
 
 
 def _in_use(state: ClusterState, scheduler: Scheduler) -> list[Queue]:
-    """Every cluster has `default`, so it counts only where someone has declared it or has pods in it."""
+    """Every cluster has the queue `default`, so it counts only if it is declared or has pods."""
     queues = (each for each in state.served_by(scheduler) if not each.refuses_new_work)
     return [each for each in queues if each.name != DEFAULT_QUEUE or each.profile or each.name in state.pods_by_queue]
 
 
 @check(ClusterState)
 def starving_queues(state: ClusterState) -> Iterator[Finding]:
-    """Queues that no plugin ranks are served oldest first, and the first takes all that it asks for."""
+    """If no plugin ranks the queues, the oldest is served first and takes all that it asks for."""
     for scheduler, version in running_configs(state):
         ranking = {name for tier in deciding_tiers(scheduler, "enableQueueOrder") for name in tier}
         if "proportion" in scheduler.plugins or "drf" in ranking or not state.knows_all_queues:
@@ -46,7 +46,7 @@ def _starvation(scheduler: Scheduler, version: Version, rivals: list[Queue], ran
     unranked = [each for each in rivals if not (ranked and each.deserved)]
     greedy = [each for each in unranked if not (each.capability and scheduler.has_quotas)]
     if len({each.team for each in rivals} - {""}) > 1:
-        greedy = [each for each in greedy if not each.team]  # `unbounded-team` names those
+        greedy = [each for each in greedy if not each.team]  # the rule `unbounded-team` reports those
     # Up to 1.13, a queue with no `deserved` also goes before every queue that has one.
     losers = unranked if SINCE_1_14.has(version) else rivals
     if not greedy or len(losers) < 2:
@@ -93,7 +93,7 @@ def _group_fault(
         hint = f'did you mean "{guess}"?' if guess else "label its nodes"
         return (f"no node has {NODE_GROUP_LABEL} set to {listed(sorted(allowed))}", hint) if absent else None
     if barred:
-        return "its affinity rules groups out, and allows none", name_groups
+        return "its affinity only excludes groups, and allows none", name_groups
     if not SINCE_1_13.has(version):
         return "it has no affinity", name_groups
     if not lenient:
@@ -108,7 +108,7 @@ def _group_fault(
 
 @check(LiveState)
 def unread_queue_settings(state: LiveState) -> Iterator[Finding]:
-    """For undeclared queues. Loading a profile says the same of its own."""
+    """Covers undeclared queues. Declared ones get the same check when their profile is loaded."""
     for scheduler, _ in running_configs(state):
         for queue in (each for each in state.served_by(scheduler) if not each.profile):
             for key, is_set, plugins in (
@@ -130,7 +130,7 @@ def unread_queue_settings(state: LiveState) -> Iterator[Finding]:
                 and _has_limits(state.queues.get(queue.parent))
             ):
                 message = (
-                    f'the limits of its parent "{queue.parent}" do not hold for it under "{scheduler.scheduler_name}"'
+                    f'the limits of its parent "{queue.parent}" do not apply to it under "{scheduler.scheduler_name}"'
                 )
                 remedy = in_config(scheduler, "use the `capacity` plugin with `enableHierarchy: true`", "plugins")
                 yield Rule.IDLE_QUEUE_SETTING.about(f"Queue {queue.name}", message, remedy)

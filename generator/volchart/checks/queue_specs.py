@@ -1,4 +1,4 @@
-"""What Volcano refuses in a queue or a tree of queues. Up to 1.13 it takes most of this, and then stops scheduling."""
+"""Queues and queue trees that Volcano refuses. Up to 1.13 it accepts most of them, and then stops scheduling."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -51,7 +51,7 @@ def refused_queues(state: ClusterState) -> Iterator[Finding]:
 
 
 def max_depth(state: ClusterState) -> int | None:
-    """None where no admission runs to hold queues to one."""
+    """The deepest tree that admission accepts, or None if the cluster has no admission."""
     given = [each.flag("max-queue-depth") for each in state.of_kind(ADMISSION)]
     if not given and state.knows_all_components:
         return None

@@ -1,4 +1,4 @@
-"""Queues that do not fit the schedulers that there are."""
+"""Queues that have no valid owner, or that are too large for their scheduler's pool."""
 
 from collections.abc import Iterator
 
@@ -20,8 +20,8 @@ def queue_owners(state: ClusterState) -> Iterator[Finding]:
     any_profile = any(each.profile for each in state.volcano_schedulers)
     for queue in (each for each in state.queues.values() if state.volcano_schedulers and each.name != ROOT_QUEUE):
         parent = state.queues.get(queue.parent) if queue.parent != ROOT_QUEUE else None
-        parted = parent is not None and parent.view != queue.view
-        if parted:
+        split_from_parent = parent is not None and parent.view != queue.view
+        if split_from_parent:
             message = f'would have another scheduler than its parent "{queue.parent}", which can crash a private one'
         elif not state.knows_all_components or queue.scheduler in state.by_name:
             continue
@@ -31,20 +31,20 @@ def queue_owners(state: ClusterState) -> Iterator[Finding]:
             message = "is declared by no scheduler, and there is no primary to serve it"
         else:
             continue
-        remedy = _rehome(queue, state)
-        if parted and queue.profile:
+        remedy = _new_owner_remedy(queue, state)
+        if split_from_parent and queue.profile:
             remedy = Remedy("declare it on the same scheduler", (), queue.profile, (*queue.section, "parent"))
-        fields = {"blocking": parted, "factors": frozenset({queue.parent} if parted else ())}
+        fields = {"blocking": split_from_parent, "factors": frozenset({queue.parent} if split_from_parent else ())}
         yield Rule.QUEUE_WITHOUT_OWNER.about(
             f"Queue {queue.name}", f'the queue "{queue.name}" {message}', remedy, **fields
         )
 
 
-def _rehome(queue: Queue, state: ClusterState) -> Remedy:
-    heir = state.by_name.get(state.owner_of(queue.parent) or state.primary) or state.volcano_schedulers[0]
-    secondary = f"{SECONDARY_LABEL}-" if heir.primary else f"{SECONDARY_LABEL}=true"
-    owner = f"{SCHEDULER_LABEL}={heir.scheduler_name}"
-    hint = f'declare it under a scheduler in a profile, delete it, or hand it to "{heir.scheduler_name}"'
+def _new_owner_remedy(queue: Queue, state: ClusterState) -> Remedy:
+    candidate = state.by_name.get(state.owner_of(queue.parent) or state.primary) or state.volcano_schedulers[0]
+    secondary = f"{SECONDARY_LABEL}-" if candidate.primary else f"{SECONDARY_LABEL}=true"
+    owner = f"{SCHEDULER_LABEL}={candidate.scheduler_name}"
+    hint = f'declare it under a scheduler in a profile, delete it, or hand it to "{candidate.scheduler_name}"'
     return Remedy(hint, (kubectl("label", kinds.QUEUE.resource, queue.name, owner, secondary, "--overwrite"),))
 
 
@@ -69,7 +69,7 @@ def no_headroom(state: ClusterState) -> Iterator[Finding]:
 
 
 def _top_level_claims(state: ClusterState, scheduler: Scheduler) -> Iterator[tuple[str, str, Amounts]]:
-    """What Volcano holds against the pool: each capability, and the sum of the deserved shares."""
+    """The amounts that Volcano compares with the pool: each `capability`, and the sum of `deserved`."""
     seen = (each for each in state.queues.values() if scheduler.sees(each))
     top = [each for each in seen if each.name != ROOT_QUEUE and each.parent == ROOT_QUEUE]
     yield from (("capability", f'the queue "{each.name}" may use', each.capability) for each in top)

@@ -1,4 +1,4 @@
-"""The list of checks. Each needs a kind of state, and runs for every command that has one."""
+"""The list of checks. Each check names the kind of state that it needs, and runs in every command that has it."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""How to change a component's settings: in its profile if volchart made it, else with kubectl."""
+"""Builds the hints and commands of findings: an edit of the profile if volchart made the object, or else kubectl."""
 
 import json
 import shlex
@@ -18,7 +18,7 @@ def kubectl(*words: str, namespace: str = "") -> str:
 
 
 def quoted_kubectl(verb: str, refs: Iterable[ObjectRef], *flags: str) -> str:
-    """In backticks, for objects that share a namespace."""
+    """A kubectl command in backticks. The objects must be in one namespace."""
     refs = list(refs)
     names = [f"{ref.kind.lower()}.{ref.group}".rstrip(".") + f"/{ref.name}" for ref in refs]
     place = ["--namespace", refs[0].namespace] if refs[0].namespace else []
@@ -37,7 +37,7 @@ def kubectl_on(component: Component, *verb: str) -> str:
 
 
 def in_profile(component: Component, change: str, *keys: str) -> Remedy:
-    """`keys` lead from the component's own section to the line to change."""
+    """`keys` is the path from the component's section of the profile to the line to change."""
     return Remedy(change, profile=component.profile, path=(*component.section, *keys))
 
 
@@ -49,7 +49,7 @@ def in_component(component: Component, change: str, *keys: str) -> Remedy:
 
 
 def in_config(scheduler: Scheduler, change: str, *keys: str | int) -> Remedy:
-    """In its profile if it has one, and else in its ConfigMap."""
+    """A change to the scheduler's profile if it has one, and otherwise to its ConfigMap."""
     if scheduler.profile:
         return Remedy(change, profile=scheduler.profile, path=(*scheduler.section, *keys))
     return edit_config(scheduler, change)
@@ -62,7 +62,7 @@ def edit_config(scheduler: Scheduler, change: str) -> Remedy:
 
 
 def apply_again(component: Component) -> Remedy:
-    """For a state that no profile asks for, so someone changed it by hand."""
+    """For a state that no profile can produce, so someone must have changed the object by hand."""
     return Remedy(f'restore it from the profile "{component.profile}"', profile=component.profile)
 
 
@@ -71,7 +71,7 @@ def restore_control_plane(profile: str) -> Remedy:
 
 
 def without_kube_system(namespace: str, kind: str) -> str:
-    """The way round a refusal of the one object that a chart puts in kube-system. Empty for any other."""
+    """The hint for a refusal of the only object that a chart puts in kube-system. Empty for any other object."""
     if (namespace, kind) != ("kube-system", "RoleBinding"):
         return ""
     return "where kube-system is closed, as on GKE Autopilot, give each kube-scheduler `authenticationLookup: false`"
@@ -82,7 +82,7 @@ def add_flags(component: Component, *flags: str) -> Remedy:
     if release := release_of(component.workload):
         hint += f", and to the values of Helm release {release} so that an upgrade keeps it"
     words = [*component.container.get("command", ()), *component.container.get("args", ())]
-    if words and words[0].endswith("sh"):  # the flags stand inside a script
+    if words and words[0].endswith("sh"):  # the flags are inside a shell script
         return Remedy(hint, (kubectl_on(component, "edit"),))
     path = f"/spec/template/spec/containers/{component.pod['containers'].index(component.container)}/args"
     patch: list[object] = [] if "args" in component.container else [{"op": "add", "path": path, "value": []}]

@@ -1,4 +1,4 @@
-"""A chart's ClusterRole whose rights spread to others, or that takes in others' rights."""
+"""ClusterRoles of a chart whose rights are aggregated into other roles, or are replaced by aggregation."""
 
 from collections.abc import Iterator
 

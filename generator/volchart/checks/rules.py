@@ -8,7 +8,7 @@ from volchart.errors import NOWHERE, Edit, Finding, KeyPath, Severity, VolchartE
 _ALL = "lint doctor why"
 _CLUSTER = "validate plan doctor"
 
-# An obstacle is an error for which a profile, or a change that brings it about, is refused.
+# An obstacle is an error for which volchart refuses a profile, or a change that would cause the error.
 Level = Literal["obstacle", "error", "warning", "note"]
 
 
@@ -16,7 +16,7 @@ class Remedy(NamedTuple):
     hint: str
     commands: tuple[str, ...] = ()
     profile: str = ""
-    path: KeyPath = ()  # in that profile; a name stands for the list entry that has it
+    path: KeyPath = ()  # within that profile; a list entry is given by its name
 
 
 class Rule(Enum):
@@ -28,13 +28,13 @@ class Rule(Enum):
     MISSPELT_QUEUE = _ALL, "The key that names the queue is misspelt"
     MISSING_SCHEDULER = _ALL, "Pods name a queue, but not the scheduler that serves it"
     UNKNOWN_SCHEDULER = f"plan {_ALL}", "Pods name a scheduler that does not exist"
-    NO_QUEUE = _ALL, "Work names no queue, so it lands in `default`"
+    NO_QUEUE = _ALL, "Work names no queue, so it goes to `default`"
     UNKNOWN_QUEUE = _ALL, "The queue does not exist"
     FOREIGN_QUEUE = _ALL, "The queue belongs to another scheduler"
-    NON_LEAF_QUEUE = _ALL, "The queue has children, so it takes no work"
+    NON_LEAF_QUEUE = _ALL, "The queue has children, so it accepts no work"
     NAMESPACE_NOT_ALLOWED = _ALL, "The namespace may not submit to the queue"
     UNPLACED_WORK = _ALL, "A team's work names no queue or no scheduler", "warning"
-    OUTSIDE_TEAM = _ALL, "A team's work gets round the team's queues"
+    OUTSIDE_TEAM = _ALL, "A team's work bypasses the team's queues"
     SQUATTER = _ALL, "Pods tolerate the dedicated taint, and name no dedicated scheduler"
     GANG_TOO_LARGE = _ALL, "The gang needs more than its queue can ever give"
     GANG_INCOMPLETE = _ALL, "The gang needs more pods than there are"
@@ -46,11 +46,11 @@ class Rule(Enum):
     SPLIT_WORKLOAD = _ALL, "Some pod roles use Volcano and others do not", "warning"
 
     CRD_AT_RISK = "doctor", "Uninstalling a Helm release would delete Volcano's CRDs"
-    LOST_RELEASE = "plan doctor", "Objects remain of a release whose namespace was deleted", "warning"
+    LOST_RELEASE = "plan doctor", "A release's namespace was deleted, and its other objects remain", "warning"
     AGGREGATED_ROLE = "doctor", "Aggregation spreads or replaces the rights of a chart's ClusterRole", "warning"
     CRD_MISSING = _CLUSTER, "A CRD that the scheduler waits for is not installed"
-    WEBHOOK_WITHOUT_BACKEND = "doctor", "A Volcano webhook has nothing behind it"
-    CERTIFICATE_EXPIRING = "doctor", "The webhook certificate has ended or is near its end"
+    WEBHOOK_WITHOUT_BACKEND = "doctor", "No server answers one of Volcano's webhooks"
+    CERTIFICATE_EXPIRING = "doctor", "The webhook certificate has expired or expires soon"
     SCHEDULER_NAME = _CLUSTER, "Two schedulers compete for the pods of one name", "obstacle"
     SECOND_PRIMARY = _CLUSTER, "Two schedulers serve `default` and undeclared queues", "obstacle"
     SECOND_CONTROLLER = "plan doctor", "Two of Volcano's controller managers run jobs", "obstacle"
@@ -69,7 +69,7 @@ class Rule(Enum):
     UNTESTED_VERSION = _CLUSTER, "Volcano is a preview, or newer than this volchart", "warning"
     LATEST_IMAGE = "doctor", "One of Volcano's images has the tag `latest`", "warning"
     PLACEMENT = "plan doctor", "No node may run a component's own pods", "warning"
-    POOLS_OVERLAP = _CLUSTER, "Two schedulers hand out the same nodes", "warning", "pool-overlap"
+    POOLS_OVERLAP = _CLUSTER, "Two schedulers place pods on the same nodes", "warning", "pool-overlap"
     EMPTY_POOL = "plan doctor why", "A scheduler's node pool has no nodes", "warning"
     SHARED_SHARD = _CLUSTER, "Two schedulers use one shard of nodes", "obstacle"
     MISSING_SHARD = _CLUSTER, "No controller makes a scheduler's shard", "warning"
@@ -94,7 +94,12 @@ class Rule(Enum):
     SHARED_ROOT_QUEUE = _CLUSTER, "Schedulers of Volcano 1.12 overwrite each other's totals", "warning"
     QUEUE_REFUSED = _CLUSTER, "Volcano refuses a queue's settings, or its place in the tree", "obstacle"
     NO_HEADROOM = "plan doctor", "Losing one node would stop a scheduler with a queue hierarchy", "warning"
-    QUEUE_WITHOUT_OWNER = _CLUSTER, "No scheduler owns the queue, or not its parent's", "warning", "queue-family"
+    QUEUE_WITHOUT_OWNER = (
+        _CLUSTER,
+        "A queue has no owner, or a different owner than its parent",
+        "warning",
+        "queue-family",
+    )
     UNREADABLE_CONFIG = "doctor", "A scheduler cannot load its config, or crashes on it"
     IGNORED_CONFIG = _CLUSTER, "Volcano ignores a part of a scheduler's config", "warning"
     INCOMPLETE_CONFIG = (
@@ -105,11 +110,11 @@ class Rule(Enum):
     REMOVED_API = _CLUSTER, "A scheduler waits for an API that Kubernetes has removed", "obstacle"
     IDLE_PREEMPT = f"{_CLUSTER} why", "A plugin or a flag keeps `preempt` from acting", "warning"
     IDLE_RECLAIM = _CLUSTER, "A plugin or the queues keep `reclaim` from acting", "warning"
-    BLIND_EVICTION = _CLUSTER, "A tier offers victims without regard to priority or share", "warning"
+    BLIND_EVICTION = _CLUSTER, "A tier chooses pods to evict whatever their priority or share", "warning"
     STARVING_QUEUE = _CLUSTER, "One queue can take the whole pool and starve the others", "warning"
     NO_NODE_GROUP = f"{_CLUSTER} why", "The `nodegroup` plugin leaves a queue with no node", "warning"
     IDLE_QUEUE_SETTING = "doctor", "No plugin reads a setting of an undeclared queue", "warning"
-    DOUBTFUL_AMOUNT = "validate doctor", "An amount is unlikely to mean what it says", "warning"
+    DOUBTFUL_AMOUNT = "validate doctor", "A resource amount is valid, but probably a mistake", "warning"
     HIDDEN_QUEUE = "doctor why", "The scheduler's private view hides the queue of its pods"
     QUEUE_MISMATCH = "doctor why", "The PodGroup is not in the queue that the work asked for"
     VOLUME_WITHOUT_DRIVER = "doctor why", "A provisioner has no CSI driver and is not ignored"
@@ -117,13 +122,13 @@ class Rule(Enum):
 
     NAMESPACE_CHANGE = "plan", "A release would move to another namespace", "obstacle"
     STALE_RELEASE = "plan", "A release is no longer in the profile", "warning"
-    RELEASE_BUSY = "plan", "Plain Helm may still be at work on a release", "obstacle"
+    RELEASE_BUSY = "plan", "Helm may still be changing a release", "obstacle"
     FOREIGN_RELEASE = "plan", "A release has another owner", "obstacle"
     FOREIGN_OBJECT = "plan", "An object has another owner", "obstacle"
     OWNED_QUEUE = "plan", "A Queue has another owner", "obstacle", "foreign-queue"
     QUEUE_TAKEN = "plan", "A queue leaves another profile", "warning"
     BEING_DELETED = "plan", "An object or namespace is terminating", "obstacle"
-    CONTROL_PLANE_IN_USE = "plan", "The control plane would go while a scheduler needs it", "obstacle"
+    CONTROL_PLANE_IN_USE = "plan", "The control plane would be removed while a scheduler needs it", "obstacle"
     STORED_VERSION = "plan", "A new CRD lacks a version in which objects are stored", "obstacle"
     DROPPED_FIELD = "plan", "A new CRD lacks a field that the live one has", "warning"
     BUILTIN_CRDS = "plan", "Builtin CRDs would replace full schemas", "obstacle"
@@ -136,9 +141,9 @@ class Rule(Enum):
     TEAM_CLASH = "plan", "A team's name or namespace is taken", "obstacle"
     EARLIER_WORK = "plan", "A team's namespaces hold work from before the team", "obstacle"
     TEAMS_NOT_PLACED = "plan", "The cluster cannot give a team's work its queue", "warning"
-    QUEUE_CLOSING = "plan", "A queue that is Closing takes no change", "obstacle"
+    QUEUE_CLOSING = "plan", "A queue cannot be changed while it is Closing", "obstacle"
     CLOSED_PARENT = "plan", "A queue cannot open under a closed parent", "obstacle"
-    STAYS_CLOSED = "plan", "A Closed queue stays so, though its profile no longer closes it", "warning"
+    STAYS_CLOSED = "plan", "A queue stays Closed although its profile no longer closes it", "warning"
     QUEUE_UNGUARDED = "plan", "No policy would keep others out of a queue that leaves the profile", "warning"
     QUEUE_RELEASED = "plan", "A queue is no longer declared, and stays", "note"
     VISIBILITY = "plan", "Which other schedulers see a scheduler's queues and nodes", "note"
@@ -151,8 +156,8 @@ class Rule(Enum):
     UNKNOWN_NAME = "plan", "A flag names no release or queue", "warning"
     MISSING_RIGHTS = "plan", "RBAC denies a read or a write that the plan needs", "obstacle"
     NO_DRY_RUN = "plan", "Read rights do not allow the API server's dry run", "note"
-    NO_NAMESPACE = "plan", "An engine would not create a namespace that a chart needs", "obstacle"
-    HAND_OVER = "plan", "Helm would refuse an object of another release, or a Queue of none", "warning"
+    NO_NAMESPACE = "plan", "A GitOps tool would not create a namespace that a chart needs", "obstacle"
+    HAND_OVER = "plan", "Helm would refuse an object of another release, or a hand-made Queue", "warning"
     NAME_HANDOVER = "diff plan", "A name is shared in the same change that makes its scheduler private", "obstacle"
     NOT_IN_PROFILE = "adopt", "The profile has no place for one of the install's programs", "obstacle"
     NOT_CARRIED_OVER = "adopt", "No profile can hold a setting or component of the install", "obstacle"
@@ -163,11 +168,11 @@ class Rule(Enum):
     NO_PRIMARY = "validate", "No scheduler of a full-stack is the primary", "warning"
     NO_OWN_QUEUE = "validate", "A secondary scheduler has no queue of its own", "warning"
     UNDECLARED_QUEUE = "validate", "A team shares a queue that the profile does not declare", "warning"
-    EMPTY_NAMESPACES = "validate", "An empty `namespaces` shuts nobody out", "warning"
+    EMPTY_NAMESPACES = "validate", "An empty `namespaces` allows every namespace", "warning"
     CLOSED_DEFAULT = "validate", "A team's default queue is closed, and another of its queues is open", "warning"
     NOT_ENFORCED = "validate", "A queue's namespaces or a team's bounds are not enforced", "warning"
     UNBOUNDED_TEAM = "validate", "One team can fill the pool that it shares with others", "warning"
-    IDLE_SETTING = "validate", "A setting does nothing beside the profile's others", "warning"
+    IDLE_SETTING = "validate", "The profile's other settings leave a setting without effect", "warning"
     UNKNOWN_ARGUMENT = "validate", "An image of your own gets a flag, action or plugin that Volcano lacks", "warning"
     FLOATING_IMAGE = "validate", "An image has the tag `latest`", "warning"
     MISSING_WEBHOOK = "validate", "`admission.webhooks` leaves out the one that gives jobs their defaults", "warning"
@@ -222,7 +227,7 @@ RULES = {rule.code: rule for rule in Rule}
 
 
 def rules_named(names: list[str]) -> frozenset[str]:
-    """Each name may be several, with commas between them."""
+    """Each entry may be a comma-separated list of names."""
     known = [code for code, rule in RULES.items() if {"lint", "doctor", "why"} & set(rule.commands)]
     wanted = [part.strip() for name in names for part in name.split(",") if part.strip()]
     for name in wanted:

@@ -1,4 +1,4 @@
-"""Running every check for which a state has the facts."""
+"""Runs every check for which a state has the data."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -17,7 +17,7 @@ _ORDER = {code: position for position, code in enumerate(RULES)}
 
 
 def run_checks(state: ClusterState) -> list[Finding]:
-    """In the order of the table of rules."""
+    """The findings are in the order of the table of rules."""
     found = (finding for needs, function in CHECKS if isinstance(state, needs) for finding in function(state))
     return sorted(dict.fromkeys(found), key=lambda finding: _ORDER[finding.rule])
 
@@ -35,7 +35,7 @@ def judge_change(state: PlannedState) -> list[Finding]:
 
 
 def as_verdict(finding: Finding) -> Finding:
-    """To a command that can refuse, only what blocks it is an error."""
+    """For commands that can refuse a change: a finding is an error only if it blocks the change."""
     return replace(
         finding, severity="error" if finding.blocking else "note" if finding.severity == "note" else "warning"
     )

@@ -36,13 +36,13 @@ def shared_shards(state: ClusterState) -> Iterator[Finding]:
                 "each would overwrite the other's record of the nodes in use"
             )
             remedy = _change(scheduler, "give it another `sharding.name`", f"give it another --{SHARD_NAME_FLAG}")
-            # Before profiles had `sharding`, they could reach Volcano's default name through `extraArgs`.
+            # Only warn if both have Volcano's default name, which older profiles could get through `extraArgs`.
             chosen = SHARD_NAME_FLAG in scheduler.flags or SHARD_NAME_FLAG in first.flags
             yield Rule.SHARED_SHARD.about(scheduler.ref, message, remedy, blocking=chosen)
 
 
 def _shards_of(controller: Component) -> list[str] | None:
-    """None if its config is one that volchart did not write."""
+    """The shards that the controller makes, or None if volchart did not write its config."""
     if names := list_annotation(controller.workload, SHARDS_ANNOTATION):
         return names
     return None if {"sharding-configmap", "scheduler-configs"} & controller.flags.keys() else list(BUILT_IN_SHARDS)
@@ -78,6 +78,8 @@ def shards_across_pools(state: ClusterState) -> Iterator[Finding]:
             danger = f'only the tainted nodes of "{tainted.scheduler_name}"'
         else:
             continue
-        message = f'shards are cut from all nodes, so the hard shard of "{scheduler.scheduler_name}" may hold {danger}'
+        message = (
+            f'shards are chosen from all nodes, so the hard shard of "{scheduler.scheduler_name}" may hold {danger}'
+        )
         remedy = _change(scheduler, "use `sharding: soft`, or split nodes one way only", "use the mode soft")
         yield Rule.SHARD_ACROSS_POOLS.about(scheduler.ref, message, remedy)

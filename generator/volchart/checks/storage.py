@@ -21,7 +21,7 @@ def driverless_classes(state: LiveState) -> Iterator[Finding]:
     drivers = storage.registered_drivers.union(*storage.drivers_by_node.values())
     for name, storage_class in storage.classes.items():
         driver = driver_of(storage_class)
-        by_owner = defaultdict(list)  # one change of a profile mends all its schedulers
+        by_owner = defaultdict(list)  # one change to a profile fixes all its schedulers
         for scheduler in state.volcano_schedulers if driver not in drivers else ():
             if counts_volumes_of(driver, scheduler):
                 by_owner[scheduler.profile or str(scheduler)].append(scheduler)

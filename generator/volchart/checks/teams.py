@@ -1,4 +1,4 @@
-"""Teams that do not fit the cluster."""
+"""Teams that conflict with what the cluster has, or that it cannot support."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from volchart.wording import quoted
 
 @check(PlannedState)
 def team_clashes(state: PlannedState) -> Iterator[Finding]:
-    """Between profiles that `validate` is given together, the collision check finds these with their lines."""
+    """Compares with the cluster's teams. `validate` has its own check between profiles, which gives line numbers."""
     others = [team for team in state.before.teams.values() if team.profile != state.intent.profile]
     staying = [team for team in others if state.by_name.get(team.scheduler) not in (None, *state.own)]
     names = {team.name: team for team in staying}
@@ -31,7 +31,7 @@ def team_clashes(state: PlannedState) -> Iterator[Finding]:
 
 @check(PlannedState)
 def taken_namespaces(state: PlannedState) -> Iterator[Finding]:
-    """The profile may bring either side: the team, or the component or the route."""
+    """The change may add either side of the conflict: the team, or the component or route."""
     homes = {each.namespace: each for each in state.components}
     for namespace, team in state.team_by_namespace.items():
         router = state.by_name.get(state.routes.get(namespace, ""))

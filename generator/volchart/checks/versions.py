@@ -26,7 +26,7 @@ def version_skew(state: ClusterState) -> Iterator[Finding]:
         what, reference = "the control plane runs", state.control_plane_version
     apart = {
         each.profile or each.name: (each, version)
-        for each in (*state.components, *state.schedulers)  # a scheduler speaks for its profile
+        for each in (*state.components, *state.schedulers)  # per profile, name a scheduler if there is one
         if reference and each.kind is not KUBE_SCHEDULER and (version := each.version)
         if (version.major, version.minor) != (reference.major, reference.minor)
     }

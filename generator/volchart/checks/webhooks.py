@@ -1,4 +1,4 @@
-"""Webhooks that are registered, with nothing behind them."""
+"""Webhooks that are registered, but that no server answers."""
 
 from collections.abc import Iterator
 

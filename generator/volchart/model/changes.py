@@ -1,4 +1,4 @@
-"""What a command means to change: its releases, their objects and their fields."""
+"""A planned change: the releases, objects and fields that a command will change."""
 
 import re
 from collections.abc import Mapping
@@ -11,8 +11,8 @@ from volchart.model.helm_releases import Inventory, LiveRelease, of_profile
 from volchart.model.objects import ObjectRef
 from volchart.model.owners import ReleaseKey, with_helm_metadata
 
-Command = Literal["apply", "rollback", "uninstall", "gitops"]  # with `gitops`, an engine carries the change out
-# `repair` puts drifted objects back without a new revision, since the release's record is right.
+Command = Literal["apply", "rollback", "uninstall", "gitops"]  # with `gitops`, a GitOps tool applies the change
+# `repair` restores drifted objects without a new revision, because the release's record is already right.
 ReleaseAction = Literal["install", "upgrade", "repair", "uninstall", "none"]
 ObjectAction = Literal["create", "update", "delete", "keep"]
 
@@ -39,14 +39,14 @@ class Target:
 class PlanOptions:
     prune: bool = False
     take_over: frozenset[str] = frozenset()  # names of releases and queues
-    force_queues: frozenset[str] = frozenset()  # may move or be dropped although they have live work
+    force_queues: frozenset[str] = frozenset()  # may be moved or removed although they have work
     adopting: frozenset[ObjectRef] = frozenset()  # objects of an install that is being adopted
-    forgetting: ReleaseKey | None = None  # its release, whose records will be gone before the plan is carried out
+    forgetting: ReleaseKey | None = None  # that install's release, whose records are deleted before the plan runs
 
 
 @dataclass(frozen=True)
 class Intent:
-    """What a command is after, before anything has been compared."""
+    """What a command is asked to achieve, before it is compared with the cluster."""
 
     command: Command
     profile: str
@@ -59,7 +59,7 @@ class Intent:
 
     @property
     def namespaces(self) -> list[str]:
-        """Those that get an object, or a release's record."""
+        """The namespaces that get an object or a release's record."""
         homes = {target.key.namespace for target in self.targets}
         return sorted(homes | {ref.namespace for ref in self.objects if ref.namespace})
 
@@ -68,7 +68,7 @@ class Intent:
         return self.options.prune or self.command == "uninstall"
 
     def stale_releases(self, inventory: Inventory) -> list[LiveRelease]:
-        """The profile's releases that it no longer has."""
+        """The installed releases of the profile that it no longer declares."""
         keys = {target.key for target in self.targets}
         own = of_profile(inventory, self.profile) if self.command != "rollback" else []
         return [release for release in own if release.key not in keys]
@@ -97,7 +97,9 @@ class ObjectChange:
     action: ObjectAction
     fields: tuple[FieldChange, ...] = ()  # with credentials masked
     drift: bool = False
-    manifest: Manifest = field(default_factory=dict, repr=False, compare=False)  # as it will be, or else as it is
+    manifest: Manifest = field(
+        default_factory=dict, repr=False, compare=False
+    )  # as it will be; for a deletion, as it is
 
     def to_json(self) -> dict[str, Any]:
         fields = [
@@ -154,9 +156,9 @@ class Change:
     """An intent, once it has been compared with a cluster."""
 
     intent: Intent
-    releases: tuple[ReleasePlan, ...]  # in the order of work
+    releases: tuple[ReleasePlan, ...]  # in the order in which they are applied
     released_queues: tuple[str, ...] = ()  # stay in the cluster, without an owner
-    abandoned_queues: tuple[str, ...] = ()  # stay with their owner, as an engine leaves them
+    abandoned_queues: tuple[str, ...] = ()  # stay and keep their owner, as happens under GitOps
 
     def objects(self, *actions: ObjectAction) -> list[ObjectChange]:
         return [each for release in self.releases for each in release.objects if each.action in actions]

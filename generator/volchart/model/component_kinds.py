@@ -21,7 +21,7 @@ class ComponentKind(NamedTuple):
     release: str = ""  # its release's name, if a cluster has only one
     workload: Kind | None = kinds.DEPLOYMENT
     program: str = ""  # the name of Volcano's binary and of its image
-    telling_flag: str = ""  # a custom image can have any name, but not any flags
+    identifying_flag: str = ""  # identifies the program in a custom image, whose name may be anything
     config_flag: str = ""  # only a component that schedules has one
     default_lease: str = ""
 
@@ -34,11 +34,11 @@ CONTROLLER = ComponentKind(
     needs=("crds",),
     release=CONTROL_PLANE_RELEASE,
     program="vc-controller-manager",
-    telling_flag="worker-threads-for-podgroup",
+    identifying_flag="worker-threads-for-podgroup",
     default_lease="vc-controller-manager",
 )
 ADMISSION = CONTROLLER._replace(
-    role="admission", program="vc-webhook-manager", telling_flag="enabled-admission", default_lease=""
+    role="admission", program="vc-webhook-manager", identifying_flag="enabled-admission", default_lease=""
 )
 SCHEDULER = ComponentKind(
     role="scheduler",
@@ -46,7 +46,7 @@ SCHEDULER = ComponentKind(
     stage=SCHEDULER_STAGE,
     needs=("crds", "control-plane"),
     program="vc-scheduler",
-    telling_flag="scheduler-conf",
+    identifying_flag="scheduler-conf",
     config_flag="scheduler-conf",
     default_lease="volcano",
 )
@@ -57,11 +57,11 @@ AGENT_SCHEDULER = ComponentKind(
     stage=SCHEDULER_STAGE,
     needs=("crds",),
     program="vc-agent-scheduler",
-    telling_flag="scheduler-worker-count",
+    identifying_flag="scheduler-worker-count",
     config_flag="scheduler-conf",
     default_lease="agent-scheduler",
 )
-# Nothing waits for it, so it shares the last stage.
+# Nothing depends on the agent, so it is installed in the last stage.
 AGENT = ComponentKind(
     "agent", "agent", SCHEDULER_STAGE, release=AGENT_RELEASE, workload=kinds.DAEMON_SET, program="vc-agent"
 )

@@ -20,7 +20,7 @@ from volchart.model.labels import LIKE_LABEL, SCHEDULER_LABEL, VERSION_LABEL
 from volchart.model.objects import Lease, ObjectRef, labels_of, name_of, namespace_of
 from volchart.model.owners import profile_of
 
-VOLCANO = "volcano"  # the scheduler name that Volcano takes unless it is given another
+VOLCANO = "volcano"  # Volcano's default scheduler name
 DEFAULT_SCHEDULER = "default-scheduler"
 
 
@@ -43,7 +43,7 @@ class Component:
 
     @property
     def section(self) -> KeyPath:
-        """Where its settings stand in a profile."""
+        """The path of its settings in a profile."""
         owner = labels_of(self.workload).get(SCHEDULER_LABEL)
         return ("schedulers", owner) if owner else (self.kind.role,)
 
@@ -82,11 +82,11 @@ class Component:
 
     @cached_property
     def version(self) -> Version | None:
-        """Our charts state it in a label. In other installs an upgrade often changes the image's tag alone."""
+        """volchart's charts state it in a label. In other installs, an upgrade often changes only the image tag."""
         image = self.container.get("image", "")
         labelled, tagged = labelled_version(self.workload), version_in(self.image_tag)
         if tagged and "volcanosh/" not in image and not supported(tagged):
-            tagged = None  # a build of one's own can have any numbers in its tag
+            tagged = None  # the tag of a custom build need not be a Volcano version
         return labelled if self.profile else tagged or labelled
 
     @property
@@ -118,7 +118,7 @@ class Component:
         return self.kind is CONTROLLER and runs_controller(chosen, controller)
 
     def serves(self, webhook_path: str) -> bool:
-        """Only the flag's last use counts. Without one, the program's defaults are taken to cover the path."""
+        """Only the last --enabled-admission counts. Without the flag, the defaults are assumed to include the path."""
         enabled = map(str.strip, self.flag("enabled-admission", webhook_path).split(","))
         return self.kind is ADMISSION and webhook_path in enabled
 
@@ -128,7 +128,7 @@ class Component:
 
     @property
     def lease(self) -> Lease | None:
-        """That of Volcano's scheduler or controller; None with leader election off."""
+        """The leader election lease of a Volcano scheduler or controller. None if leader election is off."""
         if not self.kind.default_lease or go_bool(self.flag("leader-elect")) is False:
             return None
         namespace = self.flag("lock-object-namespace") or self.flag("leader-elect-resource-namespace", "volcano-system")
@@ -179,7 +179,7 @@ def ready_pods(workload: Manifest) -> int:
 
 
 def version_in(text: str) -> Version | None:
-    """Of what follows the numbers, only Volcano's own kinds of pre-release count. The rest names a build."""
+    """Of a suffix, only Volcano's pre-release forms (alpha, beta, rc) are kept. Any other suffix names a build."""
     found = re.match(r"v?(\d+)\.(\d+)\.(\d+)(?:-((?:alpha|beta|rc)\.(?:0|[1-9]\d*))\b)?", text)
     return Version(int(found[1]), int(found[2]), int(found[3]), found[4]) if found else None
 

@@ -48,7 +48,7 @@ def command_words(container: dict[str, Any]) -> list[str]:
 
 
 def stuck_containers(pod: Manifest) -> Iterator[tuple[str, str]]:
-    """The name of each container that waits for more than its start, and the reason that the kubelet gives."""
+    """Each container that is waiting for a reason other than normal startup, with the kubelet's reason."""
     for container in (*list_at(pod, "status", "initContainerStatuses"), *list_at(pod, "status", "containerStatuses")):
         reason, message = (text_at(container, "state", "waiting", key) for key in ("reason", "message"))
         if reason not in ("", "ContainerCreating", "PodInitializing"):

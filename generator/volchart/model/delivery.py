@@ -1,4 +1,4 @@
-"""Releases that something other than `apply` installs, as their objects show them."""
+"""Which tool installed a release, and which chart version, as far as the labels of its objects show."""
 
 import re
 from enum import StrEnum
@@ -9,7 +9,7 @@ from volchart.files.manifests import Manifest
 from volchart.model.labels import CHART_LABEL, INSTANCE
 from volchart.model.objects import labels_of
 
-# Every kind that a chart can hold, by API group. With no record of a release, only these are searched for its objects.
+# Every kind that a chart can hold, by API group. If a release has no record, only these kinds are searched.
 CHART_KINDS = {
     "": ("ConfigMap", "ResourceQuota", "Service", "ServiceAccount"),
     "admissionregistration.k8s.io": (
@@ -39,7 +39,7 @@ class Deliverer(StrEnum):
 
     @property
     def is_gitops(self) -> bool:
-        """Whether it is known that plain `plan` would refuse the releases."""
+        """Whether a tool other than `apply` is known to manage the releases, so that plain `plan` refuses them."""
         return self not in (Deliverer.APPLY, Deliverer.UNKNOWN)
 
     @property
@@ -55,7 +55,7 @@ class Deliverer(StrEnum):
             return "deliver the profile in the way that it was installed"
         if self is Deliverer.HELM:
             return "commit what `volchart gitops` writes to Git and run `helmfile sync`, or else upgrade with Helm"
-        return f"commit what `volchart gitops` writes to Git, and see that {self} syncs it"
+        return f"commit what `volchart gitops` writes to Git, and check that {self} syncs it"
 
 
 def instance_of(manifest: Manifest) -> str:
@@ -69,12 +69,12 @@ def chart_version(manifest: Manifest | None) -> str:
 
 
 def from_shared_chart(manifest: Manifest) -> bool:
-    """Such a chart's version says nothing of its release's values."""
+    """Whether the object is from a shared chart, whose version does not change with a release's values."""
     return bool(_SHARED_VERSION.fullmatch(chart_version(manifest)))
 
 
 def comparable_version(manifest: Manifest) -> Version | None:
-    """Without build metadata, where Flux puts a revision. None if the label may have cut it short."""
+    """The chart version without build metadata, which Flux sets. None if the label may have been truncated."""
     version, has_build, _ = chart_version(manifest).partition("_")
     is_whole = has_build or len(labels_of(manifest).get(CHART_LABEL, "")) < _LONGEST_LABEL - 1
     return Version.parse(version) if is_whole and Version.is_valid(version) else None

@@ -1,4 +1,4 @@
-"""Reading a manifest that nothing has validated: a field of the wrong shape counts as absent."""
+"""Reads fields of a manifest that has not been validated. A field of the wrong type counts as absent."""
 
 from typing import Any
 

@@ -45,5 +45,5 @@ def named_owners(manifest: Manifest | None) -> Iterator[Owner]:
 
 
 def gitops_engine(manifest: Manifest | None) -> str:
-    """Empty unless the object alone proves an owner. Argo CD's tracking by label shows only in its managedFields."""
+    """The tool's name, if the object proves it. Argo CD's tracking by label can be proved only by managedFields."""
     return next((owner.engine for owner in named_owners(manifest) if owner.certain), "")

@@ -1,4 +1,4 @@
-"""Helm's release records. Reading the Secrets directly spares a Helm process per release."""
+"""Helm's release records. Reading the Secrets directly avoids starting a Helm process for each release."""
 
 import base64
 import gzip
@@ -49,7 +49,7 @@ class Record:
 
     @property
     def came_up(self) -> bool:
-        """Whether it was installed whole."""
+        """Whether this revision was installed successfully."""
         return self.status in ("deployed", "superseded")
 
     @property
@@ -83,7 +83,7 @@ class Record:
 
     @property
     def values(self) -> dict[str, Any]:
-        """Those given beside the chart's own."""
+        """The values that were given in addition to the chart's defaults."""
         return self.content.get("config") or {}
 
     @property
@@ -107,7 +107,7 @@ class Record:
         return self._with({"info": self.info | {"status": status, "description": description}}, {"status": status})
 
     def with_objects(self, kind: str, edit: Callable[[Manifest], Manifest]) -> "Record":
-        """The same, with every listed object of one kind edited. It is this very record if nothing changes."""
+        """A copy in which every object of one kind is edited. Returns `self` if nothing changes."""
 
         def edited(document: re.Match[str]) -> str:
             if f"\nkind: {kind}\n" not in document[0]:

@@ -17,7 +17,7 @@ from volchart.model.owners import ReleaseKey
 @dataclass(frozen=True)
 class LiveRelease:
     key: ReleaseKey
-    records: tuple[Record, ...]  # oldest first. Only their labels are there until `loaded`
+    records: tuple[Record, ...]  # oldest first; a record may have only its labels until its content is read
 
     @property
     def latest(self) -> Record:
@@ -25,7 +25,7 @@ class LiveRelease:
 
     @property
     def profile(self) -> str:
-        """A plain `helm rollback` can drop the label, so an earlier revision's still counts."""
+        """A plain `helm rollback` can remove the label, so the label of an earlier revision counts too."""
         return next(filter(None, (record.labels.get(PROFILE_LABEL) for record in reversed(self.records))), "")
 
     @property
@@ -53,7 +53,7 @@ class LiveRelease:
 
     @cached_property
     def objects(self) -> dict[ObjectRef, Manifest]:
-        """What the standing revisions list."""
+        """The objects of all revisions in `standing`."""
         listed = (each for record in self.standing for each in record.manifests)
         return {ObjectRef.of(each): each for each in listed if "kind" in each and value_at(each, "metadata", "name")}
 
@@ -71,7 +71,7 @@ def of_profile(inventory: Inventory, profile: str) -> list[LiveRelease]:
 
 
 def revisions_of(inventory: Inventory) -> frozenset[tuple[ReleaseKey, int, str]]:
-    """Changes whenever any run of Helm does."""
+    """A value that changes whenever Helm changes any release."""
     return frozenset((key, each.latest.revision, each.latest.status) for key, each in inventory.items())
 
 

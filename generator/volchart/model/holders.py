@@ -1,4 +1,4 @@
-"""What each piece of work holds of its nodes and its queue, booked as Volcano's scheduler books it."""
+"""The resources that each piece of work holds on its nodes and in its queue, counted as Volcano counts them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,12 +11,12 @@ from volchart.model.pods import Group, Pod
 from volchart.model.resources import ZERO, Amounts, excess, total
 
 Account = Literal[
-    "node",  # what pods take of a node
-    "used",  # what a queue's pods with a node request
-    "elastic",  # the part of that which is above each PodGroup's minimum
-    "promised",  # what a queue keeps for PodGroups that were let in and have not got it yet
-    "backlog",  # the same as `overcommit` counts it, which is the whole minimum until the gang runs
-    "waiting",  # what a queue's pods without a node request
+    "node",  # what pods request on a node
+    "used",  # what a queue's scheduled pods request
+    "elastic",  # the part of "used" that is above each PodGroup's minimum
+    "promised",  # what a queue reserves for enqueued PodGroups that do not have it yet
+    "backlog",  # "promised" as `overcommit` counts it: the whole minimum, until the gang runs
+    "waiting",  # what a queue's unscheduled pods request
 ]
 Entry = tuple[Account, str, Amounts]
 
@@ -55,7 +55,7 @@ class Holder:
 
     @cached_property
     def never_ends(self) -> bool:
-        """A RayJob deletes its pods, which would not end by themselves."""
+        """Whether it runs until someone stops it. A RayJob's pods look endless, but the RayJob deletes them."""
         pods = [pod for pod in self.pods if not pod.leaving]
         all_endless = bool(pods) and all(pod.endless for pod in pods) and not str(self).startswith("RayJob ")
         return all_endless or any(pod.controller in _KEEP_PODS_RUNNING for pod in pods)

@@ -34,7 +34,7 @@ def node_groups_of(queue: Queue, queues: Mapping[str, Queue], scheduler: Schedul
     affinity = next((each for each in line if inherits and "affinity" in each.spec), queue).spec.get("affinity")
     wanted = {name for key in (_REQUIRED, _PREFERRED) for name in list_at(affinity, "nodeGroupAffinity", key)}
     barred = frozenset(list_at(affinity, "nodeGroupAntiAffinity", _REQUIRED))
-    # A group that the queue would only rather avoid is allowed too.
+    # A group under the preferred anti-affinity is allowed too.
     allowed = frozenset(wanted - barred).union(list_at(affinity, "nodeGroupAntiAffinity", _PREFERRED))
     lenient = recent and go_bool(text_at(plugin, "arguments", "strict")) is False
     return NodeGroups(allowed, barred, lenient)

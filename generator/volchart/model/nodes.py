@@ -43,13 +43,13 @@ class Node(NamedTuple):
 
 
 def node_selector_terms(spec: Any) -> list[Any]:
-    """Those of a pod's required node affinity. A node must match one."""
+    """The terms of a pod's required node affinity. A node must match one of them."""
     required = map_at(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     return list_at(required, "nodeSelectorTerms")
 
 
 def rule_holds(rule: dict[str, Any], value: str | None) -> bool:
-    """For one requirement of a node selector term, and a node's value for its key."""
+    """Whether a label's value meets one requirement of a selector. The value is None if the label is missing."""
     operator, values = rule["operator"], rule.get("values") or []
     if operator in ("Gt", "Lt"):
         try:
@@ -62,7 +62,7 @@ def rule_holds(rule: dict[str, Any], value: str | None) -> bool:
 
 
 def selects(selector: Any, labels: Mapping[str, str]) -> bool:
-    """For a label selector, with its `matchLabels` and `matchExpressions`."""
+    """Whether a label selector, with `matchLabels` and `matchExpressions`, matches these labels."""
     rules = list_at(selector, "matchExpressions")
     by_labels = map_at(selector, "matchLabels").items() <= labels.items()
     return by_labels and all(rule_holds(rule, labels.get(rule["key"])) for rule in rules)
@@ -84,7 +84,7 @@ def tolerated(taint: Taint, tolerations: Sequence[Any]) -> bool:
 def _compares(tainted: str, operator: str, tolerable: str) -> bool:
     if operator in ("", "Equal"):
         return tainted == tolerable
-    # The API server takes these two only where their feature gate is on.
+    # The API server accepts these two operators only if their feature gate is on.
     if operator in ("Gt", "Lt") and _INTEGER.fullmatch(tainted) and _INTEGER.fullmatch(tolerable):
         return int(tainted) > int(tolerable) if operator == "Gt" else int(tainted) < int(tolerable)
     return operator == "Exists"

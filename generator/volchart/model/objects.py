@@ -10,7 +10,7 @@ from volchart.model.fields import list_at, map_at, text_at, true_at
 from volchart.model.kinds import Kind
 from volchart.model.labels import CRD_SCHEMA_ANNOTATION
 
-# Those of a Pod or PodGroup, a Volcano Job, a SparkApplication and a RayJob. Other jobs have conditions.
+# The state fields of a Pod or PodGroup, a Volcano Job, a SparkApplication and a RayJob. Other jobs have conditions.
 _STATE_FIELDS = (("phase",), ("state", "phase"), ("applicationState", "state"), ("jobDeploymentStatus",))
 _FINISHED = ("Succeeded", "Failed", "Complete", "Completed", "Terminated", "Aborted")
 
@@ -112,7 +112,7 @@ def with_metadata(manifest: Manifest, **fields: object) -> Manifest:
 
 
 def json_annotation(manifest: Manifest, key: str) -> Any:
-    """None if it is missing, or if someone has spoilt it."""
+    """None if the annotation is missing or is not valid JSON."""
     try:
         return json.loads(text_at(manifest, "metadata", "annotations", key))
     except ValueError:

@@ -61,7 +61,7 @@ def with_helm_metadata(manifest: Manifest, release: ReleaseKey) -> Manifest:
 
 
 def disowned(queue: Manifest, profile: str) -> Manifest:
-    """A Queue as an undeclared one, which the primary serves and any profile may claim. Its restrictions stay."""
+    """A copy of the Queue as an undeclared queue, which any profile may claim. It keeps its restrictions."""
     kept = _RESTRICTIONS if RESTRICTED_LABEL in labels_of(queue) else ()
     labels, annotations = (
         {key: value for key, value in entries.items() if key in kept or not key.startswith(charts)}
@@ -71,7 +71,7 @@ def disowned(queue: Manifest, profile: str) -> Manifest:
 
 
 def restricted_to(queue: Manifest, namespaces: Sequence[str]) -> Manifest:
-    """With the marks that today's charts give a Queue which only these namespaces may use."""
+    """A copy of the Queue with the label and annotation that restrict it to these namespaces."""
     marked = annotated(queue, {NAMESPACES_ANNOTATION: ",".join(namespaces)})
     return with_metadata(marked, labels=labels_of(queue) | {RESTRICTED_LABEL: name_of(queue)})
 

@@ -1,4 +1,4 @@
-"""The little that checks need of an unfinished pod, so that a large cluster's pods fit in memory."""
+"""Compact forms of unfinished pods and PodGroups, so that those of a large cluster fit in memory."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ _CONSTRAINTS = ("nodeSelector", "affinity", "tolerations")
 class Pod(NamedTuple):
     namespace: str
     name: str
-    scheduler: str  # the name that it gives
+    scheduler: str  # its `schedulerName`
     group: str
     queue: str  # empty if it is in none
     node: str  # empty while it waits for one
@@ -57,18 +57,18 @@ class Pod(NamedTuple):
 
     @classmethod
     def from_template(cls, spec: Manifest, namespace: str, scheduler: str) -> "Pod":
-        """One that is yet to be made."""
+        """A pod that does not exist yet."""
         metadata = {"name": "", "namespace": namespace}
         return cls.of({"metadata": metadata, "spec": spec | {"schedulerName": scheduler, "nodeName": ""}}, {})
 
     @property
     def shape(self) -> str:
-        """Equal for pods that fit in the same places."""
+        """A key that is equal for pods which fit on the same nodes."""
         return repr((sorted(self.needs.items()), self.constraints))
 
     @property
     def belongs_to_its_node(self) -> bool:
-        """A DaemonSet's pod, or a kubelet's own."""
+        """Whether it is a DaemonSet's pod or a static pod."""
         return self.controller in ("apps/DaemonSet", "v1/Node")
 
     def may_have(self, label: str, value: str) -> bool:
@@ -83,14 +83,14 @@ class Pod(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A PodGroup. It may have no pods, as a job's controller waits for it to be let into its queue."""
+    """A PodGroup. It may have no pods, because a job's controller creates them only once it is enqueued."""
 
     namespace: str
     name: str
     queue: str
     created: str
     phase: str
-    needs: Amounts  # the least that it declares
+    needs: Amounts  # its `minResources`
     minimum: int
     owner: str  # as in `Job data/train`; empty if it has none
     priority_class: str
@@ -123,4 +123,4 @@ class Work(NamedTuple):
     """An unfinished job, PodGroup or pod."""
 
     title: str
-    schedulers: frozenset[str]  # the names that its pods give, or will give
+    schedulers: frozenset[str]  # the `schedulerName` of its current and future pods

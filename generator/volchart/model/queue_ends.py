@@ -1,4 +1,4 @@
-"""The steps that bring Volcano's state of each Queue to the one that its profile declares."""
+"""The steps that open and close Queues, so that each gets the state that its profile declares."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,11 +11,11 @@ from volchart.model.state import PlannedState
 
 @dataclass(frozen=True)
 class QueueStep:
-    """`drain` does nothing: the queue is to be closed, and has work."""
+    """With the action `drain`, nothing is done yet: the queue should be closed, but still has work."""
 
     name: str
     action: Literal["open", "close", "drain"]
-    family: tuple[str, ...] = ()  # it and its descendants, which Volcano closes with it
+    family: tuple[str, ...] = ()  # the queue and its descendants, which Volcano closes with it
     work: tuple[str, ...] = field(default=(), compare=False)
 
     def to_json(self) -> dict[str, object]:
@@ -43,9 +43,9 @@ def declared(state: PlannedState, wanted: str) -> list[str]:
 
 
 def to_open(state: PlannedState) -> list[str]:
-    """Parents first. With a parent, Volcano opens the children that it closed with that parent.
+    """The queues to open, parents first. Opening a parent also opens the children that were closed with it.
 
-    No engine opens a Queue, so under GitOps these are left to the user.
+    GitOps tools cannot open a Queue, so their users must open these by hand.
     """
     found: list[str] = []
     wanted, shut = declared(state, "open"), [each for each in state.before.queues.values() if each.is_shut]
@@ -56,7 +56,7 @@ def to_open(state: PlannedState) -> list[str]:
 
 
 def to_close(state: PlannedState) -> dict[str, tuple[str, ...]]:
-    """Children first, so that Volcano does not later open them with their parent. Each comes with its family."""
+    """The queues to close, with their descendants. Children go first, so that reopening a parent leaves them closed."""
     live, opened = state.before.queues, to_open(state)
     names = reversed(declared(state, "closed"))
     return families(

@@ -47,8 +47,8 @@ class Queue:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Its spec, in a form that is equal for any two that mean the same."""
-        return SPEC_DEFAULTS | dict(_meaning(self.spec))
+        """Its spec in a normal form, which is equal for any two specs that mean the same."""
+        return SPEC_DEFAULTS | dict(_normalised(self.spec))
 
     @property
     def profile(self) -> str:
@@ -57,7 +57,7 @@ class Queue:
 
     @cached_property
     def scheduler(self) -> str:
-        """The one that its label names, which may not be running."""
+        """The scheduler that its label names, which may not be running."""
         return text_at(self.manifest, "metadata", "labels", SCHEDULER_LABEL)
 
     @property
@@ -70,17 +70,17 @@ class Queue:
 
     @property
     def view(self) -> str:
-        """The secondary whose private view has it. Empty for a queue that a private primary sees."""
+        """The secondary whose private view shows this queue. Empty if the primary's view shows it."""
         return self.scheduler if self.secondary else ""
 
     @property
     def section(self) -> KeyPath:
-        """Where it stands in its profile."""
+        """Its path in its profile."""
         return "schedulers", self.scheduler, "queues", self.name
 
     @cached_property
     def namespaces(self) -> list[str]:
-        """Who may submit to it; empty for everyone."""
+        """The namespaces that may submit to it. Empty if all may."""
         return list_annotation(self.manifest, NAMESPACES_ANNOTATION)
 
     @cached_property
@@ -90,7 +90,7 @@ class Queue:
 
     @cached_property
     def capability(self) -> Amounts:
-        """Volcano reads a capability of zero as none for cpu and memory, and as zero for anything else."""
+        """Volcano reads a cpu or memory capability of zero as no limit. For other resources, zero means zero."""
         given = self.quota["capability"]
         return {name: limit for name, limit in given.items() if limit or name not in ("cpu", "memory")}
 
@@ -100,7 +100,7 @@ class Queue:
 
     @cached_property
     def guarantee(self) -> Amounts:
-        """That of `root` is only a total, which older schedulers write there."""
+        """The guarantee of `root` is ignored, as it is only a total that older schedulers write there."""
         given = self.quota["guarantee"] if self.name != ROOT_QUEUE else {}
         return {name: reserved for name, reserved in given.items() if reserved}
 
@@ -123,7 +123,7 @@ class Queue:
 
     @property
     def refuses_new_work(self) -> bool:
-        """By policy, whatever Volcano's state of it."""
+        """Whether volchart's policy refuses new work, whatever the Queue's `status.state` is."""
         return self.declared_state.endswith("closed")
 
     @property
@@ -136,14 +136,14 @@ class Queue:
         return amounts(map_at(self.manifest, "status", "allocated"))
 
 
-def _meaning(value: Any, key: str = "") -> Any:
+def _normalised(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
-        return list(map(_meaning, value))
+        return list(map(_normalised, value))
     if not isinstance(value, dict):
         return value
     if key in ("capability", "deserved", "resource", "capacity"):
         return amounts(value)
-    inner = {name: _meaning(each, name) for name, each in value.items()}
+    inner = {name: _normalised(each, name) for name, each in value.items()}
     return {name: each for name, each in inner.items() if each not in (None, "", [], {})}
 
 

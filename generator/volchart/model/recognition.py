@@ -1,4 +1,4 @@
-"""Finding the components among a cluster's, or a chart's, objects."""
+"""Finds the components among the objects of a cluster or a chart."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -37,7 +37,7 @@ def components_in(manifests: Iterable[Manifest]) -> Iterator[Component]:
 
 
 def configured_components(objects: Mapping[ObjectRef, Manifest]) -> list[Component]:
-    """Those that these objects would run, with each scheduler's config from the ConfigMap among them."""
+    """The components in these objects. Each scheduler gets its config from the ConfigMap among them."""
 
     def configured(scheduler: Scheduler) -> Scheduler:
         name, key = scheduler.config_source or ("", "")
@@ -57,7 +57,7 @@ def _kind_by_label(labels: dict[str, str]) -> ComponentKind | None:
 def _kind_by_command(image: str, words: list[str], flags: dict[str, list[str]]) -> ComponentKind | None:
     names = filter(None, (image, *(word.rpartition("/")[2] for word in words[:2])))
     by_name = (kind for name in names for kind in COMPONENT_KINDS if kind.program == name)
-    # The agent scheduler has the scheduler's telling flag too.
-    told = (AGENT_SCHEDULER,) if "agent" in image else (AGENT_SCHEDULER, *COMPONENT_KINDS)
-    by_flag = (kind for kind in told if kind.telling_flag in flags)
+    # The agent scheduler has the scheduler's identifying flag too, so it is tried first.
+    candidates = (AGENT_SCHEDULER,) if "agent" in image else (AGENT_SCHEDULER, *COMPONENT_KINDS)
+    by_flag = (kind for kind in candidates if kind.identifying_flag in flags)
     return next(chain(by_name, by_flag), None)

@@ -35,7 +35,7 @@ def amount(quantity: object) -> Decimal:
 
 @lru_cache(maxsize=4096)
 def quantity(text: str) -> Decimal | None:
-    """None for what the API server would not take as an amount of a resource."""
+    """None if the API server would not accept the text as a resource amount."""
     try:
         number = amount(text)
     except ValueError:
@@ -62,7 +62,7 @@ def times(part: Amounts, count: int) -> Amounts:
 
 
 def excess(have: Amounts, taken: Amounts) -> Amounts:
-    """What is left of each, and never less than nothing."""
+    """`have` minus `taken` for each resource, but never below zero."""
     return {name: max(ZERO, number - taken.get(name, ZERO)) for name, number in have.items()}
 
 
@@ -71,7 +71,7 @@ def largest(*parts: Amounts) -> Amounts:
 
 
 def pod_requests(spec: Any) -> Amounts:
-    """What Kubernetes reserves for a pod: its containers and sidecars, or its hungriest init container."""
+    """What Kubernetes reserves for a pod: its containers and sidecars, or its largest init container."""
     sidecars: Amounts = {}
     starting: Amounts = {}
     for container in list_at(spec, "initContainers"):
@@ -100,7 +100,7 @@ def figure(name: str, number: Decimal) -> str:
 
 
 def exact_figure(name: str, number: Decimal) -> str:
-    """As a quantity that loses nothing: 1500Mi, where `figure` gives 1.465Gi."""
+    """An amount without rounding: 1500Mi, where `figure` gives 1.465Gi."""
     units = (unit for unit in ("Ti", "Gi", "Mi", "Ki") if number and is_bytes(name) and not number % _MULTIPLIERS[unit])
     unit = next(units, "")
     return f"{(number / _MULTIPLIERS.get(unit, 1)).normalize():f}{unit}"
@@ -115,7 +115,7 @@ def measure(name: str, number: Decimal) -> str:
 
 
 def footprint(pod: Manifest) -> Amounts:
-    """What a pod takes of a node, which includes one of its places for pods."""
+    """What a pod uses of a node's allocatable resources, including one of its `pods`."""
     return {name: need for name, need in pod_requests(_while_resized(pod)).items() if need} | {"pods": Decimal(1)}
 
 
@@ -139,7 +139,7 @@ def _while_resized(pod: Manifest) -> Any:
 
 
 def real(declared: Amounts) -> Amounts:
-    """Volcano lists each request of a PodGroup again, under the names that a ResourceQuota uses."""
+    """Removes the copies of a PodGroup's requests that Volcano adds under ResourceQuota's names."""
     aliases = ("requests.", "limits.", "count/")
     return {name: need for name, need in declared.items() if need and not name.startswith(aliases)}
 

@@ -1,4 +1,4 @@
-"""Aggregation, by which a label alone gives a ClusterRole's rights to all who hold another."""
+"""ClusterRole aggregation, in which a label adds one role's rights to another role."""
 
 from volchart.files.manifests import Manifest
 from volchart.model.fields import list_at, map_at
@@ -8,17 +8,17 @@ from volchart.model.objects import labels_of
 
 
 def is_for_users(role: Manifest) -> bool:
-    """The control plane's roles for people who submit jobs, which are there to be aggregated."""
+    """Whether it is one of the control plane's roles for job submitters, which are meant to be aggregated."""
     return labels_of(role).get(COMPONENT_LABEL) == "user-roles"
 
 
 def is_aggregating(label: str) -> bool:
-    """By the convention that Kubernetes, OpenShift and operators follow. A selector may name any label."""
+    """Whether the label follows the usual convention for aggregation. A selector may still use any label."""
     return "aggregate-to" in label
 
 
 def selecting_labels(aggregate: Manifest, role: Manifest) -> set[str] | None:
-    """The role's labels by which the aggregate takes in its rights. None if it does not."""
+    """The role's labels that the aggregating role selects. None if it does not select the role."""
     labels, found = labels_of(role), []
     for selector in list_at(aggregate, "aggregationRule", "clusterRoleSelectors"):
         rules: list[Manifest] = [

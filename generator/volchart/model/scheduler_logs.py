@@ -1,14 +1,14 @@
-"""What Volcano's scheduler says of its config. It has no status for that, and sends no event."""
+"""Reads from the scheduler's log whether it loaded its config. Volcano has no status or event for that."""
 
 import re
 from typing import NamedTuple
 
 from volchart.wording import quoted
 
-# At verbosity 2 and above. The first line follows every attempt to load the config, even one that failed.
+# Logged at verbosity 2 and above. The first follows every attempt to load the config, even a failed one.
 _LOADED = re.compile(r"(?:Finished loading scheduler config|Successfully loaded Scheduler conf).*")
 _STARTED = "Scheduler completes Initialization and start to run"
-# At any verbosity. Since 1.14 the chart has the scheduler exit instead of going on with Volcano's built-in config.
+# Logged at any verbosity. From 1.14, the chart makes the scheduler exit rather than use Volcano's built-in config.
 _REFUSED = re.compile(
     r"Scheduler config (?s:.*?) is invalid: (?P<cause>.*(?:\n  .*)?)"
     r"|(?:Failed to (?:read (?:the )?[Ss]cheduler config|find Action)|Invalid scheduler configuration).*"
@@ -24,7 +24,7 @@ class Start(NamedTuple):
 
 
 def start_in(log: str, *, young: bool = False) -> Start:
-    """The config is read again whenever its file changes. Only a `young` log is sure to have its beginning."""
+    """The scheduler reloads its config when the file changes. `young` means that the log is complete from startup."""
     loads = list(_LOADED.finditer(log))
     last_attempt = log[loads[-2].end() :] if len(loads) > 1 else log
     refused = _REFUSED.search(last_attempt)
@@ -37,7 +37,7 @@ def start_in(log: str, *, young: bool = False) -> Start:
 
 
 def last_words(message: str) -> str:
-    """The telling line of a crashed container's last output."""
+    """The line of a crashed container's last output that best explains the crash."""
     lines = message.strip().splitlines()
     fatal = [line for line in lines if re.match(r"F\d{4} |panic: ", line)]
     return _one_line(_KLOG_PREFIX.sub("", (fatal or lines or [""])[-1]))

@@ -49,7 +49,7 @@ def plugins_of(config: dict[str, Any]) -> dict[str, PluginOptions]:
 @dataclass(frozen=True, eq=False)
 class Scheduler(Component):
     config: dict[str, Any] | None = None  # None if it exists but this user may not read it
-    config_fault: str = ""  # why its config's text is no config, so that `config` is the built-in one
+    config_fault: str = ""  # why its config cannot be parsed; `config` is then the built-in one
 
     def with_config(self, text: str) -> "Scheduler":
         try:
@@ -97,7 +97,7 @@ class Scheduler(Component):
 
     @cached_property
     def primary(self) -> bool:
-        """Whether it serves `default` and undeclared queues. Of others' installs, the one named `volcano` does."""
+        """Whether it serves `default` and undeclared queues. In other installs, the scheduler named `volcano` does."""
         if not self.profile:
             return self.volcano and VOLCANO in self.scheduler_names
         return self.volcano and labels_of(self.workload).get(SECONDARY_LABEL) != "true"
@@ -108,12 +108,12 @@ class Scheduler(Component):
 
     @property
     def name_for_work(self) -> str:
-        """The name that its work should give. With `volcano`, work can follow its queue to another scheduler."""
+        """The `schedulerName` for its work. With `volcano`, work can follow its queue to another scheduler."""
         return VOLCANO if self.dispatches_by_queue else self.scheduler_name
 
     @property
     def enforce(self) -> str:
-        """Empty if nothing says, and then its routes are unknown too."""
+        """Its `ownership.enforce`. Empty if it has no such annotation, and its routes are then unknown too."""
         return annotations_of(self.workload).get(ENFORCE_ANNOTATION, "")
 
     @property
@@ -122,7 +122,7 @@ class Scheduler(Component):
 
     @cached_property
     def plugins(self) -> dict[str, PluginOptions]:
-        """Those in effect, which for want of a config are the built-in ones."""
+        """The plugins in effect. Without a config, these are the built-in ones."""
         return plugins_of(self.config or BUILT_IN_CONFIG) if self.volcano else {}
 
     @property
@@ -140,12 +140,12 @@ class Scheduler(Component):
 
     @property
     def autoscaled(self) -> bool:
-        """Whether it lets jobs make pods that its present nodes cannot hold."""
+        """Whether it enqueues jobs that do not fit its current nodes, which is what `nodePool.autoscaled` sets up."""
         return any(options.get("enableJobEnqueued") is False for options in self.plugins.values())
 
     @cached_property
     def pool(self) -> frozenset[tuple[str, str]]:
-        """Label and value; a node needs any one. Empty: every node."""
+        """The labels of its pool, as keys and values. A node needs any one of them. Empty means every node."""
         entries = (*self.list_flag("node-selector"), *list_annotation(self.workload, POOL_ANNOTATION))
         pairs = [entry.partition(":")[::2] for entry in entries]
         for plugin in list_at(self.config, "profiles", 0, "pluginConfig"):  # as the kube-scheduler chart writes it
@@ -161,7 +161,7 @@ class Scheduler(Component):
 
     @cached_property
     def pool_taints(self) -> list[Taint]:
-        """Those that its nodes are said to carry, and that its pods get tolerations for."""
+        """The taints that the profile declares for its nodes. Its pods get tolerations for them."""
         others = list_at(json_annotation(self.workload, TAINTS_ANNOTATION))
         return [{"key": DEDICATED, "effect": "NoSchedule"}] * self.dedicated + others
 
@@ -206,7 +206,7 @@ class Scheduler(Component):
         return [] if apart else [name for name in self.scheduler_names if name in other.scheduler_names]
 
     def as_run_by(self, pod: Manifest) -> "Scheduler":
-        """With the names and the view of one of its pods, which may be from before its last change."""
+        """A copy with the names and the view of one of its pods, which may predate the last change."""
         has_sidecar = any(each["name"] == "view" for each in list_at(pod, "spec", "initContainers"))
         labels = labels_of(self.workload) | {VIEW_LABEL: "private" if has_sidecar else "shared"}
         flags = parse_flags(command_words(pod["spec"]["containers"][0]))

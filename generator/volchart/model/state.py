@@ -32,7 +32,7 @@ from volchart.model.webhooks import ServingCertificate, WebhookService
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterState:
-    """What profiles alone can tell. A part that is None is unknown."""
+    """The base of every state, which can be built from profiles alone. A field that is None is unknown."""
 
     components: Sequence[Component] = ()
     queues: Mapping[str, Queue] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class ClusterState:
     leftovers: Mapping[ReleaseKey, list[Manifest]] = field(default_factory=dict)  # of releases that have no record
     cluster_roles: Sequence[Manifest] = ()
     group_queues: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by a PodGroup's namespace and name
-    # What components refer to, as far as it could be read: a Secret's type, or None for an object that does not exist.
+    # The objects that components refer to and that could be read: a Secret's type, or None if the object is missing.
     references: Mapping[ObjectRef, str | None] = field(default_factory=dict)
 
     def of_kind(self, kind: ComponentKind) -> list[Component]:
@@ -62,7 +62,7 @@ class ClusterState:
 
     @cached_property
     def answering(self) -> dict[str, list[Scheduler]]:
-        """For each name, its schedulers: first one whose own name it is, then the primary, then those that are up."""
+        """The schedulers of each name: first the one whose own name it is, then the primary, then those that are up."""
         found: dict[str, list[Scheduler]] = {}
         for scheduler in self.schedulers:
             for name in scheduler.scheduler_names:
@@ -76,12 +76,12 @@ class ClusterState:
         return {name: schedulers[0] for name, schedulers in self.answering.items()}
 
     def scheduler_of(self, name: str, queue: str) -> Scheduler | None:
-        """The one that gets work which gives this scheduler name. If several answer to it, the queue chooses."""
+        """The scheduler that gets work with this `schedulerName`. If several answer to it, the queue's owner does."""
         owner = self.by_name.get(self.server_of(queue)) if queue else None
         return owner if owner and name in owner.scheduler_names else self.by_name.get(name)
 
     def resolve(self, name: str, queue: str) -> str:
-        """The own name of that scheduler."""
+        """The main name of the scheduler that `scheduler_of` finds."""
         scheduler = self.scheduler_of(name, queue)
         return scheduler.scheduler_name if scheduler else name
 
@@ -111,7 +111,7 @@ class ClusterState:
 
     @cached_property
     def control_plane_version(self) -> Version | None:
-        """The Volcano version whose rules Queues are held to."""
+        """The Volcano version whose rules apply to Queues."""
         parts = [*self.of_kind(ADMISSION), *sorted(self.of_kind(CONTROLLER), key=lambda each: not each.runs_jobs)]
         return next((each.version for each in parts if each.version), None)
 
@@ -129,7 +129,7 @@ class ClusterState:
         return {ROOT_QUEUE} | {queue.parent for queue in self.queues.values()}
 
     def owner_of(self, queue: str) -> str:
-        """Empty for an undeclared queue, and if its scheduler is gone. Nobody owns `default`, as it is for all."""
+        """Empty if the queue is undeclared or its scheduler is gone. `default` has no owner, as everyone may use it."""
         owner = self.queues[queue].scheduler if queue in self.queues and queue != DEFAULT_QUEUE else ""
         return owner if owner in self.by_name or not self.knows_all_components else ""
 
@@ -172,7 +172,7 @@ class ClusterState:
         return sorted(name for name in self.owned.get(scheduler, ()) if self.accepts(name, namespace))
 
     def limiting(self, queue: str, scheduler_name: str) -> list[Queue]:
-        """The queues whose limits this scheduler holds the queue's work to, the queue itself first."""
+        """The queues whose limits this scheduler applies to the queue's work, starting with the queue itself."""
         scheduler = self.scheduler_of(scheduler_name, queue)
         line = lineage(queue, self.queues) if not scheduler or scheduler.has_quotas else []
         return line if scheduler and scheduler.hierarchical else line[:1]
@@ -204,7 +204,7 @@ class LiveState(ClusterState):
         return Ledger.of(self.holders.values())
 
     def lease_holder(self, lease: Lease | None) -> str:
-        """Empty if nobody has renewed it in time."""
+        """The identity of the lease's holder. Empty if the lease has expired."""
         spec = map_at(self.leases.get(lease) if lease else None, "spec")
         lasts = timedelta(seconds=spec.get("leaseDurationSeconds") or 15)
         fresh = spec.get("renewTime") and datetime.fromisoformat(spec["renewTime"]) + lasts > self.now
@@ -249,8 +249,8 @@ class PlannedState(ClusterState):
 
     before: LiveState
     change: Change
-    own: Sequence[Component]  # those that the change installs; it leaves the others running as they are
-    work: Mapping[str, list[Work]] = field(default_factory=dict)  # that of the queues which it disturbs
+    own: Sequence[Component]  # the components that the change installs; the others stay as they are
+    work: Mapping[str, list[Work]] = field(default_factory=dict)  # the work in the queues that the change disturbs
 
     @property
     def intent(self) -> Intent:

@@ -1,4 +1,4 @@
-"""What runs and what waits, summed from pods as Volcano sums them."""
+"""Totals of running and waiting work, summed from pods as Volcano sums them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -18,19 +18,19 @@ class Place(NamedTuple):
 
     namespace: str
     queue: str  # empty if it is in none, or if its PodGroup is missing
-    scheduler: str  # the own name of the one that gets it
+    scheduler: str  # the main name of the scheduler that gets it
     uses_volcano: bool
 
 
 class Gang(NamedTuple):
-    """Work that waits as one: a PodGroup, or a pod that has none."""
+    """Work that waits together: a PodGroup, or a pod that has none."""
 
     place: Place
     group: str
     since: str
-    members: list[Pod]  # with those that have a node already
+    members: list[Pod]  # including those that have a node already
     needs: Amounts
-    at_the_door: bool  # its PodGroup has not been let into the queue
+    at_the_door: bool  # its PodGroup has not been enqueued
 
     @property
     def pending(self) -> list[Pod]:
@@ -77,7 +77,7 @@ def tally_by(state: LiveState, rows_of: Callable[[Place], Iterable[str]]) -> def
 
 
 def tally_by_queue(state: LiveState) -> defaultdict[str, Tally]:
-    """A parent's includes its children's. Work that names a queue which does not exist is under that name."""
+    """A parent's tally includes its children's. Work in a queue that does not exist is counted under that name."""
 
     def queues(place: Place) -> Iterable[str]:
         return [each.name for each in lineage(place.queue, state.queues)] or filter(None, [place.queue])
@@ -95,7 +95,7 @@ def _place_of(pod: Pod, state: LiveState) -> Place:
 def _gang(members: list[Pod], group: Group | None, state: LiveState) -> Gang | None:
     at_the_door = group is not None and not group.admitted
     if pending := [pod for pod in members if not pod.node]:
-        # A PodGroup that is older than its pods may have run before, so only one that is still shut out counts.
+        # A PodGroup that is older than its pods may have run before, so its age counts only until it is enqueued.
         since = group.created if group and at_the_door else min(pod.created for pod in pending)
         needs = total(pod.needs for pod in pending)
         return Gang(_place_of(pending[0], state), pending[0].group, since, members, needs, at_the_door)

@@ -1,4 +1,4 @@
-"""Which plugins of a scheduler's config have a say in each decision. Volcano asks tier by tier, until one answers."""
+"""Which plugins take part in each decision of a scheduler. Volcano asks one tier after another until one answers."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from volchart.model.fields import list_at, text_at
 from volchart.model.schedulers import BUILT_IN_CONFIG, QUOTA_PLUGINS, PluginOptions, Scheduler
 
 ENQUEUE_GATES = (*QUOTA_PLUGINS, "overcommit")
-OBJECTORS = ("conformance", "pdb", "cdp")  # they protect some pods, and offer all others as victims
+OBJECTORS = ("conformance", "pdb", "cdp")  # they protect some pods, and allow all others to be evicted
 
 # Each switch, with the plugins on which it has an effect.
 _DECIDERS = {
@@ -20,7 +20,7 @@ _DRF_NEEDS_HIERARCHY = ("enableReclaimable", "enableQueueOrder")
 
 
 def is_on(plugin: PluginOptions, switch: str) -> bool:
-    """For the switches that are on by default, which is all but `enableHierarchy`."""
+    """Only for switches that are on by default, which is all of them except `enableHierarchy`."""
     return plugin.get(switch) not in (False, "n", "N")
 
 
@@ -38,7 +38,7 @@ def _decides(plugin: Any, switch: str) -> bool:
 
 
 def enqueue_gates(scheduler: Scheduler) -> list[str]:
-    """The plugins that can keep a job waiting for good before it gets pods. One that lets it in ends the asking."""
+    """The plugins that can refuse to enqueue a job indefinitely. Tiers after one that enqueues it are not asked."""
     for tier in deciding_tiers(scheduler, "enableJobEnqueued") if "enqueue" in scheduler.actions else ():
         if gates := [name for name in tier if name in ENQUEUE_GATES]:
             return gates

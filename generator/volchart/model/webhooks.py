@@ -1,4 +1,4 @@
-"""Volcano's webhook registrations, and what stands behind them."""
+"""Volcano's webhook registrations, and the Services and certificates behind them."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -35,7 +35,7 @@ class WebhookService:
 
 
 class ServingCertificate(NamedTuple):
-    """The public half of an admission program's Secret."""
+    """The certificate in admission's Secret, without its key."""
 
     admission: Component
     secret: str
