@@ -134,6 +134,21 @@ def test_the_events_of_an_earlier_pod_of_the_same_name_are_not_quoted(clinic):
     assert clinic.why(workload)["reports"] == ["new words"]
 
 
+def test_a_paused_deployment_is_not_blamed_on_its_controller(clinic):
+    paused = deployment(template("volcano"), "paused")
+    clinic.cluster.create(paused | {"spec": paused["spec"] | {"paused": True}})
+    answer = clinic.why("deploy/paused")
+    assert (answer["state"], answer["cause"]["hint"]) == ("idle", "set `paused: false`")
+
+
+def test_an_aborted_volcano_job_can_be_resumed(clinic):
+    clinic.cluster.create(vcjob("volcano", "default", "halted"))
+    clinic.cluster.patch("vcjob", "halted", {"status": {"state": {"phase": "Aborted"}}}, subresource="status")
+    answer = clinic.why("vcjob/halted")
+    assert (answer["state"], answer["cause"]["rule"]) == ("idle", "suspended")
+    assert "vcctl job resume --name halted --namespace default" in answer["cause"]["hint"]
+
+
 def test_a_rule_that_the_workload_waives_is_not_told(clinic):
     clinic.cluster.create(pod_group("default", "astray"))
     clinic.cluster.create(pod(template("volcano", "small", annotations={GROUP: "astray"}), "astray"))

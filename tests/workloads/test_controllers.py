@@ -77,6 +77,26 @@ def queue(**spec):
     return manifest("scheduling.volcano.sh/v1beta1", "Queue", **spec)
 
 
+def labelled(labels, **annotations):
+    work = annotated(**annotations)
+    work["spec"]["template"]["metadata"]["labels"] = labels
+    return work
+
+
+def pod_group(**spec):
+    return manifest("scheduling.volcano.sh/v1beta1", "PodGroup", **spec)
+
+
+def one_task(task=None, **spec):
+    return manifest(
+        "batch.volcano.sh/v1alpha1", "Job", tasks=[(task or {"replicas": 2}) | {"template": template()}], **spec
+    )
+
+
+def namespace(**annotations):
+    return manifest("v1", "Namespace", annotations)
+
+
 CRON_JOB = manifest("batch/v1", "CronJob", {MIN_MEMBER: "2"}, jobTemplate={"spec": {"template": template()}})
 CASES = {
     "the default rolling update": (rolling(3, 4), "gang-blocks-update"),
@@ -112,6 +132,19 @@ CASES = {
     "an AscendJob's gang": (ascend("q1", members=3), "gang-incomplete"),
     "a topology limit": (staged(minAvailable=2, networkTopology={"mode": "hard"}), "missing-plugin"),
     "a cooldown": (annotated(**{"volcano.sh/cooldown-time": "5m"}), "missing-plugin"),
+    "a size that is no number": (gang("Deployment", "100%", replicas=2), "ignored-gang-annotation"),
+    "a topology limit on the Deployment itself": (
+        manifest("apps/v1", "Deployment", {"volcano.sh/network-topology-mode": "hard"}, template=template()),
+        "ignored-gang-annotation",
+    ),
+    "a label that Volcano reads": (labelled({"volcano.sh/preemptable": "false"}), None),
+    "a label that repeats an annotation": (labelled({GROUP: "a"}, **{GROUP: "a"}), None),
+    "a PodGroup's scheduler": (pod_group(schedulerName="volcano"), "misspelt-field"),
+    "a PodGroup's nested amounts": (pod_group(minResources={"requests": {"cpu": 1}}), "misspelt-field"),
+    "a Queue's nested amounts": (queue(capability={"resource": {"cpu": 1}}), "misspelt-field"),
+    "a Namespace's queue": (namespace(**{QUEUE: "q1"}), None),
+    "a Namespace's unknown queue": (namespace(**{QUEUE: "q2"}), "unknown-queue"),
+    "a Namespace's misspelt key": (namespace(**{"volcano.sh/queue-name": "q1"}), "misspelt-queue"),
     "a whole Queue": (queue(weight=2, guarantee={"resource": {"cpu": 1}}, dequeueStrategy="fifo"), None),
     "a Queue's state": (queue(state="Closed"), "misspelt-field"),
     "a Queue's affinity": (queue(affinity={"nodeGroupAffinity": {"required": ["a"]}}), "misspelt-field"),
@@ -122,7 +155,7 @@ CASES = {
 def test_the_verdict(lint, work, rule):
     report = lint("-", stdin=json.dumps(work))
     assert {each["rule"] for each in report["findings"]} == {rule} - {None}
-    assert (report["workloads"], report["passedOver"]) == (work["kind"] != "Queue", [])
+    assert (report["workloads"], report["passedOver"]) == (work["kind"] not in ("Queue", "Namespace"), [])
 
 
 @pytest.mark.parametrize(
@@ -154,11 +187,34 @@ def test_a_slip_is_told_from_another_key(key, meant):
         (annotated(**{"volcano.sh/preemptible": "false"}), annotated(**{"volcano.sh/preemptable": "false"})),
         (annotated(**{"scheduling.volcano.sh/group-name": "a"}), annotated(**{GROUP: "a"})),
         (queue(guarantee={"cpu": "2"}), queue(guarantee={"resource": {"cpu": "2"}})),
+        (pod_group(minAvailable=2), pod_group(minMember=2)),
+        (one_task(minMember=1), one_task(minAvailable=1)),
+        (one_task({"replica": 2}, priorityClass="high"), one_task(priorityClassName="high")),
+        (labelled({GROUP: "a"}), labelled({GROUP: "a"}, **{GROUP: "a"})),
+        (
+            labelled({"volcano.sh/preemptible": "false"}),
+            labelled({"volcano.sh/preemptible": "false"}, **{"volcano.sh/preemptable": "false"}),
+        ),
+        (
+            manifest("apps/v1", "Deployment", {GROUP: "a", "team": "x"}, template=template()),
+            manifest("apps/v1", "Deployment", {"team": "x"}, template=template(**{GROUP: "a"})),
+        ),
         (queue(capabilty={"cpu": 2}), queue(capability={"cpu": 2})),
     ],
 )
 def test_fix_mends_the_slip(fixed, wrong, right):
     assert yaml.safe_load(fixed(yaml.safe_dump(wrong))) == right
+
+
+def test_fix_does_not_rename_a_field_to_one_that_only_looks_alike(fixed):
+    text = yaml.safe_dump(one_task(minResources={"cpu": 1}))
+    assert fixed(text, left=["misspelt-field"]) == text
+
+
+@pytest.mark.parametrize("text", [yaml.safe_dump(pod_group(queue="q2")), json.dumps({"schedulerName": "volcano"})])
+def test_a_manifest_inside_a_string_of_an_unknown_kind_is_named(lint, text):
+    (entry,) = lint("-", stdin=json.dumps(manifest("example.com/v1", "Workflow", step=text)))["passedOver"]
+    assert entry["field"] == "spec.step"
 
 
 def ordered_job_set(**settings):

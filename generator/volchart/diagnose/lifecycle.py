@@ -1,6 +1,7 @@
 """Causes outside scheduling: pods that are never made, and pods that have a node but do not start."""
 
 import re
+import shlex
 from dataclasses import replace
 
 from volchart.checks.health import controller_down
@@ -23,9 +24,21 @@ def suspension(tree: WorkloadTree) -> Finding | None:
         message, hint = "it is suspended", "set `suspend: false`, unless a controller such as Kueue manages it"
     elif text_at(top, "spec", "replicas") == "0" or text_at(top, "spec", "parallelism") == "0":
         message, hint = "it is scaled to zero", "raise its replicas"
+    elif true_at(top, "spec", "paused") and not tree.pods:
+        message, hint = "its rollout is paused", "set `paused: false`"
     else:
         return None
     return Rule.SUSPENDED.about(title_of(top), message, Remedy(hint))
+
+
+def aborted(tree: WorkloadTree) -> Finding | None:
+    """`vcctl job suspend` and the policy `AbortJob` both leave a Volcano Job in a phase from which it can resume."""
+    top = tree.top
+    if text_at(top, "status", "state", "phase") not in ("Aborting", "Aborted"):
+        return None
+    resume = shlex.join(["vcctl", "job", "resume", "--name", name_of(top), "--namespace", namespace_of(top)])
+    message = "it was suspended, or aborted by one of its `policies`"
+    return Rule.SUSPENDED.about(title_of(top), message, Remedy(f"to start it again, run `{resume}`"))
 
 
 def refused_pods(tree: WorkloadTree) -> Finding | None:
@@ -65,6 +78,7 @@ def nothing_made(tree: WorkloadTree, state: LiveState) -> Finding:
         hint = "ask someone who may read PodGroups and Queues to run this command"
         return Rule.UNEXPLAINED.about(subject, f"it has no pods yet{said}", Remedy(hint))
     hint = "check that its controller or operator runs, and watches this namespace"
+    hint = f"fix the cause in that warning, or {hint}" if said else hint
     return Rule.PODS_NOT_CREATED.about(subject, f"no controller has created pods for it{said}", Remedy(hint))
 
 
@@ -72,7 +86,7 @@ def waiting_container(tree: WorkloadTree) -> Finding | None:
     for pod in (each for each in tree.pods if each["spec"].get("nodeName") and not is_finished(each)):
         stuck = [f"its container {name} waits in {reason}" for name, reason in stuck_containers(pod)]
         if stuck or text_at(pod, "status", "phase") == "Pending":
-            events = (each for each in tree.warnings if text_at(each, "involvedObject", "name") == name_of(pod))
+            events = (each for each in tree.warnings if text_at(each, "involvedObject", "uid") == uid_of(pod))
             stuck += [each["message"] for each in events if each.get("reason") not in _OF_SCHEDULING]
             reason = stuck[0] if stuck else "it has not started yet"
             message = f"pod {name_of(pod)} has the node {pod['spec']['nodeName']}, but {reason}"

@@ -88,6 +88,8 @@ def _with_details(reader: Reader, gang: WaitingGang) -> LiveState:
 
 
 def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> tuple[State, Finding | None]:
+    if cause := lifecycle.aborted(tree):
+        return "idle", cause
     if is_finished(tree.top):
         return "finished", None
     if cause := lifecycle.suspension(tree) if not gang or not gang.pending else None:

@@ -16,6 +16,7 @@ from volchart.workloads.queue_keys import means_queue
 FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _TOPOLOGY_TIER = "volcano.sh/network-topology-highest-tier"
+POD_GANG_ANNOTATIONS = (GROUP_ANNOTATION, _TOPOLOGY_MODE, _TOPOLOGY_TIER)  # Volcano reads these only from pods
 
 # The annotations that users write, except the queue's. Each maps to the plugin that it needs, if it needs one.
 _READERS = {
@@ -30,6 +31,8 @@ _READERS = {
     "volcano.sh/qos-level": "",
     "volcano.sh/enable-quota-burst": "",
     "volcano.sh/quota-burst-time": "",
+    "volcano.sh/network-bandwidth-rate": "",
+    "volcano.sh/scheduling-priority": "",
     "volcano.sh/resource-group": "",
     "volcano.sh/jdb-min-available": "",
     "volcano.sh/jdb-max-unavailable": "",
@@ -47,7 +50,14 @@ _READERS = {
     "volcano.sh/vgpu-podgroup-policy": "deviceshare",
 }
 # These keys resemble the ones above, but mean something else or are checked by another rule.
-_OTHERS = {FALSE_GROUP_ANNOTATION, "volcano.sh/vgpu-node", "volcano.sh/network-topology-source"}
+_OTHERS = {
+    FALSE_GROUP_ANNOTATION,
+    "volcano.sh/vgpu-node",
+    "volcano.sh/network-topology-source",
+    "volcano.sh/scheduling-priority-reason",
+    "volcano.sh/scheduling-priority-timestamp",
+}
+_ALSO_LABELS = ("volcano.sh/preemptable", "volcano.sh/cooldown-time", "volcano.sh/task-spec")
 _BY_NAME = {key.rpartition("/")[2]: key for key in _READERS if "/" in key}
 _BY_NAME |= dict.fromkeys(("min-member", "group-min-available"), MIN_MEMBER_ANNOTATION)
 _BY_NAME |= {"pod-group-name": GROUP_ANNOTATION, "pod-group": GROUP_ANNOTATION}
@@ -72,14 +82,14 @@ def _likeness(word: str, right: str) -> float:
     return SequenceMatcher(None, word.replace("-", ""), right.replace("-", "")).ratio()
 
 
-def _annotations(workload: Workload) -> Iterator[tuple[KeyPath, str]]:
+def _keys(workload: Workload, section: str = "annotations") -> Iterator[tuple[KeyPath, str]]:
     places = [*workload.outer_metadata, *workload.pod_owners, *(role.metadata for role in workload.roles)]
     for place in dict.fromkeys(places):
-        yield from (((*place, "annotations", key), key) for key in map_at(workload.manifest, *place, "annotations"))
+        yield from (((*place, section, key), key) for key in map_at(workload.manifest, *place, section))
 
 
 def misspelt_annotations(workload: Workload) -> Iterator[Finding]:
-    for path, key in _annotations(workload):
+    for path, key in _keys(workload):
         if right := meant_key(key):
             edit = Edit((*path[:-1], right), text_at(workload.manifest, *path), path, move=True)
             taken = right in map_at(workload.manifest, *path[:-1])
@@ -88,10 +98,22 @@ def misspelt_annotations(workload: Workload) -> Iterator[Finding]:
             yield Rule.MISSPELT_ANNOTATION.at(path, message, hint, () if taken else (edit,))
 
 
+def ignored_labels(workload: Workload) -> Iterator[Finding]:
+    """Finds labels that misspell one of Volcano's keys, or use a key that Volcano reads only as an annotation."""
+    for path, key in _keys(workload, "labels"):
+        right, metadata = meant_key(key) or key, map_at(workload.manifest, *path[:-2])
+        sections = ("annotations", "labels") if right in _ALSO_LABELS else ("annotations",)
+        if right in _READERS and not any(right in map_at(metadata, each) for each in sections):
+            # A selector may match on the label, so it is copied and not moved.
+            edit = Edit((*path[:-2], "annotations", right), text_at(workload.manifest, *path), path)
+            message = f"Volcano does not read the label {key}"
+            yield Rule.MISSPELT_ANNOTATION.at(path, message, f"write the annotation {right}", (edit,))
+
+
 def missing_plugins(workload: Workload, scheduler: Scheduler | None) -> Iterator[Finding]:
     if not scheduler or not scheduler.volcano or not scheduler.version or not scheduler.config:
         return
-    wanted = [(path, _READERS[key]) for path, key in _annotations(workload) if _READERS.get(key)]
+    wanted = [(path, _READERS[key]) for path, key in _keys(workload) if _READERS.get(key)]
     # Up to 1.13, the action `allocate` enforces a hard limit without the plugin.
     wanted += [
         (path, "network-topology-aware")

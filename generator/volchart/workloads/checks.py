@@ -11,11 +11,12 @@ from volchart.model.queues import DEFAULT_QUEUE
 from volchart.model.resources import figure, measure
 from volchart.model.state import ClusterState
 from volchart.workloads.admission import breaches, queue_for, scheduler_for
-from volchart.workloads.annotations import missing_plugins, misspelt_annotations
+from volchart.workloads.annotations import ignored_labels, missing_plugins, misspelt_annotations
 from volchart.workloads.closed_queues import closed_queue
+from volchart.workloads.gang_annotations import ignored_gang_annotations
 from volchart.workloads.held_back import held_back
 from volchart.workloads.model import Gang, PodRole, Workload, ignored_rules
-from volchart.workloads.spelling import ignored_gang_annotations, misspelt_fields, stray_queues
+from volchart.workloads.spelling import misspelt_fields, stray_queues
 from volchart.workloads.teams import forbidden_tolerations, placed_in_team
 
 
@@ -37,7 +38,11 @@ def check_workload(
         faults += misspelt_annotations(workload)
         if on_volcano := next((each for each in placements if each.uses_volcano), None):
             server = on_volcano.scheduler or state.server_of(on_volcano.queue)
-            faults += [*held_back(workload), *missing_plugins(workload, state.by_name.get(server))]
+            faults += [
+                *held_back(workload),
+                *ignored_labels(workload),
+                *missing_plugins(workload, state.by_name.get(server)),
+            ]
         if workload.gang and placements and placements[0].uses_volcano:
             faults += _gang_faults(workload.gang, placements[0])
     ignored = ignored_rules(workload.manifest)

@@ -22,7 +22,8 @@ from volchart.workloads.inputs import Input
 from volchart.workloads.kinds import kind_of, read_workload
 from volchart.workloads.limits import parse_within_limits
 from volchart.workloads.model import group_of, ignored_rules
-from volchart.workloads.queue_fields import unknown_queue_fields
+from volchart.workloads.namespaces import namespace_queue_faults
+from volchart.workloads.unknown_fields import unknown_fields
 from volchart.workloads.unknown_kinds import scheduling_field
 from volchart.workloads.written_groups import Members, held_back_members, members_of
 
@@ -76,12 +77,11 @@ def _with_context(state: ClusterState, inputs: Sequence[Input], namespace: str) 
     """Adds the Queues, PodGroups and Namespaces that the files themselves declare."""
     queues, groups, namespaces = dict(state.queues), dict(state.group_queues), dict(state.namespaces)
     for _, manifest in _objects_in(inputs, _CONTEXT_KIND):
-        kind = (group_of(manifest), text_at(manifest, "kind"))
         if _is_queue(manifest):
             queues.setdefault(name_of(manifest), Queue(manifest))
-        elif kind == ("scheduling.volcano.sh", "PodGroup"):
+        elif (group_of(manifest), text_at(manifest, "kind")) == ("scheduling.volcano.sh", "PodGroup"):
             groups[namespace_of(manifest) or namespace, name_of(manifest)] = queue_of(manifest)
-        elif kind == ("", "Namespace"):
+        elif _is_namespace(manifest):
             namespaces[name_of(manifest)] = manifest
     return replace(state, queues=queues, group_queues=groups, namespaces=namespaces)
 
@@ -138,8 +138,10 @@ def _check_objects(source: Source, context: _Context, options: LintOptions) -> I
         if workload and workload.kind == "PodGroup":
             members = context.members.get((workload.namespace or options.namespace, name_of(manifest)), [])
             faults += held_back_members(manifest, members)
-        elif _is_queue(manifest):
-            faults += unknown_queue_fields(manifest, state.control_plane_version)
+        elif _is_namespace(manifest):
+            faults += namespace_queue_faults(manifest, state)
+        reported = {each.path for each in faults}
+        faults += (each for each in unknown_fields(manifest, state.control_plane_version) if each.path not in reported)
         ignored = {*options.ignore, *ignored_rules(manifest)}
         yield from ((root, _located(each, source, manifest)) for each in faults if each.rule not in ignored)
 
@@ -153,6 +155,10 @@ def _passed_over(source: Source) -> Iterator[Finding]:
 
 def _is_queue(manifest: Manifest) -> bool:
     return (group_of(manifest), text_at(manifest, "kind")) == ("scheduling.volcano.sh", "Queue")
+
+
+def _is_namespace(manifest: Manifest) -> bool:
+    return (group_of(manifest), text_at(manifest, "kind")) == ("", "Namespace")
 
 
 def _located(finding: Finding, source: Source, manifest: SourceMap) -> Finding:

@@ -1,18 +1,15 @@
-"""Finds fields that were meant to choose a scheduler, a queue or a gang, but are misspelt or in the wrong place."""
+"""Finds fields that were meant to choose a scheduler or a queue, but are misspelt or in the wrong place."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import zip_longest
 
 from volchart.checks.rules import Rule
 from volchart.errors import Edit, Finding, KeyPath
 from volchart.model.fields import dotted, map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION, QUEUE_ANNOTATION, QUEUE_LABEL
-from volchart.model.objects import controller_of
+from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_LABEL
 from volchart.model.state import ClusterState
-from volchart.workloads.annotations import FALSE_GROUP_ANNOTATION
 from volchart.workloads.kinds import kind_of
 from volchart.workloads.model import PodRole, Setting, Workload
 from volchart.workloads.queue_keys import named_queues
@@ -115,32 +112,3 @@ def _ignored(stray: Setting, targets: list[KeyPath], certain: bool) -> Finding:
     edits = tuple(Edit(target, stray.value, stray.path, move=stray.path[-2] != "labels") for target in targets)
     rule = Rule.MISSPELT_QUEUE if misspelt else Rule.MISPLACED_QUEUE
     return rule.at(stray.path, message, hint, edits if certain else ())
-
-
-def ignored_gang_annotations(workload: Workload) -> Iterator[Finding]:
-    manifest = workload.manifest
-    for role in workload.roles:
-        place = (*role.metadata, "annotations")
-        annotations = map_at(manifest, *place)
-        if FALSE_GROUP_ANNOTATION in annotations and GROUP_ANNOTATION not in annotations:
-            path = (*place, FALSE_GROUP_ANNOTATION)
-            edit = Edit((*place, GROUP_ANNOTATION), text_at(manifest, *path), path, move=True)
-            message, hint = f"{FALSE_GROUP_ANNOTATION} ties no pod to a PodGroup", f"write {GROUP_ANNOTATION}"
-            yield Rule.IGNORED_GANG_ANNOTATION.at(path, message, hint, (edit,))
-    for role, owner in zip_longest(workload.roles, workload.pod_owners):
-        yield from _stray_gang_sizes(workload, role, owner)
-
-
-def _stray_gang_sizes(workload: Workload, role: PodRole, owner: KeyPath | None) -> Iterator[Finding]:
-    manifest, key = workload.manifest, ("annotations", MIN_MEMBER_ANNOTATION)
-    # An operator may copy its own annotations to the Deployments or Jobs that it makes.
-    only_ours = owner or workload.kind in ("Pod", "ReplicationController")
-    read = [owner] if owner else [] if only_ours else workload.outer_metadata
-    if any(text_at(manifest, *place, *key) for place in read) or controller_of(manifest):
-        return
-    for place in (role.metadata, *workload.outer_metadata):
-        if text_at(manifest, *place, *key):
-            source = "pods" if place == role.metadata else f"a {workload.kind}"
-            message = f"Volcano does not read {MIN_MEMBER_ANNOTATION} from {source}, so the pods start one by one"
-            where = dotted((*owner, "annotations")) if owner else "the metadata of a Deployment, StatefulSet or Job"
-            yield Rule.IGNORED_GANG_ANNOTATION.at((*place, *key), message, f"move it to {where}")

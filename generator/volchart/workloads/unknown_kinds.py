@@ -1,5 +1,6 @@
 """Finds the field in which an object of an unknown kind names a queue or a scheduler."""
 
+import re
 from collections import deque
 from typing import Any
 
@@ -10,8 +11,12 @@ from volchart.model.labels import GROUP_ANNOTATION
 from volchart.workloads.queue_keys import means_queue
 
 _NO_WORK = ("", "Namespace", "CustomResourceDefinition")
-_TELLING_KEYS = ("schedulerName", "batchScheduler", GROUP_ANNOTATION)
+_SCHEDULING_KEYS = ("schedulerName", "batchScheduler", GROUP_ANNOTATION)
 _NEAR_A_QUEUE = ("spec", "schedulingPolicy", "schedulingSpec", "batchSchedulerOptions", "volcano")
+# A string can hold a manifest or a patch, as in an Argo Workflow's `manifest` and `podSpecPatch`.
+_EMBEDDED = re.compile(
+    r"""(schedulerName|volcano\.sh/queue-name)["']?:|\b(batch|scheduling)\.volcano\.sh/v\w+["']?[,\n]"""
+)
 
 
 def scheduling_field(manifest: Manifest) -> KeyPath:
@@ -22,7 +27,7 @@ def scheduling_field(manifest: Manifest) -> KeyPath:
         place, holder = waiting.popleft()
         for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
             if not isinstance(value, dict | list):
-                if isinstance(key, str) and value and _tells(place, key, str(value)):
+                if isinstance(key, str) and value and _is_scheduling_field(place, key, str(value)):
                     return (*place, key)
             elif id(value) not in seen:
                 seen.add(id(value))
@@ -30,8 +35,10 @@ def scheduling_field(manifest: Manifest) -> KeyPath:
     return ()
 
 
-def _tells(place: KeyPath, key: str, value: str) -> bool:
+def _is_scheduling_field(place: KeyPath, key: str, value: str) -> bool:
     if key in ("queue", "queueName"):
         return bool(place) and place[-1] in _NEAR_A_QUEUE
+    if _EMBEDDED.search(value) and not key.endswith("/last-applied-configuration"):
+        return True
     names_volcano = "scheduler" in key.lower() and value.lower() == "volcano"
-    return key in _TELLING_KEYS or names_volcano or ("queue" in key.lower() and means_queue(key))
+    return key in _SCHEDULING_KEYS or names_volcano or ("queue" in key.lower() and means_queue(key))
