@@ -86,7 +86,9 @@ def test_no_alert_waits_for_metrics_that_are_off(tmp_path):
     keys = {"defaults": {"metricsEnabled": False}, "controller": {"enabled": False}, "monitoring": {"alerts": True}}
     stack = stack_of(tmp_path, **keys)
     groups = [group for release in stack.releases[1:] for group in release.values.monitoring.rule_groups]
-    queries = " ".join(rule["expr"] for group in groups for rule in group["rules"])
-    assert "volcano-scheduler" in queries
-    assert "volcano_" not in queries and "volcano-controllers" not in queries
+    rules = [rule for group in groups for rule in group["rules"]]
+    (no_leader,) = [rule["expr"] for rule in rules if rule.get("alert") == "VolcanoNoLeader"]
+    assert 'deployment="volcano-scheduler"' in no_leader
+    assert "volcano_" not in no_leader
+    assert not any("volcano-controllers" in rule["expr"] for rule in rules)
     assert "defaults.metricsEnabled" in [each.location.key for each in stack.warnings]

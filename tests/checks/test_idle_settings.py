@@ -38,8 +38,9 @@ def packing(resource):
     return {"plugins": [{"name": "binpack", "arguments": {"binpack.resources": resource}}]}
 
 
-def in_group(name):
-    return {"name": "q", "affinity": {"nodeGroupAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [name]}}}
+def in_groups(*names):
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": list(names)}
+    return {"name": "q", "affinity": {"nodeGroupAffinity": required}}
 
 
 # The queues, the scheduler's other settings, the pool's nodes, and what the only finding says.
@@ -68,7 +69,12 @@ CASES = {
     "a pool's value": ([], {"nodePool": pool("volcano", values=["volcano", "sprae"])}, [NODE], 'did you mean "spare"?'),
     "a taint of any value": ([], {"nodePool": pool("volcano", taints=[TAINT])}, [NODE], None),
     "a taint's value": ([], {"nodePool": pool("volcano", taints=[TAINT | {"value": "true"}])}, [NODE], f"{GPU}=yes"),
-    "a node group": ([in_group("fats")], {"plugins": [{"name": "nodegroup"}]}, [NODE], 'did you mean "fast"?'),
+    "one of two node groups": (
+        [in_groups("fast", "fats")],
+        {"plugins": [{"name": "nodegroup"}]},
+        [NODE],
+        'did you mean "fast"?',
+    ),
     "a namespace that a child inherits": (
         [{"name": "org", "namespaces": ["dta"]}, {"name": "a", "parent": "org"}],
         {},
