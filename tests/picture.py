@@ -14,23 +14,22 @@ name: prod
 type: full-stack
 volcano: {version: 1.15.1}
 crds: {source: builtin}
-ownership: {dispatch: queue}
-teams:
-  - name: search
-    namespaces: [search]
-    queues:
-      - {name: search, capability: {cpu: 40}}
+ownership: {view: private}
 schedulers:
   - name: volcano
     nodePool: {label: pool, values: [general]}
+    queues:
+      - {name: research, capability: {cpu: 40}}
+  - name: spark
+    nodePool: {label: pool, values: [spark], dedicated: true}
 """
 _BEFORE = """\
+    logLevel: 2
     queues:
       - {name: etl, capability: {cpu: 64}}
 """
 _AFTER = """\
-  - name: spark
-    nodePool: {label: pool, values: [spark], dedicated: true}
+    logLevel: 4
     queues:
       - {name: etl, capability: {cpu: 96}}
 """

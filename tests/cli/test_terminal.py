@@ -2,6 +2,10 @@
 
 import json
 import re
+import subprocess
+import time
+from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 import typer.main
@@ -11,7 +15,9 @@ from tests.adopt.installs import install
 from tests.bed.terminal import COLUMNS, on_terminal
 from tests.cluster.site import NO_ADMISSION, Site, deployment, full_stack, pod_spec, queue, scheduler
 from tests.publish.registries import Registry
+from volchart.cli import spinner
 from volchart.cli.main import app
+from volchart.kube.transport import Transport
 
 
 def long_name(start, length=63):
@@ -27,12 +33,14 @@ ADOPT = "adopt adopted.yaml --namespace volcano-system"
 # Each is a command line, its exit code and something that it must show. They run in this order.
 WITHOUT_CLUSTER = [
     (f"init --name {PROFILE} --out {long_name('profile', 40)}-new.yaml", 0, "volchart render"),
+    (f"init --from-values values.yaml --name {PROFILE} --out converted.yaml", 0, "custom.controller_replicas"),
     (f"validate {FILE} old.yaml", 1, "error:"),
     (f"show {FILE}", 0, QUEUE),
     (f"render {FILE}", 0, f"output/{PROFILE}/charts/{SCHEDULER}-scheduler"),
     (f"images {FILE} --sources", 0, "vc-scheduler"),
     ("schema", 0, "apiVersion"),
     (f"monitoring scrape-configs {FILE}", 0, "scrape_configs"),
+    (f"monitoring dashboard {FILE}", 0, "panels"),
     (f"diff old.yaml {FILE} --objects", 0, "goes from 8 to 64"),
     (f"lint {FILE} work.json", 1, POD),
     (f"bump {FILE}", 0, f"{SCHEDULER}-scheduler"),
@@ -60,6 +68,7 @@ INSTALLED = [
 UNINSTALLING = [(f"uninstall {FILE} --yes", 0, "would lose its scheduler")]
 ON_UPSTREAMS_INSTALL = [
     (f"{ADOPT} --release volcano --dry-run", 0, "Releases: 3 to install."),
+    ("adopt draft.yaml --namespace volcano-system --release volcano --profile-only --with-queues", 0, "Review"),
     (f"{ADOPT} --release volcano --yes --no-wait", 0, "To go back:"),
     (f"{ADOPT} --undo --dry-run", 0, "to restore"),
     ("crds pull adopted.yaml --from cluster", 0, "11 CRDs"),
@@ -98,13 +107,40 @@ def check_fit(screen):
     assert [line for line in screen.lines if line.count("`") % 2] == []
 
 
+@contextmanager
+def silent_waits():
+    """Collects each request to a cluster, and each program that starts, while no spinner is on the screen."""
+    found = []
+
+    def watched(real):
+        def call(self, *args, **options):
+            # Another thread may be printing a line, for which the spinner is erased.
+            deadline = time.monotonic() + 2
+            while not spinner._shown:
+                if time.monotonic() > deadline:
+                    found.append(args)
+                    break
+                time.sleep(0.001)
+            return real(self, *args, **options)
+
+        return call
+
+    with (
+        mock.patch.object(Transport, "request", watched(Transport.request)),
+        mock.patch.object(subprocess.Popen, "__init__", watched(subprocess.Popen.__init__)),
+    ):
+        yield found
+
+
 def run_all(volchart, steps, registry=""):
     screens = []
     for command, code, shown in steps:
-        screen = on_terminal(volchart, *command.replace("REGISTRY", registry).split(), code=code, typed="y\n")
-        print(f"$ volchart {command}\n{screen.text}")  # noqa: T201 (for `pytest -s`)
+        with silent_waits() as waits:
+            screen = on_terminal(volchart, *command.replace("REGISTRY", registry).split(), code=code, typed="y\n")
+        assert waits == [], command
         assert shown in " ".join(screen.text.split()), screen.text
         if not command.startswith(("schema", "monitoring")):  # these print files, which must not be wrapped
+            print(f"$ volchart {command}\n{screen.text}")  # noqa: T201 (for `pytest -s`)
             check_fit(screen)
         screens.append(screen)
     return screens
@@ -122,6 +158,7 @@ def test_no_command_is_left_out():
 def test_the_commands_that_need_no_cluster(volchart, tmp_path):
     write_profiles(tmp_path)
     (tmp_path / "work.json").write_text(json.dumps(deployment(POD, "volcano", QUEUE)))
+    (tmp_path / "values.yaml").write_text("custom: {controler_replicas: 2}")
     (tmp_path / "registry").mkdir()
     with Registry(tmp_path / "registry") as registry:
         run_all(volchart.using(bed.Helm()), WITHOUT_CLUSTER, registry.host)
@@ -148,7 +185,9 @@ def test_the_commands_that_work_on_a_cluster(fresh_cluster, tmp_path):
     assert header.split() == ["RELEASE", "NAMESPACE", "REVISION", "STATUS", "UPDATED", "CHART", "APP", "DESCRIPTION"]
     assert [row.split()[2] for row in rows] == ["1", "2", "3"]
     assert "Rollback to 1: queue" in rows[2]
-    run_all(site.volchart, UNINSTALLING)
+    (uninstalled,) = run_all(site.volchart, UNINSTALLING)
+    assert "The release volcano-crds is removed, but its objects stay" in uninstalled.text
+    assert "No pods restart." not in uninstalled.text
 
 
 def test_adopting_upstreams_default_install_has_a_short_plan(fresh_cluster, volchart):
@@ -176,3 +215,5 @@ def test_help_fits_and_has_an_example(volchart, name):
     screen = on_terminal(volchart, *name.split(), "--help")
     assert max(map(len, screen.lines)) <= COLUMNS
     assert re.search(rf"Examples?:\n +volchart {name}", screen.text)
+    assert not re.search(r"(?m)\w-$|<(str|list|int|path)|\[\[|Default:", screen.text), screen.text
+    assert screen.text.isascii()

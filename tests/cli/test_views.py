@@ -40,10 +40,13 @@ def test_a_pipe_gets_one_line_for_each_row(capsys):
 
 
 def test_what_does_not_fit_goes_below_its_row_or_below_the_table():
-    rows = [("one", "a" * 30, "same-value"), ("two", "b" * 30, "same-value")]
+    rows = [("one", "a" * 30, "s" * 9), ("two", "b" * 30, "s" * 9)]
+    assert table_on_terminal(("NAME", "DIGEST", "OWNER"), rows, columns=38).lines == [
+        *("NAME  DIGEST", "one   " + "a" * 30, "two   " + "b" * 30, "In every row, owner: " + "s" * 9),
+    ]
     assert table_on_terminal(("NAME", "DIGEST", "OWNER"), rows, columns=34).lines == [
-        *("NAME", "one", "  digest:", "    " + "a" * 30, "two", "  digest:", "    " + "b" * 30),
-        "In every row, owner: same-value",
+        *("NAME  OWNER", "one   " + "s" * 9, "  digest:", "    " + "a" * 30),
+        *("two   " + "s" * 9, "  digest:", "    " + "b" * 30),
     ]
 
 

@@ -11,7 +11,7 @@ from volchart.errors import InputError
 from volchart.files.manifests import Manifest, parse_yaml
 from volchart.model.changes import FieldChange, ObjectChange
 
-_CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/")
+_CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/", "admissions.enforcer/")
 _ENGINE_KEYS = ("helm.sh/resource-policy", "argocd.argoproj.io/sync-options", "argocd.argoproj.io/ignore-healthcheck")
 # What every adoption does to a Deployment, by a key in the field's path.
 _REPLACED = {

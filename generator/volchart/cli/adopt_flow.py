@@ -148,7 +148,8 @@ def write_profile(request: Request, without: list[str]) -> None:
         raise VolchartError(f'Volcano in {request.namespace} belongs to the profile "{found.profile}" already')
     if path.exists():
         raise VolchartError(f"{path} exists, and adopt never replaces a profile", "name another file")
-    target = _target(kube, request, found, path)
+    with waiting("Writing the profile"):
+        target = _target(kube, request, found, path)
     _save(target)
     for text in target.notes:
         console.note(text)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from volchart.cli import console
+from volchart.cli.help_text import Command
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
 from volchart.cli.spinner import waiting
 
@@ -22,7 +23,7 @@ _FROM_HELP = (
 )
 
 
-@command.command()
+@command.command(cls=Command)
 def pull(
     profile: ProfileArgument,
     source: Annotated[str, typer.Option("--from", metavar="SOURCE", help=_FROM_HELP)] = "official",

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from volchart.cli import console
+from volchart.cli.spinner import waiting
 from volchart.errors import Finding
 from volchart.kube.client import Kube
 from volchart.live.delivery import deliverer_of
@@ -14,12 +15,14 @@ from volchart.model.delivery import Deliverer
 from volchart.profile.load import LoadedProfile
 from volchart.releases.judging import located
 
+FINDING_DELIVERER = "Finding out which tool installed the profile"
+
 
 def next_steps(
     kube: Kube, loaded: LoadedProfile | None, kubeconfig: Path | None, context: str | None
 ) -> Callable[[Finding], Finding]:
     """Points a finding's commands at the examined cluster. With the user's profile, it also names the line."""
-    deliverer = cache(partial(deliverer_of, kube))
+    deliverer = cache(waiting(FINDING_DELIVERER)(partial(deliverer_of, kube)))
     flags = [f"--{name}={value}" for name, value in (("kubeconfig", kubeconfig), ("context", context)) if value]
 
     def with_next_steps(finding: Finding) -> Finding:

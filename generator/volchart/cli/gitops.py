@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +9,7 @@ from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, cluster_profiles, complete_profile
 from volchart.cli.spinner import waiting
 from volchart.errors import VolchartError, suggest
+from volchart.wording import counted
 
 if TYPE_CHECKING:
     from volchart.gitops.repository import RepositoryPlan
@@ -169,7 +170,8 @@ def command(
     for hazard in plan.hazards:
         console.warn(f"cluster {hazard.subject}: {hazard}" if hazard.subject else str(hazard), hazard.rule)
     if not check:
-        write_repository(plan)
+        with waiting("Writing the files"):
+            write_repository(plan)
     _print(plan, output, check)
     if check and plan.changes:
         raise VolchartError(f"{out} is stale", "run this command without --check, and commit the result")
@@ -195,8 +197,6 @@ def _stages(fleet: dict[str | None, list[str]], only: list[str], after: list[str
 
 
 def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:
-    from dataclasses import asdict
-
     out, changes = plan.out, plan.changes
     if output is Format.json:
         warnings = [
@@ -211,5 +211,5 @@ def _print(plan: "RepositoryPlan", output: Format, check: bool) -> None:
             for name in names:
                 console.out(f"would {verb} {out / name}")
     else:
-        counts = f"{len(changes.written)} files written, {len(changes.removed)} removed"
+        counts = f"{counted(len(changes.written), 'file')} written, {len(changes.removed)} removed"
         console.paragraph(f"{out}: {counts}. The next steps are in {out / plan.readme}")

@@ -18,36 +18,65 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="TYPE",
-            help="crds-only, control-plane, scheduler-only, full-stack (the default), or another bundled profile. "
-            "After --from-values, more files.",
+            help="Start from this bundled profile, such as crds-only, control-plane or scheduler-only. The default is "
+            "full-stack. Leave it out with --from-values.",
             autocompletion=_complete,
         ),
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--name", help="The profile's name. Default: TYPE, or volcano with --from-values.")
+        str | None,
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help="Give the profile this name. The default is TYPE, or volcano with --from-values.",
+        ),
     ] = None,
-    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write it.")] = Path("volchart.yaml"),
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="Write the profile to this file.")] = Path(
+        "volchart.yaml"
+    ),
     from_values: Annotated[
         list[Path] | None,
-        typer.Option("--from-values", metavar="FILE...", help="Values files of upstream's chart. Later ones win."),
+        typer.Option(
+            "--from-values",
+            metavar="FILE...",
+            help="Convert these values files of Volcano's own Helm chart. As in Helm, a later file overrides an earlier one.",
+        ),
     ] = None,
     chart_version: Annotated[
         str | None,
-        typer.Option("--chart-version", metavar="VERSION", help="Upstream's, if image_tag_version gives none."),
+        typer.Option(
+            "--chart-version",
+            metavar="VERSION",
+            help="Assume this version of Volcano's chart if the values set no image_tag_version. "
+            "The default is the newest that volchart knows.",
+        ),
     ] = None,
     release: Annotated[
-        str | None, typer.Option("--release", metavar="NAME", help="Upstream's Helm release. Default: volcano.")
+        str | None,
+        typer.Option(
+            "--release", metavar="NAME", help="Name the Helm release that uses the values. The default is volcano."
+        ),
     ] = None,
     namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="That release's namespace. Default: volcano-system.")
+        str | None,
+        typer.Option(
+            "--namespace",
+            "-n",
+            metavar="NAME",
+            help="Name the namespace of that release. The default is volcano-system.",
+        ),
     ] = None,
 ) -> None:
-    """Write a commented profile to start from, and its schema for editors.
+    """Write a new profile to start from.
 
-    With --from-values, the profile says what those values say, and each key that it cannot carry is named.
+    The profile has comments that explain its keys. Its JSON Schema is written beside it, for your editor.
+
+    If you have values files for Volcano's own Helm chart, --from-values writes a profile with the same settings. You
+    get a warning for each value that a profile cannot hold.
 
     \b
-    Example:
+    Examples:
+      volchart init
       volchart init scheduler-only --name spark
       volchart init --from-values common.yaml prod.yaml --name prod
     """

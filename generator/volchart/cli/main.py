@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from volchart import __version__
 from volchart.cli import console
+from volchart.cli.help_text import Command
 from volchart.errors import InputError, VolchartError
 from volchart.wording import printable
 
@@ -23,6 +24,10 @@ _COMMANDS = (
 
 
 class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """typer would list the groups `crds` and `queues` last."""
+        return list(_COMMANDS)
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -72,7 +77,7 @@ for _name in _COMMANDS:
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
     else:
-        app.command(_name, short_help=str(_command.__doc__).partition("\n")[0])(_command)
+        app.command(_name, cls=Command, short_help=str(_command.__doc__).partition("\n")[0])(_command)
 
 
 def run(args: list[str]) -> int:

@@ -5,6 +5,7 @@ import typer
 
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
+from volchart.cli.render import BUILTIN_CRDS
 from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
 
@@ -38,7 +39,7 @@ def command(
             for each in write_packages(stack, folder)
         ]
     if stack.lacks_crd_source:
-        console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
+        console.note(BUILTIN_CRDS)
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": charts})
     else:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from volchart.cli import console
+from volchart.cli.help_text import Command
 from volchart.cli.options import ContextOption, Format, KubeconfigOption, OutputOption, ProfileArgument
 from volchart.cli.spinner import waiting
 from volchart.cli.tables import print_table
@@ -27,7 +28,7 @@ _NAMES_HELP = "Import these queues and their ancestors. The default is every que
 _SCHEDULER_HELP = "Put the queues under this scheduler. The default is the scheduler that serves each one now."
 
 
-@command.command("import")
+@command.command("import", cls=Command)
 def import_queues(
     profile: ProfileArgument,
     names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help=_NAMES_HELP)] = None,
@@ -49,6 +50,7 @@ def import_queues(
       volchart queues import volchart.yaml etl reports
     """
     from volchart.adopt.queue_import import editable_path, plan_import
+    from volchart.cli.findings_view import FINDING_DELIVERER
     from volchart.files.reading import read_bytes
     from volchart.kube.client import connect
     from volchart.live.delivery import deliverer_of
@@ -74,7 +76,9 @@ def import_queues(
     if output is Format.json:
         console.print_json(report | {"changed": changed} | _as_json(planned))
     else:
-        _print(planned, dry_run, deliverer_of(kube, loaded.profile.name).is_gitops)
+        with waiting(FINDING_DELIVERER):
+            by_gitops = deliverer_of(kube, loaded.profile.name).is_gitops
+        _print(planned, dry_run, by_gitops)
 
 
 def _as_json(planned: "QueueImport") -> dict[str, object]:

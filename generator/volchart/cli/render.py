@@ -7,6 +7,9 @@ import typer
 from volchart.cli import console
 from volchart.cli.options import Format, OutputOption, ProfileArgument
 from volchart.cli.tables import print_table
+from volchart.wording import counted
+
+BUILTIN_CRDS = "using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones"
 
 
 def command(
@@ -39,14 +42,16 @@ def command(
             f'this replaced the charts of the profile "{earlier}" in {folder}; give each profile its own --out'
         )
     if stack.lacks_crd_source:
-        console.note("using builtin CRDs, which are for trying things out; `volchart crds pull` gets the exact ones")
+        console.note(BUILTIN_CRDS)
     entries = release_entries(stack)
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "out": str(folder), "releases": entries})
         return
     rows = [(each["name"], each["namespace"], each["version"], folder / each["chart"]) for each in entries]
     print_table(("RELEASE", "NAMESPACE", "VERSION", "CHART"), rows)
-    state = f"{len(changes.written)} files written, {len(changes.removed)} removed" if changes else "up to date"
+    state = (
+        f"{counted(len(changes.written), 'file')} written, {len(changes.removed)} removed" if changes else "up to date"
+    )
     name, namespace, _, chart = rows[0]
     install = ["helm", "upgrade", "--install", name, str(chart), "-n", namespace, "--create-namespace", "--wait"]
     console.progress(f"\n{folder}: {state}. Install them in that order, starting with:\n  {shlex.join(install)}")

@@ -93,6 +93,11 @@ def _fit(columns: list[_Column], screen: int) -> tuple[list[_Column], list[_Colu
             below.append(widest)
         else:
             break
+    for column in shared[::-1]:  # moving a wide column below the rows may have made room for these again
+        if _needed([*columns, column]) + first.most - first.least <= screen:
+            shared.remove(column)
+            columns.append(column)
+    columns.sort(key=lambda each: order[each.title])
     spare = screen - _needed(columns)
     first.most = max([first.least, *(size for size in map(cell_len, first.cells) if size <= first.least + spare)])
     for column in sorted(columns, key=lambda each: (each is not first, each.most - each.least)):

@@ -29,7 +29,7 @@ def command(
     profile: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PROFILE]",
+            metavar="PROFILE",
             help="Show only what belongs to this profile. The default is the whole cluster.",
             autocompletion=complete_profile,
         ),

@@ -38,7 +38,8 @@ def _losses(plan: Plan, changes: Sequence[ObjectChange]) -> Iterator[str]:
     for release in plan.releases:
         deleted = [each.ref for each in release.objects if each.action == "delete"]
         if release.action == "uninstall":
-            yield f"The release {release.name} is removed, with {counted(len(deleted), 'object')}"
+            objects = f"with {counted(len(deleted), 'object')}" if deleted else "but its objects stay"
+            yield f"The release {release.name} is removed, {objects}"
         elif deleted:
             yield f"The release {release.name} deletes {listed(deleted, 3)}"
     if drifted := [each.ref for each in changes if each.drift]:

@@ -22,6 +22,7 @@ TITLES = {"queue": "Queues", "team": "Teams", "scheduler": "Schedulers", "profil
 _VERBS = {"create": "adds", "update": "changes", "delete": "deletes", "keep": "lets go of"}
 _MOST_FIELDS = 12
 _MOST_NAMED = 3
+_MOST_WRITTEN_NAMED = 2  # more added or changed objects than this are only counted
 _WIDEST_VALUE = 160
 _SHORT_LIST = 5
 # In a finding: a command in backticks, or else any word that is more than letters and plain punctuation.
@@ -137,7 +138,7 @@ def _release(alike: Sequence[ReleaseChange]) -> Line:
 def object_steps(objects: Sequence[ObjectChange]) -> Iterator[Line]:
     for action, verb in _VERBS.items():
         refs: list[Line] = [[Verbatim(f"{each.ref.kind} {each.ref.name}")] for each in objects if each.action == action]
-        if len(refs) > _MOST_NAMED and action in ("create", "update"):
+        if len(refs) > _MOST_WRITTEN_NAMED and action in ("create", "update"):
             yield [f"{verb} {len(refs)} objects"]
         elif refs:
             yield [f"{verb} ", *_joined(refs)]
