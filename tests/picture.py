@@ -15,11 +15,14 @@ type: full-stack
 volcano: {version: 1.15.1}
 crds: {source: builtin}
 ownership: {view: private}
+teams:
+  - name: search
+    namespaces: [search]
+    queues:
+      - {name: search, capability: {cpu: 40}}
 schedulers:
   - name: volcano
     nodePool: {label: pool, values: [general]}
-    queues:
-      - {name: research, capability: {cpu: 40}}
   - name: spark
     nodePool: {label: pool, values: [spark], dedicated: true}
 """

@@ -39,7 +39,7 @@ class Profile:
 
 
 def load_profile(profile: str | PathLike[str]) -> Profile:
-    """Reads a file or a bundled profile. Raises `VolchartError`, with every problem in its text."""
+    """Reads a file or a bundled profile. Raises `VolchartError`, whose text lists every problem."""
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile if isinstance(profile, str) else Path(profile))

@@ -1,4 +1,4 @@
-"""The errors that users see. Anything else that reaches them is a bug."""
+"""The errors that users see. Any other exception that reaches a user is a bug."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning", "note"]
 KeyPath = tuple[str | int, ...]
 
-MOST_GUESSES = 20  # in one list of a user's own names, since each "did you mean" looks at them all
+MOST_GUESSES = 20  # suggestions for one list of names, because each "did you mean" searches the whole list
 
 
 class VolchartError(Exception):
-    """A failure with a cause and, where there is one, a way out."""
+    """A failure. `message` says what went wrong, and `hint` says what to do about it."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message)
@@ -40,7 +40,7 @@ NOWHERE = Location("")
 
 
 class Edit(NamedTuple):
-    """Sets a field. With `source`, the value comes from there, and `move` then removes that field."""
+    """Sets the field at `path`. The value is copied from `source` if that is given, and `move` removes the source."""
 
     path: KeyPath
     value: str
@@ -59,11 +59,11 @@ class Finding:
     rule: str = ""  # a public name, on which scripts may rely
     subject: str = ""  # as in `Deployment data/web`
     path: KeyPath = ()  # the key to change, in a workload or a profile
-    profile: str = ""  # the profile to change, if that is the way out
+    profile: str = ""  # the profile to change, if that fixes the problem
     commands: tuple[str, ...] = ()  # ready for a shell
     edits: tuple[Edit, ...] = ()  # the repair, if only one makes sense
-    blocking: bool = False  # whether a profile or a change that brings it about is refused
-    factors: frozenset[str] = frozenset()  # what takes part in it; a change that adds one brings it about anew
+    blocking: bool = False  # whether a profile or a change that causes it is refused
+    factors: frozenset[str] = frozenset()  # its causes; if a change adds a cause, the finding counts as new
 
     def __str__(self) -> str:
         text = f"{self.message}; {self.hint}" if self.hint else self.message
@@ -71,7 +71,7 @@ class Finding:
 
 
 def error(path: KeyPath, message: str, hint: str = "") -> Finding:
-    """About a key of a profile; loading gives it its file and line. For a warning, use `Rule.at`."""
+    """An error at a key of a profile. The loader adds the file and line. For a warning, use `Rule.at`."""
     return Finding(NOWHERE, message, hint, path=path)
 
 
@@ -98,7 +98,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
-    """A hint for a word that is not among the choices. With none close, it is `otherwise` or else a list of them."""
+    """A hint that names the closest choice. If none is close, returns `otherwise`, or else lists the choices."""
     accepted = sorted(choices)
     if match := closest(word, accepted):
         return f'did you mean "{match}"?'

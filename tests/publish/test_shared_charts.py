@@ -44,5 +44,5 @@ def test_other_content_under_a_shared_charts_version_is_never_overwritten(publis
     helm("package", folder, cwd=tmp_path)
     helm("push", next(tmp_path.glob("*.tgz")), registry.url(f"{path}/shared.charts"), "--plain-http")
     writes = registry.writes()
-    assert "volchart did not push it" in publish(profile, code=1).err
+    assert "volchart did not push that content" in publish(profile, code=1).err
     assert registry.writes() == writes

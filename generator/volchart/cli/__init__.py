@@ -1,1 +1,1 @@
-"""The command line: each command parses, calls and prints."""
+"""The command line: each command parses its arguments, calls the other packages and prints the result."""

@@ -1,4 +1,4 @@
-"""The dialogues of `volchart adopt`: what it shows and asks between its steps."""
+"""The steps of `volchart adopt`, with what it shows and asks between them."""
 
 import re
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Adopting:
     as_json: bool
 
     def run(self) -> None:
-        steps = Steps(waiting(PLANNING)(self._plan), self._approve, _essence, self._refuse, self._act)
+        steps = Steps(waiting(PLANNING)(self._plan), self._approve, _approved_part, self._refuse, self._act)
         with interruptible(), waiting(LOCKING):
             carry_out(self.session.kube, "adopt", steps, console.progress)
 
@@ -106,7 +106,7 @@ class Adopting:
         return not self.request.dry_run
 
     def _refuse(self, _: object) -> None:
-        """The profile that the user read was written from the install, so a changed install needs a new look."""
+        """The user approved a profile that was written from the install as it was before the change."""
         raise VolchartError("the install changed in the meantime, so nothing was done", "run this again")
 
     @waiting("Adopting the install")
@@ -127,7 +127,7 @@ class Adopting:
         console.out(f"  {undoing}")
 
 
-def _essence(adoption: Adoption | Adopted) -> object:
+def _approved_part(adoption: Adoption | Adopted) -> object:
     if isinstance(adoption, Adopted):
         return adoption
     return adoption.found.content, adoption.stack.profile.all_schedulers, adoption.plan.basis, adoption.plan.obstacles
@@ -195,7 +195,9 @@ def _target(kube: Kube, request: Request, found: Survey, path: Path) -> Target:
         return with_live_queues(kube, target)
     except InputError as failure:
         console.report(failure.problems)
-        hint = "mend that, or adopt without --with-queues and name the others to `volchart queues import`"
+        hint = (
+            "fix those queues, or adopt without --with-queues and then import the others with `volchart queues import`"
+        )
         raise VolchartError("not every queue can be carried over, so nothing was written", hint) from None
 
 
@@ -212,4 +214,4 @@ def _load(target: Target) -> Stack:
             raise
         console.report(failure.problems)
         message = "the live settings make a profile that is not valid, so nothing was written"
-        raise VolchartError(message, "write it with --profile-only, mend those lines, and adopt again") from None
+        raise VolchartError(message, "write it with --profile-only, fix those lines, and adopt again") from None

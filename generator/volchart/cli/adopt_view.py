@@ -19,7 +19,7 @@ def print_adoption(adoption: Adoption, *, full: bool) -> None:
     if found.records:
         risks.append(f"The records of {found.install.title} are deleted, and nothing is uninstalled")
     if found.journal:
-        console.out("An earlier run was cut off. This is what remains.\n")
+        console.out("An earlier run was interrupted. This is what remains.\n")
     print_overview(plan, full=full, more_risks=risks)
     print_releases(plan if full else summarized(plan), full=full)
     console.out()
@@ -38,7 +38,7 @@ def print_adoption(adoption: Adoption, *, full: bool) -> None:
 def print_undo(undo: Undo, place: str, *, full: bool) -> None:
     queues = f"take volchart's labels off {counted(len(undo.queues), 'queue')}: {listed(undo.queues)}"
     if undo.only_queues:
-        console.paragraph(f"The adoption in {place} is undone, but for one step: {queues}")
+        console.paragraph(f"The adoption in {place} is undone, except for one step: {queues}")
         return
     restored = [ObjectRef.of(each) for each in (*undo.restored, *undo.backup.records)]
     deleted = list(map(ObjectRef.of, undo.deleted))

@@ -43,7 +43,7 @@ def command(
 
     overrides = _overrides(settings or [])
     stack = console.load(profile)
-    with waiting("Comparing the charts with the lock"):
+    with waiting("Comparing the charts with the lock file"):
         bumps = bump_stack(stack, overrides, dry_run=dry_run or check)
     if output is Format.json:
         console.print_json({"profile": stack.profile.name, "charts": [asdict(bump) for bump in bumps]})

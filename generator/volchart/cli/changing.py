@@ -30,7 +30,7 @@ ForceQueueOption = Annotated[
     typer.Option(
         "--force-queue",
         metavar="NAME",
-        help="Move or drop this queue even if it has unfinished jobs. You can repeat this.",
+        help="Move or remove this queue even if it has unfinished jobs. You can repeat this.",
     ),
 ]
 FullOption = Annotated[
@@ -47,7 +47,7 @@ LOCKING = "Waiting for the cluster's lock"
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """A cancelled CI job or a closed terminal cleans up as Ctrl-C does: Helm is stopped and the lock is freed."""
+    """Treats a cancelled CI job or a closed terminal like Ctrl-C, so that Helm is stopped and the lock is released."""
 
     def stop(number: int, _: object) -> None:
         raise SystemExit(128 + number)
@@ -97,5 +97,5 @@ def change_releases(
     with waiting(LOCKING):
         plan = carry_out(session.kube, command, steps, console.progress)
     if not plan.changed:
-        act(plan, None)  # only waits
+        act(plan, None)  # with nothing to change, this only waits for the releases to be ready
     return plan

@@ -24,7 +24,7 @@ _CONTROLS_THAT_JSON_ALLOWS = re.compile(r"[\x7f-\x9f]")
 def _write(
     text: str, *, err: bool = False, wrap: bool = False, color: str | None = None, bold: bool = False, label: str = ""
 ) -> None:
-    """All text goes through here, and its control characters are spelt out. `label` is a word in it to highlight."""
+    """Prints text with its control characters escaped. `label` is a word in the text to highlight."""
     stream = sys.stderr if err else sys.stdout
     lines = ["\t".join(map(printable, line.split("\t"))) for line in text.split("\n")]
     if stream.isatty():
@@ -40,7 +40,7 @@ def _write(
 
 
 def out(text: str = "", color: str | None = None) -> None:
-    """Never wrapped: for commands, files and lists that other programs read."""
+    """Prints without wrapping. Use it for commands, files and lists that other programs read."""
     _write(text, color=color)
 
 
@@ -51,12 +51,12 @@ def heading(text: str, color: str | None = None) -> None:
 def paragraph(
     text: str, indent: int = 0, color: str | None = None, *, bold: bool = False, label: str = "", err: bool = False
 ) -> None:
-    """Wrapped on a terminal, and one line in a pipe."""
+    """Prints text that is wrapped on a terminal, and stays on one line in a pipe."""
     _write(" " * indent + printable(text), err=err, wrap=True, color=color, bold=bold, label=label)
 
 
 def tree(text: str) -> None:
-    """A line that wraps goes on under its own branch."""
+    """Prints a tree. A line that is too long continues under its own branch."""
     for line in text.split("\n"):
         branch = line[: len(line) - len(line.lstrip("│├└─ "))]
         trunk = branch.translate(str.maketrans("├└─", "│  ")) + "  "
@@ -64,7 +64,7 @@ def tree(text: str) -> None:
 
 
 def drawn(lines: Iterable[str]) -> None:
-    """Lines that rich has laid out from printable text."""
+    """Prints lines that rich has laid out. Their text must already have been made printable."""
     with paused():
         for line in lines:
             typer.echo(line)
@@ -117,7 +117,7 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def load(profile: str, *, for_cluster: bool = False) -> "Stack":
-    """The profile's releases, with its warnings printed. A plan judges the rules again, with a cluster's facts."""
+    """Loads a profile and prints its warnings. `for_cluster` leaves out those that a plan checks again."""
     from volchart.releases.stack import load_stack
 
     stack = load_stack(profile)
@@ -126,7 +126,7 @@ def load(profile: str, *, for_cluster: bool = False) -> "Stack":
 
 
 def as_json(record: Any) -> dict[str, Any]:
-    """A dataclass, with its field names in camelCase."""
+    """Turns a dataclass into a dict whose keys are in camelCase."""
     from pydantic.alias_generators import to_camel
 
     return asdict(record, dict_factory=lambda fields: {to_camel(name): value for name, value in fields})

@@ -82,7 +82,7 @@ def command(
         fleet = _sides(profiles or [], clusters or [], against)
     for note in dict.fromkeys(note for sides in fleet for note in sides.notes):
         console.note(note)
-    with waiting("Rendering both sides"):
+    with waiting("Rendering the old and the new charts"):
         diffs = diff_fleet(fleet, engine.value if engine else None)
     if output is DiffFormat.json:
         console.print_json(fleet_json(diffs))

@@ -1,4 +1,4 @@
-"""volchart doctor"""
+"""`volchart doctor`"""
 
 from collections import Counter
 from typing import Annotated
@@ -70,8 +70,8 @@ def _print_findings(findings: list[Finding]) -> None:
     for finding in findings:
         shown[finding.rule] += 1
         if shown[finding.rule] <= _MOST_PER_RULE:
-            told = f"{finding.severity}: {finding.subject}: {finding.message} [{finding.rule}]"
-            console.paragraph(told, label=finding.severity)
+            line = f"{finding.severity}: {finding.subject}: {finding.message} [{finding.rule}]"
+            console.paragraph(line, label=finding.severity)
             print_way_out(finding)
     for rule, count in shown.items():
         if count > _MOST_PER_RULE:

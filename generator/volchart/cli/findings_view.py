@@ -1,4 +1,4 @@
-"""What `doctor` and `why` found in a cluster, with a way out that is ready to follow."""
+"""Shows what `doctor` and `why` found in a cluster, with commands that are ready to run."""
 
 import shlex
 from collections.abc import Callable
@@ -21,7 +21,7 @@ FINDING_DELIVERER = "Finding out which tool installed the profile"
 def next_steps(
     kube: Kube, loaded: LoadedProfile | None, kubeconfig: Path | None, context: str | None
 ) -> Callable[[Finding], Finding]:
-    """Points a finding's commands at the examined cluster. With the user's profile, it also names the line."""
+    """Returns a function that adds the cluster's flags to a finding's commands, and the profile's line if known."""
     deliverer = cache(waiting(FINDING_DELIVERER)(partial(deliverer_of, kube)))
     flags = [f"--{name}={value}" for name, value in (("kubeconfig", kubeconfig), ("context", context)) if value]
 

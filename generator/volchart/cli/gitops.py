@@ -140,7 +140,7 @@ def command(
 
     profiles_by_cluster = cluster_profiles(profiles or [], clusters or [])
     stage, earlier = _stages(profiles_by_cluster, only or [], after or [])
-    if stage:  # a fault in a held cluster's profile must not stop this one
+    if stage:  # a mistake in the profile of a cluster that is held back must not stop this run
         profiles_by_cluster = {each: profiles_by_cluster[each] for each in stage | earlier}
     settings = Settings(
         engine=engine.value,

@@ -59,10 +59,11 @@ def command(
     elif sys.stdout.isatty():
         _print_by_release(entries)
     else:
-        told = (
-            replace(each, description=f"{each.description}: {'; '.join(_few(changes))}") for each, changes in entries
+        described = (
+            replace(each, description=f"{each.description}: {'; '.join(_shortened(changes))}")
+            for each, changes in entries
         )
-        print_table(_HEADER, map(astuple, told))
+        print_table(_HEADER, map(astuple, described))
 
 
 def _print_by_release(entries: list[tuple["Revision", list[str]]]) -> None:
@@ -71,9 +72,9 @@ def _print_by_release(entries: list[tuple["Revision", list[str]]]) -> None:
         revisions, changes = zip(*group, strict=True)
         console.heading("\n" * bool(number) + title)
         rows = (astuple(each)[2:] for each in revisions)
-        print_table(_HEADER[2:], rows, prose=("DESCRIPTION",), details=list(map(_few, changes)))
+        print_table(_HEADER[2:], rows, prose=("DESCRIPTION",), details=list(map(_shortened, changes)))
 
 
-def _few(changes: list[str]) -> list[str]:
+def _shortened(changes: list[str]) -> list[str]:
     rest = len(changes) - _MOST_CHANGES
     return [*changes[:_MOST_CHANGES], f"and {rest} more, which -o json lists"] if rest > 0 else changes

@@ -39,7 +39,7 @@ def command(
         typer.Option(
             "--from-values",
             metavar="FILE...",
-            help="Convert these values files of Volcano's own Helm chart. As in Helm, a later file overrides an earlier one.",
+            help="Convert these values files of Volcano's own Helm chart. A later file overrides an earlier one.",
         ),
     ] = None,
     chart_version: Annotated[
@@ -107,7 +107,7 @@ def command(
 
 
 def _values_files(options: list[Path], arguments: list[str]) -> list[Path]:
-    """An option takes one word, so the files after the first arrive as arguments."""
+    """An option takes only one value, so the files after the first arrive as positional arguments."""
     from volchart.profile.bundled import bundled_names
 
     if types := [each for each in arguments if each in bundled_names() and not Path(each).is_file()]:

@@ -1,4 +1,4 @@
-"""volchart lint"""
+"""`volchart lint`"""
 
 import sys
 from enum import StrEnum

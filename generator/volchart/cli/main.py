@@ -31,7 +31,7 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
-        except typer.BadParameter as mistake:  # typer passes pydantic's own prefix on
+        except typer.BadParameter as mistake:  # typer keeps pydantic's prefix in the message
             mistake.message = printable(mistake.message.removeprefix("Value error, "))
             raise
 
@@ -99,7 +99,7 @@ def run(args: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # at the default, the collector walks each large manifest many times while it is read
+    gc.set_threshold(50_000)  # by default, the garbage collector scans a large manifest many times as it loads
     code = run(sys.argv[1:])
-    gc.freeze()  # or the exit would walk all that was read, which takes a tenth of a large run
+    gc.freeze()  # skips the garbage collection at exit, which takes a tenth of the time of a large run
     sys.exit(code)

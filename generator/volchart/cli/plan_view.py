@@ -30,7 +30,7 @@ def print_overview(plan: Plan, *, full: bool, more_risks: Sequence[str] = ()) ->
     console.paragraph(f"Profile {plan.profile} in {place}")
     sections = overview(plan, more_risks)
     print_sections(sections, full=full)
-    # This would be untrue of an uninstall, which stops pods, and says nothing about a first install.
+    # "No pods restart" would mislead for an uninstall, which stops pods, and means nothing for a first install.
     actions = {release.action for release in plan.releases}
     if RESTARTS not in sections and actions & {"upgrade", "repair"} and "uninstall" not in actions:
         console.out(f"\n{NO_RESTARTS}")

@@ -108,7 +108,7 @@ def command(
 def _password() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Password", hide_input=True, err=True))
-    # Some registries take a whole JSON key as the password, so only the last line end goes.
+    # Some registries take a whole JSON key as the password, so only the final line ending is removed.
     password = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace").removesuffix("\n").removesuffix("\r")
     if not password:
         raise VolchartError("--password-stdin read an empty password", "check the variable or file that feeds it")

@@ -18,7 +18,7 @@ _shown: list["Progress"] = []  # at most one
 
 @contextmanager
 def waiting(activity: str) -> Iterator[None]:
-    """Shows the activity until the block ends, and leaves no trace. Run no program that asks a question in it."""
+    """Shows a spinner until the block ends, and then erases it. Do not run a program that prompts inside the block."""
     if not _has_the_screen():
         yield
         return

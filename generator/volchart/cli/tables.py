@@ -36,9 +36,9 @@ def print_table(
     prose: Collection[str] = (),
     details: Sequence[Sequence[str]] = (),
 ) -> None:
-    """A cell that is a tuple is a list of names. On a terminal, only those and the `prose` columns wrap.
+    """Prints a table. A tuple in a cell is a list of names. On a terminal, only such lists and `prose` columns wrap.
 
-    `details` has, for each row, the lines that a terminal shows below it.
+    `details` has extra lines for each row. A terminal shows them below the row, and a pipe does not get them.
     """
     table = list(rows)
     if sys.stdout.isatty() and table:
@@ -72,12 +72,15 @@ def _needed(columns: Sequence[_Column]) -> int:
 
 
 def _fit(columns: list[_Column], screen: int) -> tuple[list[_Column], list[_Column]]:
-    """Takes columns out until the rest fit. Returns those that all rows share, and those that go below each row."""
+    """Removes columns until the rest fit the screen, and sets their widths.
+
+    Returns the removed columns: first those with the same value in every row, then those to print below each row.
+    """
     from rich.cells import cell_len
 
     first, order = columns[0], {each.title: number for number, each in enumerate(columns)}
     shared, below = [], []
-    if _needed(columns) > screen and first.least > screen // 2:  # such names get their own lines in any case
+    if _needed(columns) > screen and first.least > screen // 2:  # names this long will get their own lines anyway
         first.least = max(len(first.title), screen // 4)
     for column in reversed(columns[1:]):
         if _needed(columns) > screen and len(column.cells) > 1 and len(set(column.cells)) == 1:

@@ -1,4 +1,4 @@
-"""What a terminal gets and a pipe does not: wrapped lines and rich's layout. rich is imported on first use."""
+"""Line wrapping and rich's console, which only a terminal needs. rich is slow to import, so it loads on first use."""
 
 import os
 import re
@@ -46,7 +46,7 @@ def wrapped(line: str, width: int, later_indent: str | None = None) -> list[str]
 
 
 def rich_console(stream: TextIO) -> "Console":
-    """It reads no markup, and leaves the cursor visible, as a killed run could not bring it back."""
+    """A console that reads no markup. It never hides the cursor, because a killed run could not show it again."""
     from rich.console import Console
 
     class Plain(Console):

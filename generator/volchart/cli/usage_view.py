@@ -92,7 +92,7 @@ def _cells(row: Row, resource: str, columns: list[str]) -> list[str]:
 
 
 def _bar(row: Row, resource: str, width: int, most: Decimal) -> str:
-    """The whole bar is the limit or, without one, the share. What is borrowed has a lighter shade."""
+    """A full bar stands for the limit, or for the fair share if there is no limit. Borrowed use has a lighter shade."""
     used = row.tally.used.get(resource, ZERO) - row.outside.get(resource, ZERO)
     if not (scale := row.limit.get(resource) or row.share.get(resource) or most):
         return ""
@@ -112,7 +112,7 @@ def _print_waiting(row: Row, usage: Usage) -> None:
     console.paragraph(f"Waiting in {row.name}: {counted(len(gangs), 'gang')}" + (f", for {amounts}" if amounts else ""))
     for gang in gangs[:EXPLAINED]:
         cause = usage.causes[str(gang)]
-        why = f"{cause.message} [{cause.rule}]" if cause else "it has just started or gone"
+        why = f"{cause.message} [{cause.rule}]" if cause else "it has just started or been deleted"
         console.paragraph(f"{gang}, for {_age(gang.since, usage.now)}: {why}", indent=2)
 
 

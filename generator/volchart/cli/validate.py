@@ -44,5 +44,5 @@ def command(
 
 
 def _as_json(finding: Finding) -> dict[str, object]:
-    told = {"severity": finding.severity, "message": finding.message, "hint": finding.hint, "rule": finding.rule}
-    return asdict(finding.location) | told
+    fields = {"severity": finding.severity, "message": finding.message, "hint": finding.hint, "rule": finding.rule}
+    return asdict(finding.location) | fields

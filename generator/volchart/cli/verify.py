@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from volchart.kube.client import Kube
     from volchart.releases.stack import Stack
     from volchart.verify.results import Result
-    from volchart.verify.verifying import Options, Programme
+    from volchart.verify.verifying import Checklist, Options
 
 DEFAULT_TIMEOUT = 60
 _COLORS = {"failed": "red", "full": "yellow"}
@@ -87,7 +87,7 @@ def command(
 
 
 def _taint_key(text: str) -> str:
-    """The cluster's refusal of a whole taint would read as a fault of the install."""
+    """Checked here, because the cluster would refuse the test pods, and that would look like a broken install."""
     from pydantic import TypeAdapter, ValidationError
 
     from volchart.profile.fields import LabelKey, shown
@@ -108,12 +108,12 @@ def verify_install(
 
     name, place = stack.profile.name, kube.context or kube.server
 
-    def ask(programme: "Programme") -> None:
-        if programme.leftovers:
-            console.progress(f"This deletes what an earlier run left: {listed(programme.leftovers)}.")
-        if programme.probes:
+    def ask(checklist: "Checklist") -> None:
+        if checklist.leftovers:
+            console.progress(f"This deletes what an earlier run left: {listed(checklist.leftovers)}.")
+        if checklist.probes:
             console.progress("This creates, and then deletes:")
-        for probe in programme.probes:
+        for probe in checklist.probes:
             console.progress(f"  for {probe.subject.name}: {probe}")
         console.confirm(f"Verify {name} in {place}?", yes)
 

@@ -1,4 +1,4 @@
-"""volchart why"""
+"""`volchart why`"""
 
 import re
 from dataclasses import replace
@@ -58,8 +58,8 @@ def command(
     with_next_steps = next_steps(kube, None, kubeconfig, context)
     cause, findings = answer.cause and with_next_steps(answer.cause), list(map(with_next_steps, answer.findings))
     if output is Format.json:
-        told = {"cause": cause and finding_json(cause), "findings": list(map(finding_json, findings))}
-        console.print_json(console.as_json(answer) | told)
+        fields = {"cause": cause and finding_json(cause), "findings": list(map(finding_json, findings))}
+        console.print_json(console.as_json(answer) | fields)
     else:
         _print_text(replace(answer, cause=cause, findings=findings))
     if answer.unread:

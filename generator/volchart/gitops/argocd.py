@@ -17,9 +17,9 @@ from volchart.releases.model import Release
 _API = "argoproj.io/v1alpha1"
 _OWN_CLUSTER = {"server": "https://kubernetes.default.svc"}
 _WAVE = "argocd.argoproj.io/sync-wave"
-# A commit that mends a failure is seen only at the next try, so the pauses stay short.
+# Argo CD sees a commit that fixes a failure only at the next retry, so the pauses are short.
 _RETRY = {"limit": -1, "refresh": True, "backoff": {"duration": "2s", "factor": 2, "maxDuration": "30s"}}
-# A sync keeps the source that it began with. Where that names a version, the next one waits until the sync gives up.
+# A sync keeps the chart version that it began with, and blocks newer versions. So it must give up at some point.
 _RETRY_OF_A_VERSION = _RETRY | {"limit": 12}
 _WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
@@ -36,7 +36,7 @@ def cluster_files(cluster: Cluster, settings: Settings, inventory: Inventory) ->
 
 
 def bootstrap_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
-    """One Argo CD serves every cluster, so these belong to none."""
+    """One Argo CD serves every cluster, so these files are outside the clusters' folders."""
     if not settings.repo_url:
         return {}
     kinds = ["argoproj.io/AppProject", "argoproj.io/Application", "/Secret"]
@@ -52,7 +52,7 @@ def bootstrap_files(clusters: Sequence[Cluster], settings: Settings) -> Files:
     if clusters[0].name:
         objects["applicationset.yaml"] = [_application_set(clusters, settings)]
     elif any(release.name == settings.name for release in clusters[0].releases):
-        message = f"the name {settings.name} is also a release's, whose Application would replace its parent"
+        message = f"a release is also named {settings.name}, so its Application would replace its parent"
         raise VolchartError(message, "choose another --name")
     else:
         parent = _parent_spec(settings, settings.branch, settings.in_repo("argocd"))
@@ -79,7 +79,7 @@ def _registry_folders(cluster: Cluster) -> list[str]:
 
 
 def _chart_source_url(folder: str, settings: Settings) -> str | None:
-    """A registry's has no scheme: with oci://, Argo CD would not read it as a Helm repository."""
+    """A registry's URL has no scheme, because Argo CD would not treat an oci:// URL as a Helm repository."""
     return settings.registry.folder(folder) if settings.registry else settings.repo_url
 
 
@@ -95,7 +95,7 @@ def _project(cluster: Cluster, settings: Settings, scope: Scope) -> Manifest:
         "destinations": [_destination(cluster, namespace) for namespace in scope.namespaces],
         "clusterResourceWhitelist": _whitelist(["/Namespace", *scope.cluster_kinds]),
     }
-    # Argo CD drops an empty list when it saves a project, and no list allows every kind.
+    # Argo CD removes an empty whitelist when it saves a project, and a missing whitelist allows every kind.
     if scope.namespaced_kinds:
         spec["namespaceResourceWhitelist"] = _whitelist(scope.namespaced_kinds)
     else:
@@ -105,7 +105,7 @@ def _project(cluster: Cluster, settings: Settings, scope: Scope) -> Manifest:
 
 
 def _repository(folder: str, cluster: Cluster, settings: Settings) -> Manifest:
-    """Argo CD takes this for a Secret, but it holds only an address. A `repo-creds` Secret adds the login."""
+    """Argo CD wants a Secret here, although it holds only an address. A `repo-creds` Secret adds the login."""
     project = _project_name(cluster, settings)
     entry = {"type": "helm", "name": folder, "url": _chart_source_url(folder, settings), "enableOCI": "true"}
     entry |= {"project": project, **({"insecureOCIForceHttp": "true"} if settings.plain_http else {})}
@@ -132,7 +132,7 @@ def _application(release: Release, wave: int, cluster: Cluster, settings: Settin
     metadata: dict[str, Any] = {"labels": {PROFILE_LABEL: release.profile}, "annotations": {_WAVE: str(wave)}}
     if not holds_crds:
         metadata["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
-    # Neither name can hold a dot, so no two clusters' Applications meet.
+    # Neither name can contain a dot, so the Applications of two clusters never get the same name.
     name = f"{cluster.name}.{release.name}" if cluster.name else release.name
     return manifest(_API, "Application", name, settings.namespace, metadata, spec=spec)
 
@@ -148,13 +148,13 @@ def _sources(release: str, chart: ChartRef, cluster: Cluster, settings: Settings
         helm["valueFiles"] = [f"$values/{settings.in_repo(cluster.folder, chart.values)}"]
         return {"sources": [source, {"repoURL": settings.repo_url, "targetRevision": settings.branch, "ref": "values"}]}
     if chart.values:
-        # From the chart, because Argo CD would expand a $ or * in the folders above.
+        # The path is relative to the chart, because Argo CD would expand a $ or * in the parent folders.
         helm["valueFiles"] = [posixpath.relpath(f"/{cluster.folder}/{chart.values}", f"/{chart.path}")]
     return {"source": source}
 
 
 def _sync_policy(retry: dict[str, Any], *, prune: bool) -> dict[str, Any]:
-    """Waves order only what the parent writes. Each Application also follows Git alone, so it has to retry."""
+    """Sync waves order only the parent's sync. Each Application also syncs by itself, so it needs retries."""
     return {"automated": {"prune": prune, "selfHeal": True}, "retry": retry}
 
 
@@ -168,8 +168,8 @@ def _parent_spec(settings: Settings, branch: str, path: str) -> dict[str, Any]:
 
 
 def _application_set(clusters: Sequence[Cluster], settings: Settings) -> Manifest:
-    """Makes the parents. It names no profile or version, so a cluster can change either without touching it."""
-    # A branch or path may hold {{, so both come in as values, which are never read as a template.
+    """Creates each cluster's parent Application. It names no profile or version, so upgrades do not change it."""
+    # A branch or path may contain {{. Both are passed as values, which Argo CD never reads as a template.
     elements = [
         {"cluster": cluster.name, "branch": settings.branch, "path": settings.in_repo(cluster.folder, "argocd")}
         for cluster in clusters

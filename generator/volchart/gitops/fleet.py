@@ -29,8 +29,8 @@ class ChartRef(NamedTuple):
     name: str
     version: str
     registry_folder: str
-    path: str  # from the output folder
-    values: str | None = None  # a shared chart's values file, from the cluster's folder
+    path: str  # relative to the output folder
+    values: str | None = None  # a shared chart's values file, relative to the cluster's folder
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Cluster:
     name: str | None  # None for a repository's only cluster, whose files are at the top
     profiles: tuple[str, ...] = ()
     releases: tuple[Release, ...] = ()  # in install order
-    files: dict[str, bytes] = field(default_factory=dict)  # its own charts or values, by path from its folder
+    files: dict[str, bytes] = field(default_factory=dict)  # its own charts or values, by path within its folder
     shared_charts: dict[str, SharedChart] = field(default_factory=dict)  # by release
-    acknowledged: frozenset[str] = frozenset()  # by every one of its profiles
+    acknowledged: frozenset[str] = frozenset()  # the warnings that all its profiles accept
 
     @property
     def folder(self) -> str:
@@ -53,7 +53,7 @@ class Cluster:
         return ChartRef(release.name, release.version, release.profile, str(path))
 
     def relative(self, path: str) -> str:
-        """A path from the output folder, as seen from this cluster's."""
+        """Makes a path within the output folder relative to this cluster's folder."""
         return posixpath.relpath(f"/{path}", f"/{self.folder}")
 
 
@@ -72,7 +72,7 @@ def _values_path(release: Release) -> str:
 def load_fleet(
     profiles_by_cluster: Mapping[str | None, Sequence[str]], settings: Settings
 ) -> tuple[list[Cluster], list[Finding]]:
-    """The clusters by name, and the warnings. Each cluster is checked for collisions by itself."""
+    """Returns the clusters, sorted by name, and the warnings. Profiles can collide only within one cluster."""
     clusters, warnings, shared = [], set[Finding](), SharedCharts()
     loaded: dict[tuple[str, ...], Cluster] = {}
     files_by_profile: dict[str, Path | None] = {}
@@ -81,13 +81,13 @@ def load_fleet(
         if name is not None:
             check_name("the cluster name", name)
         if (key := tuple(references)) not in loaded:
-            stacks = _stacks_of(name, references)
+            stacks = stacks_of(name, references)
             for stack in stacks:
                 stack.require_crd_source("gitops")
                 warnings.update(stack.warnings)
                 if settings.registry and not settings.shared_charts:
-                    _claim_name(stack, files_by_profile, settings.registry)
-                    _claim_repositories(stack, profiles_by_repository, settings.registry)
+                    _require_unique_name(stack, files_by_profile, settings.registry)
+                    _require_unique_repositories(stack, profiles_by_repository, settings.registry)
                     warnings.update(_unpublished(stack, settings.registry))
             loaded[key] = _cluster_of(stacks, settings, shared)
         clusters.append(replace(loaded[key], name=name))
@@ -95,7 +95,7 @@ def load_fleet(
 
 
 def unacknowledged_in(fleet: Sequence[Cluster], warnings: Iterable[Finding]) -> list[Finding]:
-    """A warning's subject is its cluster. One that has none is about them all."""
+    """A warning's subject names its cluster. A warning without a subject is about all clusters."""
     by_name = {cluster.name or "": cluster.acknowledged for cluster in fleet}
     by_name[""] = _common(by_name.values())
     return [each for each in warnings if each.rule not in by_name.get(each.subject, ())]
@@ -110,7 +110,7 @@ def _common(codes: Iterable[frozenset[str]]) -> frozenset[str]:
     return frozenset.intersection(*codes)
 
 
-def _stacks_of(cluster: str | None, references: Sequence[str]) -> list[Stack]:
+def stacks_of(cluster: str | None, references: Iterable[str]) -> list[Stack]:
     try:
         return load_stacks(references)
     except InputError as failure:
@@ -129,16 +129,13 @@ def _cluster_of(stacks: Sequence[Stack], settings: Settings, shared: SharedChart
     files = {name: content for release in releases for name, content in _own_files(release, settings).items()}
     common = [release for release in releases if release.kind in ("crds", "control-plane")]
 
-    def placed(release: Release) -> Release:
+    def with_needs(release: Release) -> Release:
         needs = [other.name for other in common if other.kind in CHART_NEEDS[release.kind]]
         # Parsed CRDs are most of a profile's memory, and nothing after this reads them.
         return replace(release, needs=tuple(dict.fromkeys([*needs, *release.needs])), crds=())
 
-    names, acknowledged = (
-        tuple(each.profile.name for each in stacks),
-        acknowledged_by_all(stacks),
-    )
-    return Cluster(None, names, tuple(map(placed, releases)), files, charts, acknowledged)
+    names = tuple(each.profile.name for each in stacks)
+    return Cluster(None, names, tuple(map(with_needs, releases)), files, charts, acknowledged_by_all(stacks))
 
 
 def _own_files(release: Release, settings: Settings) -> dict[str, bytes]:
@@ -149,7 +146,7 @@ def _own_files(release: Release, settings: Settings) -> dict[str, bytes]:
     return {f"{_chart_path(release)}/{name}": content for name, content in chart_files(release).items()}
 
 
-def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry: Destination) -> None:
+def _require_unique_name(stack: Stack, files_by_profile: dict[str, Path | None], registry: Destination) -> None:
     name, file = stack.profile.name, stack.loaded.path and stack.loaded.path.resolve()
     if (first := files_by_profile.setdefault(name, file)) != file:
         message = (
@@ -159,7 +156,7 @@ def _claim_name(stack: Stack, files_by_profile: dict[str, Path | None], registry
         raise VolchartError(message, "give each profile a name of its own")
 
 
-def _claim_repositories(stack: Stack, profiles_by_repository: dict[str, str], registry: Destination) -> None:
+def _require_unique_repositories(stack: Stack, profiles_by_repository: dict[str, str], registry: Destination) -> None:
     for release in stack.releases:
         repository = registry.repository(release.profile, release.name)
         if (first := profiles_by_repository.setdefault(repository, release.profile)) != release.profile:

@@ -1,4 +1,4 @@
-"""Flux: each cluster runs its own, and is bootstrapped from its own folder."""
+"""The files for Flux. Each cluster runs its own Flux, which is bootstrapped from that cluster's folder."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def cluster_files(cluster: Cluster, settings: Settings, inventory: Inventory) ->
 
 
 def _values_folder(cluster: Cluster, settings: Settings) -> Files:
-    """A ConfigMap of each values file. Its name ends in a hash, so a HelmRelease gets chart and values in one step."""
+    """Makes a ConfigMap of each values file. Its name ends in a hash, so chart and values change in one upgrade."""
     for path, content in cluster.files.items():
         if len(content) > MIB:
             message = f"{cluster.folder}/{path} would be larger than 1 MiB, the limit of the ConfigMap that Flux reads"
@@ -75,7 +75,7 @@ def _kustomization(cluster: Cluster, settings: Settings) -> Manifest:
         "prune": True,
         "deletionPolicy": "Orphan",
         "wait": True,
-        "timeout": "3m",  # a commit that mends a failing release waits this long at most
+        "timeout": "3m",  # a commit that fixes a failing release waits at most this long
     }
     return manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", settings.name, settings.namespace, spec=spec)
 
@@ -91,7 +91,7 @@ def _release_objects(release: Release, cluster: Cluster, settings: Settings, inv
     sources, ref = [], cluster.chart_of(release)
     chart: dict[str, Any]
     if settings.registry:
-        # A source of its own, so that a HelmRelease cannot see the shared chart before it may upgrade to it in place.
+        # A shared chart gets a new source. Otherwise the old HelmRelease could see the renamed chart and uninstall.
         source = f"{release.name}.shared" if ref.values else release.name
         sources.append(named(_SOURCE_API, "OCIRepository", source, _oci_spec(ref, settings.registry, settings)))
         chart = {"chartRef": {"kind": "OCIRepository", "name": source}}
@@ -123,9 +123,9 @@ def _oci_spec(chart: ChartRef, registry: Destination, settings: Settings) -> dic
 
 def _release_spec(release: Release, chart: dict[str, Any], *, chart_names_change: bool) -> dict[str, Any]:
     action = {
-        # Flux's other strategy uninstalls or rolls back between tries. A new tree of Queues needs a try per level.
+        # Flux's other strategy uninstalls or rolls back between attempts. A queue tree needs one for each level.
         "strategy": {"name": "RetryOnFailure", "retryInterval": "20s"},
-        # Flux would take any object from its owner. Only a Queue may need that, when it moves between schedulers.
+        # By default Flux takes over any existing object. Only a Queue that moves between schedulers needs that.
         "disableTakeOwnership": not release.claims.queues,
     }
     return {

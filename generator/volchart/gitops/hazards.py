@@ -1,4 +1,4 @@
-"""What an engine will do about the step from one inventory to the next, where a user must know it before pushing."""
+"""Warnings about what a GitOps engine will do with a change, found by comparing the old and the new inventory."""
 
 import shlex
 from collections import defaultdict
@@ -20,7 +20,7 @@ from volchart.model.state import ClusterState
 
 _TITLES = {"argocd": "Argo CD", "flux": "Flux", "helmfile": "helmfile"}
 _STOP_FIRST = 'before you push, follow "Stopping" in the last committed README'
-# What `bootstrap/` makes under the repository's name.
+# The kinds of object that `bootstrap/` creates with the name from --name.
 _FOLLOWERS = {
     "argocd": (("argoproj.io", "ApplicationSet"), ("argoproj.io", "Application")),
     "flux": (("kustomize.toolkit.fluxcd.io", "Kustomization"), ("source.toolkit.fluxcd.io", "GitRepository")),
@@ -56,12 +56,12 @@ def find_hazards(old: Inventory, new: Inventory | None, *, is_followed: bool) ->
             yield from _changed_selectors(name, before, after)
     for finding in name_handovers(_schedulers(old), _schedulers(new)):
         yield hazard("name-handover", finding.message, finding.hint)
-    yield from _dropped_queues(old, new)
-    yield from _beyond_the_project(old, new) if new.engine == "argocd" else _hand_overs(old, new)
+    yield from _removed_queues(old, new)
+    yield from _no_longer_allowed(old, new) if new.engine == "argocd" else _hand_overs(old, new)
 
 
 def _schedulers(inventory: Inventory) -> ClusterState:
-    """With their names and views, which is all that an inventory knows of them."""
+    """Rebuilds the schedulers with only their names and views, which is all that an inventory records."""
     found = []
     for name, release in inventory.releases.items():
         if stage(name) == SCHEDULER_STAGE and name != AGENT_RELEASE:
@@ -86,7 +86,7 @@ def _renaming(old: Inventory, new: Inventory) -> Finding:
     return hazard("left-behind", f"{message} this folder", f"run {command}, which uninstalls nothing")
 
 
-def _dropped_queues(old: Inventory, new: Inventory) -> Iterator[Finding]:
+def _removed_queues(old: Inventory, new: Inventory) -> Iterator[Finding]:
     before, after = ({ref for release in each.releases.values() for ref in release.kept} for each in (old, new))
     if dropped := sorted(ref for ref in before - after if ref.kind == "Queue" and ref.name != DEFAULT_QUEUE):
         message = f"no chart holds {', '.join(map(str, dropped))} any more; a Queue stays, with its owner and guarantee"
@@ -114,7 +114,7 @@ def _move(engine: str, name: str, before: Delivered, after: Delivered) -> Findin
     if engine == "helmfile":
         hint = f"run {_uninstall_command(name, before)} before the next sync"
         return hazard("left-behind", f"{move}, and helmfile will fail on the old release's objects", hint)
-    message = f"{move}, so {_TITLES[engine]} will uninstall it and install it anew"
+    message = f"{move}, so {_TITLES[engine]} will uninstall it and install it again"
     return hazard("uninstall", message, "CRDs, Queues and jobs stay; to avoid the gap, keep the namespace")
 
 
@@ -141,8 +141,8 @@ def _hand_overs(old: Inventory, new: Inventory) -> Iterator[Finding]:
         yield hazard("hand-over", f"{name} takes objects that have another owner", hint)
 
 
-def _beyond_the_project(old: Inventory, new: Inventory) -> Iterator[Finding]:
-    """Argo CD neither prunes nor deletes an object that its project has ceased to allow."""
+def _no_longer_allowed(old: Inventory, new: Inventory) -> Iterator[Finding]:
+    """Argo CD neither prunes nor deletes an object that its project no longer allows."""
     scope, stranded = new.scope, defaultdict(list)
     for ref in sorted({ref for release in old.releases.values() for ref in release.refs - release.kept}):
         if not scope.allows(ref):

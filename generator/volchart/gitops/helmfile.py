@@ -18,7 +18,7 @@ def cluster_files(cluster: Cluster, settings: Settings) -> Files:
     if settings.registry:
         plain = {"plainHttp": True} if settings.plain_http else {}
         state["repositories"] = [{"name": _REPOSITORY, "url": settings.registry.base, "oci": True, **plain}]
-    # Not atomic: that uninstalls a release whose first install fails.
+    # `atomic` is not set, because it uninstalls a release whose first install fails.
     state["helmDefaults"] = {"wait": True, "timeout": 600, "createNamespace": True}
     if cluster.name:
         state["helmDefaults"]["kubeContext"] = cluster.name
@@ -47,7 +47,7 @@ def _release(release: Release, namespaces: dict[str, str], cluster: Cluster, set
 
 
 def _refuse_references(release: Release, values: str) -> None:
-    """In a values file, helmfile replaces these with a secret, a file or a program's output."""
+    """helmfile replaces text such as `ref+vault://` in a values file with a secret, a file or a program's output."""
     if found := re.search(r"ref\+[^\s:]*://", values):
         message = f'helmfile would take "{found[0]}" in the values of {release.name} for a reference to a secret'
         raise VolchartError(message, f"reword it in the profile {release.profile}, or leave out --shared-charts")

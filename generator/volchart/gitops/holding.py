@@ -1,4 +1,4 @@
-"""What clusters that are held back need of the files outside their folders."""
+"""Protects the shared files that clusters still need while `--only` holds them back."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -31,12 +31,13 @@ def refuse_other_engine(held: Inventories, settings: Settings) -> None:
 def held_files(out: Path, ours: Collection[str], held: Inventories, before: Files, after: Files) -> dict[str, bytes]:
     """The files to keep as they are on disk.
 
-    `before` and `after` are `bootstrap/` without and with the clusters that join. Only their entries may change in it.
+    `before` and `after` are the files of `bootstrap/` without and with the new clusters. Adding those clusters is the
+    only change that is allowed there.
     """
     readable = [each for each in held.values() if isinstance(each, Inventory)]
     from_git = (each for each in readable if not each.shared_registry)
     in_use = [f"{SHARED_CHARTS_FOLDER}/{chart}/" for each in from_git for chart in each.shared_charts]
-    # A spoilt inventory could have named any chart.
+    # If an inventory cannot be read, it could name any chart, so all charts are kept.
     prefixes = (f"{BOOTSTRAP_FOLDER}/", *(in_use if len(readable) == len(held) else [f"{SHARED_CHARTS_FOLDER}/"]))
     names = (name for name in ours if name.startswith(prefixes) and os.path.isfile(out / name))  # noqa: PTH113
     kept = {name: read_bytes(out / name, _MAX_FILE_BYTES) for name in names}

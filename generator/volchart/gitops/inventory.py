@@ -1,4 +1,4 @@
-"""What a cluster's folder delivers. It is committed with the folder, so that the next run can tell what goes away."""
+"""The list of what a cluster's folder installs. It is committed, so that the next run can see what is removed."""
 
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -17,7 +17,7 @@ from volchart.profile.fields import DNS_LABEL, Model
 from volchart.publish.outline import selectors_of
 from volchart.releases.model import Release
 
-# With no .yaml ending, so that no engine takes it for a manifest.
+# The name does not end in .yaml, so that no engine reads it as a manifest.
 INVENTORY_FILE = ".volchart-inventory"
 INVENTORY_VERSION = 1
 MAX_INVENTORY_BYTES = 16 * MIB
@@ -35,7 +35,7 @@ class Delivered(Model):
     objects: list[_ObjectText]
     selectors: dict[str, str] = Field(default_factory=dict)
     shared_chart: str = ""  # its name and version
-    more_names: list[str] = Field(default_factory=list)  # those that its scheduler answers to beside its own
+    more_names: list[str] = Field(default_factory=list)  # the other names that its scheduler answers to
 
     @property
     def refs(self) -> set[ObjectRef]:
@@ -43,13 +43,13 @@ class Delivered(Model):
 
     @property
     def private(self) -> bool:
-        """The sidecar of the private view has a ConfigMap beside its scheduler's."""
+        """Whether the scheduler has the private view, which shows in its sidecar's ConfigMap."""
         names = {ref.name for ref in self.refs if ref.kind == "ConfigMap"}
         return any(f"{name.removesuffix('-configmap')}-view" in names for name in names)
 
     @property
     def kept(self) -> set[ObjectRef]:
-        """Those that stay in the cluster when the release goes."""
+        """The objects that stay in the cluster when the release is uninstalled."""
         return {ref for ref in self.refs if ref.kind in _KEPT_KINDS}
 
 
@@ -85,7 +85,7 @@ class Inventory(Model):
     name: _NameOrEmpty  # of the engine's own objects
     releases: dict[str, Delivered]
     shared_registry: str = ""  # where the shared charts are, if not in the repository
-    # A cluster can be any number of commits behind its folder, so these two outlive the run that set them.
+    # A cluster can be any number of commits behind its folder, so later runs keep these two fields.
     former_scope: Scope | None = None  # Argo CD deletes only what its project still allows
     chart_names_change: bool = False  # Flux uninstalls a release whose chart is renamed, unless it is told not to
 
@@ -109,7 +109,7 @@ class Inventory(Model):
         return yaml_file(self.model_dump(by_alias=True, exclude_defaults=True))
 
 
-Inventories = Mapping[str, Inventory | Finding]  # by cluster folder, with the fault of one that cannot be read
+Inventories = Mapping[str, Inventory | Finding]  # by cluster folder; a Finding says why one cannot be read
 
 
 def inventory_of(cluster: Cluster, settings: Settings, last: Inventory | None) -> Inventory:
@@ -132,7 +132,7 @@ def inventory_of(cluster: Cluster, settings: Settings, last: Inventory | None) -
 
 
 def read_inventory(path: Path) -> Inventory | Finding:
-    """Raises nothing for a spoilt one: it is about to be written anew, with a warning."""
+    """Returns a Finding for a damaged file instead of raising, because the run warns and then replaces the file."""
     try:
         documents = load_manifests(read_bytes(path, MAX_INVENTORY_BYTES), str(path))
         if len(documents) == 1:

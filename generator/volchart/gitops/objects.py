@@ -1,4 +1,4 @@
-"""Building blocks that the engines' files share. A YAML dumper writes them all, so that text stays text."""
+"""Building blocks that the engines' files share. A YAML dumper writes them, so any text is quoted safely."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -32,6 +32,6 @@ def kustomization(**body: Any) -> str:
 
 
 def kustomize_folder(folder: str, objects_by_file: Mapping[str, Iterable[Manifest]], *bases: str) -> Files:
-    """The files, and a kustomization.yaml that lists only them: a user's own files beside them are left out."""
+    """Returns the files and a kustomization.yaml. It lists only these files, so the user's own are not applied."""
     files = {f"{folder}/{name}": yaml_file(*objects) for name, objects in objects_by_file.items()}
     return files | {f"{folder}/kustomization.yaml": kustomization(resources=[*bases, *objects_by_file])}

@@ -27,7 +27,7 @@ _USUAL_NAMESPACES = {"argocd": "argocd", "flux": "flux-system"}
 class RepositoryPlan:
     out: Path
     files: dict[str, str | bytes]
-    cluster_folders: list[str]  # also those that will be removed
+    cluster_folders: list[str]  # including those that will be removed
     changes: FolderChanges
     hazards: tuple[Finding, ...]
     readme: str
@@ -36,7 +36,7 @@ class RepositoryPlan:
 def plan_repository(
     out: Path, clusters: Sequence[Cluster], settings: Settings, *, hold_others: bool = False
 ) -> RepositoryPlan:
-    """Any other cluster loses its folder, or with `hold_others` keeps it, and all that it refers to."""
+    """The folders of other clusters are removed. With `hold_others` they stay, as do the files that they refer to."""
     named = [cluster.folder for cluster in clusters if cluster.name]
     _refuse_other_output(out, named)
     others = sorted(set(_written_cluster_folders(out)) - set(named))
@@ -71,7 +71,7 @@ def plan_repository(
 
 
 def write_repository(plan: RepositoryPlan) -> None:
-    """Show the hazards first: this replaces the inventories, so a run after a killed one cannot find them again."""
+    """Show the hazards before calling this. It replaces the inventories, so a later run cannot find them again."""
     write_folder(plan.out, plan.files, _PURPOSE, plan.cluster_folders)
 
 
@@ -89,14 +89,14 @@ def _written_cluster_folders(out: Path) -> list[str]:
 
 
 def _is_whole_output(folder: Path) -> bool:
-    """One with a README of volchart's was the `--out` of another command, and is not this one's to change."""
+    """Whether the folder was the `--out` of another `gitops` command, which shows in its generated README."""
     return bool({_README, _SECOND_README} & recorded_files(folder, _PURPOSE))
 
 
 def _with_defaults(settings: Settings, clusters: Sequence[Cluster], earlier: Inventories) -> Settings:
     if settings.engine not in _USUAL_NAMESPACES:
         return replace(settings, name="", namespace="")
-    # Named after a profile, so that two teams' repositories for one cluster do not take each other's objects.
+    # Named after a profile, so that two teams' repositories for one cluster do not use the same names.
     fresh = "volchart" if clusters[0].name else f"volchart-{clusters[0].profiles[0]}"[:63].rstrip("-")
     last = (each.name for each in earlier.values() if isinstance(each, Inventory) and each.name)
     name = settings.name or next(last, fresh)
@@ -134,7 +134,7 @@ def _cluster_files(cluster: Cluster, settings: Settings, inventory: Inventory) -
 
 
 def _readme(clusters: Sequence[Cluster], settings: Settings) -> str:
-    """It names no release, version or profile file, so that upgrading a cluster leaves it as it is."""
+    """The README names no release, version or profile file, so that upgrading a cluster does not change it."""
     names = [cluster.name for cluster in clusters if cluster.name]
     here = f"{CLUSTERS_FOLDER}/$CLUSTER/" if names else ""
     return render_text(f"gitops/{settings.engine}.md.j2", s=settings, clusters=names, here=here, quote=shlex.quote)
@@ -153,7 +153,7 @@ def _hazards(earlier: Inventories, now: Mapping[str, Inventory], settings: Setti
 def _new_shared_charts(
     earlier: Iterable[Inventory | Finding], now: Iterable[Inventory], registry: str
 ) -> Iterator[Finding]:
-    """No lock records a shared chart as published, so all that is known is whether a cluster uses it."""
+    """No lock file records shared charts, so a chart counts as published only if a cluster already uses it."""
     users = (each for each in earlier if isinstance(each, Inventory) and each.shared_registry == registry)
     used = {chart for each in users for chart in each.shared_charts}
     if new := sorted({chart for each in now for chart in each.shared_charts} - used):

@@ -1,4 +1,4 @@
-"""One stage of a rollout: some clusters' folders are rewritten, once those of the stage before are current."""
+"""One stage of a rollout. It rewrites some clusters' folders, if the previous stage's folders are up to date."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from volchart.gitops.settings import Settings
 
 
 def plan_stage(out: Path, clusters: Sequence[Cluster], settings: Settings, *, after: Collection[str]) -> RepositoryPlan:
-    """`clusters` are those of this stage, and those named in `after`."""
+    """`clusters` has both the clusters of this stage and those named in `after`."""
     plan = plan_repository(out, [each for each in clusters if each.name not in after], settings, hold_others=True)
     for cluster in clusters:
         if cluster.name in after:

@@ -1,4 +1,4 @@
-"""What the user says about the repository and its engine, checked before any of it reaches a file."""
+"""The flags of `gitops` that describe the repository and its engine. They are checked before anything is written."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from volchart.publish.destination import Destination
 EngineName = Literal["argocd", "flux", "helmfile"]
 
 _SCP_FORM = re.compile(r"(?P<user>[\w.-]+)@(?P<host>[\w.-]+):/?(?P<path>.+)", re.ASCII)
-# Nothing that Argo CD's sourceRepos would read as a pattern, and no query, which is where a token would be.
+# This excludes characters that Argo CD's sourceRepos reads as a pattern, and a query, which could hold a token.
 _URL = re.compile(r"(https?|ssh)://([\w.-]+@)?[\w.-]+(:\d{1,5})?/[-\w.~%+=:@/]+", re.ASCII)
 _NOT_IN_A_BRANCH = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|[/.]$|\.lock(/|$)|^@$")  # git check-ref-format
 
@@ -22,10 +22,10 @@ _NOT_IN_A_BRANCH = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|[/.]$|\.l
 class Settings:
     engine: EngineName
     name: str = ""  # of the engine's own objects; empty for the default
-    namespace: str = ""  # the engine's; empty for its usual one
+    namespace: str = ""  # where the engine runs; empty for its usual namespace
     repo_url: str | None = None
     branch: str = "main"
-    repo_path: str = "."  # the output folder, from the top of the Git repository
+    repo_path: str = "."  # the output folder, relative to the top of the Git repository
     registry: Destination | None = None
     plain_http: bool = False
     git_secret: str | None = None
@@ -40,7 +40,7 @@ class Settings:
             if name:
                 check_name(flag, name)
         for flag, secret in self.secrets.items():
-            if len(secret) > 253 or not re.fullmatch(DNS_SUBDOMAIN, secret):  # not quoted back: it may be the secret
+            if len(secret) > 253 or not re.fullmatch(DNS_SUBDOMAIN, secret):  # not printed, as it may be a password
                 raise VolchartError(f"{flag} is not a Kubernetes name", "give the Secret's name, not its content")
         if self.repo_url is not None:
             _check_url(self.repo_url)
@@ -97,7 +97,7 @@ class Settings:
         return [flag for flag, used in is_used.items() if not used]
 
     def in_repo(self, *parts: str) -> str:
-        """A path below the output folder, from the top of the Git repository."""
+        """Makes a path within the output folder relative to the top of the Git repository."""
         return str(PurePosixPath(self.repo_path, *parts))
 
 
@@ -115,14 +115,14 @@ def with_scheme(url: str) -> str:
 
 
 def path_in_checkout(folder: Path) -> str:
-    """Where `folder` is in the Git checkout around it. Without one, it will be the repository's top."""
-    folder = Path(os.path.realpath(folder))  # os.path raises nothing; a bad path is explained when it is written
+    """The folder's path in its Git checkout. Outside a checkout, the folder is taken to be the repository's top."""
+    folder = Path(os.path.realpath(folder))  # os.path never raises; a bad path is reported when it is written
     top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
     return folder.relative_to(top).as_posix()
 
 
 def _check_url(url: str) -> None:
-    """Never quotes the address, which may hold a token."""
+    """The errors do not print the address, because it may contain a token."""
     full = with_scheme(url)
     login = full.partition("://")[2].partition("/")[0].rpartition("@")[0]
     if "?" in full or ":" in login or (login and not full.startswith("ssh://")):

@@ -17,7 +17,7 @@ def pack(chart: str, files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive:
         for name in sorted(files, key=lambda name: (name != "Chart.yaml", name)):
-            entry = tarfile.TarInfo(_inside(f"{chart}/{name}"))  # root's, mode 0644, time 0
+            entry = tarfile.TarInfo(_inside(f"{chart}/{name}"))  # owned by root, with mode 0644 and time 0
             entry.size = len(files[name])
             archive.addfile(entry, io.BytesIO(files[name]))
     return _gzip(buffer.getvalue())

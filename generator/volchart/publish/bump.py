@@ -8,7 +8,7 @@ from semver import Version
 
 from volchart.errors import VolchartError, suggest
 from volchart.publish.locking import lock_entry
-from volchart.publish.outline import LEVELS, judge_change
+from volchart.publish.outline import LEVELS, level_of_change
 from volchart.releases.lock import LockedChart, LockedCharts, read_lock, write_lock
 from volchart.releases.stack import Stack
 
@@ -61,7 +61,7 @@ def plan_bumps(
 
 
 def next_version(version: str, level: str) -> str:
-    # Build metadata has no order, so merely dropping it would not give a higher version.
+    # Build metadata has no order, so removing it alone would not give a higher version.
     return str(Version.parse(version).replace(build=None).next_version(level))
 
 
@@ -81,10 +81,10 @@ def _proposal(name: str, before: LockedChart | None, now: LockedChart) -> Bump:
     if before is None:
         return Bump(name, None, now.version, "new")
     if before.digest != now.digest:
-        level, reasons = judge_change(before.outline, now.outline)
+        level, reasons = level_of_change(before.outline, now.outline)
         return Bump(name, before.version, next_version(before.version, level), level, reasons)
     if before.retired:
-        return Bump(name, before.version, before.version, "new", ("it is back, as it was",))
+        return Bump(name, before.version, before.version, "new", ("it has returned to the profile unchanged",))
     return Bump(name, before.version, before.version, "unchanged")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from volchart.errors import VolchartError
 from volchart.helm.registry import DOCKER_HUB
 
-SHARED_FOLDER = "shared.charts"  # beside the profiles' folders, whose names cannot hold a dot
+SHARED_FOLDER = "shared.charts"  # no profile's folder can have this name, because of the dot
 
 _HOST = r"([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\[[0-9a-f:]+\])(:[0-9]{1,5})?"
 _PATH_PART = r"[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*"  # from the OCI distribution spec
@@ -22,7 +22,7 @@ class Destination:
     @classmethod
     def parse(cls, url: str) -> "Destination":
         scheme, _, rest = url.strip().rpartition("://")
-        if "@" in rest:  # not quoted back: it may hold a password
+        if "@" in rest:  # the address is not printed, because it may contain a password
             raise VolchartError("the registry address has a user name, password or digest in it", _FORM)
         if scheme.lower() != "oci":
             plain = ", and pass --plain-http" if scheme.lower() == "http" else ""
@@ -46,12 +46,12 @@ class Destination:
 
     @property
     def is_flat(self) -> bool:
-        """Docker Hub has no level left for a profile's folder, so the charts lie directly in the account."""
+        """Docker Hub allows no folder for a profile, so the charts go directly under the account."""
         return self.host in DOCKER_HUB and bool(self.path)
 
     @property
     def base(self) -> str:
-        """Without a scheme, as are the two below."""
+        """The address without oci://. `folder` and `repository` also leave it out."""
         return "/".join((self.host, *self.path))
 
     def folder(self, profile: str) -> str:

@@ -1,4 +1,4 @@
-"""A profile's own charts on their way to a registry. Its lock gives their versions, and records where they went."""
+"""Publishing a profile's own charts. The lock file gives their versions, and records where they were pushed."""
 
 import contextlib
 from collections.abc import Sequence
@@ -22,14 +22,14 @@ class LockedPackages:
     def lint(self, registry: Registry, missing: Sequence[Package]) -> None:
         registry.lint({package.file: package.content for package in missing})
 
-    def way_out(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str:
+    def conflict_hint(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str:
         if self._stack.loaded.path is None:
             return "a bundled profile cannot be bumped: write your own with `volchart init`"
         settings = (f"--set {each.chart}={_free_version(registry, place, each)}" for place, each in conflicts)
         return f"run `{bump_command(self._stack)} {' '.join(settings)}`, then publish again"
 
     def begin(self) -> None:
-        """Before the first push, so that a run which is cut off has still tied these versions to this content."""
+        """Writes the lock file before the first push, so that an interrupted run has recorded the pushed versions."""
         if not self._lock:
             self._lock = {release.name: lock_entry(release) for release in self._stack.releases}
             self._save()
@@ -47,8 +47,8 @@ class LockedPackages:
 
 
 def _free_version(registry: Registry, repository: str, package: Package) -> str:
-    """Above all that is published: after a lost lock, the next version is often taken too."""
+    """A version above every published one. If the lock file was lost, the very next version may be taken too."""
     versions = [package.version]
-    with contextlib.suppress(RegistryError):  # a login that may not list tags must still hear of the conflict
+    with contextlib.suppress(RegistryError):  # report the conflict even if this login may not list tags
         versions.append(registry.highest_version(repository))
     return next_version(max(filter(Version.is_valid, versions), key=Version.parse), "patch")

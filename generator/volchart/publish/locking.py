@@ -18,7 +18,7 @@ def bump_command(stack: Stack) -> str:
 
 
 def current_lock(stack: Stack) -> LockedCharts | None:
-    """The profile's lock, or None if it has none yet. Refuses a stale one."""
+    """Returns the profile's lock file, or None if there is none yet. Raises if it is out of date."""
     path = stack.loaded.path
     lock = read_lock(path)
     if path is None or lock is None:

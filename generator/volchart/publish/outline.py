@@ -1,4 +1,4 @@
-"""What the lock remembers of a chart, and how large a change is between two such memories."""
+"""The outline of a chart that the lock file stores, and the version level that a change between two outlines needs."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ _MOST_NAMED = 4
 
 
 def content_digest(release: Release) -> str:
-    """Covers every byte of the chart but its version, which would otherwise change what it describes."""
+    """Hashes the chart without its version. Otherwise a bump would itself count as a change."""
     return "sha256:" + files_digest(chart_files(replace(release, version="0.0.0")))
 
 
@@ -33,7 +33,7 @@ def selectors_of(release: Release) -> dict[str, str]:
 
 
 def outline_of(release: Release) -> Outline:
-    """Locks store these keys and names, so rewording one would read as a change to every chart."""
+    """Lock files store these keys and names, so rewording one would look like a change to every chart."""
     immutable = {"namespace": release.namespace, "kind": release.kind}
     immutable |= {f"selector of {name}": selector for name, selector in selectors_of(release).items()}
     provides = {f"{ref.kind} {ref.name}" for ref in release.claims.objects}
@@ -50,8 +50,8 @@ def outline_of(release: Release) -> Outline:
     )
 
 
-def judge_change(old: Outline, new: Outline) -> tuple[Level, tuple[str, ...]]:
-    """The level that a changed chart needs, and the reasons, weightiest first."""
+def level_of_change(old: Outline, new: Outline) -> tuple[Level, tuple[str, ...]]:
+    """The level that a changed chart needs, and the reasons, with the highest level first."""
     findings = sorted(_findings(old, new), key=lambda finding: -LEVELS.index(finding[0]))
     if not findings:
         return "patch", ("its templates or CRDs changed",)
@@ -63,13 +63,13 @@ def _findings(old: Outline, new: Outline) -> Iterator[tuple[Level, str]]:
         if (after := new.immutable.get(what, before)) != before:
             yield "major", f"the {what} changes from {before} to {after}, which no upgrade can do in place"
     if removed := set(old.provides) - set(new.provides):
-        yield "major", f"removes {_some(removed)}"
+        yield "major", f"removes {_first_names(removed)}"
     if old.app_version != new.app_version:
         yield _app_level(old.app_version, new.app_version), f"goes from {old.app_version} to {new.app_version}"
     if added := set(new.provides) - set(old.provides):
-        yield "minor", f"adds {_some(added)}"
+        yield "minor", f"adds {_first_names(added)}"
     if changed := {path for path, _ in old.values.items() ^ new.values.items()}:
-        yield "patch", f"changes the values {_some(changed)}"
+        yield "patch", f"changes the values {_first_names(changed)}"
 
 
 def _app_level(before: str, after: str) -> Level:
@@ -95,7 +95,7 @@ def _fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
 
 
-def _some(names: Iterable[str]) -> str:
+def _first_names(names: Iterable[str]) -> str:
     ordered = sorted(names)
     more = len(ordered) - _MOST_NAMED
     return ", ".join(ordered[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,4 +1,4 @@
-"""Publishing: look at every chart in the registry, refuse or go on, then push what is missing."""
+"""Publishing: look up every chart in the registry, stop if one conflicts, and then push the missing ones."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,13 +23,13 @@ class Published:
     version: str
     repository: str
     status: Literal["pushed", "unchanged", "missing"]  # missing: only in a dry run
-    digest: str | None  # the manifest's
+    digest: str | None  # of the OCI manifest
     archive_digest: str
     signature: Signature | None
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _Lookup:
     package: Package
     repository: str
     stored: Stored | None
@@ -57,7 +57,7 @@ class _Charts(Protocol):
     packages: list[tuple[str, Package]]  # each with its repository
 
     def lint(self, registry: Registry, missing: Sequence[Package]) -> None: ...
-    def way_out(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str: ...
+    def conflict_hint(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str: ...
     def begin(self) -> None: ...
     def record(self, repository: str, package: Package, stored: Stored) -> None: ...
 
@@ -75,32 +75,32 @@ def publish_stack(
     stack.require_crd_source("publish")
     charts: _Charts = (SharedPackages if shared_charts else LockedPackages)(stack, destination)
     with open_registry(destination.host, access) as registry, open_signer(keys, registry) as signer:
-        sightings = _observe(registry, charts.packages)
-        _check(charts, registry, signer, sightings)
+        lookups = _observe(registry, charts.packages)
+        _check(charts, registry, signer, lookups)
         if dry_run:
-            return [each.outcome(each.stored, _signature(signer, each, each.stored, dry_run)) for each in sightings]
+            return [each.outcome(each.stored, _signature(signer, each, each.stored, dry_run)) for each in lookups]
         charts.begin()
         results = []
-        for each in sightings:
+        for each in lookups:
             stored = each.stored or _push(charts, registry, each, progress)
             charts.record(each.repository, each.package, stored)
             results.append(each.outcome(stored, _signature(signer, each, stored, dry_run)))
         return results
 
 
-def _observe(registry: Registry, packages: Sequence[tuple[str, Package]]) -> list[_Sighting]:
-    def look(wanted: tuple[str, Package]) -> _Sighting:
+def _observe(registry: Registry, packages: Sequence[tuple[str, Package]]) -> list[_Lookup]:
+    def look(wanted: tuple[str, Package]) -> _Lookup:
         repository, package = wanted
-        return _Sighting(package, repository, registry.find(repository, package.version))
+        return _Lookup(package, repository, registry.find(repository, package.version))
 
     with ThreadPoolExecutor(_PARALLEL_LOOKUPS) as pool:
         return list(pool.map(look, packages))
 
 
-def _check(charts: _Charts, registry: Registry, signer: Signer | None, sightings: Sequence[_Sighting]) -> None:
-    if conflicts := [each for each in sightings if each.conflicts]:
+def _check(charts: _Charts, registry: Registry, signer: Signer | None, lookups: Sequence[_Lookup]) -> None:
+    if conflicts := [each for each in lookups if each.conflicts]:
         raise _conflict(charts, registry, conflicts, "nothing was pushed")
-    missing = [each.package for each in sightings if not each.stored]
+    missing = [each.package for each in lookups if not each.stored]
     if not missing:
         return
     if signer and not signer.keys.sign:
@@ -109,22 +109,26 @@ def _check(charts: _Charts, registry: Registry, signer: Signer | None, sightings
     charts.lint(registry, missing)
 
 
-def _push(charts: _Charts, registry: Registry, sighting: _Sighting, progress: Callable[[str], None]) -> Stored:
-    package = sighting.package
+def _push(charts: _Charts, registry: Registry, lookup: _Lookup, progress: Callable[[str], None]) -> Stored:
+    package = lookup.package
     progress(f"pushing {package.chart} {package.version}")
-    stored = registry.push(sighting.repository, package.version, package.content)
+    stored = registry.push(lookup.repository, package.version, package.content)
     if stored.archive_digest != package.digest:
-        raise _conflict(charts, registry, [sighting], "it was pushed during this run")
+        raise _conflict(charts, registry, [lookup], "it was pushed during this run")
     return stored
 
 
-def _signature(signer: Signer | None, sighting: _Sighting, stored: Stored | None, dry_run: bool) -> Signature | None:
+def _signature(signer: Signer | None, lookup: _Lookup, stored: Stored | None, dry_run: bool) -> Signature | None:
     if signer is None:
         return None
-    return signer.settle(f"{sighting.repository}@{stored.manifest_digest}", dry_run=dry_run) if stored else "missing"
+    return (
+        signer.sign_or_verify(f"{lookup.repository}@{stored.manifest_digest}", dry_run=dry_run) if stored else "missing"
+    )
 
 
-def _conflict(charts: _Charts, registry: Registry, conflicts: Sequence[_Sighting], remark: str) -> VolchartError:
+def _conflict(charts: _Charts, registry: Registry, conflicts: Sequence[_Lookup], remark: str) -> VolchartError:
     taken = ", ".join(f"{each.repository}:{each.package.version}" for each in conflicts)
     message = f"the registry holds other content under {taken} ({remark})"
-    return VolchartError(message, charts.way_out(registry, [(each.repository, each.package) for each in conflicts]))
+    return VolchartError(
+        message, charts.conflict_hint(registry, [(each.repository, each.package) for each in conflicts])
+    )

@@ -1,4 +1,4 @@
-"""The shared charts that a profile needs, on their way to a registry. Their content fixes their versions."""
+"""Publishing the shared charts that a profile needs. Their versions are computed from their content."""
 
 import tempfile
 from collections.abc import Sequence
@@ -32,8 +32,8 @@ class SharedPackages:
                 (values := Path(folder, "values.yaml")).write_text(values_file(self._users[package]), encoding="utf-8")
                 run_helm("lint", "--quiet", archive, "--values", values)
 
-    def way_out(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str:
-        return "volchart did not push it, as the version is a digest: delete it there, or choose another path"
+    def conflict_hint(self, registry: Registry, conflicts: Sequence[tuple[str, Package]]) -> str:
+        return "the version is a digest, so volchart did not push that content; delete it there, or choose another path"
 
     def begin(self) -> None:
         """No lock is kept."""

@@ -17,7 +17,7 @@ from volchart.helm.registry import Registry
 
 TIMEOUT_SECONDS = 240
 
-# Both name no service. Without them cosign goes to the public Sigstore, and logs each chart's digest there for good.
+# These two list no services. Without them, cosign would enter each digest in Sigstore's permanent public log.
 _SIGNING_CONFIG = {
     "mediaType": "application/vnd.dev.sigstore.signingconfig.v0.2+json",
     "rekorTlogConfig": {},
@@ -34,14 +34,14 @@ class CosignError(VolchartError):
 
 @dataclass(frozen=True)
 class Keys:
-    """Each is a file, or an address that cosign takes, such as a KMS URI."""
+    """Each key is a file, or an address that cosign accepts, such as a KMS URI."""
 
     sign: str | None = None
     verify: str | None = None
 
 
 class Signer:
-    """Use `open_signer`, which also finds a bad key before anything is pushed."""
+    """Create it with `open_signer`, which reports a bad key before anything is pushed."""
 
     def __init__(self, keys: Keys, registry: Registry, scratch: Path) -> None:
         self.keys = keys
@@ -58,8 +58,8 @@ class Signer:
         if keys.sign:
             (scratch / "public.pem").write_text(self._public_half(keys.sign))
 
-    def settle(self, reference: str, *, dry_run: bool = False) -> Signature:
-        """Signs `repository@digest` unless it already has this key's signature; with no signing key, demands one."""
+    def sign_or_verify(self, reference: str, *, dry_run: bool = False) -> Signature:
+        """Signs `repository@digest` unless it is signed already. Without a signing key, a missing signature raises."""
         try:
             self._verify(reference)
         except CosignError as error:
@@ -93,7 +93,7 @@ class Signer:
         try:
             done = subprocess.run(
                 ["cosign", *args],
-                input="",  # the password, unless COSIGN_PASSWORD is set; /dev/null would pass for a terminal
+                input="",  # the password if COSIGN_PASSWORD is unset; cosign would treat /dev/null as a terminal
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -104,21 +104,21 @@ class Signer:
             raise VolchartError(f"cosign {args[0]} did not finish in time", "run the command again") from None
         if done.returncode:
             cause = done.stderr.rpartition("error during command execution: ")[2]
-            hint = "volchart needs cosign 3; once the cause is mended, run the command again"
+            hint = "volchart needs cosign 3; fix the cause, and then run the command again"
             raise CosignError(f"cosign {args[0]}: {' '.join(cause.split())[:600]}", hint)
         return done.stdout
 
 
 @contextlib.contextmanager
 def open_signer(keys: Keys, registry: Registry) -> Iterator[Signer | None]:
-    """None if there is no key."""
+    """Yields None if there is no key."""
     if not keys.sign and not keys.verify:
         yield None
         return
     if not shutil.which("cosign"):
         raise VolchartError("there is no `cosign` on PATH", "install cosign 3, or leave out the keys")
     for key in (keys.sign, keys.verify):
-        if key and "-----BEGIN" in key:  # not quoted back
+        if key and "-----BEGIN" in key:  # the message must not print the key
             raise VolchartError("a key was given in place of its path", "for a key in a variable, write env://NAME")
         if key and "://" not in key and not os.path.isfile(key):  # noqa: PTH113 (never raises)
             raise VolchartError(f"the key {key} is not a file", "check the path; `cosign generate-key-pair` makes one")

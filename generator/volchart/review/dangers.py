@@ -1,4 +1,4 @@
-"""What is dangerous about a change. Every rule here is one of `validate`, `plan` or `gitops`."""
+"""What is dangerous about a change. This reuses the rules of `validate`, `plan` and `gitops`, and adds none."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ _PROFILE = "all"  # a cluster's profiles change together, as if they were one
 def find_dangers(
     sides: Sides, rendered: Rendered, releases: Sequence[ReleaseChange], engine: EngineName | None
 ) -> list[Finding]:
-    """Without an engine, removals are judged as `apply` would carry them out."""
+    """Without an engine, this assumes that `apply` carries out the change."""
     state = _planned_state(sides, rendered, releases)
     found = [
         *name_handovers(state.before, state),
@@ -49,12 +49,12 @@ def find_dangers(
         *(_engine_hazards(sides, engine) if engine else _apply_hazards(state)),
         *_disturbed_work(state, "plan --gitops" if engine else "plan"),
     ]
-    # A profile's own warnings have been through its list already. These are the whole cluster's.
+    # Each profile's `acknowledge` has already filtered its own warnings, but not those about the whole cluster.
     return list(dict.fromkeys([*unacknowledged(found, acknowledged_by_all(sides.new)), *_new_warnings(sides)]))
 
 
 def _planned_state(sides: Sides, rendered: Rendered, releases: Sequence[ReleaseChange]) -> PlannedState:
-    """The plan for a cluster that runs exactly the old side. No check that is run on it reads its clock or version."""
+    """A plan for a cluster that runs exactly the old profiles. The checks here ignore its time and version."""
     old, new = (state_of([stack.loaded for stack in stacks]) for stacks in (sides.old, sides.new))
     record = Record({"metadata": {"labels": {"version": "1", "status": "deployed", PROFILE_LABEL: _PROFILE}}})
     before = LiveState(
@@ -81,12 +81,12 @@ def _apply_hazards(state: PlannedState) -> Iterator[Finding]:
 def _engine_hazards(sides: Sides, engine: EngineName) -> Iterator[Finding]:
     if not sides.old:
         return
-    settings = Settings(engine, repo_url="https://git.example.com/followed.git")  # any address makes the engine follow
+    settings = Settings(engine, repo_url="https://git.example.com/followed.git")  # any URL means that Git is followed
     old = inventory_of(_cluster(sides.old), settings, None)
     new = inventory_of(_cluster(sides.new), settings, old) if sides.new else None
-    told_already = (Rule.IMMUTABLE.code, Rule.NAME_HANDOVER.code)
+    reported_already = (Rule.IMMUTABLE.code, Rule.NAME_HANDOVER.code)
     yield from (
-        each for each in find_hazards(old, new, is_followed=settings.is_followed) if each.rule not in told_already
+        each for each in find_hazards(old, new, is_followed=settings.is_followed) if each.rule not in reported_already
     )
 
 
@@ -96,7 +96,7 @@ def _cluster(stacks: Sequence[Stack]) -> Cluster:
 
 def _disturbed_work(state: PlannedState, plan: str) -> Iterator[Finding]:
     for name, fate in disturbed_queues(state).items():
-        hint = f"`volchart {plan}` shows whether that strands live work"
+        hint = f"`volchart {plan}` shows whether the queue has unfinished work"
         yield Rule.LIVE_WORK.finding(queue_fate(name, fate), hint, blocking=False)
 
 
@@ -105,9 +105,9 @@ def queue_fate(name: str, fate: str) -> str:
 
 
 def _new_warnings(sides: Sides) -> Iterator[Finding]:
-    def essence(finding: Finding) -> object:
-        """A message can name a file and a line, which move."""
+    def identity(finding: Finding) -> object:
+        """Avoids the message where possible, because it can contain a line number that has changed."""
         return (finding.rule, finding.subject, finding.factors) if finding.subject else finding.message
 
-    known = {essence(each) for stack in sides.old for each in stack.warnings}
-    return (each for stack in sides.new for each in stack.warnings if essence(each) not in known)
+    known = {identity(each) for stack in sides.old for each in stack.warnings}
+    return (each for stack in sides.new for each in stack.warnings if identity(each) not in known)

@@ -18,8 +18,8 @@ Topic = Literal["queue", "team", "scheduler", "profile"]
 TOPICS: tuple[Topic, ...] = ("queue", "team", "scheduler", "profile")
 
 _Settings = dict[str, Any]
-# These say only where something is written, or are told for each scheduler, queue and team.
-_TOLD_ELSEWHERE: dict[str, Any] = {
+# These keys only say where something is written, or are reported for each scheduler, queue and team.
+_NOT_COMPARED: dict[str, Any] = {
     **dict.fromkeys(("api_version", "extends", "teams_from", "initial_chart_version"), True),
     **dict.fromkeys(("schedulers", "teams", "ownership"), True),
     "crds": {"source"},
@@ -28,7 +28,7 @@ _TOLD_ELSEWHERE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Declaration:
-    """A queue, team, scheduler or profile that differs. One that moves has a field `scheduler`."""
+    """A queue, team, scheduler or profile that differs. A move is a change of its field `scheduler`."""
 
     topic: Topic
     name: str
@@ -63,16 +63,16 @@ def masked_changes(before: _Settings, after: _Settings) -> tuple[FieldChange, ..
 
 
 def _declared(profiles: Sequence[Profile], *, brief: bool = False) -> dict[tuple[Topic, str], _Settings]:
-    """With `brief`, what is at its default is left out."""
+    """With `brief`, settings that have their default value are left out."""
     return {(topic, name): settings for each in profiles for topic, name, settings in _entries(each, brief)}
 
 
 def _entries(profile: Profile, brief: bool) -> Iterator[tuple[Topic, str, _Settings]]:
-    # An unset key of a component falls back on `defaults`, so its model's default would not be the truth.
+    # A component's unset key comes from `defaults`, so the model's own default value would be wrong here.
     yield (
         "profile",
         profile.name,
-        _dump(profile, _TOLD_ELSEWHERE | {"name": True} if brief else _TOLD_ELSEWHERE, exclude_unset=True),
+        _dump(profile, _NOT_COMPARED | {"name": True} if brief else _NOT_COMPARED, exclude_unset=True),
     )
     for scheduler in profile.all_schedulers:
         yield "scheduler", scheduler.name, _scheduler(profile, scheduler, brief)

@@ -14,7 +14,7 @@ from volchart.review.declarations import Declaration
 
 
 def queue_effects(changes: Iterable[ObjectChange]) -> Iterator[Declaration]:
-    """For the queues that are created or changed, in the profile's words."""
+    """Describes the queues that are created or changed, with the key names of a profile."""
     for change in sorted((each for each in changes if is_queue(each.ref)), key=lambda each: each.ref.name):
         queue = Queue(change.manifest)
         if change.action == "create":

@@ -12,11 +12,11 @@ from volchart.review.release_changes import object_changes, restarts
 from volchart.review.summary import object_steps, plain, sentences
 from volchart.wording import counted
 
-_TOLD_BY_OBJECTS = ("queues", "teams")
+_REPORTED_FROM_OBJECTS = ("queues", "teams")
 
 
 def revision_changes(record: Record, records: Sequence[Record]) -> list[str]:
-    """Against the last revision before it that came up, since a failed one may have changed nothing."""
+    """Compares with the last successful revision before this one, because a failed one may have changed nothing."""
     earlier = [each for each in records if each.revision < record.revision and each.came_up]
     if earlier:
         return list(_changes(earlier[-1], record)) or ["changes no object"]
@@ -30,12 +30,12 @@ def _changes(old: Record, new: Record) -> Iterator[str]:
     before, after = (each.chart_metadata.get("appVersion") for each in (old, new))
     if before != after:
         yield f"the app version goes from {before} to {after}"
-    dropped = (
+    removed = (
         Declaration("queue", each.ref.name, "remove")
         for each in changes
         if is_queue(each.ref) and each.action == "keep"
     )
-    yield from (f"queue {line}" for line in sentences([*queue_effects(changes), *dropped]))
+    yield from (f"queue {line}" for line in sentences([*queue_effects(changes), *removed]))
     yield from (f"team {line}" for line in sentences(team_effects(changes)))
     yield from (f"restarts {ref}" for ref in restarts(changes))
     settings = Declaration("profile", new.name, "change", masked_changes(_values(old), _values(new)))
@@ -49,4 +49,4 @@ def _objects(record: Record) -> dict[ObjectRef, Manifest]:
 
 def _values(record: Record) -> dict[str, Any]:
     values = (record.chart.get("values") or {}) | record.values
-    return {key: value for key, value in values.items() if key not in _TOLD_BY_OBJECTS}
+    return {key: value for key, value in values.items() if key not in _REPORTED_FROM_OBJECTS}

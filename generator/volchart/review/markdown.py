@@ -1,11 +1,11 @@
-"""A change as a comment on a pull request. Users' text stands only in code spans and fenced blocks."""
+"""A change as a comment on a pull request. Users' text appears only in code spans and fenced blocks."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from volchart.deploy.plan.object_lines import object_lines
 from volchart.review.report import ClusterDiff, alike
-from volchart.review.summary import NO_RESTARTS, Line, Verbatim, sections, untold_objects
+from volchart.review.summary import NO_RESTARTS, Line, Verbatim, sections, unreported_objects
 from volchart.wording import counted, printable
 
 MAX_CHARACTERS = 60_000  # GitHub takes 65,536 in a comment
@@ -15,7 +15,7 @@ _REST = "`volchart diff` shows the rest."
 
 
 def markdown(diffs: Sequence[ClusterDiff]) -> str:
-    """Where it would be too long, the objects' fields are cut first."""
+    """If the text would be too long, the objects' fields are shortened first."""
     groups = alike(diffs)
     summaries = ["\n".join(_summary(group)) for group in groups]
     closing = list(_closing(diffs))
@@ -45,9 +45,9 @@ def _closing(diffs: Sequence[ClusterDiff]) -> Iterator[str]:
 
 
 def _fields(group: Sequence[ClusterDiff], room: int) -> Iterator[str]:
-    changes = list(untold_objects(group[0]))
+    changes = list(unreported_objects(group[0]))
     lines = (printable(text) for change in changes for text, _ in object_lines(change))
-    # A diff's marks count only in the first column.
+    # Markdown colours a diff's line only if its + or - is in the first column.
     shown = list(_fitting((re.sub(r"^( +)([-+]) ", r"\2\1 ", line) for line in lines), room - 300))
     if len(shown) > 1 or (shown and len(changes) == 1):
         body, where = "\n".join(shown), f", as in {group[0].cluster}" if len(group) > 1 else ""
@@ -75,7 +75,7 @@ def _line(line: Line) -> str:
 
 
 def _code(text: str) -> str:
-    """Unlike a backslash, a code span also stops a forge from making mentions, links and emoji."""
+    """Unlike a backslash, a code span also stops a Git host from making mentions, links and emoji."""
     ticks, padding = "`" * (_longest_backticks(text) + 1), " " if "`" in text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
 

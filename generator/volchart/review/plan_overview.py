@@ -16,7 +16,7 @@ AT_RISK = "At risk"
 
 
 def overview(plan: Plan, more_risks: Sequence[str] = ()) -> dict[str, list[str]]:
-    """The lines of each section that has any, by its title."""
+    """Returns the lines of each section by its title, and leaves out empty sections."""
     changes = [each for release in plan.releases for each in release.objects]
     sections = {
         AT_RISK: [*_findings(plan), *more_risks, *_losses(plan, changes)],
@@ -28,7 +28,7 @@ def overview(plan: Plan, more_risks: Sequence[str] = ()) -> dict[str, list[str]]
 
 
 def _findings(plan: Plan) -> Iterator[str]:
-    """Only their kinds. The findings themselves end the plan."""
+    """Names only the kinds of finding. The findings themselves are at the end of the plan."""
     for noun, findings in (("obstacle", plan.obstacles), ("warning", plan.warnings)):
         for code, count in Counter(each.rule for each in findings).items():
             yield f"{RULES[code].summary} ({counted(count, noun)}, at the end)"
@@ -45,8 +45,8 @@ def _losses(plan: Plan, changes: Sequence[ObjectChange]) -> Iterator[str]:
     if drifted := [each.ref for each in changes if each.drift]:
         yield f"Changes made by hand to {listed(drifted, 3)} are undone"
     for name, fate in plan.disturbed_queues.items():
-        told = queue_fate(name, fate)
-        yield told[0].upper() + told[1:]
+        sentence = queue_fate(name, fate)
+        yield sentence[0].upper() + sentence[1:]
 
 
 def _queue_steps(plan: Plan) -> Iterator[str]:

@@ -46,7 +46,7 @@ def release_changes(rendered: Rendered) -> Iterator[ReleaseChange]:
 
 
 def object_changes(had: Mapping[ObjectRef, Manifest], has: Mapping[ObjectRef, Manifest]) -> list[ObjectChange]:
-    """Between two renderings of one release."""
+    """Compares two renderings of one release."""
     return [*_written(has, had, had), *_leaving(had, has, ())]
 
 
@@ -67,7 +67,7 @@ def _objects(target: Target | None) -> dict[ObjectRef, Manifest]:
 def _written(
     has: Mapping[ObjectRef, Manifest], had: Collection[ObjectRef], before: Mapping[ObjectRef, Manifest]
 ) -> Iterator[ObjectChange]:
-    """`before` has every release's objects, so that one which comes from another release is not taken for new."""
+    """`before` has every release's objects, so an object that moves between releases does not count as new."""
     for ref, manifest in has.items():
         if ref not in before:
             yield ObjectChange(ref, "create", manifest=manifest)

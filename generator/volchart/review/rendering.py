@@ -18,7 +18,7 @@ _Chart = tuple[ReleaseKey, str, tuple[tuple[str, bytes], ...]]  # with its versi
 
 @dataclass(frozen=True)
 class Rendered:
-    """Each side's releases, in install order. One whose chart is the same on both has no manifests."""
+    """Each side's releases, in install order. A release whose chart is the same on both sides has no manifests."""
 
     old: Mapping[ReleaseKey, Target]
     new: Mapping[ReleaseKey, Target]
@@ -46,7 +46,7 @@ def _charts(stacks: Iterable[Stack]) -> list[_Chart]:
 
 
 def _render(chart: _Chart) -> Target:
-    """As for a cluster that serves every API which the chart asks about, so that no object is left out."""
+    """Renders for a cluster that serves every API that the chart checks for, so that no object is left out."""
     key, version, files = *chart[:2], dict(chart[2])
     flags = [f"--api-versions={api}/{kind}" for api, kind in sorted(probed_kinds(files))]
     with chart_folder(files) as folder:

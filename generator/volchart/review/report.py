@@ -16,7 +16,7 @@ from volchart.review.sides import Sides
 
 @dataclass(frozen=True)
 class ClusterDiff:
-    """Empty exactly when both sides render the same objects in the same releases."""
+    """The changes to one cluster. It is empty if both sides render the same objects in the same releases."""
 
     cluster: str | None
     profiles: tuple[str, ...]
@@ -27,7 +27,7 @@ class ClusterDiff:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Its own, or for a repository's only cluster those of its profiles."""
+        """The cluster's name, or the names of its profiles if it has none."""
         return (self.cluster,) if self.cluster else self.profiles
 
     @property
@@ -51,7 +51,7 @@ def diff_fleet(fleet: Sequence[Sides], engine: EngineName | None = None) -> list
 
 
 def alike(diffs: Sequence[ClusterDiff]) -> list[list[ClusterDiff]]:
-    """The clusters that change, in groups that change alike. Groups with a danger come first."""
+    """Groups the clusters that change in the same way. Groups with a danger come first."""
     groups: dict[str, list[ClusterDiff]] = {}
     for diff in (each for each in diffs if each.changed):
         groups.setdefault(_likeness(diff), []).append(diff)
@@ -77,7 +77,7 @@ def _diff(sides: Sides, rendered: Rendered, engine: EngineName | None) -> Cluste
 
 
 def _likeness(diff: ClusterDiff) -> str:
-    """Each cluster has its own lock, and its own name for its profile, so versions and that name do not count."""
+    """The key for grouping. It ignores chart versions and the profile's name, which differ between clusters."""
     is_sole = len(diff.profiles) == 1
     declared = [replace(each, name="") if each.topic == "profile" and is_sole else each for each in diff.declarations]
     releases = [

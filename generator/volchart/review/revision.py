@@ -18,12 +18,12 @@ from volchart.releases.lock import lock_path
 
 _TIMEOUT_SECONDS = 300
 _LINK, _SUBMODULE = "120000", "160000"
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # they are relative to the folder of a Git hook
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # a Git hook sets these to relative paths
 _TWO_CHECKOUTS = "check the old revision out yourself, and run `volchart diff OLD NEW`"
 
 
 def checkout_of(file: Path) -> Path:
-    """The top of the Git checkout that has the file, or had it."""
+    """The top of the Git checkout around the file. The file itself may have been deleted."""
     folder = next(each for each in _located(file).parents if each.is_dir())
     try:
         return Path(_git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
@@ -48,7 +48,7 @@ class Revision:
         self._write([path for path, mode in self._modes.items() if mode == _LINK])  # so that any path resolves
 
     def profile(self, file: Path) -> Path | None:
-        """Its old copy, with all that this names. None if the revision has no such file, under this name or another."""
+        """Checks out the old profile and the files that it refers to. Returns None if the revision lacks it."""
         inner = _located(file).relative_to(self.checkout).as_posix()
         self._fetch(self.folder / inner)
         if not (self.folder / inner).is_file() and not (inner := self._former_name(inner)):
@@ -61,13 +61,13 @@ class Revision:
         return self.folder / inner
 
     def relabel(self, text: str) -> str:
-        """Names the old files as Git does."""
+        """Replaces the temporary paths in a message with Git's form, `REV:PATH`."""
         return text.replace(f"{self.folder}{os.sep}", f"{self.name}:").replace(str(self.folder), f"{self.name}:")
 
     def _resolve(self) -> str:
         try:
             return self._git("rev-parse", "--verify", "--end-of-options", f"{self.name}^{{commit}}").strip()
-        except (_GitError, ValueError):  # the latter for a NUL
+        except (_GitError, ValueError):  # ValueError is for a name that contains a NUL
             hint = "check its spelling; in a shallow clone, as CI makes, `git fetch` it first"
             if ".." in self.name:
                 hint = 'it takes no range; for what a branch changes, pass "$(git merge-base main HEAD)"'
@@ -79,11 +79,11 @@ class Revision:
         return dict(zip(words[2::3], words[1::3], strict=True)).get(inner, "")
 
     def _fetch_layer(self, layer: Path) -> Path:
-        """Returns the file that it extends, or else itself."""
+        """Checks out one profile with its team files and CRDs. Returns the file that it extends, or else `layer`."""
         self._fetch(layer)
         try:
             data = load_document(layer, MAX_PROFILE_BYTES)
-        except InputError:  # a bundled profile's name, or a fault that loading will report
+        except InputError:  # a bundled profile's name, or a mistake that loading will report
             return layer
         patterns = [each for each in list_at(data, "teamsFrom") if isinstance(each, str)]
         folders = (Path(*takewhile(lambda part: not glob.has_magic(part), Path(each).parts)) for each in patterns)
@@ -93,7 +93,7 @@ class Revision:
         return layer.parent / os.path.expanduser(base) if base else layer  # noqa: PTH111
 
     def _fetch(self, path: Path) -> None:
-        """A file, or all that is below a folder."""
+        """Checks out a file, or everything below a folder."""
         pending, done = [path], set()
         while pending:
             inner = self._within(pending.pop())
@@ -102,11 +102,11 @@ class Revision:
                 below = list(self._below(inner))
                 self._write(below)
                 links = (self.folder / each for each in below if self._modes[each] == _LINK)
-                # What a folder's links point to is wanted only if the revision has it.
+                # Follow a folder's symbolic links only if they point into the revision.
                 pending += [each for each in links if Path(os.path.realpath(each)).is_relative_to(self.folder)]
 
     def _within(self, path: Path) -> str | None:
-        """Its path in the revision. None for an absolute path that leads out of the checkout."""
+        """Returns the path within the revision, or None for an absolute path outside the checkout."""
         real = Path(os.path.realpath(path))
         if not real.is_relative_to(self.folder):
             if real.is_relative_to(self.checkout):
@@ -139,7 +139,7 @@ class _GitError(VolchartError):
 
 
 def _located(file: Path) -> Path:
-    """The file itself may be a link that pointed elsewhere before."""
+    """Resolves only the folder, because the file may be a link that had another target at the old revision."""
     return Path(os.path.realpath(file.parent), file.name)
 
 

@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from volchart.errors import Finding, InputError, Location, VolchartError
+from volchart.gitops.fleet import stacks_of
 from volchart.gitops.settings import check_name
 from volchart.profile.bundled import bundled_names
-from volchart.releases.stack import Stack, load_stacks
+from volchart.releases.stack import Stack
 from volchart.review.revision import Revision, checkout_of
 
 Fleet = Mapping[str | None, Sequence[str]]  # each cluster's profiles; None names the only cluster
@@ -40,7 +41,7 @@ def of_folders(old: Path, new: Path, fleet: Fleet) -> list[Sides]:
 
 
 def against(revision_name: str, fleet: Fleet) -> list[Sides]:
-    """The new side is the working tree, with what is not yet committed."""
+    """The new side is the working tree, including uncommitted changes."""
     revisions: dict[Path, Revision] = {}
     now = _finder(Path())
 
@@ -105,8 +106,4 @@ def _of_fleet(fleet: Fleet, find_old: Finder, find_new: Finder, places: tuple[st
 
 
 def _load(cluster: str | None, references: Sequence[str]) -> list[Stack]:
-    try:
-        return load_stacks(dict.fromkeys(references)) if references else []
-    except InputError as failure:
-        where = f" (in cluster {cluster})" if cluster else ""  # a base profile serves many
-        raise InputError(replace(each, message=each.message + where) for each in failure.problems) from None
+    return stacks_of(cluster, dict.fromkeys(references)) if references else []

@@ -47,13 +47,13 @@ class Section(NamedTuple):
 
 
 def sections(group: Sequence[ClusterDiff]) -> list[Section]:
-    """For clusters that change alike."""
+    """The report for a group of clusters that change in the same way."""
     first = group[0]
     found = [Section(DANGERS, list(map(_danger, first.dangers)))]
     for topic in TOPICS:
         named = topic != "profile" or len(first.profiles) > 1
-        told = (each for each in first.declarations if each.topic == topic)
-        found.append(Section(TITLES[topic], [line for each in told for line in _declaration(each, named)]))
+        matching = (each for each in first.declarations if each.topic == topic)
+        found.append(Section(TITLES[topic], [line for each in matching for line in _declaration(each, named)]))
     found.append(Section(RESTARTS, [[Verbatim(ref)] for ref in first.restarts]))
     found.append(Section("Releases", list(map(_release, zip(*(each.releases for each in group), strict=True)))))
     return [each for each in found if each.lines]
@@ -67,8 +67,8 @@ def plain(line: Line) -> str:
     return "".join(f"`{part}`" if isinstance(part, Quoted) else part for part in line)
 
 
-def untold_objects(diff: ClusterDiff) -> Iterator[ObjectChange]:
-    """Every changed object, but for Queues whose lines under "Queues" say it all."""
+def unreported_objects(diff: ClusterDiff) -> Iterator[ObjectChange]:
+    """Every changed object, except the Queues that the section "Queues" describes completely."""
     queues = {each.name for each in diff.declarations if each.topic == "queue"}
     for change in (each for release in diff.releases for each in release.objects):
         if not (is_queue(change.ref) and change.ref.name in queues and all(f.path[0] == "spec" for f in change.fields)):
@@ -112,14 +112,14 @@ def _field(field: FieldChange) -> Line:
         return [" changes, and is hidden here"]
     if isinstance(before, list) and isinstance(after, list) and max(len(before), len(after)) > _SHORT_LIST:
         steps = {" gains ": [x for x in after if x not in before], " loses ": [x for x in before if x not in after]}
-        told = ([verb, *_joined(([_value(x)] for x in items), _MOST_FIELDS)] for verb, items in steps.items() if items)
-        if line := _joined(told, separator=", and"):
+        parts = ([verb, *_joined(([_value(x)] for x in items), _MOST_FIELDS)] for verb, items in steps.items() if items)
+        if line := _joined(parts, separator=", and"):
             return line
     return [" goes from ", _value(before), " to ", _value(after)]
 
 
 def _release(alike: Sequence[ReleaseChange]) -> Line:
-    """One release, in each cluster of a group."""
+    """Describes one release. `alike` has its change in each cluster of the group."""
     release, versions = alike[0], {each.versions for each in alike}
     steps, objects = [], release.objects
     if release.action != "upgrade":

@@ -1,1 +1,1 @@
-"""Proving that a live install schedules work, and refuses wrong work."""
+"""Testing that a live install schedules work, and refuses work that breaks the profile's rules."""

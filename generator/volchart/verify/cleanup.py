@@ -1,4 +1,4 @@
-"""Deleting what this run, or one that was killed, has made."""
+"""Deleting the test jobs and pods of this run, or of an earlier run that was killed."""
 
 import time
 
@@ -12,11 +12,11 @@ from volchart.verify.manifests import LABEL, PREFIX
 from volchart.wording import listed
 
 _POLL_SECONDS = 0.5
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 def leftovers(kube: Kube) -> list[Manifest]:
-    """Jobs, and then pods. Both the label and the name must be those that `verify` gives."""
+    """The test jobs, and then the test pods. An object counts only if it has both the label and the name prefix."""
     labelled = (
         each for kind in (kinds.VOLCANO_JOB, kinds.POD) for each in kube.list(kind, labels=LABEL, metadata_only=True)
     )
@@ -24,13 +24,13 @@ def leftovers(kube: Kube) -> list[Manifest]:
 
 
 def clean_up(kube: Kube) -> None:
-    """Until two looks in a row find nothing, as a controller may be making a pod or a PodGroup just then."""
-    deadline, was_clean = time.monotonic() + _PATIENCE_SECONDS, False
+    """Deletes until two lookups in a row find nothing, because a controller may still create a pod or a PodGroup."""
+    deadline, was_clean = time.monotonic() + _TIMEOUT_SECONDS, False
     owners: dict[str, str] = {}  # each UID's namespace
     while True:
         found = leftovers(kube)
         owners |= {uid_of(each): namespace_of(each) for each in found}
-        # The garbage collector would take these too, but perhaps only after this run has ended.
+        # The garbage collector would delete these too, but perhaps only after this run has ended.
         groups = (
             each for name in set(owners.values()) for each in kube.list(kinds.POD_GROUP, name, metadata_only=True)
         )

@@ -14,7 +14,7 @@ _SPARE_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Workshop:
+class ManifestMaker:
     image: str
     timeout: int
     tolerated: tuple[str, ...] = ()  # keys of taints
@@ -36,7 +36,7 @@ class Workshop:
         return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": _metadata(name, namespace), "spec": spec}
 
     def _spec(self, scheduler: str) -> Manifest:
-        """It meets the `restricted` Pod Security Standard, and a ResourceQuota's demand for limits."""
+        """The pod meets the `restricted` Pod Security Standard, and has limits in case a ResourceQuota needs them."""
         container = {
             "name": "pause",
             "image": self.image,

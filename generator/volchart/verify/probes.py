@@ -1,4 +1,4 @@
-"""Real work for a scheduler: choosing it, submitting it, and judging what became of it."""
+"""Probes are the real jobs and pods that test a scheduler. This chooses them, submits them and checks the result."""
 
 import time
 from collections import defaultdict
@@ -14,7 +14,7 @@ from volchart.diagnose.why import explain
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
-from volchart.kube.errors import ForbiddenError, KubeError, UnauthorizedError, UnreachableError
+from volchart.kube.errors import ForbiddenError, KubeError
 from volchart.live.workload_tree import kinds_named
 from volchart.model import kinds
 from volchart.model.component_kinds import AGENT_SCHEDULER
@@ -26,7 +26,7 @@ from volchart.model.schedulers import Scheduler
 from volchart.verify.manifests import GANG_SIZE, LABEL
 from volchart.verify.results import Result
 from volchart.verify.subject import Seat, Subject
-from volchart.verify.trials import dry_run
+from volchart.verify.trials import try_create
 from volchart.wording import listed, quoted
 
 _MOST_SEATS = 6
@@ -43,7 +43,7 @@ class Probe(NamedTuple):
     manifest: Manifest
     given_name: str
     pods: int = 1
-    fits_nowhere: bool = False  # it only asks for the scheduler's answer, so that nothing is evicted for it
+    fits_nowhere: bool = False  # it only tests that the scheduler responds, so that no real pod is evicted for it
 
     @property
     def name(self) -> str:
@@ -56,17 +56,17 @@ class Probe(NamedTuple):
 
 
 def choose_probes(kube: Kube, subject: Subject, prefix: str) -> list[Probe] | Result:
-    """In the first seat that admission accepts. The result, if there is none."""
+    """Returns probes for the first queue and namespace that admission accepts, or else a Result that says why not."""
     if subject.declared.volcano and not subject.queues:
         return Result(subject.name, "gang", "skipped", "it has no queue that takes work")
     refusals = []
     for seat in subject.seats[:_MOST_SEATS]:
         probes = list(_probes(subject, seat, prefix))
-        answers = [(probe, dry_run(kube, probe.manifest)) for probe in probes]
+        answers = [(probe, try_create(kube, probe.manifest, dry_run=True)) for probe in probes]
         if not (refused := [_refused(probe, answer) for probe, answer in answers if isinstance(answer, KubeError)]):
             return probes
         if any(isinstance(answer, KubeError) and webhook_is_down(answer) for _, answer in answers):
-            return refused[0]  # another seat could only hide that
+            return refused[0]  # trying another namespace could hide that the webhook is down
         refusals += refused
     message = "no namespace exists that may submit work to it"
     return (
@@ -75,8 +75,8 @@ def choose_probes(kube: Kube, subject: Subject, prefix: str) -> list[Probe] | Re
 
 
 def _probes(subject: Subject, seat: Seat, prefix: str) -> Iterator[Probe]:
-    """A job's controller makes its PodGroup, while a plain pod's comes from a controller that knows the pod's name."""
-    make, declared, (queue, namespace) = subject.workshop, subject.declared, seat
+    """Tests both a job and plain pods, because different controllers create their PodGroups."""
+    make, declared, (queue, namespace) = subject.maker, subject.declared, seat
     if subject.would_evict:
         pod = make.pod(prefix, namespace, subject.name, queue, nodeSelector={LABEL: "no-node"})
         yield Probe(subject, "pod", seat, pod, subject.name, fits_nowhere=True)
@@ -102,21 +102,16 @@ def _own_pool(scheduler: Scheduler) -> Manifest:
 def _refused(probe: Probe, refusal: KubeError) -> Result:
     message = f"{probe} is refused: {refusal.reason}"
     return Result(
-        probe.subject.name, probe.check, "failed", message, "mend what the refusal names, or see `volchart doctor`"
+        probe.subject.name, probe.check, "failed", message, "fix what the refusal names, or run `volchart doctor`"
     )
 
 
 def run_probes(kube: Kube, probes: list[Probe], timeout: float, progress: Callable[[str], None]) -> list[Result]:
     def submit(probe: Probe) -> Result | None:
-        try:
-            kube.create(probe.manifest)
-        except (ForbiddenError, UnauthorizedError, UnreachableError):
-            raise
-        except KubeError as refusal:
-            return _refused(probe, refusal)
-        return None
+        answer = try_create(kube, probe.manifest, dry_run=False)
+        return _refused(probe, answer) if isinstance(answer, KubeError) else None
 
-    refusals = list(map(submit, probes))  # one by one, so that none is still on its way when Ctrl-C cleans up
+    refusals = list(map(submit, probes))  # one by one, so that no request is in flight during a cleanup after Ctrl-C
     made = [probe for probe, refusal in zip(probes, refusals, strict=True) if not refusal]
     progress(f"waiting up to {timeout:g} seconds for the pods to be bound")
     deadline = time.monotonic() + timeout
@@ -126,8 +121,10 @@ def run_probes(kube: Kube, probes: list[Probe], timeout: float, progress: Callab
             break
         time.sleep(_POLL_SECONDS)
     answering = {probe.subject.name for probe in made if any(map(_is_answered, pods[probe.name]))}
-    judged = in_parallel(lambda probe: _judge(kube, probe, pods[probe.name], probe.subject.name in answering), made)
-    return [*filter(None, refusals), *judged]
+    results = in_parallel(
+        lambda probe: _result_of(kube, probe, pods[probe.name], probe.subject.name in answering), made
+    )
+    return [*filter(None, refusals), *results]
 
 
 def _pods_by_probe(kube: Kube, probes: list[Probe]) -> dict[str, list[Manifest]]:
@@ -139,7 +136,7 @@ def _pods_by_probe(kube: Kube, probes: list[Probe]) -> dict[str, list[Manifest]]
 
 
 def _is_answered(pod: Manifest) -> bool:
-    """Only a pod's own scheduler writes this, while any that sees a PodGroup writes to that."""
+    """Reads the pod's condition, which only its own scheduler writes. Any scheduler may write to its PodGroup."""
     return condition(pod, "PodScheduled").get("reason") != "SchedulingGated" and bool(condition(pod, "PodScheduled"))
 
 
@@ -149,10 +146,10 @@ def _is_done(probe: Probe, pods: list[Manifest]) -> bool:
     return sum(bool(pod["spec"].get("nodeName")) for pod in pods) >= probe.pods
 
 
-def _judge(kube: Kube, probe: Probe, pods: list[Manifest], answers: bool) -> Result:
+def _result_of(kube: Kube, probe: Probe, pods: list[Manifest], answers: bool) -> Result:
     name, live = probe.subject.name, probe.subject.live
     if _is_done(probe, pods) and not probe.fits_nowhere:
-        return _judge_places(kube, probe, pods)
+        return _check_placement(kube, probe, pods)
     if denied := _denied_rights(kube, probe.subject):
         message = f"{probe} is not bound, as the scheduler's ServiceAccount may not {listed(denied)}"
         return Result(name, probe.check, "failed", message, f"to restore its roles, {probe.subject.deliverer.advice}")
@@ -169,7 +166,7 @@ def _judge(kube: Kube, probe: Probe, pods: list[Manifest], answers: bool) -> Res
         or cause.rule == Rule.UNEXPLAINED.code
         or (probe.fits_nowhere and cause.rule == Rule.NO_MATCHING_NODE.code)
     ):
-        hint = "a scheduler that is at work answers even when it has no room; read its log"
+        hint = "a working scheduler reports on a pod even if there is no room for it; read its log"
         return Result(
             name,
             probe.check,
@@ -178,13 +175,13 @@ def _judge(kube: Kube, probe: Probe, pods: list[Manifest], answers: bool) -> Res
             hint,
             commands=(kubectl_on(live, "logs"),),
         )
-    return Result.of(name, probe.check, _told(probe, cause), "full" if lacks_room else "failed")
+    return Result.of(name, probe.check, _for_probe(probe, cause), "full" if lacks_room else "failed")
 
 
-def _told(probe: Probe, cause: Finding) -> Finding:
-    """Advice on the pods themselves is of no use, as they are about to be deleted."""
+def _for_probe(probe: Probe, cause: Finding) -> Finding:
+    """Replaces any advice about the test pods themselves, because they are about to be deleted."""
     hints = {
-        Rule.NO_MATCHING_NODE.code: "mend the nodes, declare their taints in `nodePool.taints`, or pass --tolerate",
+        Rule.NO_MATCHING_NODE.code: "fix the nodes, declare their taints in `nodePool.taints`, or pass --tolerate",
         **dict.fromkeys((Rule.QUEUE_FULL.code, Rule.NODES_FULL.code), _TRY_LATER),
     }
     commands = tuple(each for each in cause.commands if probe.name not in each)
@@ -196,12 +193,12 @@ def _told(probe: Probe, cause: Finding) -> Finding:
     )
 
 
-def _judge_places(kube: Kube, probe: Probe, pods: list[Manifest]) -> Result:
+def _check_placement(kube: Kube, probe: Probe, pods: list[Manifest]) -> Result:
     declared, hint = probe.subject.declared, "see which scheduler bound it; `volchart doctor` finds those that compete"
     names = sorted({text_at(pod, "spec", "nodeName") for pod in pods} - {""})
     nodes = [Node.of(node) for name in names if (node := kube.get(kinds.NODE, name))]
-    if astray := [node.name for node in nodes if not declared.in_pool(node)]:
-        message = f"{probe} is bound to {listed(astray)}, outside the pool {declared.pool_text}"
+    if outside := [node.name for node in nodes if not declared.in_pool(node)]:
+        message = f"{probe} is bound to {listed(outside)}, outside the pool {declared.pool_text}"
         return Result(probe.subject.name, probe.check, "failed", message, hint)
     group_name = pod_group_of(pods[0]) if probe.seat.queue else None
     group = kube.get(kinds.POD_GROUP, group_name, namespace_of(pods[0])) if group_name else None
@@ -212,7 +209,7 @@ def _judge_places(kube: Kube, probe: Probe, pods: list[Manifest]) -> Result:
 
 
 def _denied_rights(kube: Kube, subject: Subject) -> list[str]:
-    """Empty also if this user may not ask about another's rights."""
+    """The vital rights that the scheduler lacks. It is empty if the user may not create a SubjectAccessReview."""
     namespace, account = subject.live.namespace, subject.live.pod.get("serviceAccountName", "default")
     groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"]
     denied = []
@@ -220,8 +217,7 @@ def _denied_rights(kube: Kube, subject: Subject) -> list[str]:
         asked = {"verb": verb, "group": group, "resource": resource, "subresource": part}
         spec = {"user": f"system:serviceaccount:{namespace}:{account}", "groups": groups, "resourceAttributes": asked}
         with suppress(ForbiddenError):
-            if not kube.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": spec})["status"][
-                "allowed"
-            ]:
+            review = kube.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": spec})
+            if not review["status"]["allowed"]:
                 denied.append(f"{verb} {resource}/{part}".rstrip("/"))
     return denied

@@ -5,7 +5,7 @@ from typing import Literal
 
 from volchart.errors import Finding
 
-# `full`: the scheduler is at work, but there was no room in which to prove more.
+# `full` means that the scheduler responds, but there was no room to run the test.
 Outcome = Literal["passed", "failed", "full", "skipped"]
 
 

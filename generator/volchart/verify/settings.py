@@ -1,4 +1,4 @@
-"""Whether a scheduler runs as its profile declares it. One gang could pass by luck where it does not."""
+"""Whether a scheduler runs as its profile declares it. A test job alone could pass by luck with wrong settings."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ def check_health(kube: Kube, subject: Subject) -> Result:
         start = read_start(kube, live, replica)
         if isinstance(start, Start) and start.refusal:
             message = f"Volcano cannot load the config of pod {replica.name}: {start.refusal}"
-            return Result(subject.name, "runs", "failed", message, f"mend its config, then {subject.deliverer.advice}")
+            return Result(subject.name, "runs", "failed", message, f"fix its config, then {subject.deliverer.advice}")
     return Result(subject.name, "runs", "passed", f"{live.ready_replicas} of {live.replicas} pods are ready")
 
 
@@ -36,7 +36,7 @@ def check_settings(subject: Subject) -> Result:
         )
     if untainted := [each for each in untainted_nodes(subject.state) if each.subject == f"scheduler {subject.name}"]:
         return Result.of(subject.name, "settings", untainted[0])
-    return Result(subject.name, "settings", "passed", "they are those of the profile")
+    return Result(subject.name, "settings", "passed", "the live settings match the profile")
 
 
 def _differences(subject: Subject) -> Iterator[str]:

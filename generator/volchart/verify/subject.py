@@ -11,12 +11,14 @@ from volchart.model.queues import DEFAULT_QUEUE, lineage
 from volchart.model.resources import ZERO, amounts, times
 from volchart.model.schedulers import Scheduler
 from volchart.model.state import ClusterState, LiveState
-from volchart.verify.manifests import GANG_SIZE, REQUESTS, Workshop
+from volchart.verify.manifests import GANG_SIZE, REQUESTS, ManifestMaker
 
 _EVICTING = frozenset({"preempt", "reclaim", "gangpreempt", "gangreclaim"})
 
 
 class Seat(NamedTuple):
+    """A queue, and a namespace from which work may be submitted to it."""
+
     queue: str  # empty for a kube-scheduler
     namespace: str
 
@@ -27,8 +29,8 @@ class Subject:
     live: Scheduler
     profile: ClusterState
     state: LiveState
-    workshop: Workshop
-    preferred: tuple[str, ...]  # namespaces
+    maker: ManifestMaker
+    preferred: tuple[str, ...]  # the namespaces to try first
     deliverer: Deliverer
 
     @property
@@ -37,20 +39,20 @@ class Subject:
 
     @property
     def pod_count(self) -> int:
-        """A gang, and a pod for each of its names."""
+        """How many test pods it gets: one gang, and one pod for each scheduler name."""
         return GANG_SIZE * self.declared.volcano + len(self.declared.scheduler_names)
 
     @cached_property
     def own_queues(self) -> list[str]:
-        """The declared ones that take work, the likeliest to start some first."""
-        return sorted(self.profile.open_to(self.name, ""), key=self._promise)
+        """Its declared queues that accept work. The one most likely to start a job comes first."""
+        return sorted(self.profile.open_to(self.name, ""), key=self._drawbacks)
 
     def is_meant_to_be_open(self, queue: str) -> bool:
         return self.profile.accepts(queue, "")
 
     @cached_property
     def seats(self) -> list[Seat]:
-        """The best first."""
+        """Where to submit its test work, with the best choice first."""
         if not self.declared.volcano:
             return [Seat("", namespace) for namespace in self.plain_namespaces]
         return [Seat(queue, namespace) for queue in self.queues for namespace in self.namespaces_for(queue)]
@@ -59,9 +61,9 @@ class Subject:
     def queues(self) -> list[str]:
         uses_default = self.declared.primary or not (self.declared.private or self.name in self.profile.owned)
         fallback = [DEFAULT_QUEUE] if uses_default and self.is_meant_to_be_open(DEFAULT_QUEUE) else []
-        return sorted([*self.own_queues, *fallback], key=self._promise)
+        return sorted([*self.own_queues, *fallback], key=self._drawbacks)
 
-    def _promise(self, name: str) -> tuple[bool, ...]:
+    def _drawbacks(self, name: str) -> tuple[bool, ...]:
         queue, needs = self.state.queues.get(name), times(amounts(REQUESTS), self.pod_count)
         full = any(
             each.allocated.get(key, ZERO) + need > each.capability.get(key, each.allocated.get(key, ZERO) + need)
@@ -71,12 +73,12 @@ class Subject:
         return not queue or queue.state != "Open", full, name == DEFAULT_QUEUE, bool(queue and queue.namespaces)
 
     def namespaces_for(self, queue: str) -> list[str]:
-        """One of the preferred namespaces if that will do, and otherwise those that were given the queue."""
+        """Up to two namespaces that may use the queue. The preferred namespaces come first."""
         given = [*self.profile.queues[queue].namespaces]
         given += [
             name for team in self.profile.teams.values() if queue in team.usable_queues for name in team.namespaces
         ]
-        # Volcano's webhooks pass over its own namespace, where work therefore proves less.
+        # Volcano's webhooks skip its own namespace, so that one is the last choice.
         choices = (self._usable(*self.preferred, *given), self._usable(self.declared.namespace))
         accepted = ([name for name in names if self._accepts(queue, name)] for names in choices)
         return next((names[:2] for names in accepted if names), [])
@@ -87,7 +89,7 @@ class Subject:
 
     @cached_property
     def plain_namespaces(self) -> list[str]:
-        """Those in which neither a team nor a route has a say."""
+        """The usable namespaces that belong to no team and are not routed to a scheduler."""
         names = self._usable(*self.preferred, self.declared.namespace)
         return [name for name in names if name not in self.state.team_by_namespace and name not in self.state.routes]
 
@@ -96,7 +98,7 @@ class Subject:
         return (name for name in existing if self.state.routes.get(name, self.name) == self.name)
 
     def exists(self, namespace: str) -> bool:
-        """Policies leave kube-system alone, so it proves nothing."""
+        """kube-system does not count, because the admission policies skip it."""
         found = self.state.namespaces.get(namespace)
         return found is not None and not text_at(found, "metadata", "deletionTimestamp") and namespace != "kube-system"
 
@@ -107,7 +109,7 @@ class Subject:
             return False
         tolerations = [
             *self.declared.pool_taints,
-            *({"key": key, "operator": "Exists"} for key in self.workshop.tolerated),
+            *({"key": key, "operator": "Exists"} for key in self.maker.tolerated),
         ]
         pool = self.state.pool_of(self.live)
         nodes = [node for node in pool if node.ready and not node.cordoned and not node.barring_taint(tolerations)]

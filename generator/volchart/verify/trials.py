@@ -1,4 +1,4 @@
-"""Dry runs, which show that wrong work is refused and that work is sent where it belongs. They create nothing."""
+"""Trials are dry runs. They show that forbidden work is refused, and that work gets the right queue and scheduler."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -25,15 +25,15 @@ _DENIALS = ("ValidatingAdmissionPolicy", "denied the request")
 class Trial(NamedTuple):
     scheduler: str
     check: str
-    work: str  # in words
+    work: str  # a description of the manifest
     manifest: Manifest
-    gets: str = ""  # in words. Empty for work that must be refused
+    gets: str = ""  # what admission should give the work, in words; empty if it must be refused
     got_it: Callable[[Manifest], bool] = bool
 
 
 def trials_for(subject: Subject, *, guards_pools: bool) -> Iterator[Trial]:
-    """One policy serves all of a scheduler's queues or teams, so one of each stands for the rest."""
-    declared, name, make = subject.declared, subject.name, subject.workshop
+    """One policy covers all of a scheduler's queues or teams, so one queue and one team are enough to test it."""
+    declared, name, make = subject.declared, subject.name, subject.maker
     plain = next(iter(subject.plain_namespaces), "")
     if declared.dedicated and guards_pools and plain:
         pod = make.pod(_NAME, plain, DEFAULT_SCHEDULER, tolerations=[{"key": DEDICATED, "operator": "Exists"}])
@@ -41,9 +41,9 @@ def trials_for(subject: Subject, *, guards_pools: bool) -> Iterator[Trial]:
     if not declared.volcano:
         return
     admission = [*subject.profile.components, *subject.state.components]
-    judging = [each for each in admission if each.serves("/jobs/validate")]
-    homes = [seat.namespace for seat in subject.seats if all(seat.namespace != each.namespace for each in judging)]
-    if judging and homes:
+    validators = [each for each in admission if each.serves("/jobs/validate")]
+    homes = [seat.namespace for seat in subject.seats if all(seat.namespace != each.namespace for each in validators)]
+    if validators and homes:
         job = make.gang(_NAME, homes[0], declared.name_for_work, _NOBODY)
         yield Trial(name, "unknown-queue", "a job in a queue that does not exist", job)
     if declared.enforce == "deny":
@@ -53,7 +53,7 @@ def trials_for(subject: Subject, *, guards_pools: bool) -> Iterator[Trial]:
 
 
 def _ownership(subject: Subject, plain: str) -> Iterator[Trial]:
-    name, make = subject.name, subject.workshop
+    name, make = subject.name, subject.maker
     if seat := next((each for each in subject.seats if each.queue != DEFAULT_QUEUE), None):
         pod = make.pod(_NAME, seat.namespace, _NOBODY, seat.queue)
         yield Trial(name, "foreign-queue", f'another scheduler\'s pod in the queue "{seat.queue}"', pod)
@@ -74,14 +74,14 @@ def _teams(subject: Subject) -> Iterator[Trial]:
     if not team:
         return
     if subject.declared.enforce == "deny":
-        pod = subject.workshop.pod(_NAME, home, VOLCANO, _NOBODY)
+        pod = subject.maker.pod(_NAME, home, VOLCANO, _NOBODY)
         yield Trial(subject.name, "team", f'a pod of the team "{team.name}" outside its queues', pod)
     if subject.state.teams.get(team.name, team).placed:
         yield Trial(
             subject.name,
             "placement",
             f'a pod of the team "{team.name}" that names no queue',
-            subject.workshop.pod(_NAME, home, VOLCANO),
+            subject.maker.pod(_NAME, home, VOLCANO),
             f'the queue "{team.default_queue}"',
             lambda pod: annotations_of(pod).get(QUEUE_ANNOTATION) == team.default_queue,
         )
@@ -96,16 +96,16 @@ def _route(subject: Subject) -> Iterator[Trial]:
             subject.name,
             "route",
             f"a pod in {home} that names {VOLCANO}",
-            subject.workshop.pod(_NAME, home, VOLCANO, queue),
+            subject.maker.pod(_NAME, home, VOLCANO, queue),
             f'the scheduler "{subject.name}"',
             lambda pod: pod["spec"]["schedulerName"] in subject.declared.scheduler_names,
         )
 
 
-def dry_run(kube: Kube, manifest: Manifest) -> Manifest | KubeError:
-    """The object as it would be stored, or why it is refused."""
+def try_create(kube: Kube, manifest: Manifest, *, dry_run: bool) -> Manifest | KubeError:
+    """Returns the created object, or admission's refusal. A missing right or a lost connection still raises."""
     try:
-        return kube.create(manifest, dry_run=True)
+        return kube.create(manifest, dry_run=dry_run)
     except (ForbiddenError, UnauthorizedError, UnreachableError):
         raise
     except KubeError as refusal:
@@ -113,12 +113,12 @@ def dry_run(kube: Kube, manifest: Manifest) -> Manifest | KubeError:
 
 
 def run_trials(kube: Kube, trials: list[Trial], timeout: float, deliverer: Deliverer) -> list[Result]:
-    mend = f"to restore the policies and webhooks, {deliverer.advice}; if that changes nothing, run `volchart doctor`"
+    hint = f"to restore the policies and webhooks, {deliverer.advice}; if that changes nothing, run `volchart doctor`"
     deadline = time.monotonic() + min(timeout, _SETTLING_SECONDS)
 
     def run(trial: Trial) -> Result:
         while (
-            result := _judge(trial, dry_run(kube, trial.manifest), mend)
+            result := _result_of(trial, try_create(kube, trial.manifest, dry_run=True), hint)
         ).outcome == "failed" and time.monotonic() < deadline:
             time.sleep(0.5)
         return result
@@ -126,15 +126,19 @@ def run_trials(kube: Kube, trials: list[Trial], timeout: float, deliverer: Deliv
     return in_parallel(run, trials)
 
 
-def _judge(trial: Trial, answer: Manifest | KubeError, mend: str) -> Result:
+def _result_of(trial: Trial, answer: Manifest | KubeError, hint: str) -> Result:
     if isinstance(answer, KubeError):
         passed = not trial.gets and any(words in answer.reason for words in _DENIALS)
-        told = "is refused" if passed else f"could not be tried: {answer.reason}"
+        outcome = "is refused" if passed else f"could not be tried: {answer.reason}"
     elif trial.gets:
         passed = trial.got_it(answer)
-        told = f"{'gets' if passed else 'does not get'} {trial.gets}"
+        outcome = f"{'gets' if passed else 'does not get'} {trial.gets}"
     else:
-        passed, told = False, "is admitted, and should be refused"
+        passed, outcome = False, "is admitted, and should be refused"
     return Result(
-        trial.scheduler, trial.check, "passed" if passed else "failed", f"{trial.work} {told}", "" if passed else mend
+        trial.scheduler,
+        trial.check,
+        "passed" if passed else "failed",
+        f"{trial.work} {outcome}",
+        "" if passed else hint,
     )

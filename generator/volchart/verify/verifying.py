@@ -1,4 +1,4 @@
-"""A run of `verify`: say what will be made, ask, make it under the cluster's lock, judge it and delete it."""
+"""A run of `verify`: list the test work, ask, create it under the cluster's lock, check it and delete it."""
 
 import secrets
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from volchart.releases.pools import control_plane_squatters, scheduler_squatters
 from volchart.releases.stack import Stack
 from volchart.releases.state import state_of
 from volchart.verify.cleanup import clean_up, leftovers
-from volchart.verify.manifests import PREFIX, Workshop
+from volchart.verify.manifests import PREFIX, ManifestMaker
 from volchart.verify.probes import Probe, choose_probes, run_probes
 from volchart.verify.results import Result
 from volchart.verify.settings import check_health, check_settings
@@ -41,8 +41,8 @@ class Options:
 
 
 @dataclass
-class Programme:
-    """What a run will do, and what it knows without doing anything."""
+class Checklist:
+    """What a run will test, and the results that it has so far."""
 
     leftovers: list[str]
     probes: list[Probe] = field(default_factory=list)
@@ -56,24 +56,24 @@ def require_schedulers(stack: Stack) -> None:
 
 
 def verify(
-    kube: Kube, stack: Stack, options: Options, ask: Callable[[Programme], None], progress: Progress
+    kube: Kube, stack: Stack, options: Options, ask: Callable[[Checklist], None], progress: Progress
 ) -> list[Result]:
     """`ask` raises unless the user agrees."""
     prefix = f"{PREFIX}{secrets.token_hex(3)}"
     deliverer = deliverer_of(kube, stack.profile.name)
 
-    def approve(programme: Programme) -> bool:
-        if writes := bool(programme.probes or programme.leftovers):
-            _require_rights(kube, programme)
-            ask(programme)
+    def approve(checklist: Checklist) -> bool:
+        if writes := bool(checklist.probes or checklist.leftovers):
+            _require_rights(kube, checklist)
+            ask(checklist)
         return writes
 
-    def act(programme: Programme, lock: Lock) -> None:
-        if programme.leftovers:
+    def act(checklist: Checklist, lock: Lock) -> None:
+        if checklist.leftovers:
             clean_up(kube)
         lock.check()
         try:
-            programme.results += run_probes(kube, programme.probes, options.timeout, progress)
+            checklist.results += run_probes(kube, checklist.probes, options.timeout, progress)
         finally:
             progress("cleaning up")
             clean_up(kube)
@@ -81,18 +81,18 @@ def verify(
     steps = Steps(
         plan=lambda: _plan(kube, stack, options, prefix, deliverer),
         approve=approve,
-        essence=lambda programme: list(map(str, programme.probes)),
+        essence=lambda checklist: list(map(str, checklist.probes)),
         reconsider=approve,
         act=act,
-        is_current=lambda programme: programme.leftovers == list(map(title_of, leftovers(kube))),
+        is_current=lambda checklist: checklist.leftovers == list(map(title_of, leftovers(kube))),
     )
-    programme = carry_out(kube, "verify", steps, progress)
+    checklist = carry_out(kube, "verify", steps, progress)
     order = [each.name for each in stack.profile.all_schedulers]
-    results = [*programme.results, *run_trials(kube, programme.trials, options.timeout, deliverer)]
+    results = [*checklist.results, *run_trials(kube, checklist.trials, options.timeout, deliverer)]
     return sorted(results, key=lambda each: order.index(each.scheduler))
 
 
-def _plan(kube: Kube, stack: Stack, options: Options, prefix: str, deliverer: Deliverer) -> Programme:
+def _plan(kube: Kube, stack: Stack, options: Options, prefix: str, deliverer: Deliverer) -> Checklist:
     profile, declared = stack.profile, state_of([stack.loaded])
     state = read_state(Reader(kube, required=_READ), with_namespaces, with_nodes, with_pods)
     if options.namespace and options.namespace not in state.namespaces:
@@ -100,37 +100,37 @@ def _plan(kube: Kube, stack: Stack, options: Options, prefix: str, deliverer: De
             f'there is no namespace "{options.namespace}"', suggest(options.namespace, state.namespaces)[:200]
         )
     preferred = tuple(filter(None, (options.namespace, kube.namespace, "default")))
-    programme = Programme(list(map(title_of, leftovers(kube))))
+    checklist = Checklist(list(map(title_of, leftovers(kube))))
     for number, settings in enumerate(profile.all_schedulers):
         name = settings.name
         live = next(
             (each for each in state.schedulers if (each.scheduler_name, each.profile) == (name, profile.name)), None
         )
         if not live:
-            programme.results.append(Result(name, "runs", "failed", "the cluster does not run it", deliverer.advice))
+            checklist.results.append(Result(name, "runs", "failed", "the cluster does not run it", deliverer.advice))
             continue
         image = options.image or image_reference(
             images.PAUSE, images.PAUSE_TAG, profile.setting("image_registry", settings)
         )
-        workshop = Workshop(image, options.timeout, options.tolerated)
-        subject = Subject(declared.by_name[name], live, declared, state, workshop, preferred, deliverer)
-        programme.results += [health := check_health(kube, subject), check_settings(subject)]
+        maker = ManifestMaker(image, options.timeout, options.tolerated)
+        subject = Subject(declared.by_name[name], live, declared, state, maker, preferred, deliverer)
+        checklist.results += [health := check_health(kube, subject), check_settings(subject)]
         squatters = (
             control_plane_squatters(profile) if profile.has("controller") else scheduler_squatters(profile, settings)
         )
-        programme.trials += trials_for(subject, guards_pools=squatters.enforce == "deny")
+        checklist.trials += trials_for(subject, guards_pools=squatters.enforce == "deny")
         chosen = choose_probes(kube, subject, f"{prefix}-{number}") if health.outcome == "passed" else []
         if isinstance(chosen, Result):
-            programme.results.append(chosen)
+            checklist.results.append(chosen)
         else:
-            programme.probes += chosen
-    return programme
+            checklist.probes += chosen
+    return checklist
 
 
-def _require_rights(kube: Kube, programme: Programme) -> None:
-    """Nothing is made that could not be deleted. The dry runs have shown the right to create."""
+def _require_rights(kube: Kube, checklist: Checklist) -> None:
+    """Checks that the user may delete all that will be created. The dry runs have shown the right to create it."""
     rights = [Right(verb, kinds.LEASE, LOCK_NAMESPACE) for verb in ("get", "create", "update", "delete")]
-    for probe in programme.probes:
+    for probe in checklist.probes:
         made = {kube.served(probe.manifest), kinds.POD, *([kinds.POD_GROUP] if probe.seat.queue else [])}
         rights += [Right("delete", kind, probe.seat.namespace) for kind in made]
     if lacking := missing_rights(kube, rights):
