@@ -17,9 +17,9 @@ crds: {source: builtin}
 ownership: {view: private}
 teams:
   - name: search
-    namespaces: [search]
+    namespaces: [search-prod]
     queues:
-      - {name: search, capability: {cpu: 40}}
+      - {name: indexing, capability: {cpu: 40}}
 schedulers:
   - name: volcano
     nodePool: {label: pool, values: [general]}

@@ -10,7 +10,7 @@ _UNBREAKABLE_HYPHEN = "\N{NON-BREAKING HYPHEN}"
 _TYPE_OF_AN_ARGUMENT = re.compile(r"^([^-].*?) <.*>$")
 
 
-class _Formatter(typer.Context.formatter_class):  # type: ignore[misc, name-defined]
+class _Formatter(typer.Context.formatter_class):  # type: ignore[misc, valid-type]
     """typer ends a line at any hyphen, so hyphens are replaced while it wraps the text."""
 
     def write_text(self, text: str) -> None:
