@@ -1,5 +1,5 @@
-# Volcano with no internet. `volchart images PROFILE --sources` lists what to copy to the mirror, and
-# `volchart crds pull PROFILE --from FILE` takes the CRDs from a manifest that you carried in.
+# Volcano without internet access. `volchart images PROFILE --sources` lists the images to copy to your mirror.
+# `volchart crds pull PROFILE --from FILE` reads the CRDs from a local copy of Volcano's manifest.
 apiVersion: volchart/v1
 name: air-gap
 type: full-stack
@@ -9,8 +9,8 @@ volcano:
 
 defaults:
   imageRegistry: mirror.example.com  # replaces the registry of every image, and keeps its path
-  imagePullSecrets: [mirror-login]  # a Secret in each release's namespace
+  imagePullSecrets: [mirror-login]  # this Secret must exist in the namespace of each release
 
 schedulers:
   - name: volcano
-    # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
+    # plugins: [proportion]  # queues share the pool by `weight`; remove this line to use `deserved` or `parent`

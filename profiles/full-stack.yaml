@@ -1,6 +1,6 @@
-# All of Volcano, as releases that cannot collide: the CRDs, the control plane, and one per scheduler.
+# All of Volcano, as separate Helm releases: one for the CRDs, one for the control plane, and one for each scheduler.
 apiVersion: volchart/v1
-name: full-stack  # its identity in a cluster and a registry
+name: full-stack  # identifies this profile in a cluster and in a registry
 type: full-stack
 
 volcano:
@@ -8,27 +8,27 @@ volcano:
   namespace: volcano-system
 
 # `volchart crds pull` saves Volcano's exact CRDs beside this file and adds `crds.source`.
-# Until then, `render` uses compact builtin ones, and `apply` refuses.
+# Until you run it, `render` uses simplified builtin CRDs, and `apply` refuses to run.
 
 ownership:
-  enforce: deny  # or warn, or none: what the API server does with work in another scheduler's queue
-  # view: private  # hides other schedulers' queues, and so allows guarantees; the default is shared
+  enforce: deny  # refuse work that names another scheduler's queue; the other choices are warn and none
+  # view: private  # each scheduler sees only its own queues, which guarantees need; the default is shared
 
-# For every component; each can override them.
+# Settings for every component. Each component can override them.
 defaults:
-  placement: any  # or control-plane
-  # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
+  placement: any  # or control-plane, to run Volcano's own pods on the control-plane nodes
+  # plugins: [proportion]  # queues share the pool by `weight`; remove this line to use `deserved` or `parent`
   # imageRegistry: mirror.example.com
-  # ignoredProvisioners: [example.com/nfs]  # those with no CSI driver, or their volumes stall a queue
+  # ignoredProvisioners: [example.com/nfs]  # list provisioners that have no CSI driver, or their volumes block a queue
 
 schedulers:
-  - name: volcano  # the primary: it also serves `default` and undeclared queues
-    # Label your nodes to match, or remove the second scheduler and both pools.
+  - name: volcano  # the primary scheduler, which also runs the queue `default` and any queue not listed here
+    # Label your nodes to match the pools. To use one scheduler for all nodes, remove `spark` and the next line.
     nodePool: {label: pool, values: [general]}
 
-  - name: spark  # runs in spark-system
+  - name: spark  # runs in the namespace spark-system
     nodePool: {label: pool, values: [spark]}
     queues:
       - name: etl
         capability: {cpu: 64, memory: 256Gi}
-        # namespaces: [data]  # who may submit to it
+        # namespaces: [data]  # only these namespaces may use the queue

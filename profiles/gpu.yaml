@@ -1,4 +1,4 @@
-# Whole GPUs for training and shared ones for notebooks. The two kinds must not meet on a node, so each has a pool.
+# Whole GPUs for training, and shared GPUs for notebooks. One node must not offer both, so each kind has its own pool.
 apiVersion: volchart/v1
 name: gpu
 type: full-stack

@@ -1,4 +1,4 @@
-# A secondary kube-scheduler that packs nodes tightly, running on the control-plane nodes. It needs no Volcano.
+# A second kube-scheduler that packs nodes tightly. It runs on the control-plane nodes, and does not need Volcano.
 apiVersion: volchart/v1
 name: kube-scheduler
 type: scheduler-only
@@ -6,8 +6,8 @@ type: scheduler-only
 schedulers:
   - name: binpack
     engine: kube-scheduler
-    version: 1.34.3  # match the cluster's; or give an `image`, such as scheduler-plugins
-    placement: control-plane  # managed clusters have no such nodes: remove this there
+    version: 1.34.3  # use the cluster's version, or set an `image` such as scheduler-plugins
+    placement: control-plane  # remove this on a managed cluster, which has no such nodes
     replicas: 2
     # Kubernetes still spreads the replicas of one Deployment. To pack those too:
     # plugins: {score: {disabled: [{name: PodTopologySpread}, {name: NodeResourcesBalancedAllocation}]}}

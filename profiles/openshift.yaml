@@ -13,4 +13,4 @@ defaults:
 
 schedulers:
   - name: volcano
-    # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
+    # plugins: [proportion]  # queues share the pool by `weight`; remove this line to use `deserved` or `parent`

@@ -1,4 +1,4 @@
-# One more scheduler beside any Volcano, upstream's chart included. No other release changes.
+# Adds a scheduler to any Volcano install, even one from upstream's chart. No other release changes.
 apiVersion: volchart/v1
 name: scheduler-only
 type: scheduler-only
@@ -8,11 +8,11 @@ volcano:
 
 schedulers:
   - name: volcano-spark  # the schedulerName that pods use; it runs in volcano-spark-system
-    # The nodes that it schedules onto. This keeps no other scheduler off them: taints do that.
+    # The nodes on which it places pods. Other schedulers can still use them, unless you taint them.
     nodePool: {label: pool, values: [spark]}
     ownership:
       view: private  # other schedulers' queues cannot shrink this one's quota
-    # plugins: [proportion]  # queues share the pool by their `weight`; remove this to use `deserved` or `parent`
+    # plugins: [proportion]  # queues share the pool by `weight`; remove this line to use `deserved` or `parent`
     queues:
       - name: spark
         capability: {cpu: 64, memory: 256Gi}

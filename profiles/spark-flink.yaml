@@ -1,4 +1,4 @@
-# Spark and Flink on their own node pools, where neither's reservation touches the other.
+# Spark and Flink on separate node pools. What one of them reserves does not reduce the other's quota.
 apiVersion: volchart/v1
 name: spark-flink
 type: full-stack
@@ -7,7 +7,7 @@ volcano:
   version: 1.15.1
 
 ownership:
-  view: private  # a guarantee needs every other scheduler's view to be private
+  view: private  # a guarantee works only if all other schedulers have the private view
 
 schedulers:
   - name: volcano
@@ -15,13 +15,13 @@ schedulers:
 
   - name: spark
     nodePool: {label: pool, values: [spark]}
-    # The Spark operator names `volcano` on every pod. This sends those of one namespace here.
+    # The Spark operator sets `schedulerName: volcano` on every pod. This sends the pods of one namespace here.
     route: {namespaces: [spark-jobs]}
     actions: [enqueue, allocate, reclaim, backfill]
     queues:
       - name: etl
         namespaces: [spark-jobs]
-        deserved: {cpu: 70, memory: 280Gi}  # it may borrow above this, and gives that back on demand
+        deserved: {cpu: 70, memory: 280Gi}  # the queue may borrow more, and returns it when another queue needs it
       - name: adhoc
         namespaces: [spark-jobs]
         deserved: {cpu: 30, memory: 120Gi}
@@ -34,5 +34,5 @@ schedulers:
         namespaces: [flink-jobs]
         deserved: {cpu: 80, memory: 320Gi}
         guarantee:
-          resource: {cpu: 80, memory: 320Gi}  # held for it even while idle
+          resource: {cpu: 80, memory: 320Gi}  # reserved even while the queue is idle
         reclaimable: false

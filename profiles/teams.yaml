@@ -1,4 +1,4 @@
-# Teams with their own queues, on dedicated nodes. Work names `volcano`, or nothing, and its queue chooses the scheduler.
+# Teams with their own queues, on dedicated nodes. A job's queue decides which scheduler runs it.
 # Taint the nodes of the pools batch and gpu with volchart.io/dedicated:NoSchedule.
 apiVersion: volchart/v1
 name: teams
@@ -36,11 +36,11 @@ teams:
     scheduler: batch
     namespaces: [search, search-dev]
     queues:
-      - name: search  # the first is the team's default
+      - name: search  # the first queue is the team's default
         deserved: {cpu: 40, memory: 160Gi}
         capability: {cpu: 64, memory: 256Gi}
     sharedQueues: [adhoc]
-    capture: all  # ordinary Deployments count against its quota too
+    capture: all  # ordinary Deployments also count against the team's quota
     groups: [search-engineers]
 
   - name: vision

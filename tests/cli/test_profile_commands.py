@@ -56,6 +56,22 @@ def test_the_schema_takes_what_volchart_takes_and_refuses_a_misspelt_key(volchar
     assert not validator.is_valid({"name": "a"})
 
 
+def test_the_schema_lets_a_profile_inherit_keys_that_are_otherwise_required(volchart, tmp_path):
+    base = {
+        "schedulers": [{"name": "volcano"}, {"name": "fast", "engine": "agent-scheduler"}],
+        "admission": {"certificate": {"mode": "cert-manager", "issuerRef": {"name": "ca"}}},
+    }
+    layered = {
+        "name": "a",
+        "extends": str(write_profile(tmp_path, **base)),
+        "schedulers": [{"name": "fast", "workers": 4}],
+        "admission": {"certificate": {"issuerRef": {"kind": "ClusterIssuer"}}},
+    }
+    (tmp_path / "layered.json").write_text(json.dumps(layered))
+    assert "layered.json: valid" in volchart("validate", "layered.json").out
+    jsonschema.validate(layered, volchart("schema").json())
+
+
 def test_render_writes_charts_and_their_order_and_says_that_its_crds_are_builtin(volchart, tmp_path):
     result = volchart("render", "full-stack", "-o", "json")
     releases = releases_in(tmp_path / "output/full-stack")

@@ -130,7 +130,7 @@ def test_an_official_download_that_differs_by_one_byte_is_refused(pull, official
 def test_a_release_without_a_known_checksum_must_be_named_by_url(pull, profile):
     profile.write_text(PROFILE.format("1.12.99"))
 
-    assert "knows no checksum for Volcano 1.12.99; to take that release unchecked, pass --from http" in pull(code=1)
+    assert "knows no checksum for Volcano 1.12.99; to use that release unchecked, pass --from http" in pull(code=1)
 
 
 def test_a_url_is_followed_through_redirects_and_compression(pull, site, expected):

@@ -124,7 +124,7 @@ def test_argo_cds_project_allows_the_new_objects(volchart, tmp_path):
         ({"alerts": True, "matchLabels": {"k8s.io/cluster": "a"}}, "not a Prometheus label name"),
         ({"alerts": {"annotations": {"note": "a\nb"}}}, "not one line"),
         ({"alerts": True, "operator": False, "labels": {"a": "b"}}, "does nothing with `operator: false`"),
-        ({"alerts": {"certificateEnding": True}}, "no metric tells"),
+        ({"alerts": {"certificateEnding": True}}, "no metric reports"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, monitoring, said):

@@ -58,7 +58,7 @@ def test_an_empty_list_of_namespaces_is_not_silent(tmp_path):
         write_profile(tmp_path, schedulers=[scheduler("volcano", {"name": "a", "namespaces": []})])
     )
     assert problem.rule == "empty-namespaces"
-    assert "opens it to every namespace; to take no work, set `state: closed`" in str(problem)
+    assert "opens it to every namespace; to refuse all work, set `state: closed`" in str(problem)
 
 
 def test_gitops(volchart, tmp_path):

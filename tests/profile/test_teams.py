@@ -51,7 +51,7 @@ TEAM_ERRORS = [
     (SEARCH.replace("[search]", "\n- search\n- ads"), 4, "namespaces[1]", 'by the team "ads" at'),
     (SEARCH + "- name: ads\nscheduler: spark\n", 5, "queues[1].name", "a queue has one owner"),
     (SEARCH + "- name: default\n", 5, "queues[1].name", 'no team may own "default"'),
-    (SEARCH + "  namespaces: [ads]\n", 5, "queues[0].namespaces", "has its team's namespaces"),
+    (SEARCH + "  namespaces: [ads]\n", 5, "queues[0].namespaces", "has the team's namespaces"),
     (SEARCH + "  capability: {cpus: 4}\n", 5, "queues[0].capability.cpus", 'did you mean "cpu"'),
     (SEARCH + "  capability: {cpu: 4}\n  deserved: {cpu: 5}\n", 6, "queues[0].deserved.cpu", "above the queue's"),
     (SEARCH + "  parent: nowhere\n", 5, "queues[0].parent", "nowhere"),
@@ -72,7 +72,7 @@ TEAM_ERRORS = [
     (SEARCH.replace("name: search", "name: ads", 1), 1, "name", 'the team name "ads"'),
     ("# Search.\nname: search\nnamespaces: [search]\n", 2, "queues", "a team needs a queue"),
     ("name: search\nqueues: [{name: search}]\n", 1, "namespaces", "is required"),
-    ("name: search\nnamespaces: [search]\nsharedQueues: [adhoc]\n", 3, "sharedQueues[0]", 'not one of "volcano"'),
+    ("name: search\nnamespaces: [search]\nsharedQueues: [adhoc]\n", 3, "sharedQueues[0]", 'belong to "volcano"'),
     ("# Search.\nteams: []\n", 2, "", "so it is not a team"),
     ("name: search\nname: again\n", 2, "", "name"),
 ]

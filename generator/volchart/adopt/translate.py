@@ -20,8 +20,9 @@ from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import version_in
 from volchart.model.objects import selector_of
 from volchart.profile.agent import Agent
+from volchart.profile.control_plane import Admission, Controller
 from volchart.profile.fields import Model
-from volchart.profile.model import API_VERSION, Admission, Controller
+from volchart.profile.model import API_VERSION
 from volchart.profile.pods import PodSettings
 from volchart.profile.schedulers import AgentScheduler, VolcanoScheduler
 

@@ -18,13 +18,13 @@ _UNUSED = {"crds": ("_component.tpl", *_FOR_SCHEDULING), "agent": _FOR_SCHEDULIN
 
 
 def chart_files(release: Release) -> dict[str, bytes]:
-    """By path within the chart. They depend on the release alone, and only Chart.yaml has its version."""
+    """The chart's files by path. They depend only on the release, and only Chart.yaml contains its version."""
     readme = render_text("chart/README.md.j2", release=release, values=release.values)
     return chart_files_with(release, readme=readme, values=values_file(release))
 
 
 def chart_files_with(release: Release, *, readme: str, values: str) -> dict[str, bytes]:
-    """The same, but for the two files that hold the release's settings."""
+    """The chart's files, with the given text in the two files that contain the release's settings."""
     generated = {
         "Chart.yaml": render_text("chart/Chart.yaml.j2", release=release),
         "README.md": readme,
@@ -38,7 +38,7 @@ def chart_files_with(release: Release, *, readme: str, values: str) -> dict[str,
 
 
 def files_digest(chart: Mapping[str, bytes]) -> str:
-    """A SHA-256 in hex. Locks store it, so it must stay as it is."""
+    """A SHA-256 in hex. Lock files store it, so the way it is computed must never change."""
     digest = hashlib.sha256()
     for name, content in sorted(chart.items()):
         digest.update(f"{name}\0{len(content)}\0".encode())

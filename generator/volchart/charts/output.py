@@ -37,7 +37,7 @@ def default_folder(stack: Stack) -> Path:
 
 
 def profile_rendered_in(folder: Path) -> str | None:
-    """The name of the profile whose charts a render there would replace."""
+    """The name of the profile that was last rendered into the folder, if any."""
     if "releases.yaml" not in recorded_files(folder, "render") or not (index := folder / "releases.yaml").is_file():
         return None
     found = re.search(rb'(?m)^profile: "?([-a-z0-9]+)', read_bytes(index, 8 * MIB))

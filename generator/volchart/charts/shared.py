@@ -1,4 +1,4 @@
-"""Charts that hold no profile's settings, so that one copy serves a whole fleet."""
+"""Charts that contain no profile's settings, so that many clusters can share one copy."""
 
 import json
 import re
@@ -8,14 +8,14 @@ from volchart.charts.chart import chart_files_with, files_digest
 from volchart.files.text import render_text
 from volchart.releases.model import Release
 
-# Helm would merge a default into each release's maps, and the release could not then leave a key out.
+# Helm would merge default values into each release's maps, so a release could never leave a key out.
 _NO_DEFAULTS = "# No defaults: `volchart gitops --shared-charts` writes each release's values in full.\n{}\n"
 
 
 @dataclass(frozen=True)
 class SharedChart:
     name: str
-    version: str  # ends in a digest of the files, so it needs no lock and never means two things
+    version: str  # ends in a digest of the files, so it identifies them without a lock file
     files: dict[str, bytes]
 
     def __str__(self) -> str:
@@ -29,7 +29,7 @@ class SharedCharts:
         self._made: list[tuple[object, SharedChart]] = []
 
     def of(self, release: Release) -> SharedChart:
-        # Compared, not hashed: profiles that name one file of CRDs share its parsed schemas, so this is instant.
+        # Comparing is faster than hashing here, because profiles with the same CRD file share the parsed schemas.
         recipe = (release.kind, release.app_version, release.like, type(release.values), release.crds)
         chart = next((chart for made_from, chart in self._made if made_from == recipe), None)
         if chart is None:
@@ -39,7 +39,7 @@ class SharedCharts:
 
 def _shared_chart(release: Release) -> SharedChart:
     name = release.kind if release.kind.startswith(("volcano-", "kube-")) else f"volcano-{release.kind}"
-    # Equal CRDs must give equal files, whichever cluster's come first.
+    # Sort the keys, so that equal CRDs give equal files whichever profile comes first.
     crds = tuple(json.loads(json.dumps(release.crds), object_pairs_hook=lambda pairs: dict(sorted(pairs))))
     generic = replace(release, name=name, profile="", version="0.0.0", crds=crds)
     readme = render_text("chart/shared-README.md.j2", release=generic)

@@ -18,7 +18,7 @@ def values_data(release: Release) -> dict[str, Any]:
 
 def values_file(release: Release) -> str:
     header = (
-        f'# Made from the profile "{release.profile}". Change that and render again, or override these with Helm.\n'
+        f'# Generated from the profile "{release.profile}". Edit it and render again, or override these with Helm.\n'
     )
     return "\n".join([header, *_entries(release.values, values_data(release), "")])
 

@@ -13,7 +13,7 @@ from volchart.kube.client import Kube
 from volchart.live.delivery import deliverer_of
 from volchart.model.delivery import Deliverer
 from volchart.profile.load import LoadedProfile
-from volchart.releases.judging import located
+from volchart.releases.cluster_checks import located
 
 FINDING_DELIVERER = "Finding out which tool installed the profile"
 

@@ -1,4 +1,4 @@
-"""Fetching one file over HTTP, with a cap on its size and no credential in any message."""
+"""Downloading one file over HTTP, with a size limit. No error message contains a credential."""
 
 from urllib.parse import urlsplit
 
@@ -16,7 +16,7 @@ def public_form(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.hostname and parts.port != 0:
-            # A / in a password ends the host early, so all up to the last @ may be a credential.
+            # A / in a password ends the host early, so everything up to the last @ may be a credential.
             return f"{parts.scheme}://{(parts.netloc + parts.path).rpartition('@')[2]}"
     except ValueError:
         pass
@@ -32,7 +32,7 @@ def download(url: str, way_out: str) -> bytes:
             if response.headers.get("Content-Type", "").startswith("text/html"):
                 raise VolchartError(f"{shown} is a web page", "give the address of the raw file")
             return _body(response, shown)
-    # The library's own messages quote the query.
+    # The library's own messages would show the URL's query, which may hold a token.
     except requests.exceptions.SSLError:
         hint = "for a private CA, set REQUESTS_CA_BUNDLE to its certificate file"
         raise VolchartError(f"cannot download {shown}: no trusted TLS connection", hint) from None
@@ -51,7 +51,7 @@ def _body(response: requests.Response, shown: str) -> bytes:
 
 
 def _cause(error: BaseException) -> str:
-    """The system's words for the failure, from the bottom of the chain of exceptions."""
+    """A short reason for the failure, from the innermost exception."""
     if isinstance(error, requests.TooManyRedirects):
         return "too many redirects"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):

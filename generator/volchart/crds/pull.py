@@ -45,11 +45,14 @@ def profile_file(loaded: LoadedProfile) -> Path:
 
 
 def exact_crds(manifests: Sequence[Manifest], version: Version, label: str, skip: Sequence[str] = ()) -> list[Manifest]:
-    """Volcano's CRDs, each annotated with the version. Skipped ones may be absent, and are kept for other profiles."""
+    """Select Volcano's CRDs, and annotate each with the version.
+
+    A CRD in `skip` may be missing. If it is present it is kept, because other profiles may use the same file.
+    """
     present = set(map(name_of, manifests))
     try:
         crds = select_crds(manifests, version, label, [name for name in skip if name not in present])
-    except InputError as error:  # whose advice is to pull
+    except InputError as error:  # its hint says to pull, which the user is already doing
         hint = f"name a source that has Volcano {version}, or change `volcano.version`"
         raise VolchartError(f"{label} {error.problems[0].message}", hint) from None
     if any(map(is_builtin, crds)):
@@ -64,12 +67,12 @@ def crd_file(crds: Sequence[Manifest], version: Version) -> bytes:
 
 
 def holds(file: Path, content: bytes) -> bool:
-    """Also after a checkout that changed its line ends."""
+    """Whether the file has this content, ignoring line endings, which a Git checkout may change."""
     return file.is_file() and read_bytes(file, MAX_SOURCE_BYTES).splitlines() == content.splitlines()
 
 
 def save_crds(profile: Path, source: str, content: bytes) -> Saved:
-    """The CRDs go first, so that the profile never names a file that is missing."""
+    """Write the CRDs before the profile, so that the profile never names a missing file."""
     file = profile.parent / source
     before = read_bytes(profile, MAX_PROFILE_BYTES)
     after = point_at(before, str(profile), source)
@@ -98,7 +101,7 @@ def point_at(data: bytes, file: str, source: str) -> bytes:
     edit = Edit((index, "crds", "source"), source)
     if profile.at(edit.path) == source:
         return data
-    # A new section goes last, unless that changes a final block scalar that has no line break after it.
+    # Add a new section at the end. That changes a final block scalar with no line break, so then try the top.
     for at_end in (is_new_section, False):
         edited = apply_repairs(profile, [[edit]], at_end=at_end)
         if edited.at(edit.path) == source:

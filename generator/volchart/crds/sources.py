@@ -42,7 +42,7 @@ def read_source(source: str, version: Version, *, plain_http: bool = False) -> S
         return _registry(source, version, plain_http)
     if re.match("https?://", source, re.IGNORECASE):
         return _url(source, version)
-    if re.search("://|:.*@", source) and not os.path.lexists(source):  # quoted no further, as it may hold a password
+    if re.search("://|:.*@", source) and not os.path.lexists(source):  # it may contain a password, so do not quote it
         raise VolchartError(f"cannot read from {source.partition(':')[0]}://", "use https://, oci:// or a path")
     return _local(source)
 
@@ -51,7 +51,7 @@ def _official(version: Version) -> Source:
     url = versions.manifest_url(version)
     if str(version) not in versions.MANIFEST_SHA256:
         message = f"this volchart knows no checksum for Volcano {version}"
-        raise VolchartError(message, f"to take that release unchecked, pass --from {url}")
+        raise VolchartError(message, f"to use that release unchecked, pass --from {url}")
     data = download(url, f"check the network and HTTPS_PROXY, use --from cluster, {_BY_FILE}")
     if not _is_official(data, version):
         message = f"{url} has the SHA-256 {hashlib.sha256(data).hexdigest()}, not that of Volcano {version}"
@@ -72,7 +72,7 @@ def _url(url: str, version: Version) -> Source:
 
 
 def _registry(reference: str, version: Version, plain_http: bool) -> Source:
-    if re.search("@(?!sha256:)", reference):  # not quoted back, and a password may hold a /
+    if re.search("@(?!sha256:)", reference):  # a password may contain a /, and the message must not show it
         raise VolchartError("an oci:// address takes no user or password", "run `helm registry login` first")
     path = reference.removeprefix("oci://").partition("/")[2]
     label = reference if re.search("[:@]", path) else f"{reference.rstrip('/')}:{version}"
@@ -95,7 +95,7 @@ def _template(chart: Path | str, label: str, *flags: str) -> list[Manifest]:
         rendered = run_helm("template", "volcano", chart, "--include-crds", *flags, timeout=_CHART_SECONDS)
     except HelmError as error:
         raise VolchartError(f"cannot read the chart {label}: {error.message}", error.hint or _way_out(error)) from None
-    # From 4.2.1, Helm reports a pull ahead of the first document, in text that is not always YAML.
+    # Helm 4.2.1 and later print a report of the pull before the first document, and it is not always valid YAML.
     return load_manifests(rendered.stdout.partition(b"---\n")[2], label)
 
 

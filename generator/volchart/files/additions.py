@@ -1,4 +1,4 @@
-"""The changes of text that add whole items to a list of maps, in the style of the items before them."""
+"""Text edits that append items to a YAML list of maps, in the style of the existing items."""
 
 import json
 import re
@@ -10,13 +10,13 @@ from volchart.files.splices import Scalar, Splice, Text
 
 _WIDEST = 100  # of a flow value; a longer one is written as a block
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NUMBER_WITH_UNIT = re.compile(r"[0-9.]+([mkMGT]|[KMGTPE]i)")  # text to every YAML reader, so it needs no quotes
+_NUMBER_WITH_UNIT = re.compile(r"[0-9.]+([mkMGT]|[KMGTPE]i)")  # no YAML parser reads these as numbers
 _END_OF_ITEM = re.compile(r"(?:[ \t]*(,))?([ \t]+#[^\r\n]*|[ \t]*)(?=[\r\n])")
 
 
 class ListText(Text):
     def additions(self, holder: SourceMap, key: str, items: Sequence[Any]) -> set[Splice]:
-        """The key may be missing, or hold nothing."""
+        """The splices that append `items` to the list under `key`, which may be missing or null."""
         span, present = holder.spans().get(key), holder.get(key)
         if span and present:
             is_flow = self.text[span.value_end - 1] == "]" and present[-1].flow and self._is_bracketed(span.value)
@@ -62,7 +62,7 @@ class ListText(Text):
     def _in_flow(
         self, start: int, end: int, items: Sequence[Any], as_json: bool, *, as_keys: bool = False
     ) -> set[Splice]:
-        """After the last entry of a flow list or map, which stands from `start` to `end`."""
+        """Append after the last entry of a flow list or map. That entry runs from `start` to `end`."""
         spelt = [_flow(item, as_json)[1:-1] if as_keys else _flow(item, as_json) for item in items]
         if not self._opens_line(start):
             return {Splice(end, end, "".join(f", {each}" for each in spelt))}
@@ -105,5 +105,5 @@ def _flow(value: Any, as_json: bool = False) -> str:
 
 
 def _escaped(quoted: str) -> str:
-    """JSON leaves these as they are, and YAML then refuses them or takes them for line breaks."""
+    """Escape the characters that JSON leaves alone, but that YAML refuses or reads as line breaks."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)

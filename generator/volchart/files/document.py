@@ -1,4 +1,4 @@
-"""A YAML file that a person wrote, as plain data that remembers its lines and its spelling."""
+"""Parsing a hand-written YAML file into plain data that keeps its line numbers and the spelling of its scalars."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from volchart.files.loader import MERGE, NULL, TAG, Loader, line_of
 from volchart.files.reading import read_bytes, refusal
 
 _KNOWN_TAGS = {TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "merge")}
-# The plain words that are not text in YAML 1.2. PyYAML's own table is for 1.1, where `no` and `1:30` are not.
+# The unquoted scalars that are not strings in YAML 1.2. PyYAML follows 1.1, where `no` and `1:30` are not strings.
 _PLAIN_WORDS = {
     "null": r"~|null|Null|NULL|",
     "merge": r"<<",
@@ -22,7 +22,7 @@ _PLAIN_WORDS = {
 }
 _RESOLVERS = {None: [(TAG + kind, re.compile(f"({words})$")) for kind, words in _PLAIN_WORDS.items()]}
 _HELM_TRUE, _HELM_FALSE = "y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE", "n|N|no|No|NO|off|Off|OFF|false|False|FALSE"
-# An escape such as "\e" gets past the parser, and then breaks Helm's.
+# This parser accepts an escape such as "\e", but the character then breaks Helm's parser.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ufffe\uffff]")
 
 
@@ -65,7 +65,7 @@ def parse_document(data: bytes, file: str) -> LocatedMap:
 
 
 def parse_helm_values(data: bytes, file: str) -> list[LocatedMap]:
-    """Each document of a values file, of which there may be none. To Helm, `yes` and `off` are booleans."""
+    """The documents of a values file, which may have none. Helm reads `yes` and `off` as booleans."""
     roots = [root for root in _HelmLoader(data, file).roots() if root.tag != NULL]
     for root in roots:
         if not isinstance(root.value, LocatedMap):
@@ -74,7 +74,7 @@ def parse_helm_values(data: bytes, file: str) -> list[LocatedMap]:
 
 
 def typed(data: Any) -> Any:
-    """Plain data for a place with no declared type: each scalar is what it looks like."""
+    """Convert data for a field with no declared type. Each unquoted scalar gets the type that it looks like."""
     if isinstance(data, dict):
         return {str(key): typed(value) for key, value in data.items()}
     if isinstance(data, list):
@@ -83,7 +83,7 @@ def typed(data: Any) -> Any:
 
 
 def locate(root: LocatedMap, file: str, path: KeyPath) -> Location:
-    """The file and line of the deepest part of `path` that is written down, with the whole path as its key."""
+    """The file and line of the deepest part of `path` that is in the file. The location's key is the whole path."""
     place, key = Location(file, 1), ""
     here: Any = root
     for part in path:

@@ -1,4 +1,4 @@
-"""Carrying out edits on a file's text. New text is accepted only if it reads back as exactly the data intended."""
+"""Applying edits to a file's text. The new text is accepted only if it parses to exactly the intended data."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from volchart.files.document import typed
 from volchart.files.source import Source, SourceMap, parse_source
 from volchart.files.splices import Additions, Scalar, Splice, Text
 
-Repair = Sequence[Edit]  # all or none; paths start at `Source.documents`
+Repair = Sequence[Edit]  # applied together or not at all; paths start at `Source.documents`
 
 
 def apply_repairs(source: Source, repairs: Sequence[Repair], *, at_end: bool = False) -> Source:
@@ -22,13 +22,13 @@ def apply_repairs(source: Source, repairs: Sequence[Repair], *, at_end: bool = F
     for edit in (edit for repair in repairs for edit in repair):
         wanted.setdefault(edit.path, set()).add(edit.value)
     sound = [each for each in repairs if all(len(wanted[e.path]) == 1 and _is_writable(source, e.path) for e in each)]
-    # Text under an anchor may change only if all who share it want the same change.
+    # Text under an anchor may change only if every alias of it needs the same change.
     unshared = [each for each in sound if not any(_is_shared(source, edit.path) for edit in each)]
     for attempt in (sound, unshared):
         edits = list(dict.fromkeys(edit for repair in attempt for edit in repair))
         if edits and (changed := _set(source, edits, at_end)):
             moved = {edit.source for edit in edits if edit.move and not _is_rename(source, edit)}
-            # A comment goes with its value, unless that lands where no comment can stand.
+            # A comment moves with its value, unless the value goes into a flow map, which has no room for one.
             new = (edit for edit in edits if edit.move and not _is_written(source, edit.path))
             with_comment = {edit.source for edit in new if not changed.at(edit.path[:-1]).flow}
             paths = [path for path in moved if not _is_shared(changed, path)]
@@ -37,17 +37,17 @@ def apply_repairs(source: Source, repairs: Sequence[Repair], *, at_end: bool = F
 
 
 def append_items(source: Source, path: KeyPath, items: Sequence[dict[str, Any]]) -> Source | None:
-    """Adds to a list of maps, which is made if it is missing. None if that would change something else too."""
+    """Append to a list of maps, which is created if missing. Return None if that would also change other data."""
     holder, expected = source.at(path[:-1]), typed(source.documents)
     _holder(expected, path)[path[-1]] = [*(source.at(path) or ()), *map(_as_read, items)]
     if path[-1] in holder and path[-1] not in holder.spans():
-        return None  # a merge key brings the list, and a key of the same name would hide it
+        return None  # the list comes from a merge key, and a new key of that name would hide it
     text = ListText(source.text)
     return _read_back(text.spliced(text.additions(holder, str(path[-1]), list(items))), source.file, expected)
 
 
 def _as_read(value: Any) -> Any:
-    """As a Source holds it, with every scalar as text."""
+    """Convert every scalar to a string, as it would be in a Source."""
     if isinstance(value, dict):
         return {key: _as_read(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -56,7 +56,7 @@ def _as_read(value: Any) -> Any:
 
 
 def _steps(source: Source, path: KeyPath) -> Iterator[tuple[Any, str | int]]:
-    """Each container on the way, with the part of the path to look up in it."""
+    """Each container along the path, with the key or index to look up in it."""
     for depth, part in enumerate(path):
         if (holder := source.at(path[:depth])) is None:
             return
@@ -69,7 +69,7 @@ def _is_writable(source: Source, path: KeyPath) -> bool:
         if not isinstance(holder, list if isinstance(part, int) else SourceMap):
             return False
         if isinstance(holder, SourceMap) and depth < len(path) and part in holder and part not in holder.spans():
-            return False  # a merge key brings this map, and a key of the same name would hide all of it
+            return False  # the map comes from a merge key, and a new key of that name would hide all of it
     return isinstance(steps[-1][0], SourceMap) and not isinstance(source.at(path), dict | list)
 
 
@@ -133,7 +133,7 @@ def _is_written(source: Source, path: KeyPath) -> bool:
 
 
 def _remove(source: Source, paths: Sequence[KeyPath], commented: set[KeyPath]) -> Source | None:
-    """Removes what was moved, with the `annotations` or `metadata` that this leaves empty."""
+    """Remove the keys that were moved, and any `annotations`, `labels` or `metadata` that this leaves empty."""
     text, expected = Text(source.text), typed(source.documents)
     splices = set()
     for path in paths:
@@ -153,7 +153,7 @@ def _remove(source: Source, paths: Sequence[KeyPath], commented: set[KeyPath]) -
 
 
 def _holder(documents: Any, path: KeyPath) -> Any:
-    """The map that holds the last part of `path`, made where it is missing."""
+    """The map that holds the last part of `path`. Missing maps are created."""
     here = documents
     for part in path[:-1]:
         if isinstance(here, dict) and not here.get(part):

@@ -1,4 +1,4 @@
-"""The one YAML loader. libyaml parses and PyYAML composes; a subclass says what data the nodes become."""
+"""The base of all YAML loaders. libyaml parses, PyYAML composes, and a subclass turns the nodes into data."""
 
 import codecs
 import copy
@@ -24,7 +24,7 @@ TAG = "tag:yaml.org,2002:"
 MERGE, NULL = TAG + "merge", TAG + "null"
 
 _ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_MASK = "\ufdd0"  # Unicode sets it aside for a program's own use
+_MASK = "\ufdd0"  # a noncharacter, which Unicode reserves for a program's internal use
 _SURROGATE_ESCAPES = re.compile(r"\\\\|\\(u[dD][89abAB][0-9a-fA-F]{2})\\(u[dD][c-fC-F][0-9a-fA-F]{2})")
 _MASKED_ESCAPES = re.compile(f"(?:{_MASK}u[0-9a-fA-F]{{4}}){{2}}")
 
@@ -44,7 +44,7 @@ def decode(data: bytes, file: str) -> str:
 
 
 def masked(text: str) -> str:
-    """Hides two things that libyaml refuses, behind as many characters, so that offsets hold.
+    """Mask two things that libyaml refuses. The text keeps its length, so that offsets stay valid.
 
     JSON writes an emoji as two escapes, and `cat` leaves byte order marks between files.
     """
@@ -71,8 +71,8 @@ def too_deep(file: str, line: int) -> InputError:
 class Loader(Composer, yaml.CSafeLoader):
     """Refuses deep nesting, alias bombs and duplicate keys.
 
-    The composer in C has no place for those limits, refuses a redefined anchor, and forgets where an alias stood.
-    A list's or map's node holds its data as soon as it ends: a whole tree of nodes takes several times the memory.
+    libyaml's own composer cannot enforce those limits, refuses a redefined anchor, and loses the position of an alias.
+    Each list or map becomes data as soon as it ends, because a whole tree of nodes takes several times the memory.
     """
 
     allows_duplicate_keys = False
@@ -117,7 +117,7 @@ class Loader(Composer, yaml.CSafeLoader):
             raise refusal(self.file, line_of(key), message, "quote text that starts with { or [")
 
     def merged_maps(self, key: yaml.Node, value: yaml.Node, *, strict: bool = True) -> list[Any]:
-        """What a merge key brings."""
+        """The maps that a merge key (`<<`) refers to."""
         given = value.value if isinstance(value, yaml.SequenceNode) else [value.value]
         maps = [each for each in given if isinstance(each, dict)]
         if strict and len(maps) < len(given):
@@ -182,7 +182,7 @@ class Loader(Composer, yaml.CSafeLoader):
         lines.setdefault(key, line)
 
     def _syntax_refusal(self, error: yaml.YAMLError) -> InputError:
-        if "nesting depth" in str(error):  # the parser looks ahead, and can meet its own limit before we meet ours
+        if "nesting depth" in str(error):  # the parser looks ahead, so it can reach its own limit first
             return too_deep(self.file, 0)
         if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
             message = f"is not readable text: {getattr(error, 'reason', error)}"

@@ -1,4 +1,4 @@
-"""Kubernetes manifests in bulk, and YAML that every reader of it takes the same way."""
+"""Loading Kubernetes manifests, and writing YAML that every parser reads the same way."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -44,14 +44,14 @@ class _OutputLoader(_ManifestLoader):
 
 def dump_yaml(data: object) -> str:
     """Block YAML in the order given, in which every string reads back as that string under YAML 1.1 and 1.2."""
-    # yaml.dump takes seven times as long on the CRDs, which brings a render to the edge of its limit on speed.
+    # yaml.dump takes seven times as long on the CRDs, and would dominate the time of a render.
     events: list[yaml.Event] = []
     _add_events(data, events)
     return _emitted(events)
 
 
 def dump_compact_yaml(data: object, width: int = 80) -> str:
-    """The same for people to read: below the second level, a list or map that fits in `width` stays on one line."""
+    """Like `dump_yaml`, but below the second level, a list or map that fits in `width` stays on one line."""
     events: list[yaml.Event] = []
     _add_events(data, events)
     starts = []
@@ -115,17 +115,17 @@ def parse_yaml(data: bytes | str, source: str) -> list[Any]:
 
 
 def load_yaml(data: bytes | str, source: str) -> list[Any]:
-    """Each document of YAML or JSON from a user, who is told of duplicate keys."""
+    """Each document of a user's YAML or JSON. Duplicate keys are an error."""
     return _ManifestLoader(data, source).documents()
 
 
 def parse_manifests(data: bytes | str, source: str) -> list[Manifest]:
-    """The objects in YAML that a program wrote, with Lists opened."""
+    """The objects in YAML that a program wrote. A List is replaced by its items."""
     return list(_objects(parse_yaml(data, source)))
 
 
 def load_manifests(data: bytes, source: str) -> list[Manifest]:
-    """The same from a user."""
+    """Like `parse_manifests` for a user's file, in which duplicate keys are an error."""
     return list(_objects(load_yaml(data, source)))
 
 

@@ -1,4 +1,4 @@
-"""Reading a user's file, and refusing one."""
+"""Reading a user's file with a size limit, and building the error for a bad file."""
 
 from pathlib import Path
 

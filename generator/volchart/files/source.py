@@ -1,4 +1,4 @@
-"""A YAML file to be edited, as plain data that remembers where each key and value stands in the text."""
+"""Parsing a YAML file for editing, into plain data that keeps the offset of each key and value in the text."""
 
 import re
 import sys
@@ -26,7 +26,7 @@ class Span(NamedTuple):
 
 
 class SourceMap(dict[str, Any]):
-    """Keys that are written here come first, then those that a merge key brings."""
+    """A map whose own keys come first, followed by those from a merge key."""
 
     __slots__ = ("end", "flow", "merged", "offsets", "start")
 
@@ -37,7 +37,7 @@ class SourceMap(dict[str, Any]):
         self.merged: tuple[SourceMap, ...] = ()
 
     def spans(self) -> dict[str, Span]:
-        """Of the keys that are written here."""
+        """The offsets of the map's own keys. Keys from a merge key have none."""
         return {
             key: Span(*self.offsets[start : start + 4])
             for key, start in zip(self, range(0, len(self.offsets), 4), strict=False)
@@ -57,14 +57,14 @@ class Source:
     documents: list[Any]
 
     def at(self, path: KeyPath) -> Any:
-        """None where the path from `documents` leads nowhere."""
+        """The value at a path from `documents`, or None if there is none."""
         try:
             return reduce(getitem, path, cast(Any, self.documents))
         except (LookupError, TypeError):
             return None
 
     def objects(self) -> Iterator[tuple[KeyPath, SourceMap]]:
-        """Each object with its path from `documents`. Lists are opened."""
+        """Each object with its path from `documents`. A List is replaced by its items."""
         return _objects((), self.documents)
 
     @cached_property
@@ -72,7 +72,7 @@ class Source:
         return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
 
     def line_of(self, manifest: SourceMap, path: KeyPath) -> int:
-        """The line of the deepest part of `path` that is written down."""
+        """The line of the deepest part of `path` that is in the file."""
         offset, here = manifest.start, manifest
         for part in path:
             if isinstance(here, SourceMap) and isinstance(part, str) and part in here:
@@ -97,7 +97,7 @@ def _objects(path: KeyPath, items: list[Any]) -> Iterator[tuple[KeyPath, SourceM
 
 
 class _SourceLoader(Loader):
-    """Passes over odd keys and tags, as a repository holds YAML for other programs too."""
+    """Ignores unusual keys and tags, because a repository also holds YAML for other programs."""
 
     def scalar(self, node: yaml.Node) -> str | None:
         return None if node.tag == NULL else node.value

@@ -1,4 +1,4 @@
-"""The smallest changes of text that set, rename or remove a key, written in the style of what is around them."""
+"""Minimal text edits that set, rename or remove a YAML key, in the style of the surrounding text."""
 
 import json
 import re
@@ -44,7 +44,7 @@ class Text:
 
     @cached_property
     def step(self) -> int:
-        """The file's indentation, for where the maps around an edit do not show it."""
+        """The file's indentation width, used when the maps around an edit do not show it."""
         return min((len(found[1]) for found in re.finditer(r"[\r\n]( +)[^\s#]", self.text)), default=2)
 
     def spliced(self, splices: set[Splice]) -> str:
@@ -96,7 +96,7 @@ class Text:
         return Splice(start, start, "".join(indent + line + newline for line in lines))
 
     def _append(self, end: int, lines: list[str], newline: str) -> Splice:
-        """After a block map or list, whose end is where the next thing starts."""
+        """Add lines after a block map or list. Its `end` is the offset at which the next item starts."""
         added = "".join(line + newline for line in lines)
         if self._opens_line(end):
             return Splice(self._line_start(end), self._line_start(end), added)

@@ -1,4 +1,4 @@
-"""Writing files and output folders whole or not at all."""
+"""Writing files and output folders atomically."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ class FolderChanges:
 
 
 def real_path(path: Path) -> Path:
-    """`Path.resolve` raises a RuntimeError for a link that loops. With this, its first use gives an ordinary error."""
+    """Like `Path.resolve`, but a symlink loop gives an OSError at the first use, and not a RuntimeError here."""
     return Path(os.path.realpath(path))
 
 
@@ -39,7 +39,7 @@ def write_file(path: Path, content: str | bytes) -> None:
             staged.write_bytes(_bytes(content))
             if target.exists():
                 shutil.copymode(target, staged)
-                with contextlib.suppress(PermissionError):  # only root can give a file away, and only root needs to
+                with contextlib.suppress(PermissionError):  # only root can change the owner, or needs to
                     os.chown(staged, target.stat().st_uid, target.stat().st_gid)
             staged.replace(target)
         finally:
@@ -95,7 +95,7 @@ def write_folder(
     with _explained(folder):
         try:
             staging.mkdir(parents=True)
-            # Old and new names are both on record during the renames, so a run killed there finishes next time.
+            # During the renames the record lists both old and new files, so the next run can finish a killed one.
             first = [*during.items(), *((name, _bytes(files[name])) for name in changes.written)]
             steps = [*first, *after.items()]
             for index, (_, content) in enumerate(steps):
@@ -129,7 +129,7 @@ def _prefixes(parts: Collection[str]) -> list[str]:
 
 
 def _records(names: Iterable[str], purpose: str, parts: Collection[str]) -> dict[str, bytes]:
-    """Each record that has something to list, by its path."""
+    """The content of each record file, by its path. A record with nothing to list is left out."""
     prefixes, records = _prefixes(parts), dict[str, str]()
     for name in sorted(names):
         prefix = next(filter(name.startswith, prefixes))

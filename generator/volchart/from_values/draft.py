@@ -11,8 +11,9 @@ from volchart.from_values.schedulers import agent_scheduler, scheduler_name, vol
 from volchart.from_values.values import Sourced, Values
 from volchart.model.components import VOLCANO
 from volchart.profile.agent import Agent
+from volchart.profile.control_plane import Admission, Controller
 from volchart.profile.defaults import Defaults
-from volchart.profile.model import API_VERSION, Admission, Controller
+from volchart.profile.model import API_VERSION
 from volchart.profile.schedulers import AgentScheduler, VolcanoScheduler
 
 _SHARED = """

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from volchart.profile.model import CertificateMode
+from volchart.profile.control_plane import CertificateMode
 
 # What shows that one of a program's replicas is at work. Volcano's programs do not say who holds their lease.
 Pulse = Literal["cycles", "queue-counts", "lease", "up", "ready-pods"]

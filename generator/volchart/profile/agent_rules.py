@@ -1,6 +1,6 @@
 """Rules for the colocation agent and for agent schedulers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -16,35 +16,23 @@ from volchart.catalog.agents import (
     EXTENDED_RESOURCES_SPAN,
     host_mounts,
 )
-from volchart.catalog.versions import Span
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error, suggest
 from volchart.model.components import VOLCANO
+from volchart.profile.common_rules import too_new, unknown_keys
 from volchart.profile.component_rules import check_component, check_program
 from volchart.profile.fields import shown
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import AgentScheduler
 
 
-def too_new(what: str, span: Span, version: Version, at: KeyPath) -> Iterator[Finding]:
-    if not span.has(version):
-        yield error(at, f"Volcano {version} has no {what}", f"use {span.first} or later, or remove this")
-
-
-def unknown_keys(data: Any, known: Collection[str], at: KeyPath) -> Iterator[Finding]:
-    """Volcano passes over a key that it does not know, so a slip would go unnoticed."""
-    if not isinstance(data, dict):
-        yield error(at, f"expected a map, not {shown(data)}")
-        return
-    for key in (key for key in data if key not in known):
-        yield error((*at, key), f"unknown key {shown(key)}", suggest(str(key), known))
-
-
 def check_agent(profile: Profile) -> Iterator[Finding]:
     agent, version, at = profile.agent, profile.volcano_version, ("agent",)
     if not agent.enabled:
         if agent.model_fields_set and not agent.given("enabled"):
-            yield Rule.IDLE_SETTING.at(at, "does nothing, as the agent is off", "add `enabled: true`, or remove it")
+            yield Rule.IDLE_SETTING.at(
+                at, "does nothing, because the agent is not enabled", "add `enabled: true`, or remove it"
+            )
         return
     yield from check_program(profile, agent, "agent", at)
     for index, feature in enumerate(agent.features):
@@ -54,7 +42,7 @@ def check_agent(profile: Profile) -> Iterator[Finding]:
             message = f"the agent has no feature {shown(name)}"
             yield error((*at, "features", index), message, suggest(name, AGENT_FEATURES))
     if agent.extended_resources.model_fields_set:
-        yield from too_new("choice of these names", EXTENDED_RESOURCES_SPAN, version, (*at, "extendedResources"))
+        yield from too_new("setting for these names", EXTENDED_RESOURCES_SPAN, version, (*at, "extendedResources"))
     if not PurePosixPath(agent.cni_config_path).is_relative_to("/etc"):
         message = f"the agent cannot see {shown(agent.cni_config_path)}"
         yield error((*at, "cniConfigPath"), message, "give the file's full path under /etc")
@@ -66,7 +54,7 @@ def check_agent(profile: Profile) -> Iterator[Finding]:
     ):
         for index, item in enumerate(items):
             if item[field] in taken:
-                yield error((*at, key, index, field), f"the chart uses {shown(item[field])}", "choose another")
+                yield error((*at, key, index, field), f"the chart uses {shown(item[field])}", "choose another value")
     yield from _agent_config(agent.config, version, (*at, "config"))
 
 
@@ -105,7 +93,7 @@ def check_agent_scheduler(profile: Profile, scheduler: AgentScheduler, at: KeyPa
         return
     yield from check_component(profile, scheduler, "agent-scheduler", at)
     if scheduler.name == VOLCANO:
-        message = "jobs and operators take this name to mean a scheduler with queues"
+        message = "jobs and operators expect a scheduler with this name to support queues"
         yield error((*at, "name"), message, "choose another name")
     if scheduler.service_monitor and scheduler.service_monitor.enabled:
         yield Rule.IDLE_SETTING.at((*at, "serviceMonitor"), "does nothing: this engine serves no metrics", "remove it")
@@ -135,5 +123,5 @@ def _scheduler_config(scheduler: AgentScheduler, at: KeyPath) -> Iterator[Findin
         if name not in AGENT_SCHEDULER_PLUGINS:
             yield report(where, f"the agent scheduler has no plugin {shown(name)}", "it has predicates and nodeorder")
     if all(name != "predicates" for _, name in plugins):
-        message = "without `predicates`, pods are bound with no regard to taints, selectors or volumes"
+        message = "without `predicates`, pods are bound without regard to taints, selectors or volumes"
         yield Rule.INCOMPLETE_CONFIG.at((*at, "tiers"), message, "add it")

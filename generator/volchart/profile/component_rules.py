@@ -60,17 +60,19 @@ def check_component(
     yield from _tuning(profile, component, program, at)
     monitor = component.service_monitor
     if monitor and monitor.enabled and not profile.setting("metrics_enabled", component):
-        yield Rule.IDLE_SETTING.at((*at, "serviceMonitor"), "does nothing, as `metricsEnabled` is false", "remove it")
+        yield Rule.IDLE_SETTING.at(
+            (*at, "serviceMonitor"), "does nothing, because `metricsEnabled` is false", "remove it"
+        )
 
 
 def check_program(
     profile: Profile, component: Component | Agent, program: Program | Literal["kube-scheduler"], at: KeyPath
 ) -> Iterator[Finding]:
-    """The rules that hold whatever kind of workload runs it."""
+    """The rules that apply both to Deployments and to the agent's DaemonSet."""
     yield from _pod_settings(component, at)
     if component.image and component.image.endswith(":latest"):
         yield Rule.FLOATING_IMAGE.at(
-            (*at, "image"), f"{shown(component.image)} can change under a running cluster", "pin a version"
+            (*at, "image"), f"{shown(component.image)} can change while the cluster runs", "pin a version"
         )
     for key, value in component.selector_labels.items():
         if key in _CHART_LABELS - {"app"} or key.startswith("volchart.io/"):
@@ -122,7 +124,9 @@ def _pod_settings(settings: PodSettings | Agent, at: KeyPath) -> Iterator[Findin
         for index, item in enumerate(getattr(settings, field)):
             if item[key] in taken:
                 user = "the chart" if item[key] in reserved else "an earlier item"
-                yield error((*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another")
+                yield error(
+                    (*at, to_camel(field), index, key), f"{user} uses {shown(item[key])}", "choose another value"
+                )
             taken.add(item[key])
 
 
@@ -161,7 +165,7 @@ def _argument(
 ) -> Iterator[Finding]:
     name = flag_name(argument)
     if not re.fullmatch(r"(--[A-Za-z][-\w]*|-v)(=.*)?", argument, re.DOTALL):
-        yield error(at, f"{shown(argument)} is not one flag", "write each as --name=value")
+        yield error(at, f"{shown(argument)} is not a single flag", "write each as --name=value")
     elif name in MANAGED_FLAGS[program]:
         key = MANAGED_FLAGS[program][name]
         yield error(at, f"the chart manages --{name}", f"set `{key}` instead" if key else "remove it")

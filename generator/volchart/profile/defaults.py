@@ -1,4 +1,4 @@
-"""What a profile says once for all its components."""
+"""The `defaults` section, which applies to all components of a profile."""
 
 from typing import Any
 
@@ -13,22 +13,27 @@ CONFIG_KEYS = ("actions", "plugins", "tiers", "configurations")
 
 class Defaults(PodSettings):
     ignored_provisioners: list[Provisioner] = Field(
-        default=[], description="Provisioners with no CSI driver, whose volumes Volcano must not count against a queue."
+        default=[],
+        description="Storage provisioners that have no CSI driver. Volcano then does not count their volumes against "
+        "a queue.",
     )
-    actions: Actions = Field(default=[], min_length=1, description="For each Volcano scheduler that sets none.")
+    actions: Actions = Field(
+        default=[], min_length=1, description="The actions of each Volcano scheduler that does not set `actions`."
+    )
     plugins: list[PluginEntry] = Field(
-        default=[], description="For each Volcano scheduler that sets neither `plugins` nor `tiers`."
+        default=[], description="The plugins of each Volcano scheduler that sets neither `plugins` nor `tiers`."
     )
     tiers: list[Tier] | None = Field(
         default=None,
         min_length=1,
-        description="For each Volcano scheduler that sets none. Its `plugins` are laid over them.",
+        description="The tiers of each Volcano scheduler that does not set `tiers`. A scheduler's `plugins` are "
+        "merged into them.",
     )
     configurations: list[ActionConfiguration] = Field(
-        default=[], description="For each Volcano scheduler that sets none."
+        default=[], description="The action arguments of each Volcano scheduler that does not set `configurations`."
     )
 
     def config_for(self, scheduler: VolcanoScheduler) -> dict[str, Any]:
-        """The parts of its config that a scheduler takes from here."""
+        """The config keys that this scheduler inherits from `defaults`."""
         own = {key for key in CONFIG_KEYS if scheduler.given(key)} | ({"plugins"} if scheduler.tiers else set())
         return {key: getattr(self, key) for key in CONFIG_KEYS if self.given(key) and key not in own}

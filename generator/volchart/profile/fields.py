@@ -50,8 +50,16 @@ def split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def shorthand(key: str, short_type: Any, long_type: Any) -> BeforeValidator:
+    """Accept a scalar as the short form of the map `{key: scalar}`."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict | list | Model) else {key: value},
+        json_schema_input_type=short_type | long_type,
+    )
+
+
 class _Matches:
-    """Annotates text that must match a pattern, with an error that says what such text looks like."""
+    """A type annotation for text that must match a pattern. Its error describes the expected text."""
 
     def __init__(self, pattern: str, longest: int, what: str, hint: str) -> None:
         self.pattern, self.longest, self.what, self.hint = pattern, longest, what, hint
@@ -81,7 +89,7 @@ Namespace = Annotated[str, _Matches(DNS_LABEL, 63, "a namespace name", _LOWER)]
 SchedulerName = Annotated[str, _Matches(_NAME_FOR_SERVICE, 40, "a scheduler name", f"{_LOWER}, starting with a letter")]
 TeamName = Annotated[str, _Matches(DNS_LABEL, 63, "a team name", _LOWER)]
 GroupName = Annotated[str, _Matches(r"\S(.*\S)?", 253, "a group name", "write it as your identity provider sends it")]
-# 53, so that the longest suffix that the charts add still fits in 63.
+# The limit is 53 so that a name still fits in 63 characters with the longest suffix that the charts add.
 FullName = Annotated[str, _Matches(_NAME_FOR_SERVICE, 53, "a component name", f"{_LOWER}, starting with a letter")]
 ObjectName = Annotated[str, _Matches(DNS_SUBDOMAIN, 253, "a Kubernetes name", _LOWER)]
 OptionalName = Annotated[str, _Matches(f"({DNS_SUBDOMAIN})?", 253, "a Kubernetes name", _LOWER)]
@@ -128,7 +136,7 @@ VersionText = Annotated[str, AfterValidator(_version)]
 
 
 def check_quantity(text: str) -> str:
-    # The library takes forms that the API server refuses: NaN, 1_000, 1K, spaces.
+    # The client library's parser accepts forms that the API server refuses: NaN, 1_000, 1K and spaces.
     if re.fullmatch(r"(\d{1,19}(\.\d{0,9})?|\.\d{1,9})([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d)?", text, re.ASCII):
         return text
     if sized := re.fullmatch(r"([\d.]+) ?([KMGTPE])(i?B?|i?b)", text, re.IGNORECASE):
@@ -140,7 +148,7 @@ def check_quantity(text: str) -> str:
 
 
 def check_resource_name(name: str) -> str:
-    # Volcano drops a name that it does not know, and the queue is then without a limit.
+    # Volcano ignores a resource name that it does not know, which would leave the queue without a limit.
     bare = re.sub(r"^(requests|limits)\.", "", name)
     if name == bare and (name in _RESOURCES or "/" in name or name.startswith(("hugepages-", "attachable-volumes-"))):
         return name

@@ -1,4 +1,4 @@
-"""Fields that keep Kubernetes' own shape, checked against the client library's models of it."""
+"""Fields that use Kubernetes' own types. They are checked against the models of the Python client."""
 
 import types
 import typing
@@ -12,7 +12,7 @@ from volchart.errors import KeyPath, suggest
 from volchart.files.document import Unquoted, typed
 from volchart.profile.fields import check_quantity, check_resource_name, refuse, shown
 
-# The library types these as any text.
+# The client library accepts any string in these fields.
 _CHOICES = {
     ("V1Toleration", "operator"): ("Equal", "Exists", "Lt", "Gt"),
     ("V1Toleration", "effect"): ("NoSchedule", "PreferNoSchedule", "NoExecute", ""),

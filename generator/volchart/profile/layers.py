@@ -1,4 +1,4 @@
-"""Finding a profile, and laying it over those that it extends."""
+"""Finding a profile, and merging it with the profiles that it extends."""
 
 import os
 from dataclasses import dataclass
@@ -26,7 +26,10 @@ class Layer:
 
 
 def open_layer(reference: str, folder: Path | None, asked_at: Location | None = None) -> Layer:
-    """A file, relative to `folder`, or else a bundled profile. A bundled profile has no folder."""
+    """Open a file relative to `folder`, or else the bundled profile of that name.
+
+    `folder` is None when a bundled profile refers to another.
+    """
     path = None if folder is None else folder / os.path.expanduser(reference)  # noqa: PTH111 (never raises)
     if reference in bundled_names() and not (path and path.is_file()):
         label = f"{reference} (bundled)"
@@ -45,7 +48,7 @@ def _not_found(reference: str, path: Path | None, asked_at: Location | None) -> 
 
 
 def flatten(top: Layer) -> tuple[LocatedMap, list[Path], list[Finding]]:
-    """The profile with its teams' files and all that it extends merged in, and the paths of those files.
+    """Merge the profile with its team files and the profiles that it extends. Also return the team files' paths.
 
     Each value keeps the file and line that it came from.
     """
@@ -63,11 +66,11 @@ def flatten(top: Layer) -> tuple[LocatedMap, list[Path], list[Finding]]:
         layers.append(layer)
     if base is not None:
         place = layers[-1].data.places["extends"]
-        message, hint = f"expected one profile, not {shown(base)}", "to layer several, let each extend the next"
+        message, hint = f"expected one profile, not {shown(base)}", "to combine several, let each extend the next"
         raise InputError([Finding(Location(place.file, place.line, "extends"), message, hint)])
     problems: list[Finding] = []
     merged, team_files = LocatedMap(), []
-    # Team files add up through the layers, as teams do, until `teamsFrom: null` drops those below it.
+    # The team files of all layers add up. `teamsFrom: null` discards those of the profiles that a layer extends.
     reading = next((depth for depth, layer in enumerate(layers) if _drops_team_files(layer.data)), len(layers))
     for depth, layer in reversed(list(enumerate(layers))):
         data = layer.data
@@ -119,7 +122,7 @@ def _merge_by_name(base: LocatedList, over: LocatedList, keys: tuple[str, ...], 
     inherited = {name: index for index, item in enumerate(base) if (name := _name(item))}
     for item, place in zip(over, over.places, strict=True):
         name = _name(item)
-        # Each inherited entry is matched once, so a name given twice in one file stays twice and is reported.
+        # An inherited entry matches only once. A name that one file lists twice stays twice, and is reported later.
         index = inherited.pop(name, None) if name else None
         remove = str(item.get("remove")).lower() if name else ""
         if remove in ("true", "yes"):

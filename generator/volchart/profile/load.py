@@ -23,8 +23,8 @@ class LoadedProfile:
     label: str
     data: LocatedMap
     warnings: tuple[Finding, ...]
-    dropped: tuple[KeyPath, ...] = ()  # faulty keys, which only `inspect_profile` goes on without
-    team_files: tuple[Path, ...] = ()  # those that `teamsFrom` matched, here and in what it extends
+    dropped: tuple[KeyPath, ...] = ()  # invalid keys that were left out; only `inspect_profile` returns any
+    team_files: tuple[Path, ...] = ()  # the files that `teamsFrom` matched, in every layer
 
     def where(self, *key_path: str | int) -> Location:
         return _locate(self.data, self.label, self.profile.as_written(key_path), self._team_file_names)
@@ -42,18 +42,18 @@ class LoadedProfile:
 
 
 def load_profile(reference: str | Path) -> LoadedProfile:
-    """From a file, or the name of a bundled profile."""
+    """Load a file, or a bundled profile by its name."""
     return _strict(*inspect_profile(reference))
 
 
 def parse_profile(text: str | bytes, path: Path) -> LoadedProfile:
-    """From text that is meant for `path` but need not be there yet."""
+    """Load text as if it were the file at `path`, which need not exist yet."""
     content = text.encode() if isinstance(text, str) else text
     return _strict(*_inspect(Layer(parse_document(content, str(path)), str(path), path)))
 
 
 def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[Finding]]:
-    """As much of the profile as is sound, so that later checks can add their problems to the same report."""
+    """Load the valid part of a profile, so that later checks can add their problems to the same report."""
     return _inspect(open_layer(str(reference), Path()))
 
 
@@ -82,18 +82,18 @@ def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
 
 
 def _locate(data: LocatedMap, label: str, path: KeyPath, team_files: set[str]) -> Location:
-    """In a team's own file, keys count from the team."""
+    """In a team file, the key path starts at the team and not at the top of the profile."""
     place = locate(data, label, path)
     return replace(place, key=place.key.partition(".")[2]) if place.file in team_files else place
 
 
 def _wants_queue(finding: Finding) -> bool:
-    """Whether it may only say that a scheduler lacks the queues of a team which could not be read."""
+    """Whether the finding is about a scheduler's queues, which an unreadable team could have supplied."""
     return finding.path[:1] == ("schedulers",) and finding.path[2:] == ("queues",)
 
 
 def may_be_about(dropped: list[KeyPath], finding: Finding) -> bool:
-    """Whether the finding may only come from the absence of faulty keys, which have been reported."""
+    """Whether the finding may be a side effect of leaving out invalid keys, which are already reported."""
     on_its_path = (all(a == b for a, b in zip(path, finding.path, strict=False)) for path in dropped)
     return bool(dropped) and (finding.severity == "warning" or any(on_its_path))
 

@@ -1,4 +1,4 @@
-"""The profile as a whole, and the control plane's sections of it."""
+"""The model of a whole profile, and the values that are derived from several of its sections."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -13,12 +13,12 @@ from volchart.catalog.webhooks import POD_MUTATION, PODGROUP_MUTATION
 from volchart.checks.acknowledging import codes_of
 from volchart.errors import KeyPath
 from volchart.model.queues import DEFAULT_QUEUE
-from volchart.profile import kubernetes_shapes as shapes
 from volchart.profile.agent import Agent
+from volchart.profile.control_plane import Admission, Controller
 from volchart.profile.defaults import Defaults
-from volchart.profile.fields import FreeForm, Labels, Model, Namespace, ObjectName, ProfileName, VersionText
+from volchart.profile.fields import Model, Namespace, ProfileName, VersionText, shorthand
 from volchart.profile.monitoring import Monitoring
-from volchart.profile.pods import Component, Platform, shorthand
+from volchart.profile.pods import Component, Platform
 from volchart.profile.schedulers import (
     AnyScheduler,
     Ownership,
@@ -26,12 +26,9 @@ from volchart.profile.schedulers import (
     SchedulerBase,
     VolcanoScheduler,
 )
-from volchart.profile.sharding import ShardingController, ShardingControllerEntry
 from volchart.profile.teams import MAX_TEAMS, Team
-from volchart.profile.tuning import ControllerTuning, Tuning
 
 ProfileType = Literal["crds-only", "control-plane", "scheduler-only", "full-stack"]
-CertificateMode = Literal["generated", "cert-manager", "existing-secret"]
 
 API_VERSION = "volchart/v1"
 BUILTIN_CRDS = "builtin"
@@ -54,139 +51,90 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
 
 class Volcano(Model):
     version: VersionText = Field(
-        description="1.12 to 1.15, or 1.16 as a preview, with its patch number. A leading v is fine."
+        description="The Volcano version, such as 1.15.1 or v1.15.1. Versions 1.12 to 1.15 are supported, and 1.16 is "
+        "a preview."
     )
     like: str | None = Field(
-        default=None, description="For a version that is newer than those: the one to treat it as, such as `1.16`."
+        default=None,
+        description="If `version` is newer than volchart knows, the known minor version to treat it as, such as "
+        "`1.16`.",
     )
-    namespace: Namespace = Field(default="volcano-system", description="For the CRD and control-plane releases.")
+    namespace: Namespace = Field(
+        default="volcano-system",
+        description="The namespace of the CRD release, the control plane and the primary scheduler.",
+    )
 
 
 class Crds(Model):
     source: str | None = Field(
         default=None,
         min_length=1,
-        description="A manifest or folder, relative to the file that names it, or `builtin`.",
+        description="`builtin`, or the path of a manifest or folder with Volcano's CRDs. A path is relative to the "
+        "profile that sets it.",
     )
-    skip: list[str] = Field(default=[], description="CRDs that something else installs, by full name.")
-
-
-class Controller(Component):
-    enabled: bool = Field(default=True, description="Turn off only if the cluster gets its controller another way.")
-    tuning: ControllerTuning = Field(default_factory=ControllerTuning, description="Its common flags, as typed keys.")
-    config: FreeForm = Field(default={}, description="The controller's config file, for network topology discovery.")
-    scheduler_names: list[ObjectName] = Field(
-        default=[],
-        description="More scheduler names to serve, beside the profile's own. Default for a control plane: volcano.",
+    skip: list[str] = Field(
+        default=[], description="The full names of CRDs to leave out, because something else installs them."
     )
-    sharding: ShardingControllerEntry = Field(
-        default_factory=ShardingController, description="`true`, or the sharding controller's settings."
-    )
-    user_role_labels: Labels = Field(
-        default={}, description="Labels on both ClusterRoles for users, to aggregate them."
-    )
-
-
-class IssuerRef(Model):
-    name: ObjectName = Field(description="The issuer's name. It must put `ca.crt` in the Secret.")
-    kind: str = Field(default="Issuer", description="Issuer, ClusterIssuer or an external kind.")
-    group: ObjectName = Field(default="cert-manager.io", description="The issuer's API group.")
-
-
-class Certificate(Model):
-    mode: CertificateMode = Field(default="generated", description="Who makes the webhook's certificate.")
-    secret_name: ObjectName | None = Field(
-        default=None, description="The Secret with `tls.crt`, `tls.key` and `ca.crt`. Required for `existing-secret`."
-    )
-    issuer_ref: IssuerRef | None = Field(
-        default=None, description="For `cert-manager`. Default: a CA of the chart's own."
-    )
-    revision: int = Field(
-        default=0,
-        ge=0,
-        le=999_999,
-        description="Raise it to restart every admission pod, with a new certificate if generated.",
-    )
-
-
-class AdmissionPolicies(Model):
-    validating: bool = Field(default=False, description="Refuse faulty jobs, queues, pods, HyperNodes and JobFlows.")
-    mutating: bool = Field(
-        default=False, description="Give jobs, queues and PodGroups their defaults. Needs MutatingAdmissionPolicy."
-    )
-
-
-class Admission(Component):
-    enabled: bool = Field(default=True, description="Run Volcano's admission webhooks.")
-    webhooks: list[str] | None = Field(
-        default=None,
-        min_length=1,
-        description="Replaces the default paths, such as `/jobs/validate`: those of Volcano's chart, none for pods.",
-    )
-    config: FreeForm = Field(default={}, description="The admission config file: `resourceGroups`.")
-    namespace_selector: shapes.LabelSelector = Field(
-        default={}, description="Narrows the namespaces that webhooks see."
-    )
-    failure_policy: Literal["Fail", "Ignore"] = Field(
-        default="Fail", description="What becomes of jobs and queues while admission is down."
-    )
-    port: int = Field(default=8443, ge=1024, le=65535, description="Where the pod listens.")
-    service_port: int = Field(default=443, ge=1, le=65535, description="Where the Service listens.")
-    host_network: bool = Field(default=False, description="For clusters whose API server cannot reach the pod network.")
-    certificate: Annotated[Certificate, shorthand("mode", CertificateMode, Certificate)] = Field(
-        default_factory=Certificate, description="A mode, or its settings."
-    )
-    init_container_security_context: shapes.ContainerSecurityContext = Field(
-        default={}, description="Takes the place of `containerSecurityContext` where the certificate is generated."
-    )
-    policies: AdmissionPolicies = Field(
-        default_factory=AdmissionPolicies,
-        description="Volcano's checks as CEL: beside the webhooks, or in their place with `enabled: false`.",
-    )
-    tuning: Tuning = Field(default_factory=Tuning, description="Its common flags, as typed keys.")
 
 
 def _positions(names: Iterable[str]) -> dict[str, int]:
-    """Where each name first stands."""
+    """The index of each name's first occurrence."""
     return {name: index for index, name in reversed(list(enumerate(names)))}
 
 
 class Profile(Model):
-    """What one team wants of Volcano and its schedulers in one cluster."""
+    """A profile describes Volcano and its schedulers in one cluster, or the part of them that you manage."""
 
-    api_version: Literal["volchart/v1"] = Field(description="The format of this file.")
-    name: ProfileName = Field(description="Its identity in a cluster and a registry. Never inherited.")
-    type: ProfileType = Field(description="Which releases it makes.")
+    api_version: Literal["volchart/v1"] = Field(description="The version of the profile format.")
+    name: ProfileName = Field(
+        description="The name that identifies the profile in a cluster and in a registry. It is never inherited."
+    )
+    type: ProfileType = Field(description="Which parts of Volcano the profile installs.")
     extends: str | None = Field(
-        default=None, description="A profile to lay this one over: a relative path or a bundled name."
+        default=None,
+        description="A profile to inherit settings from. Give a relative path, or the name of a bundled profile.",
     )
     initial_chart_version: VersionText = Field(
-        default="0.1.0", description="Each chart's version until `bump` changes it."
+        default="0.1.0", description="The version that each chart has until `volchart bump` changes it."
     )
-    volcano: Volcano | None = Field(default=None, description="Required unless the profile has only kube-schedulers.")
+    volcano: Volcano | None = Field(
+        default=None,
+        description="Volcano's version and namespace. This is required unless the profile has only kube-schedulers.",
+    )
     crds: Crds = Field(default_factory=Crds, description="Where the CRDs come from.")
-    platform: Platform = Field(default="kubernetes", description="Short for `defaults.platform`.")
-    ownership: Ownership = Field(default_factory=Ownership, description="For every Volcano scheduler.")
-    defaults: Defaults = Field(default_factory=Defaults, description="For every component.")
+    platform: Platform = Field(default="kubernetes", description="A shorter way to set `defaults.platform`.")
+    ownership: Ownership = Field(
+        default_factory=Ownership,
+        description="How queues are kept apart between schedulers. Each Volcano scheduler can override this.",
+    )
+    defaults: Defaults = Field(
+        default_factory=Defaults, description="Settings for every component. Each component can override them."
+    )
     controller: Controller = Field(default_factory=Controller, description="Volcano's controller manager.")
-    admission: Admission = Field(default_factory=Admission, description="Volcano's webhooks.")
+    admission: Admission = Field(default_factory=Admission, description="Volcano's admission server and its webhooks.")
     agent: Annotated[Agent, shorthand("enabled", bool, Agent)] = Field(
-        default_factory=Agent, description="Volcano's colocation agent: `true`, or its settings."
+        default_factory=Agent, description="`true` to run Volcano's colocation agent, or a map of its settings."
     )
     schedulers: list[Scheduler] = Field(
         default=[],
         max_length=MAX_SCHEDULERS,
-        description="One release each. Default for a full-stack: one, named volcano.",
+        description="The schedulers, each of which is one Helm release. A full-stack profile defaults to one "
+        "scheduler, named `volcano`.",
     )
-    teams: list[Team] = Field(default=[], max_length=MAX_TEAMS, description="Namespaces with queues of their own.")
+    teams: list[Team] = Field(
+        default=[],
+        max_length=MAX_TEAMS,
+        description="The teams. A team is a set of namespaces that has its own queues.",
+    )
     teams_from: list[Annotated[str, Field(min_length=1)]] = Field(
         default=[],
         max_length=100,
-        description="Patterns of files that hold one team each, relative to the file that names them.",
+        description="Glob patterns of files that each hold one team. A pattern is relative to the profile that sets "
+        "it.",
     )
-    monitoring: Monitoring = Field(default_factory=Monitoring, description="Alerts and a dashboard.")
+    monitoring: Monitoring = Field(default_factory=Monitoring, description="Prometheus alerts and a Grafana dashboard.")
     acknowledge: list[str] = Field(
-        default=[], max_length=200, description="The codes of warnings that are accepted, and no longer shown."
+        default=[], max_length=200, description="The codes of warnings that you accept. volchart no longer shows them."
     )
 
     @cached_property
@@ -198,7 +146,7 @@ class Profile(Model):
 
     @property
     def volcano_version(self) -> Version:
-        """Only for a profile that uses Volcano; loading refuses one that then lacks a version."""
+        """Use this only if the profile runs Volcano. Loading has then checked that the version is set."""
         assert self.volcano is not None
         return treated_like(Version.parse(self.volcano.version), self.volcano.like)
 
@@ -214,13 +162,16 @@ class Profile(Model):
 
     @cached_property
     def all_schedulers(self) -> list[AnyScheduler]:
-        """In the order written, so that an index leads back to a line. Each has its teams' queues after its own."""
+        """The schedulers with their default config, and with their teams' queues after their own.
+
+        They keep the order of the profile, so an index can be traced back to a line.
+        """
         return [
             self._completed(each) if isinstance(each, VolcanoScheduler) else each for each in self._written_schedulers
         ]
 
     def _completed(self, scheduler: VolcanoScheduler) -> VolcanoScheduler:
-        added = [queue for team in self.teams_of(scheduler) for queue in team.closed_queues()]
+        added = [queue for team in self.teams_of(scheduler) for queue in team.queues_with_namespaces()]
         update = self.defaults.config_for(scheduler) | ({"queues": scheduler.queues + added} if added else {})
         return scheduler.model_copy(update=update) if update else scheduler
 
@@ -229,7 +180,10 @@ class Profile(Model):
         return self.defaults.config_for(scheduler) if isinstance(scheduler, VolcanoScheduler) else {}
 
     def as_written(self, path: KeyPath) -> KeyPath:
-        """The path in the profile's data of a path in `all_schedulers`, for a team's queue or a default config."""
+        """Translate a path in `all_schedulers` to the path at which the user wrote the value.
+
+        The two differ for a team's queues, and for config that comes from `defaults`.
+        """
         match path:
             case ("schedulers", int(index), "queues", int(number), *rest):
                 return (*self._team_queue_paths.get((index, number), path[:4]), *rest)
@@ -261,7 +215,7 @@ class Profile(Model):
         return [self.teams[index] for index in self._team_indexes.get(scheduler.name, [])]
 
     def owner_of(self, queue: str) -> VolcanoScheduler | None:
-        """The scheduler of this profile that declares the queue; for `default`, the primary."""
+        """The scheduler that declares the queue. The queue `default` belongs to the primary."""
         return self._owners.get(queue)
 
     @cached_property
@@ -314,7 +268,7 @@ class Profile(Model):
         return merged.model_copy(update={"view": "private"}) if merged.dispatch == "queue" else merged
 
     def names_of(self, scheduler: SchedulerBase) -> list[str]:
-        """Every `schedulerName` that it answers to, its own first."""
+        """Every `schedulerName` that the scheduler answers to, with its own name first."""
         if not isinstance(scheduler, VolcanoScheduler):
             return [scheduler.name]
         dispatched = ["volcano"] if self.ownership_of(scheduler).dispatch == "queue" else []
@@ -325,7 +279,10 @@ class Profile(Model):
         return self._name_counts[scheduler.name] > 1
 
     def has_own_names(self, scheduler: SchedulerBase) -> bool:
-        """Whether a pod that names it is sure to be its own. Work that names `volcano` may be routed or placed."""
+        """Whether every pod with one of the scheduler's names belongs to it.
+
+        That is never certain for `volcano`, because a route or a team can send such a pod elsewhere.
+        """
         return all(name != "volcano" and self._name_counts[name] == 1 for name in self.names_of(scheduler))
 
     @cached_property
@@ -334,7 +291,10 @@ class Profile(Model):
 
     @property
     def webhook_can_tolerate(self) -> bool:
-        """The pod webhook cannot tell pods by their scheduler, so it adds tolerations only if no others reach it."""
+        """Whether Volcano's pod webhook may add the tolerations of tainted pools.
+
+        The webhook cannot select pods by scheduler, so this is safe only if the user sends it no other pods.
+        """
         return self.has("admission") and self.admission.enabled and POD_MUTATION not in (self.admission.webhooks or [])
 
     @property
@@ -353,7 +313,7 @@ class Profile(Model):
         return scheduler.route.via or ("webhook" if self.has("admission") and self.admission.enabled else "policy")
 
     def setting(self, field: str, *components: Component) -> Any:
-        """A pod setting, from the first of `components` that gives it, else from `defaults`."""
+        """A pod setting from the first of `components` that sets it, or else from `defaults`."""
         for settings in (*components, self.defaults):
             if settings.given(field):
                 return getattr(settings, field)

@@ -1,4 +1,4 @@
-"""Monitoring settings that would do nothing."""
+"""Rules that warn of monitoring settings with no effect."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,6 @@ def check_monitoring(profile: Profile) -> Iterator[Finding]:
     if asked and profile.admission.certificate.mode == "existing-secret":
         yield Rule.IDLE_SETTING.at(
             ("monitoring", "alerts", "certificateEnding"),
-            "does nothing: no metric tells when a certificate in a Secret of your own ends",
+            "does nothing: no metric reports when the certificate in your own Secret expires",
             "remove it, and run `volchart doctor` on a schedule",
         )

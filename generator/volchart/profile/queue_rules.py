@@ -34,8 +34,8 @@ def check_queues(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> 
                 (*where, "namespaces"), "is not enforced", "set `ownership.enforce` to deny or warn"
             )
         if queue.given("namespaces") and not queue.namespaces:
-            meaning = "every namespace" if queue.parent == ROOT_QUEUE else "whoever may use its parent"
-            hint = "to take no work, set `state: closed`; otherwise remove the key"
+            meaning = "every namespace" if queue.parent == ROOT_QUEUE else "every namespace that may use its parent"
+            hint = "to refuse all work, set `state: closed`; otherwise remove the key"
             yield Rule.EMPTY_NAMESPACES.at((*where, "namespaces"), f"is empty, which opens it to {meaning}", hint)
     yield from _states(scheduler, at)
     hierarchical = plugins.get("capacity", {}).get("enableHierarchy")
@@ -60,7 +60,7 @@ def _identity(queue: Queue, primary: bool, at: KeyPath) -> Iterator[Finding]:
     if queue.name == DEFAULT_QUEUE and not primary:
         yield error((*at, "name"), 'only the primary may declare "default"', "choose another name")
     if queue.parent == DEFAULT_QUEUE:
-        message = 'work that names no queue lands in "default", and work in a parent queue stops all scheduling'
+        message = 'work that names no queue goes to "default", and work in a parent queue stops all scheduling'
         yield error((*at, "parent"), message, "choose another parent")
     yield from reserved_labels(queue.labels, (*at, "labels"))
     for key in queue.annotations:

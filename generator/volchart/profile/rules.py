@@ -1,4 +1,7 @@
-"""Rules across a profile's fields. Those that span several schedulers are in `checks` and the collision check."""
+"""Rules that relate several fields of a profile.
+
+Rules that compare schedulers are in the `checks` package and in `releases.collisions`.
+"""
 
 from collections.abc import Iterator
 
@@ -31,7 +34,7 @@ from volchart.profile.team_rules import check_teams
 
 
 def check_profile(profile: Profile) -> tuple[list[Finding], bool]:
-    """What is wrong, and whether releases can be worked out all the same."""
+    """Return the findings, and whether the releases can still be built."""
     findings = [*_sections(profile), *_acknowledged(profile)]
     version_findings = list(_version(profile))
     if any(finding.severity == "error" for finding in version_findings):
@@ -70,10 +73,12 @@ def _acknowledged(profile: Profile) -> Iterator[Finding]:
 
 
 def _default_config(profile: Profile) -> Iterator[Finding]:
-    """Its content is judged with each scheduler that takes it."""
+    """Warn of default config that no scheduler inherits. Its content is checked with each scheduler that does."""
     taken = {key for index in range(len(profile.all_schedulers)) for key in profile.config_from_defaults(index)}
     for key in (key for key in CONFIG_KEYS if profile.defaults.given(key) and key not in taken):
-        yield Rule.IDLE_SETTING.at(("defaults", key), "does nothing, as no Volcano scheduler takes it", "remove it")
+        yield Rule.IDLE_SETTING.at(
+            ("defaults", key), "does nothing, because no Volcano scheduler inherits it", "remove it"
+        )
 
 
 def _version(profile: Profile) -> Iterator[Finding]:
@@ -158,7 +163,7 @@ def _admission(profile: Profile) -> Iterator[Finding]:
         message = f"cannot be used with `mode: {certificate.mode}`"
         yield error(("admission", "certificate", "issuerRef"), message, "set `mode: cert-manager`")
     if admission.init_container_security_context and certificate.mode != "generated":
-        message = "does nothing, as only a generated certificate has an init container"
+        message = "does nothing, because only a generated certificate has an init container"
         yield Rule.IDLE_SETTING.at(("admission", "initContainerSecurityContext"), message, "remove it")
     if admission.service_monitor and admission.service_monitor.enabled:
         yield Rule.IDLE_SETTING.at(

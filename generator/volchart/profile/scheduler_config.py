@@ -11,7 +11,7 @@ from volchart.model.schedulers import QUOTA_PLUGINS, PluginOptions
 from volchart.model.tiers import ENQUEUE_GATES
 from volchart.profile.schedulers import Plugin, VolcanoScheduler
 
-# Flat `capacity` is the only quota plugin whose limits do not depend on other schedulers' work.
+# `capacity` without a hierarchy is the only quota plugin whose limits do not depend on other schedulers' work.
 _DEFAULT_TIERS: list[list[PluginOptions]] = [
     [{"name": "priority"}, {"name": "gang", "enablePreemptable": False}, {"name": "conformance"}],
     [
@@ -27,7 +27,7 @@ _DEFAULT_TIERS: list[list[PluginOptions]] = [
 def scheduler_config(scheduler: VolcanoScheduler) -> dict[str, Any]:
     tiers = _tiers(scheduler)
     if scheduler.node_pool and scheduler.node_pool.autoscaled:
-        # These gates hold a job to the pool's present size, so an empty pool would never get a pending pod.
+        # These plugins enqueue a job only if it fits the pool now, so an empty pool would never get a pending pod.
         for plugin in (plugin for tier in tiers for plugin in tier if plugin["name"] in ENQUEUE_GATES):
             plugin.setdefault("enableJobEnqueued", False)
     config: dict[str, Any] = {"actions": ", ".join(scheduler.actions), "tiers": [{"plugins": tier} for tier in tiers]}
@@ -39,7 +39,7 @@ def scheduler_config(scheduler: VolcanoScheduler) -> dict[str, Any]:
 
 
 def switch_value(value: object) -> bool | None:
-    """A plugin's switch as a boolean, in any spelling that the profile's other booleans take."""
+    """Read a plugin's switch as a boolean, in any spelling that the profile accepts. Return None if it is not one."""
     try:
         return TypeAdapter(bool).validate_python(value)
     except ValueError:
@@ -62,7 +62,7 @@ def _tiers(scheduler: VolcanoScheduler) -> list[list[PluginOptions]]:
     if not written and any(queue.parent != ROOT_QUEUE for queue in scheduler.queues):
         present["capacity"]["enableHierarchy"] = True
     for new, old in permutations(QUOTA_PLUGINS):
-        if new in added.keys() - present and old in present.keys() - added:  # the same job, so the same place
+        if new in added.keys() - present and old in present.keys() - added:  # one quota plugin replaces the other
             present[old].clear()
             present[old].update(added.pop(new))
     for name, options in added.items():

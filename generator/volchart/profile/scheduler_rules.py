@@ -1,4 +1,4 @@
-"""Rules for one scheduler: its name, its config, and how its queues fit both."""
+"""Rules for one scheduler: its name, its config, its view and its route."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,9 @@ def _kube_scheduler(scheduler: KubeScheduler, at: KeyPath) -> Iterator[Finding]:
         message = f"kube-scheduler {shown(scheduler.version)} is too old"
         yield error((*at, "version"), message, f"use {_OLDEST_KUBE_SCHEDULER} or later")
     if scheduler.name == "volcano":
-        yield error((*at, "name"), "jobs and operators take this name to mean Volcano", "choose another name")
+        yield error(
+            (*at, "name"), "jobs and operators expect a scheduler with this name to be Volcano", "choose another name"
+        )
     seen = set()
     for index, config in enumerate(scheduler.plugin_config):
         if config.name in seen:
@@ -71,7 +73,7 @@ def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler, at: Key
             yield error((*at, "extraArgs"), "the chart manages --controllers", "remove it")
     elif scheduler.given("pod_group_controller"):
         yield Rule.IDLE_SETTING.at(
-            at, "does nothing in a full-stack, whose own controller makes the PodGroups", "remove it"
+            at, "does nothing in a full-stack profile, whose controller makes the PodGroups", "remove it"
         )
 
 
@@ -83,7 +85,7 @@ def _actions(scheduler: VolcanoScheduler, version: Version, at: KeyPath) -> Iter
 
 
 def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iterator[Finding]:
-    """What would stop the scheduler, or leave it without a plugin. The checks of a cluster warn of the rest."""
+    """Report what would crash the scheduler or make it skip a plugin. The `checks` package warns of the rest."""
     version, sections = profile.volcano_version, {profile.as_written((*at, key))[0] for key in ("tiers", "plugins")}
     if scheduler.tiers and scheduler.plugins and len(sections) == 1:
         yield error((*at, "plugins"), "cannot be used with `tiers`, which replaces the defaults", "move them there")
@@ -95,7 +97,7 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
     for where, plugin in scheduler.written_plugins:
         yield from _plugin(plugin, version, (*at, *where))
         if not is_available(plugin.name, PLUGINS, version) and plugin.name not in scheduler.custom_plugins:
-            otherwise = "if your image brings it, list it in `customPlugins`"
+            otherwise = "if your image includes it, list it in `customPlugins`"
             report = Rule.UNKNOWN_ARGUMENT.at if loads_plugins or may_have_more(version) else error
             yield report((*at, *where, "name"), *unknown("plugin", plugin.name, PLUGINS, version, otherwise))
     if any(map(has_rival_plugins, scheduler_config(scheduler)["tiers"])):
@@ -103,7 +105,7 @@ def _plugins(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) -> Iter
         yield error((*at, key), "`proportion` conflicts with `drf` under `enableHierarchy`", "keep one of them")
     if scheduler.custom_plugins and not (loads_plugins or may_have_more(version)):
         hint = "set `image`, or `tuning.pluginsDir`"
-        yield Rule.IDLE_SETTING.at((*at, "customPlugins"), "the stock image has none", hint)
+        yield Rule.IDLE_SETTING.at((*at, "customPlugins"), "the official image has no custom plugins", hint)
 
 
 def _plugin(plugin: Plugin, version: Version, at: KeyPath) -> Iterator[Finding]:
@@ -119,12 +121,14 @@ def _view_and_route(profile: Profile, scheduler: VolcanoScheduler, at: KeyPath) 
     private = profile.ownership_of(scheduler).view == "private"
     if scheduler.name != profile.primary_name and not scheduler.queues:
         if private:
-            # Under dispatch by queue, a scheduler may stand ready for a queue, or have given its last one away.
+            # With dispatch by queue, a scheduler may be waiting for its first queue, or have given up its last one.
             report = Rule.NO_OWN_QUEUE.at if profile.ownership_of(scheduler).dispatch == "queue" else error
-            yield report((*at, "queues"), "a secondary with a private view sees only its own queues", "declare one")
+            yield report(
+                (*at, "queues"), "a secondary with a private view sees only its own queues", "declare a queue for it"
+            )
         else:
             message = f'"{scheduler.name}" has no queue of its own, so its work will share `default` with others'
-            yield Rule.NO_OWN_QUEUE.at((*at, "queues"), message, "declare one")
+            yield Rule.NO_OWN_QUEUE.at((*at, "queues"), message, "declare a queue for it")
     if scheduler.given("view_proxy") and not private:
         yield Rule.IDLE_SETTING.at((*at, "viewProxy"), "does nothing", "set `ownership.view: private`")
     if scheduler.route and scheduler.name == "volcano":

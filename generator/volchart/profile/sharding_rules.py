@@ -1,4 +1,4 @@
-"""Rules for one scheduler's sharding, and for the sharding controller's config. Those between them are in `checks`."""
+"""Rules for one scheduler's sharding and for the sharding controller. Rules that compare the two are in `checks`."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error, suggest
 from volchart.model.components import runs_controller
 from volchart.model.containers import parse_flags
-from volchart.profile.agent_rules import too_new, unknown_keys
+from volchart.profile.common_rules import too_new, unknown_keys
 from volchart.profile.fields import DNS_SUBDOMAIN, shown
 from volchart.profile.model import Profile
 from volchart.profile.schedulers import AgentScheduler, VolcanoScheduler
@@ -41,13 +41,19 @@ def check_sharding_controller(profile: Profile) -> Iterator[Finding]:
         yield from too_new("sharding controller", SHARDING_SPAN, version, at)
         chosen = ",".join(parse_flags(controller.arguments).get("controllers", ["*"])).split(",")
         if not runs_controller(chosen, SHARDING_CONTROLLER):
-            yield error(at, "your own list of controllers leaves it out", f"add {SHARDING_CONTROLLER} to that list")
+            yield error(
+                at,
+                "your list of controllers leaves out the sharding controller",
+                f"add {SHARDING_CONTROLLER} to that list",
+            )
     if controller.sharding.config:
         yield from too_new("sharding config", SHARDING_CONFIG_SPAN, version, (*at, "config"))
         yield from _set_twice(controller.extra_args, ("sharding-configmap", "sharding-configmap-namespace"), at[:1])
         yield from check_sharding_config(controller.sharding.config, (*at, "config"))
         if not controller.sharding.given("enabled"):
-            yield Rule.IDLE_SETTING.at((*at, "config"), "does nothing, as the controller is off", "add `enabled: true`")
+            yield Rule.IDLE_SETTING.at(
+                (*at, "config"), "does nothing while the sharding controller is off", "add `enabled: true`"
+            )
 
 
 def _set_twice(arguments: list[str], flags: tuple[str, ...], at: KeyPath) -> Iterator[Finding]:
@@ -57,7 +63,7 @@ def _set_twice(arguments: list[str], flags: tuple[str, ...], at: KeyPath) -> Ite
 
 
 def check_sharding_config(config: dict[str, Any], at: KeyPath) -> Iterator[Finding]:
-    """The controller only logs a fault here, and goes on with its built-in shards."""
+    """The controller only logs an invalid config, and then uses its built-in shards."""
     yield from unknown_keys(config, _CONFIG_KEYS, at)
     if not isinstance(period := config.get("shardSyncPeriod", "60s"), str):
         yield error((*at, "shardSyncPeriod"), f"{shown(period)} is not a duration", "add a unit, as in 60s")

@@ -1,4 +1,4 @@
-"""A first profile for a user to edit."""
+"""Writing the profile that `volchart init` creates."""
 
 import json
 import os
@@ -21,14 +21,17 @@ SCHEMA_FILE = "volchart.schema.json"
 
 
 def with_fair_shares(text: str) -> str:
-    """The bundled profiles have `proportion` in a comment, as profiles that extend them must keep their config."""
+    """Turn on `proportion` in a new profile.
+
+    The bundled profiles have it only as a comment, so that the config of profiles that extend them does not change.
+    """
     text = text.replace("# plugins: [proportion]", "plugins: [proportion]")
-    private = "view: private  # hides other schedulers' queues, which `proportion` needs"
+    private = "view: private  # each scheduler sees only its own queues, which `proportion` needs"
     return re.sub(r"# view: private .*", private, text)
 
 
 def write_starter(template: str, name: str, path: Path) -> Profile:
-    """Copies a bundled profile to `path`, with the schema beside it. Replaces neither."""
+    """Copy a bundled profile to `path`, and write the schema beside it. Existing files are never replaced."""
     if template not in bundled_names():
         raise VolchartError(f"there is no bundled profile {shown(template)}", suggest(template, bundled_names()))
     check_target(name, path)

@@ -16,7 +16,7 @@ MAX_TEAM_BYTES = 2 * MIB  # for all the files that one profile file names
 
 
 def with_team_files(data: LocatedMap, folder: Path, problems: list[Finding]) -> tuple[LocatedMap, list[Path]]:
-    """One profile file's data, with the teams of its `teamsFrom` after its own, and the files that held them."""
+    """Append the teams from `teamsFrom` to one profile file's own teams. Also return the files that were read."""
     patterns, written = data.get("teamsFrom"), data.get("teams") or LocatedList()
     if not isinstance(patterns, LocatedList) or not isinstance(written, LocatedList):
         return data, []
@@ -47,7 +47,7 @@ def _matches(patterns: LocatedList, folder: Path, problems: list[Finding]) -> It
         if "**" in pattern:
             problems.append(Finding(at, f"{shown(pattern)} has **", "give each level a pattern, as in teams/*/*.yaml"))
             continue
-        # Unlike pathlib's, this glob passes over hidden files, such as an editor's.
+        # Unlike pathlib's glob, this one skips hidden files, such as an editor's swap files.
         names = glob.iglob(os.path.expanduser(pattern), root_dir=folder)  # noqa: PTH111, PTH207
         found = sorted(islice(names, MAX_TEAMS + 1))
         if not found:

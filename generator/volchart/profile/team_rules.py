@@ -1,4 +1,4 @@
-"""What one profile can get wrong about its teams. What two of them claim at once is in the collision check."""
+"""Rules for the teams of one profile. Conflicts between two teams are found in `releases.collisions`."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -22,7 +22,7 @@ def check_teams(profile: Profile) -> Iterator[Finding]:
 
 
 class _TeamRules:
-    """Holds the profile's indexes, so that the time grows no faster than the number of teams."""
+    """Indexes the profile once, so that the checks take linear time in the number of teams."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -47,7 +47,7 @@ class _TeamRules:
                 yield from self._shared_queues(team, scheduler, at)
                 yield from self._unbounded(team, scheduler, at)
                 if self.profile.ownership_of(scheduler).enforce == "none":
-                    message = f'the team "{team.name}" is not confined, as "{scheduler.name}" enforces nothing'
+                    message = f'the team "{team.name}" is not confined, because "{scheduler.name}" has `enforce: none`'
                     yield Rule.NOT_ENFORCED.at(at, message, "set `ownership.enforce` to deny or warn")
             else:
                 yield self._no_scheduler(team, (*at, "scheduler"))
@@ -68,7 +68,9 @@ class _TeamRules:
         if not team.usable_queues:
             yield error((*at, "queues"), "a team needs a queue", f"add `queues: [{{name: {team.name}}}]`")
         elif team.queues and team.queues[0].name in self.parents and team.queues[0].name != ROOT_QUEUE:
-            message = f'the first queue is the team\'s default, and "{team.queues[0].name}", a parent, takes no work'
+            message = (
+                f'the first queue is the team\'s default, but "{team.queues[0].name}" is a parent and takes no work'
+            )
             yield error((*at, "queues", 0), message, "list one of its children first")
         usable = [self.queues[name] for name in team.usable_queues if name in self.queues and name not in self.parents]
         still_open = [each.name for each in usable if not declared_state(each, self.queues).endswith("closed")]
@@ -78,7 +80,9 @@ class _TeamRules:
         for number, queue in enumerate(team.queues):
             if queue.given("namespaces"):
                 hint = "remove it; to share a queue, declare it on a scheduler and list it in `sharedQueues`"
-                yield error((*at, "queues", number, "namespaces"), "a team's queue has its team's namespaces", hint)
+                yield error(
+                    (*at, "queues", number, "namespaces"), "a team's queue always has the team's namespaces", hint
+                )
             if queue.name == DEFAULT_QUEUE:
                 hint = "choose another name, or list it in `sharedQueues`"
                 yield error((*at, "queues", number, "name"), 'no team may own "default"', hint)
@@ -105,7 +109,7 @@ class _TeamRules:
             if self.team_of.get(name) == team.name:
                 yield error(where, f'"{name}" is the team\'s own queue', "remove it here")
             elif name in self.team_of:
-                message = f'"{name}" belongs to the team "{self.team_of[name]}", and is closed to others'
+                message = f'"{name}" belongs to the team "{self.team_of[name]}", and other teams may not use it'
                 yield error(where, message, "to share it, declare it on a scheduler")
             elif name in self.parents:
                 yield error(where, f'"{name}" is a parent queue, which takes no work', "list its children")
@@ -115,8 +119,8 @@ class _TeamRules:
                 message = f'"{name}" takes no work from the namespace "{barred[0]}"'
                 yield error(where, message, "add the team's namespaces to that queue's `namespaces`")
         if team.shared_queues and not team.queues and self.profile.owner_of(team.shared_queues[0]) is not scheduler:
-            message = f'the team\'s default queue "{team.shared_queues[0]}" is not one of "{scheduler.name}"'
-            yield error((*at, "sharedQueues", 0), message, "list one of that scheduler's first, or set `scheduler`")
+            message = f'the team\'s default queue "{team.shared_queues[0]}" does not belong to "{scheduler.name}"'
+            yield error((*at, "sharedQueues", 0), message, "list a queue of that scheduler first, or set `scheduler`")
 
     def _allowed(self, name: str) -> set[str]:
         if name not in self.allowed:
@@ -124,7 +128,7 @@ class _TeamRules:
         return self.allowed[name]
 
     def _unknown_queue(self, name: str, at: KeyPath) -> Finding:
-        """A scheduler-only profile joins a cluster that has other queues."""
+        """A scheduler-only profile gets only a warning, because its cluster can have queues that it does not list."""
         match = closest(name, self.queues) if next(self.guesses) < MOST_GUESSES else None
         whole = self.profile.type == "full-stack"
         otherwise = "declare it on a scheduler" if whole else "check that the cluster has it"
@@ -135,8 +139,8 @@ class _TeamRules:
 def _lists(team: Team, at: KeyPath) -> Iterator[Finding]:
     for number, namespace in enumerate(team.namespaces):
         if namespace.startswith("kube-"):
-            message = f'the namespace "{namespace}" is Kubernetes\' own, and must always be able to start pods'
-            yield error((*at, "namespaces", number), message, "give the team another")
+            message = f'the namespace "{namespace}" belongs to Kubernetes, and must always be able to start pods'
+            yield error((*at, "namespaces", number), message, "give the team another namespace")
     for number, group in enumerate(team.groups):
         if group in _EVERYONE:
             message = f'"{group}" would let everyone run work in the team\'s namespaces'

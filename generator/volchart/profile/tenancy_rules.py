@@ -10,7 +10,7 @@ from volchart.profile.model import Profile
 from volchart.profile.queues import ancestors
 from volchart.profile.schedulers import AnyScheduler, VolcanoScheduler
 
-# With these, a release's record fits in Helm's Secret, and each policy in etcd.
+# Within these limits, a release's record fits in Helm's Secret, and each policy fits in etcd.
 MAX_TEAMS_OF_SCHEDULER = 1000
 MAX_QUEUES_WITH_TEAMS = 5000
 MAX_POLICY_CHARACTERS = 500_000
@@ -41,14 +41,16 @@ def check_pool(profile: Profile, scheduler: AnyScheduler, at: KeyPath) -> Iterat
     for index, taint in enumerate(pool.taints):
         where = (*at, "nodePool", "taints", index)
         if taint.key == DEDICATED:
-            yield error(where, f"{DEDICATED} comes with `dedicated: true`", "set that, and remove this")
+            yield error(where, f"{DEDICATED} is set through `dedicated: true`", "set that, and remove this taint")
         elif taint in seen:
             yield error(where, f'the taint "{taint.key}" is listed twice', "remove one")
         seen.add(taint)
     if pool.tainted and profile.has("admission") and POD_MUTATION in (profile.admission.webhooks or []):
-        message = f"{POD_MUTATION} serves your own pods too, so only a MutatingAdmissionPolicy can add the tolerations"
+        message = f"{POD_MUTATION} also handles other pods, so only a MutatingAdmissionPolicy can add the tolerations"
         yield Rule.TOLERATIONS_BY_POLICY.at(
-            (*at, "nodePool"), message, "if the cluster serves none, take it out of `admission.webhooks`"
+            (*at, "nodePool"),
+            message,
+            "if the cluster does not serve that kind, remove the path from `admission.webhooks`",
         )
 
 

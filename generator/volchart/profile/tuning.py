@@ -10,11 +10,13 @@ Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Tuning(Model):
-    """A key that is not set leaves the program at its own default."""
+    """If you do not set a key, the program uses its own default."""
 
-    kube_api_qps: Count | None = Field(default=None, description="Requests a second to the API server.")
-    kube_api_burst: Count | None = Field(default=None, description="Requests in one burst to the API server.")
-    feature_gates: dict[str, bool] = Field(default={}, description="Feature gates, each true or false.")
+    kube_api_qps: Count | None = Field(default=None, description="The limit on requests per second to the API server.")
+    kube_api_burst: Count | None = Field(
+        default=None, description="The limit on a short burst of requests to the API server."
+    )
+    feature_gates: dict[str, bool] = Field(default={}, description="Feature gates, each set to true or false.")
 
     def flags(self) -> dict[str, str]:
         """The value of each flag that is set, by the flag's name."""
@@ -28,37 +30,58 @@ class Tuning(Model):
 
 
 class AgentSchedulerTuning(Tuning):
-    """A key that is not set leaves the agent scheduler at its own default."""
+    """If you do not set a key, the agent scheduler uses its own default."""
 
-    node_worker_threads: Count | None = Field(default=None, description="Threads that follow changes of nodes.")
-    percentage_nodes_to_find: int | None = Field(
-        default=None, ge=0, le=100, description="The share of nodes to score for a pod. With 0 it follows their number."
+    node_worker_threads: Count | None = Field(
+        default=None, description="The number of threads that process changes to nodes."
     )
-    minimum_feasible_nodes: Count | None = Field(default=None, description="The fewest nodes to score for a pod.")
+    percentage_nodes_to_find: int | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description="The percentage of nodes to score for a pod. With 0, it depends on the size of the cluster.",
+    )
+    minimum_feasible_nodes: Count | None = Field(
+        default=None, description="The minimum number of nodes to score for a pod."
+    )
 
 
 class SchedulerTuning(AgentSchedulerTuning):
-    """A key that is not set leaves the scheduler at its own default."""
+    """If you do not set a key, the scheduler uses its own default."""
 
     schedule_period: Duration | None = Field(default=None, description="The pause between two scheduling cycles.")
-    enable_pprof: bool | None = Field(default=None, description="Serve Go's profiles on the metrics port.")
-    plugins_dir: str | None = Field(default=None, min_length=1, description="A folder of plugins to load.")
+    enable_pprof: bool | None = Field(default=None, description="Serve Go's pprof endpoints on the metrics port.")
+    plugins_dir: str | None = Field(
+        default=None, min_length=1, description="A folder from which to load custom plugins."
+    )
 
 
 class PodGroupTuning(Tuning):
-    """A key that is not set leaves the PodGroup controller at its own default."""
+    """If you do not set a key, the PodGroup controller uses its own default."""
 
-    worker_threads_for_podgroup: Count | None = Field(default=None, description="Threads that make PodGroups.")
+    worker_threads_for_podgroup: Count | None = Field(
+        default=None, description="The number of threads that make PodGroups."
+    )
 
 
 class ControllerTuning(PodGroupTuning):
-    """A key that is not set leaves the controller at its own default."""
+    """If you do not set a key, the controller uses its own default."""
 
-    worker_threads: Count | None = Field(default=None, description="Threads that run jobs.")
-    worker_threads_for_gc: Count | None = Field(default=None, description="Threads that delete finished jobs.")
-    worker_threads_for_queue: Count | None = Field(default=None, description="Threads that update queues.")
-    worker_threads_for_cronjob: Count | None = Field(default=None, description="Threads that run CronJobs.")
-    controllers: CommaList = Field(default=[], description="The controllers to run: `*`, `+name` or `-name`.")
+    worker_threads: Count | None = Field(default=None, description="The number of threads that process jobs.")
+    worker_threads_for_gc: Count | None = Field(
+        default=None, description="The number of threads that delete finished jobs."
+    )
+    worker_threads_for_queue: Count | None = Field(
+        default=None, description="The number of threads that update queues."
+    )
+    worker_threads_for_cronjob: Count | None = Field(
+        default=None, description="The number of threads that process CronJobs."
+    )
+    controllers: CommaList = Field(
+        default=[],
+        description="The controllers to run. Write `*` for the default set, `+name` to add one, and `-name` to remove "
+        "one.",
+    )
 
 
 TUNINGS: dict[str, type[Tuning]] = {
@@ -78,7 +101,7 @@ def _as_flag(value: Any) -> str:
 
 
 def as_setting(model: type[Tuning], flag: str, text: str) -> dict[str, Any] | None:
-    """The key that says what a flag says, or None if only `extraArgs` can."""
+    """The `tuning` entry that is equivalent to a flag, or None if the flag must go in `extraArgs`."""
     if (key := model.key_of(flag)) is None:
         return None
     value: object = text

@@ -1,4 +1,4 @@
-"""Checking a profile's data against the models, in words for the person who wrote it."""
+"""Validating a profile's data against the models, and rewording pydantic's errors for users."""
 
 import re
 import typing
@@ -39,24 +39,24 @@ _FORMS: dict[type[BaseModel] | None, str] = {
     NodePool: "nodePool: {label: pool, values: [general]}",
 }
 _TEAMS_HINT = "put `teams` at the top of the profile, and give each team a `scheduler`"
-_SALVAGE_ROUNDS = 6
+_MAX_ATTEMPTS = 6
 
 
 def validate(data: dict[str, Any]) -> tuple[Profile | None, list[Finding], list[KeyPath]]:
-    """The model, what is wrong with the data, and the keys that were dropped for that.
+    """Return the model, the findings, and the invalid keys that were left out of the model.
 
-    With faults, the model is what is left without the faulty keys, so that the rules across fields can still report.
+    Leaving out invalid keys lets the rules that relate several fields still run on the rest.
     """
     findings: list[Finding] = []
     dropped: list[KeyPath] = []
-    for _ in range(_SALVAGE_ROUNDS):
+    for _ in range(_MAX_ATTEMPTS):
         try:
             return Profile.model_validate(data), findings, dropped
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         findings = findings or list(_findings(errors))
         faulty = [_path(error)[:-1] if error["type"] == "missing" else _path(error) for error in errors]
-        # Dropping a list item would renumber its neighbours, and later findings would point at the wrong lines.
+        # Removing a list item would renumber the items after it, and later findings would point at the wrong lines.
         faulty = [_without_trailing_indexes(path) for path in faulty]
         if () in faulty or ("schedulers",) in faulty:
             break

@@ -1,4 +1,4 @@
-"""The release of Volcano's colocation agent. Its names are upstream's, so that adoption is in place."""
+"""The release of Volcano's colocation agent. It uses upstream's object names, so `adopt` keeps the objects."""
 
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ from volchart.releases.model import Claims, PodClaim, Release
 from volchart.releases.values import ChartValues, Map, Strings, Values
 
 AGENT_SELECTOR = {"name": AGENT_RELEASE}
-# It copies its CNI plugin onto the node with sudo, so it must be allowed to escalate.
+# The agent copies its CNI plugin onto the node with sudo, so privilege escalation must stay allowed.
 AGENT_SECURITY: Map = {
     "runAsNonRoot": True,
     "runAsUser": 1000,
@@ -49,37 +49,43 @@ class HostMountValues(Values):
     host_path: str = Field(description="The path on the node.")
     mount_path: str = Field(description="The path in the container.")
     type: str = Field(description="The hostPath type.")
-    writable: bool = Field(description="Whether the agent may change it.")
-    at_start: bool = Field(description="Whether the init container has it too.")
+    writable: bool = Field(description="Whether the agent may write to it.")
+    at_start: bool = Field(description="Whether the init container also mounts it.")
 
 
 class AgentValues(ChartValues):
-    fullname_override: str = Field(description="Replaces the name of the DaemonSet and its objects.")
+    fullname_override: str = Field(description="Replaces the name of the DaemonSet and its related objects.")
     selector_labels: Strings = Field(description="Replaces the selector, which cannot change after the install.")
     image: str = Field(description="The image, with its tag or digest.")
-    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = Field(description="When the kubelet pulls it.")
+    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = Field(
+        description="When the kubelet pulls the image."
+    )
     image_pull_secrets: list[Strings] = Field(description="Secrets for pulling images.")
     log_level: int = Field(ge=0, description="Log verbosity.")
-    args: list[str] = Field(description="Flags for its features, its resources' names and the cgroup root.")
-    extra_args: list[str] = Field(description="More flags, each as --name=value.")
-    cni_config_path: str = Field(description="The node's CNI config, which network QoS edits.")
+    args: list[str] = Field(
+        description="Flags for the agent's features, the names of its resources, and the cgroup root."
+    )
+    extra_args: list[str] = Field(description="Extra command-line flags, each written as --name=value.")
+    cni_config_path: str = Field(
+        description="The path of the node's CNI config file, which the network QoS feature edits."
+    )
     config: Map = Field(description="The agent's config. It reads changes without a restart.")
-    host_mounts: list[HostMountValues] = Field(description="What it mounts of each node.")
-    env: list[Map] = Field(description="More environment of the main container.")
+    host_mounts: list[HostMountValues] = Field(description="The paths that the agent mounts from each node.")
+    env: list[Map] = Field(description="Extra environment variables for the main container.")
     resources: Map = Field(default={}, description="Requests and limits of both containers.")
-    node_selector: Strings = Field(default={}, description="The nodes that it runs on.")
+    node_selector: Strings = Field(default={}, description="The nodes on which the agent runs.")
     tolerations: list[Map] = Field(description="Taints that its pods tolerate.")
     affinity: Map = Field(default={}, description="Node and pod affinity.")
-    priority_class_name: str = Field(description="A system-* class brings a ResourceQuota that allows it.")
+    priority_class_name: str = Field(description="For a system-* class, the chart adds a ResourceQuota that allows it.")
     security_context: Map = Field(default={}, description="The pods' security context.")
     container_security_context: Map = Field(default={}, description="The agent's security context.")
     init_container_security_context: Map = Field(default={}, description="The init container's security context.")
     pod_labels: Strings = Field(description="Labels on the pods.")
     pod_annotations: Strings = Field(description="Annotations on the pods.")
     common_labels: Strings = Field(description="Labels on every object.")
-    extra_volumes: list[Map] = Field(description="More volumes.")
-    extra_volume_mounts: list[Map] = Field(description="More mounts in the main container.")
-    rules: list[Map] = Field(description="Its rights across the cluster.")
+    extra_volumes: list[Map] = Field(description="Extra volumes for the pods.")
+    extra_volume_mounts: list[Map] = Field(description="Extra volume mounts for the main container.")
+    rules: list[Map] = Field(description="The rules of the ClusterRole.")
 
 
 def agent_release(loaded: LoadedProfile) -> Release:
@@ -99,7 +105,7 @@ def agent_release(loaded: LoadedProfile) -> Release:
 
 
 def agent_config(written: Map) -> Map:
-    """With the sections that the agent would otherwise write into its ConfigMap."""
+    """Add the default sections, which the agent would otherwise write into its ConfigMap itself."""
     settings = written.get("globalConfig")
     given = {key: value for key, value in settings.items() if value is not None} if isinstance(settings, dict) else {}
     return written | {"globalConfig": AGENT_WRITTEN_DEFAULTS | given}
@@ -112,7 +118,7 @@ def _values(profile: Profile) -> AgentValues:
         return getattr(agent if agent.given(field) else defaults, field)
 
     as_root = {"runAsNonRoot": False} if agent.container_security_context.get("runAsUser") == 0 else {}
-    # The kubelet would refuse the init container, which must be root, for the pod's own setting.
+    # The init container runs as root, so it must not inherit the pod's `runAsNonRoot`.
     root_at_start = {"runAsNonRoot": False} if agent.security_context.get("runAsNonRoot") else {}
     root_at_start |= (
         {"allowPrivilegeEscalation": True} if agent.init_container_security_context.get("privileged") else {}

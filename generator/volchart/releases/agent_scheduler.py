@@ -16,7 +16,15 @@ from volchart.releases.components import component_claims, election_settings, jo
 from volchart.releases.model import Claims
 from volchart.releases.pools import node_pool_values, pool_objects, scheduler_squatters, squatter_objects
 from volchart.releases.sharding import shard_arguments
-from volchart.releases.values import ChartValues, ElectedValues, Map, MonitoredValues, NodePoolValues, SquatterValues
+from volchart.releases.values import (
+    SQUATTERS_DESCRIPTION,
+    ChartValues,
+    ElectedValues,
+    Map,
+    MonitoredValues,
+    NodePoolValues,
+    SquatterValues,
+)
 
 AGENT_SCHEDULER_CONFIG: Map = {
     "actions": ", ".join(AGENT_SCHEDULER_ACTIONS),
@@ -26,10 +34,10 @@ AGENT_SCHEDULER_CONFIG: Map = {
 
 class _Agent(ChartValues):
     scheduler_name: SchedulerName = Field(description="The schedulerName that pods use.")
-    workers: int = Field(ge=1, description="How many pods it schedules at once.")
-    node_pool: NodePoolValues = Field(description="The nodes that it schedules onto.")
-    squatters: SquatterValues = Field(description="Pods that tolerate the dedicated taint, and may not.")
-    sharding_args: list[str] = Field(description="The flags that tie it to a NodeShard.")
+    workers: int = Field(ge=1, description="How many pods the scheduler handles in parallel.")
+    node_pool: NodePoolValues = Field(description="The nodes on which the scheduler places pods.")
+    squatters: SquatterValues = Field(description=SQUATTERS_DESCRIPTION)
+    sharding_args: list[str] = Field(description="The flags that tie the scheduler to a NodeShard.")
     config: Map = Field(description="The scheduler's config file.")
 
 
@@ -39,7 +47,7 @@ class AgentSchedulerValues(MonitoredValues, ElectedValues, _Agent):
 
 def agent_scheduler_values(profile: Profile, scheduler: AgentScheduler) -> AgentSchedulerValues:
     version, election = profile.volcano_version, election_settings(profile, scheduler)
-    election["service_monitor"]["enabled"] = False  # the program has the flag for metrics, and serves none
+    election["service_monitor"]["enabled"] = False  # the program has a metrics flag, but serves no metrics
     grants = rules("agent-scheduler", version)
     return AgentSchedulerValues(
         **pod_settings(profile, scheduler, image=images.VOLCANO_AGENT_SCHEDULER, tag=f"v{version}", rules=grants),
@@ -55,7 +63,7 @@ def agent_scheduler_values(profile: Profile, scheduler: AgentScheduler) -> Agent
 
 
 def _node_pool(profile: Profile, scheduler: AgentScheduler) -> NodePoolValues:
-    """Only their own selector holds its pods to the pool. A policy adds it where it can, and another demands it."""
+    """Only a node selector keeps this engine's pods in the pool. One policy adds it, and another requires it."""
     pool = node_pool_values(profile, scheduler)
     needs_no_policy = pool.webhook or not (pool.dedicated or pool.taints)
     return pool.model_copy(update={"selector": True, "webhook": needs_no_policy}) if pool.label else pool

@@ -1,4 +1,4 @@
-"""Two releases never share a name, an object, a selector, a queue or a team."""
+"""Checking that no two releases share a name, an object, a selector, a queue or a team."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,12 +20,12 @@ class _Claim(NamedTuple):
 
 
 def collisions(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Finding]:
-    """For all the profiles of one cluster, and all their releases."""
+    """Check all the profiles of one cluster, and all their releases, together."""
     yield from _claimed_twice(claim for loaded in profiles for claim in _declared(loaded))
     yield from _team_namespaces(profiles, releases)
-    # Releases of one name share everything, and the cause has been named above.
+    # Releases with the same name collide in every object, and the duplicate name is already reported.
     distinct = list({release.name: release for release in reversed(releases)}.values())[::-1]
-    # One wrong name makes a dozen objects collide. The first says it all.
+    # One wrong name makes a dozen objects collide, so report only the first for each location.
     yield from {each.location: each for each in reversed(list(_claimed_twice(_rendered(distinct))))}.values()
     yield from _selectors(distinct)
 
@@ -55,7 +55,7 @@ def _namespaces_of(loaded: LoadedProfile, team: int) -> dict[str, Location]:
 
 
 def _team_namespaces(profiles: Sequence[LoadedProfile], releases: Sequence[Release]) -> Iterator[Finding]:
-    """A team's namespace holds no release, and is routed to no other scheduler than the team's."""
+    """A team's namespace may contain no release, and may be routed only to the team's scheduler."""
     homes = {release.namespace: release.name for release in releases}
     routes = {
         namespace: scheduler.name
@@ -68,7 +68,7 @@ def _team_namespaces(profiles: Sequence[LoadedProfile], releases: Sequence[Relea
             for name, where in _namespaces_of(loaded, index).items():
                 if name in homes:
                     message = f'the namespace "{name}" holds the release "{homes[name]}", whose pods no team may block'
-                    yield Finding(where, message, "give the team another")
+                    yield Finding(where, message, "give the team another namespace")
                 elif name in routes and routes[name] != loaded.profile.scheduler_name_of(team):
                     message = f'the namespace "{name}" is routed to "{routes[name]}", not to the team\'s scheduler'
                     yield Finding(where, message, "remove it from that `route`, or set the team's `scheduler`")
@@ -87,7 +87,7 @@ def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int)
 def _rendered(releases: Iterable[Release]) -> Iterator[_Claim]:
     for release in releases:
         owner = f'the release "{release.name}"'
-        for ref in dict.fromkeys(release.claims.objects):  # two teams of one name have been reported
+        for ref in dict.fromkeys(release.claims.objects):  # two teams with the same name are already reported
             if ref.kind != "Queue":
                 yield _Claim(f"the {ref}", owner, release.origin, _RENAME)
 

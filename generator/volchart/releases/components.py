@@ -1,4 +1,4 @@
-"""What every component has in common: its pod settings as values, and the objects that those bring."""
+"""What all components have in common: the values for their pod settings, and the objects that those create."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -41,7 +41,7 @@ _TAKEN_AS_GIVEN = (
 
 
 def image_reference(image: str, tag: str, registry: str) -> str:
-    """The image in `registry`, if there is one, and with `tag` unless it has a tag or digest of its own."""
+    """Move the image to `registry`, if one is given. Add `tag` unless the image has a tag or a digest."""
     if ":" not in image.rpartition("/")[2]:
         image = f"{image}:{tag}"
     if not registry or image.startswith(f"{registry}/"):
@@ -52,7 +52,7 @@ def image_reference(image: str, tag: str, registry: str) -> str:
 
 
 def pod_settings(profile: Profile, *components: Component, image: str, tag: str, rules: list[Map]) -> dict[str, Any]:
-    """The fields of `PodValues` for the first of `components`, which falls back on the others and then on defaults."""
+    """The fields of `PodValues` for the first of `components`. It inherits from the others, then from `defaults`."""
     own = components[0]
 
     def setting(field: str) -> Any:
@@ -84,7 +84,7 @@ def pod_settings(profile: Profile, *components: Component, image: str, tag: str,
 
 
 def security_contexts(platform: str, pod: Map, container: Map) -> tuple[Map, Map]:
-    """The user's security contexts over the restricted ones, of which any that they contradict give way."""
+    """Merge the user's security contexts into the restricted defaults. A default that contradicts them is relaxed."""
     as_root = {"runAsNonRoot": False} if (pod | container).get("runAsUser") == 0 else {}
     escalates = container.get("privileged") or "CAP_SYS_ADMIN" in container.get("capabilities", {}).get("add", [])
     return (
@@ -109,7 +109,7 @@ def policy_objects(kind: str, name: str) -> list[ObjectRef]:
 
 
 def component_claims(values: PodValues, namespace: str, name: str, app: str, service: str, lease: str = "") -> Claims:
-    """What the templates in `_component.tpl` make, and the Deployment."""
+    """The Deployment, and the objects that the templates in `_component.tpl` create."""
     elected = isinstance(values, ElectedValues) and values.leader_election
     served = not isinstance(values, ElectedValues) or values.metrics_enabled
     monitored = isinstance(values, ElectedValues) and served and values.service_monitor.enabled

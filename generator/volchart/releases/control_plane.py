@@ -1,12 +1,13 @@
-"""The release with Volcano's controller and admission. Its names are upstream's, so that adoption is in place."""
+"""The release of Volcano's controller and admission. It uses upstream's object names, so `adopt` keeps the objects."""
 
 from volchart.catalog import images
 from volchart.catalog.rbac import rules
 from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, CRDS_RELEASE
 from volchart.model.objects import ObjectRef
 from volchart.model.queues import DEFAULT_QUEUE
+from volchart.profile.control_plane import Admission
 from volchart.profile.load import LoadedProfile
-from volchart.profile.model import Admission, Profile
+from volchart.profile.model import Profile
 from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.components import (
     ADMISSION_REGISTRATION,
@@ -66,7 +67,7 @@ def control_plane_release(loaded: LoadedProfile) -> Release:
 
 
 def served_scheduler_names(profile: Profile) -> list[str]:
-    """The schedulers that the controller makes PodGroups for. Admission gives the first to a job that names none."""
+    """The schedulers that the controller makes PodGroups for. Admission uses the first as the default for jobs."""
     own = sorted(name for each in profile.volcano_schedulers for name in profile.names_of(each))
     more, primary = profile.controller.scheduler_names, profile.owner_of(DEFAULT_QUEUE)
     first = default_scheduler_name(profile, primary) if primary else more[0] if more else "volcano"
@@ -74,7 +75,7 @@ def served_scheduler_names(profile: Profile) -> list[str]:
 
 
 def default_scheduler_name(profile: Profile, primary: VolcanoScheduler) -> str:
-    """What a job that names no scheduler must get. Under dispatch by queue, the name that lets it follow its queue."""
+    """The scheduler name for a job that names none. With dispatch by queue, `volcano` lets it follow its queue."""
     return "volcano" if profile.ownership_of(primary).dispatch == "queue" else primary.name
 
 
@@ -123,7 +124,7 @@ def _admission(profile: Profile, scheduler_names: list[str]) -> AdmissionValues:
 def _init_security_context(profile: Profile) -> Map:
     if not (own := profile.admission.init_container_security_context):
         return {}
-    as_root = {"runAsNonRoot": False} if own.get("runAsUser") == 0 else {}  # the pod's context is not its own
+    as_root = {"runAsNonRoot": False} if own.get("runAsUser") == 0 else {}  # overrides the pod's runAsNonRoot
     return as_root | security_contexts(profile.setting("platform", profile.admission), {}, own)[1]
 
 
@@ -134,7 +135,7 @@ def _policy_claims(values: PolicyValues) -> Claims:
 
 
 def _health_port(admission: Admission) -> int:
-    """0 where the profile sets the health endpoint up in a way of its own, or has taken its port."""
+    """Return 0 if the profile configures the health endpoint itself, or uses its port for the webhooks."""
     flags = (each.removeprefix("--").replace("_", "-").partition("=") for each in admission.extra_args)
     usual = {"enable-healthz": ("", "true"), "healthz-address": (f":{_HEALTH_PORT}",)}
     is_own = any(name in usual and value not in usual[name] for name, _, value in flags)

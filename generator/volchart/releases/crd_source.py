@@ -24,7 +24,7 @@ MAX_SOURCE_FILES = 1000
 _PULL = "run `volchart crds pull` for this profile"
 
 
-_Contents = tuple[tuple[bytes, str], ...]  # of each file, with its name
+_Contents = tuple[tuple[bytes, str], ...]  # each file's bytes and name
 
 
 def read_crds(path: Path) -> list[Manifest]:
@@ -33,7 +33,7 @@ def read_crds(path: Path) -> list[Manifest]:
 
 
 def exact_crds(path: Path, version: Version, skip: Collection[str]) -> tuple[Manifest, ...]:
-    """What `select_crds` makes of the CRDs at `path`."""
+    """Read the CRDs at `path`, and apply `select_crds` to them."""
     return _selected(_contents(path), version, like_of(version), str(path), frozenset(skip))
 
 
@@ -56,14 +56,14 @@ def _crds_in(contents: _Contents) -> list[Manifest]:
 def _selected(
     contents: _Contents, version: Version, _like: str, source: str, skip: frozenset[str]
 ) -> tuple[Manifest, ...]:
-    """`_like` is for the cache, to which versions with the same numbers are equal."""
+    """`_like` is only part of the cache key, because versions compare equal by their numbers alone."""
     return select_crds(_crds_in(contents), version, source, skip)
 
 
 def select_crds(
     manifests: Iterable[Manifest], version: Version, source: str, skip: Collection[str] = ()
 ) -> tuple[Manifest, ...]:
-    """This version's CRDs, with nothing of the cluster or chart that they came from."""
+    """The CRDs that this version needs, without the metadata of the cluster or chart that they came from."""
     found = _volcano_crds(manifests, source)
     wanted = [name for name in crd_names(version) if name not in skip]
     if other := _other_series(found, version):
@@ -77,7 +77,7 @@ def select_crds(
 
 
 def _of_one_install(crds: dict[str, Manifest], known: list[str]) -> list[str]:
-    """In a cluster, another Helm release may have CRDs in Volcano's groups too."""
+    """Leave out CRDs that are in Volcano's API groups but belong to another Helm release."""
     owners = {None, *(release_of(crds[name]) for name in known)}
     return [name for name, crd in crds.items() if release_of(crd) in owners]
 
@@ -93,7 +93,7 @@ def _volcano_crds(manifests: Iterable[Manifest], source: str) -> dict[str, Manif
         name = text_at(crd, "metadata", "name")
         if crd.get("kind") != "CustomResourceDefinition" or not name.endswith(".volcano.sh"):
             continue
-        if crd.get("apiVersion") == "apiextensions.k8s.io/v1beta1":  # Volcano's tree keeps these beside the v1 ones
+        if crd.get("apiVersion") == "apiextensions.k8s.io/v1beta1":  # Volcano's source has these too
             continue
         versions = list_at(crd, "spec", "versions")
         if not versions or not all(isinstance(value_at(each, "schema"), dict) for each in versions):
@@ -110,7 +110,7 @@ def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
         if (stamp := text_at(crd, "metadata", "annotations", VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
             return stamp
     matching = _matching_series(crds)
-    # A version after the catalog's last may have left its schemas as they were.
+    # A version that is newer than the catalog may have the same schemas as the newest known one.
     expected = NEWEST_SERIES if like_of(version) else own
     return matching[-1] if matching and expected not in matching else None
 
@@ -129,7 +129,7 @@ def _fingerprint(crds: dict[str, Manifest], names: list[str]) -> str | None:
     schemas = {name: [served["schema"] for served in crds[name]["spec"]["versions"]] for name in names}
     try:
         return hashlib.sha256(json.dumps(schemas, sort_keys=True).encode()).hexdigest()[:16]
-    except TypeError:  # keys that are not all text: no official CRD has those
+    except TypeError:  # some keys are not strings, so this is not an official CRD
         return None
 
 

@@ -1,4 +1,4 @@
-"""The lock file beside a profile: each chart's version, and what the chart held when it got that version."""
+"""The lock file beside a profile. It records each chart's version, and a digest of the chart at that version."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +22,7 @@ Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 
 
 class Outline(Model):
-    """Enough of a chart to tell later what kind of change was made to it."""
+    """A summary of a chart, from which `bump` can later tell what kind of change was made."""
 
     app_version: str = ""
     immutable: dict[str, str] = Field(default_factory=dict)
@@ -34,7 +34,7 @@ class LockedChart(Model):
     version: VersionText
     digest: Digest
     published: dict[str, Digest] = Field(default_factory=dict)  # repository -> manifest digest
-    retired: bool = False  # out of the profile; kept so that its versions are never used twice
+    retired: bool = False  # no longer in the profile; kept so that its versions are never reused
     outline: Outline = Field(default_factory=Outline)
 
 
@@ -62,7 +62,7 @@ def read_lock(profile_path: Path | None) -> LockedCharts | None:
     try:
         return Lock.model_validate(_content(data, file)).charts
     except ValidationError as failure:
-        document = parse_document(data, file)  # unlike the first reading, it knows the lines
+        document = parse_document(data, file)  # slower than the first parse, but it records line numbers
         raise InputError(
             Finding(locate(document, file, error["loc"]), error["msg"], _WAY_OUT) for error in failure.errors()
         ) from None

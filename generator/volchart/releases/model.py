@@ -1,4 +1,4 @@
-"""A release: one chart, its place in a cluster, and all that it lays claim to there."""
+"""A release: one chart, its namespace, and its claims, which are the objects and names that it uses in a cluster."""
 
 from dataclasses import dataclass
 
@@ -42,4 +42,4 @@ class Release:
     claims: Claims
     origin: Location
     crds: tuple[Manifest, ...] = ()
-    like: str = ""  # the minor version of Volcano that stands in for `app_version`
+    like: str = ""  # the known minor version of Volcano that `app_version` is treated as

@@ -1,4 +1,4 @@
-"""What each release has to watch, and the rules and dashboard that it holds for that."""
+"""What to monitor in each release, and the alerting rules and dashboard that the release gets for it."""
 
 from dataclasses import replace
 
@@ -46,7 +46,7 @@ def monitored(profile: Profile, release: Release) -> Release:
 
 
 def _dashboard_of(profile: Profile, release: Release) -> Map:
-    """One serves a whole cluster. Where the control plane is another's, each scheduler must bring its own."""
+    """The control plane has one dashboard for the cluster. In a profile without it, each scheduler has its own."""
     if isinstance(release.values, ControlPlaneValues):
         return dashboard(profile.monitoring.match_labels)
     if isinstance(release.values, VolcanoSchedulerValues) and not profile.has("controller"):
@@ -92,7 +92,7 @@ def _control_plane(release: Release, values: ControlPlaneValues) -> Subjects:
 
 
 def _controller_pulse(arguments: list[str]) -> Pulse:
-    """Only the leader counts the queues' PodGroups, unless that part of it is turned off."""
+    """Only the leader reports the queues' PodGroup counts, so they show that there is one, if that controller runs."""
     lists = [each.partition("=")[2] for each in arguments if each.startswith("--controllers=")]
     return "queue-counts" if runs_controller(",".join(lists or ["*"]).split(","), "queue-controller") else "up"
 

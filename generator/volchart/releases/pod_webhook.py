@@ -1,7 +1,8 @@
 """What Volcano's pod webhook does for routes and tainted pools, and which pods reach it.
 
-The webhook picks a group by namespace or annotation, never by scheduler name. So the condition picks the pods, and
-one last group gives each the tolerations of every tainted pool. A scheduler sees only its own nodes all the same.
+The webhook chooses a resource group by namespace or annotation, and never by scheduler name. So a CEL condition selects
+the pods, and a final group gives each pod the tolerations of every tainted pool. The extra tolerations do no harm,
+because a scheduler sees only its own nodes.
 """
 
 import json
@@ -15,7 +16,8 @@ from volchart.profile.schedulers import NodePool, SchedulerBase, VolcanoSchedule
 from volchart.releases.values import Map, Strings
 
 _QUEUE_ANNOTATIONS = (QUEUE_ANNOTATION, QUEUE_LABEL)
-# The webhook reads a missing annotation as empty. A group without `object` would miss pods that name a resource group.
+# This matches every pod, because the webhook reads a missing annotation as empty. A group without `object` would miss
+# pods that name a resource group.
 _EVERY_POD = {"key": "annotation", "value": ['volchart.io/never-set: ""']}
 
 
@@ -24,7 +26,7 @@ def is_needed(profile: Profile) -> bool:
 
 
 def resource_groups(profile: Profile) -> list[Map]:
-    """Volcano gives a pod only the first group that it fits, so each has the tolerations, and routes come first."""
+    """Volcano applies only the first group that matches a pod. So routes come first, and each group has tolerations."""
     tainted = _tainted(profile)
     own_pools = {each.name: [pool] for each, pool in tainted}
     groups = [
@@ -45,7 +47,7 @@ def resource_groups(profile: Profile) -> list[Map]:
 
 
 def _queue_groups(profile: Profile, tolerations: Map) -> Iterator[Map]:
-    """A queue tells a pod's pool. Teams' queues are left out, so that adding a team never restarts admission."""
+    """Choose a pod's pool by its queue. Teams' queues are left out, so that adding a team never restarts admission."""
     of_teams = {queue.name for team in profile.teams for queue in team.queues}
     for scheduler, pool in _tainted(profile):
         queues = scheduler.queues if pool.selected and isinstance(scheduler, VolcanoScheduler) else []
@@ -77,7 +79,8 @@ def pods_to_mutate(profile: Profile, managed: str) -> tuple[str, list[str]]:
     """A CEL condition, and the namespaces to which the webhook can be limited."""
     targets = dict(sorted((each, scheduler.name) for scheduler, places in _routers(profile) for each in places))
     target = f"{json.dumps(targets)}[request.namespace]"
-    # An operator's own webhook may name volcano after ours has run, and ours runs again only if it ran before.
+    # An operator's webhook may set `volcano` after this one has run. The API server calls a webhook again only if it
+    # called it the first time, so the condition must also match pods that have no such name yet.
     routed = (
         'object.spec.schedulerName == "volcano" || '
         '(has(object.metadata.annotations) && "scheduling.k8s.io/group-name" in object.metadata.annotations && '
@@ -85,7 +88,7 @@ def pods_to_mutate(profile: Profile, managed: str) -> tuple[str, list[str]]:
     )
     if tainted := _tainted(profile):
         elsewhere = _lacks_toleration(profile, tainted)
-        # There the route's group comes first, and would take another scheduler's pod away from it.
+        # In a routed namespace the route's group matches first, and would take over another scheduler's pod.
         names = {each.name: profile.names_of(each) for each, _ in _routers(profile)}
         routed += f" || object.spec.schedulerName in {json.dumps(names)}[{target}] && {elsewhere}"
     elif POD_MUTATION in (profile.admission.webhooks or []):
@@ -99,7 +102,7 @@ def pods_to_mutate(profile: Profile, managed: str) -> tuple[str, list[str]]:
 
 
 def _lacks_toleration(profile: Profile, tainted: list[tuple[SchedulerBase, NodePool]]) -> str:
-    """The webhook appends each time that it is called, so a pod that has its tolerations must not reach it."""
+    """The webhook appends tolerations on every call, so a pod that already has them must not be sent to it."""
     pools: dict[str, list[NodePool]] = {}
     for scheduler, pool in tainted:
         for name in profile.names_of(scheduler):

@@ -22,14 +22,14 @@ def node_pool_values(profile: Profile, scheduler: SchedulerBase) -> NodePoolValu
 
 
 def control_plane_squatters(profile: Profile) -> SquatterValues:
-    """One policy serves all the profile's dedicated pools, since every policy costs every pod some time."""
+    """One policy covers all the profile's dedicated pools, because each extra policy slows down every pod creation."""
     names = _dedicated_names(profile, profile.all_schedulers)
     if names and profile.webhook_can_tolerate:
-        # The webhook cannot tell one tainted pool's pods from another's, and gives them all this toleration.
+        # The webhook cannot tell the pods of tainted pools apart, and gives all of them this toleration.
         tainted = (each for each in profile.all_schedulers if each.node_pool and each.node_pool.tainted)
         names |= {name for each in tainted for name in profile.names_of(each)}
     if "volcano" in names:
-        # Such a pod may have its toleration before the webhook routes it, and the webhook removes nothing.
+        # A pod that names `volcano` may get the toleration before it is routed, and the webhook never removes one.
         names |= {each.name for each in profile.volcano_schedulers if profile.route_via(each) == "webhook"}
     return SquatterValues(enforce=profile.ownership.enforce, scheduler_names=sorted(names))
 

@@ -2,7 +2,7 @@
 
 from volchart.catalog.agents import SHARD_MODE_FLAG, SHARD_NAME_FLAG, SHARDING_CONTROLLER
 from volchart.model.containers import parse_flags
-from volchart.profile.model import Controller
+from volchart.profile.control_plane import Controller
 from volchart.profile.schedulers import AgentScheduler, VolcanoScheduler
 
 
@@ -13,6 +13,6 @@ def shard_arguments(scheduler: VolcanoScheduler | AgentScheduler) -> list[str]:
 
 
 def sharding_controller_arguments(controller: Controller) -> list[str]:
-    """A profile's own list of controllers has been checked to include it."""
+    """If the profile has its own list of controllers, validation has checked that it includes this one."""
     wanted = controller.sharding.enabled and "controllers" not in parse_flags(controller.arguments)
     return [f"--controllers=*,+{SHARDING_CONTROLLER}"] if wanted else []

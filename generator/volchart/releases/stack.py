@@ -1,4 +1,4 @@
-"""From a profile to its releases, checked."""
+"""Building a profile's releases, and checking them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ from volchart.profile.model import Profile
 from volchart.profile.schedulers import AgentScheduler, AnyScheduler, KubeScheduler
 from volchart.releases.agent import agent_release
 from volchart.releases.agent_scheduler import agent_scheduler_claims, agent_scheduler_values
+from volchart.releases.cluster_checks import run_cluster_checks
 from volchart.releases.collisions import collisions
 from volchart.releases.control_plane import control_plane_release
 from volchart.releases.crd_source import exact_crds
 from volchart.releases.crds import crds_release
-from volchart.releases.judging import judge_profiles
 from volchart.releases.kube_scheduler import kube_scheduler_claims, kube_scheduler_values, kube_scheduler_version
 from volchart.releases.lock import locked_versions
 from volchart.releases.model import Release
@@ -44,7 +44,7 @@ class Stack:
         return self.profile.has("crds") and self.loaded.crd_source is None
 
     def require_crd_source(self, command: str) -> None:
-        """Builtin CRDs reach a cluster or a registry only if the profile asks for them."""
+        """Refuse to go on with builtin CRDs, unless the profile explicitly asks for them."""
         if self.lacks_crd_source:
             first = "" if self.loaded.path else f"`volchart init {self.loaded.label.split()[0]}` and then "
             hint = (
@@ -55,7 +55,7 @@ class Stack:
 
 
 def load_stack(reference: str | Path) -> Stack:
-    """From a file or a bundled profile's name. Raises one error with every problem."""
+    """Load a file or a bundled profile. If it is invalid, raise one error that lists every problem."""
     return load_stacks([reference])[0]
 
 
@@ -75,7 +75,7 @@ def load_stacks(references: Iterable[str | Path]) -> list[Stack]:
 
 
 def build_stack(loaded: LoadedProfile, crds: Sequence[Manifest] | None = None) -> Stack:
-    """`crds` stands in for the profile's `crds.source`."""
+    """If `crds` is given, it is used instead of the profile's `crds.source`."""
     problems: list[Finding] = []
     stack = _assemble(loaded, crds, problems)
     return replace(stack, warnings=tuple(sorted({*stack.warnings, *_checked([stack], problems)})))
@@ -85,19 +85,19 @@ def _checked(stacks: Sequence[Stack], earlier: list[Finding]) -> tuple[Finding, 
     profiles = [stack.loaded for stack in stacks]
     collided = list(collisions(profiles, [each for stack in stacks for each in stack.releases]))
     dropped = [path for loaded in profiles for path in loaded.dropped]
-    # A mistyped `view: private` was dropped, and would seem to let everything leak.
+    # If an invalid `ownership` key was left out, a private view may be missing, and leaks would be false alarms.
     ignored = {Rule.QUOTA_LEAK.code} if any("ownership" in path for path in dropped) else set()
-    ignored |= {Rule.SHARED_LEASE.code} if collided else set()  # a name that is taken twice takes its lease along
-    judged = (each for each in judge_profiles(profiles) if each.rule not in ignored) if profiles else ()
-    found = [*collided, *(each for each in judged if not may_be_about(dropped, each))]
+    ignored |= {Rule.SHARED_LEASE.code} if collided else set()  # a duplicate name also means a duplicate lease
+    checked = (each for each in run_cluster_checks(profiles) if each.rule not in ignored) if profiles else ()
+    found = [*collided, *(each for each in checked if not may_be_about(dropped, each))]
     if any(problem.severity == "error" for problem in earlier):
-        # Faulty keys were dropped, and a warning might be about their absence.
+        # Invalid keys were left out, so a warning might only be a side effect of that.
         raise InputError([*earlier, *(problem for problem in found if problem.severity == "error")])
     return raise_errors(found)
 
 
 def _assemble(loaded: LoadedProfile, crds: Sequence[Manifest] | None, problems: list[Finding]) -> Stack:
-    """Adds what is wrong with the CRD source and the lock to `problems`, and goes on without them."""
+    """Build the releases. Problems with the CRD source or the lock file are added to `problems`, and not raised."""
     profile, releases, versions = loaded.profile, [], {}
     try:
         versions = locked_versions(loaded.path)
@@ -171,7 +171,7 @@ def _scheduler_release(loaded: LoadedProfile, index: int, scheduler: AnySchedule
         )
     values = volcano_scheduler_values(profile, scheduler)
     needs = needed_releases(SCHEDULER) if profile.type == "full-stack" else []
-    # Any scheduler makes `default` when it starts, and Helm then refuses to install the primary's.
+    # Any scheduler creates the queue `default` when it starts. Helm would then refuse to install the primary's.
     if not values.primary and profile.declares_default_queue:
         needs.append(scheduler_release(str(profile.primary_name)))
     return release(

@@ -1,4 +1,4 @@
-"""The cluster that profiles declare, in the same terms as one that is read. A test holds it to the charts."""
+"""The cluster state that profiles describe, in the same form as a live one. A test compares it with the charts."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -60,14 +60,14 @@ from volchart.releases.webhooks import enabled_webhooks
 
 
 def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
-    """Of two components or queues with one name, only one is there. The collision check reports the pair."""
+    """If two components or queues have the same name, only one is kept. The collision check reports the pair."""
     components: dict[object, Component] = {}
     queues: dict[str, Queue] = {}
     for loaded in profiles:
         for component in _components(loaded):
             components.setdefault((component.section, component.kind is CONTROLLER), component)
         queues |= {queue.name: queue for queue in _queues(loaded.profile)}
-    queues.setdefault(DEFAULT_QUEUE, Queue({"metadata": {"name": DEFAULT_QUEUE}}))  # a scheduler makes it as it starts
+    queues.setdefault(DEFAULT_QUEUE, Queue({"metadata": {"name": DEFAULT_QUEUE}}))  # schedulers create it at start-up
     return ClusterState(
         components=list(components.values()),
         queues=queues,
@@ -80,7 +80,7 @@ def state_of(profiles: Sequence[LoadedProfile]) -> ClusterState:
 
 
 def with_assumed_schedulers(state: ClusterState, names: Iterable[str]) -> ClusterState:
-    """Adds schedulers that some other profile runs, of which only the name is known."""
+    """Add schedulers that another profile runs. Only their names are known."""
     workload = _deployment("", "", {PROFILE_LABEL: "another", SECONDARY_LABEL: "true"})
     config = {"actions": "enqueue", "tiers": [{"plugins": [{"name": "capacity"}]}]}
     unknown = (name for name in names if name not in state.by_name)
@@ -126,7 +126,7 @@ def _components(loaded: LoadedProfile) -> Iterator[Component]:
         served, origin = {"scheduler-name": served_scheduler_names(profile)}, loaded.where("type")
         labels = {PROFILE_LABEL: profile.name, **_version_labels(profile)}
         workload, flags = _program(profile, profile.controller, profile.volcano_namespace, CONTROLLER_NAME, labels)
-        del flags["leader-elect-resource-name"]  # it keeps Volcano's own
+        del flags["leader-elect-resource-name"]  # the controller uses Volcano's default lease name
         flags |= parse_flags(sharding_controller_arguments(profile.controller))
         if profile.controller.enabled:
             shards = (text_at(each, "name") for each in list_at(profile.controller.sharding.config, "schedulerConfigs"))

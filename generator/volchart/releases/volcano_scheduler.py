@@ -34,7 +34,7 @@ from volchart.releases.values import (
     VolcanoSchedulerValues,
 )
 
-# Without it, a config that cannot be read is silently replaced by one whose quotas leak.
+# Without this flag, the scheduler silently replaces an invalid config with its default, whose quotas leak.
 _NO_FALLBACK = "disable-default-scheduler-config"
 
 
@@ -60,7 +60,7 @@ def volcano_scheduler_values(profile: Profile, scheduler: VolcanoScheduler) -> V
             enforce=ownership.enforce,
             view=ownership.view,
             dispatch=ownership.dispatch,
-            # Under dispatch by queue any scheduler may take up the name later, and this release must not change then.
+            # With dispatch by queue, another scheduler may take this name later, and this release must not change then.
             shared_name=scheduler is not primary and (ownership.dispatch == "queue" or profile.shares_name(scheduler)),
             primary_names=profile.names_of(primary) if primary else [],
             namespace_queues=profile.namespaces_name_queues,
@@ -107,7 +107,7 @@ def _queues(profile: Profile, scheduler: VolcanoScheduler) -> list[QueueValues]:
 def _pod_group_controller(profile: Profile, scheduler: VolcanoScheduler) -> PodGroupControllerValues:
     own, version = scheduler.pod_group_controller, profile.volcano_version
     enabled = profile.type == "scheduler-only" and own.enabled
-    # It runs where its scheduler runs, but is a different program: sizes, mounts and environment do not carry over.
+    # It inherits the scheduler's pod settings, except those that belong to the scheduler program itself.
     placed_like = scheduler.model_copy()
     placed_like.model_fields_set.difference_update(("resources", "env", "extra_volumes", "extra_volume_mounts"))
     layers = (own, placed_like) if enabled else (own,)
@@ -128,7 +128,7 @@ def volcano_scheduler_claims(values: VolcanoSchedulerValues, namespace: str) -> 
     objects += [ObjectRef("scheduling.volcano.sh", "Queue", "", queue.name) for queue in values.queues]
     objects += [ref for kind, suffix in _policies(values) for ref in policy_objects(kind, f"{release}-{suffix}")]
     objects += [*pool_objects(values.node_pool, release), *squatter_objects(values.squatters, release)]
-    objects += _end_of_queue_objects(values, release)
+    objects += _closed_and_former_queue_objects(values, release)
     objects += team_objects(values.teams, release, namespace)
     dispatched = ["volcano"] if values.ownership.dispatch == "queue" else []
     claims = [
@@ -162,7 +162,7 @@ def _policies(values: VolcanoSchedulerValues) -> list[tuple[str, str]]:
     ]
 
 
-def _end_of_queue_objects(values: VolcanoSchedulerValues, release: str) -> Iterator[ObjectRef]:
+def _closed_and_former_queue_objects(values: VolcanoSchedulerValues, release: str) -> Iterator[ObjectRef]:
     if any(queue.state.endswith("closed") for queue in values.queues):
         yield from policy_objects("ValidatingAdmissionPolicy", f"{release}-closed-queues")
     if values.ownership.enforce != "none":

@@ -9,7 +9,7 @@ from volchart.releases.values import Map, WebhookValues
 
 
 def enabled_webhooks(profile: Profile) -> list[Webhook]:
-    """Those that the profile asks for, by name, a route or a tainted pool, whether or not admission is on."""
+    """The webhooks that the profile lists, or needs for a route or a tainted pool, even if admission is off."""
     known = webhooks(profile.volcano_version)
     chosen = {path for path in profile.admission.webhooks or [] if path in known}
     chosen = chosen or {path for path, webhook in known.items() if webhook.default}
@@ -37,7 +37,7 @@ def webhook_values(profile: Profile, webhook: Webhook, scheduler_names: list[str
             "resources": [webhook.resource],
             "operations": list(webhook.operations),
         },
-        # A pod that goes unrouted is better than a cluster that can start no pod.
+        # It is better to leave a pod unrouted than to stop the cluster from starting any pod.
         failure_policy="Ignore" if webhook.path == POD_MUTATION else profile.admission.failure_policy,
         condition=condition,
         namespaces=namespaces,

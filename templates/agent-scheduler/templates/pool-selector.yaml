@@ -1,7 +1,7 @@
 {{- $pool := .Values.nodePool }}
 {{- if and $pool.label (ne .Values.squatters.enforce "none") }}
 {{- $label := toJson $pool.label -}}
-# The program exits when it meets a pod on a node that --node-selector hides from it. So its pods select the pool.
+# The agent scheduler exits if it sees a pod on a node that --node-selector hides. So each pod must select the pool instead.
 {{ include "volchart.validatingPolicy" (dict "root" . "values" .Values "component" "pool"
   "name" (printf "%s-pool-selector" .Release.Name) "action" (title .Values.squatters.enforce)) }}
   matchConstraints:

@@ -9,7 +9,7 @@ metadata:
   name: {{ $name | quote }}
   {{- include "volchart.place" $this | nindent 2 }}
 spec:
-  # It listens on the node's own network, so an old and a new pod cannot run side by side.
+  # The agent listens on the node's network, so an old and a new pod cannot run side by side.
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
@@ -38,7 +38,7 @@ spec:
       {{- end }}
       {{- end }}
       initContainers:
-        # Gives the agent its log folder, and turns on the kernel's QoS switches where the kernel has them.
+        # Prepares the agent's log folder, and turns on the kernel's QoS settings if the kernel has them.
         - name: volcano-agent-init
           {{- $init := pick .Values "image" "imagePullPolicy" "resources" }}
           {{- include "volchart.container" (set $init "containerSecurityContext" .Values.initContainerSecurityContext) | nindent 10 }}

@@ -1,4 +1,6 @@
-{{/* Left at its defaults, a second kube-scheduler would take the lease of the cluster's own. */}}
+{{/*
+Set a lease name. With the default, this scheduler would compete for the lease of the cluster's own kube-scheduler.
+*/}}
 {{- define "volchart.schedulerConfig" -}}
 {{- $pluginConfig := .Values.pluginConfig }}
 {{- with .Values.nodePool }}

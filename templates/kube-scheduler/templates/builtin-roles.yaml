@@ -1,4 +1,4 @@
-{{- /* Kubernetes keeps its own roles current, where a copy would fall behind. */}}
+{{- /* Bind Kubernetes' own roles, because it keeps them up to date and a copy would fall behind. */}}
 {{- $name := .Values.fullnameOverride | default .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "scheduler" "name" $name }}
 {{- range list "kube-scheduler" "volume-scheduler" -}}

@@ -1,4 +1,4 @@
-"""The checks of a cluster, run on the profiles that declare it."""
+"""Running the cluster checks on the cluster that a set of profiles describes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,27 +16,27 @@ from volchart.profile.schedulers import VolcanoScheduler
 from volchart.releases.state import state_of, with_assumed_schedulers
 
 
-def judge_profiles(profiles: Sequence[LoadedProfile]) -> Iterator[Finding]:
+def run_cluster_checks(profiles: Sequence[LoadedProfile]) -> Iterator[Finding]:
     state = state_of(profiles)
     found = run_checks(state)
     joins_another = all(each.profile.type == "scheduler-only" for each in profiles) and not state.primary
     if joins_another and all(each.rule != Rule.QUOTA_LEAK.code for each in found):
-        # It will be installed beside some scheduler, though only `plan` can see which.
+        # The profile will be installed beside some other scheduler, although only `plan` can see which.
         likely = quota_leaks(with_assumed_schedulers(state, [VOLCANO]))
         found += [replace(each, blocking=False) for each in likely]
     by_name = {each.profile.name: each for each in reversed(profiles)}
-    told = set()
+    reported = set()
     for finding in found:
         loaded = by_name.get(finding.profile, profiles[-1])
         verdict = as_verdict(located(finding, loaded))
-        if (fault := (verdict.rule, verdict.location, verdict.hint)) not in told:
+        if (fault := (verdict.rule, verdict.location, verdict.hint)) not in reported:
             yield from unacknowledged([verdict], loaded.profile.acknowledged)
-        if verdict.location.key.startswith("defaults."):  # every scheduler that takes the line has the same fault
-            told.add(fault)
+        if verdict.location.key.startswith("defaults."):  # report it once, not for each scheduler that inherits it
+            reported.add(fault)
 
 
 def located(finding: Finding, loaded: LoadedProfile) -> Finding:
-    """With its names turned into the places that they have in this profile, and with its file and line."""
+    """Give a finding its file and line, and replace the names in its path with their indexes in the profile."""
     path = finding.path
     if path[:1] == ("schedulers",) and len(path) > 1:
         index = loaded.profile.scheduler_indexes.get(str(path[1]))
@@ -53,7 +53,7 @@ def _within(profile: Profile, index: int, keys: KeyPath) -> KeyPath:
         return "defaults", *keys
     if isinstance(scheduler, VolcanoScheduler) and len(keys) > 1 and keys[0] in ("plugins", "configurations"):
         keys = _config_entry(scheduler, keys)
-    if keys == ("plugins",) and not scheduler.given("plugins"):  # its queues can turn a hierarchy on
+    if keys == ("plugins",) and not scheduler.given("plugins"):  # nested queues can turn the hierarchy on
         nested = any(queue.parent != ROOT_QUEUE for queue in getattr(scheduler, "queues", ()))
         keys = ("tiers" if scheduler.given("tiers") else "queues" if nested else "actions",)
     if keys[:1] == ("aliases",) and len(keys) > 1:
@@ -66,7 +66,7 @@ def _within(profile: Profile, index: int, keys: KeyPath) -> KeyPath:
 
 
 def _config_entry(scheduler: VolcanoScheduler, keys: KeyPath) -> KeyPath:
-    """A check knows a plugin or a configuration by its name alone."""
+    """Find a plugin or a configuration in the profile. The checks refer to it only by name."""
     section, name, *rest = keys
     names = [(("configurations", index), each.name) for index, each in enumerate(scheduler.configurations)]
     entries = names if section == "configurations" else [(at, each.name) for at, each in scheduler.written_plugins]
