@@ -65,7 +65,7 @@ TEAM_ERRORS = [
     (SEARCH + "capture: everything\n", 5, "capture", "all"),
     (SEARCH + "group: [a]\n", 5, "group", 'did you mean "groups"'),
     (SEARCH + "groups: ['system:authenticated']\n", 5, "groups[0]", "would let everyone"),
-    (SEARCH.replace("[search]", "[kube-system]"), 2, "namespaces[0]", "Kubernetes' own"),
+    (SEARCH.replace("[search]", "[kube-system]"), 2, "namespaces[0]", "belongs to Kubernetes"),
     (SEARCH.replace("[search]", "[spark-system]"), 2, "namespaces[0]", 'holds the release "spark-scheduler"'),
     (SEARCH.replace("[search]", "[routed]"), 2, "namespaces[0]", 'is routed to "spark"'),
     (SEARCH.replace("[search]", "search"), 2, "namespaces", 'write it as ["search"]'),
