@@ -1,39 +1,39 @@
-# Made from the profile "full-stack". Change that and render again, or override these with Helm.
+# Generated from the profile "full-stack". Edit it and render again, or override these with Helm.
 
-# The volchart profile that owns this release. It labels every object.
+# The volchart profile that owns this release. Every object gets it as a label.
 profile: full-stack
 
-# Schedulers whose pods get PodGroups. A job that names none gets the first.
+# The controller makes PodGroups for these schedulers. The first is the default for jobs.
 schedulerNames:
 - volcano
 - spark
 
 # Volcano's controller manager.
 controller:
-  # Replaces the name of the Deployment and its objects.
+  # Replaces the name of the Deployment and its related objects.
   fullnameOverride: ""
   # Replaces the selector, which cannot change after the install.
   selectorLabels: {}
   # The image, with its tag or digest.
   image: docker.io/volcanosh/vc-controller-manager:v1.15.1
-  # When the kubelet pulls it.
+  # When the kubelet pulls the image.
   imagePullPolicy: IfNotPresent
   # Secrets for pulling images.
   imagePullSecrets: []
-  # More than one brings spreading and a PodDisruptionBudget.
+  # With more than one, the pods are spread out and get a PodDisruptionBudget.
   replicas: 1
   # Log verbosity.
   logLevel: 2
-  # More flags, each as --name=value.
+  # Extra command-line flags, each written as --name=value.
   extraArgs: []
-  # Environment of the main container.
+  # Environment variables for the main container.
   env: []
   # Requests and limits of the main container.
   resources:
     requests:
       cpu: "100m"
       memory: "128Mi"
-  # Where these pods run.
+  # The nodes on which these pods run.
   nodeSelector: {}
   # Taints that these pods tolerate.
   tolerations: []
@@ -41,7 +41,7 @@ controller:
   affinity: {}
   # Replaces the default spreading over nodes and zones.
   topologySpreadConstraints: []
-  # A system-* class brings a ResourceQuota that allows it.
+  # For a system-* class, the chart adds a ResourceQuota that allows it.
   priorityClassName: system-cluster-critical
   # The pods' security context.
   securityContext:
@@ -63,17 +63,17 @@ controller:
   podAnnotations: {}
   # Labels on every object.
   commonLabels: {}
-  # More volumes.
+  # Extra volumes for the pods.
   extraVolumes: []
-  # More mounts in the main container.
+  # Extra volume mounts for the main container.
   extraVolumeMounts: []
-  # The IP families of its Service.
+  # The IP families of the Service.
   service:
-    # Empty: one family.
+    # If empty, the Service has a single stack.
     ipFamilyPolicy: ""
-    # Empty: the cluster's.
+    # If empty, the cluster's default is used.
     ipFamilies: []
-  # Its rights across the cluster.
+  # The rules of the ClusterRole.
   rules:
   - apiGroups:
     - ""
@@ -330,55 +330,55 @@ controller:
     - get
     - list
     - watch
-  # Must be on for more than one replica.
+  # Elect one active replica. This must be on if there is more than one.
   leaderElection: true
-  # Serve metrics, behind a Service.
+  # Serve metrics, and create a Service for them.
   metricsEnabled: true
-  # Scraping by the Prometheus Operator.
+  # A ServiceMonitor for the Prometheus Operator.
   serviceMonitor:
-    # Needs the Prometheus Operator's CRDs.
+    # Create a ServiceMonitor. The Prometheus Operator's CRDs must be installed.
     enabled: false
-    # Labels by which your Prometheus selects it.
+    # Labels by which your Prometheus selects the ServiceMonitor.
     labels: {}
     # Time between scrapes.
     interval: "30s"
-  # Without a controller in the cluster, no queue opens and no job starts.
+  # Run the controller. In a cluster without one, no queue opens and no job starts.
   enabled: true
   # The controller's config file, for network topology discovery.
   config: {}
   # The flag that turns the sharding controller on.
   shardingArgs: []
-  # The sharding controller's config. Empty: Volcano's built-in shards.
+  # The sharding controller's config. If empty, Volcano's built-in shards are used.
   shardingConfig: {}
-  # Labels on vcjob-editor-role and vcjob-viewer-role.
+  # Labels on the ClusterRoles vcjob-editor-role and vcjob-viewer-role.
   userRoleLabels: {}
 
-# Volcano's webhooks.
+# Volcano's admission server and its webhooks.
 admission:
-  # Replaces the name of the Deployment and its objects.
+  # Replaces the name of the Deployment and its related objects.
   fullnameOverride: ""
   # Replaces the selector, which cannot change after the install.
   selectorLabels: {}
   # The image, with its tag or digest.
   image: docker.io/volcanosh/vc-webhook-manager:v1.15.1
-  # When the kubelet pulls it.
+  # When the kubelet pulls the image.
   imagePullPolicy: IfNotPresent
   # Secrets for pulling images.
   imagePullSecrets: []
-  # More than one brings spreading and a PodDisruptionBudget.
+  # With more than one, the pods are spread out and get a PodDisruptionBudget.
   replicas: 1
   # Log verbosity.
   logLevel: 2
-  # More flags, each as --name=value.
+  # Extra command-line flags, each written as --name=value.
   extraArgs: []
-  # Environment of the main container.
+  # Environment variables for the main container.
   env: []
   # Requests and limits of the main container.
   resources:
     requests:
       cpu: "100m"
       memory: "128Mi"
-  # Where these pods run.
+  # The nodes on which these pods run.
   nodeSelector: {}
   # Taints that these pods tolerate.
   tolerations: []
@@ -386,7 +386,7 @@ admission:
   affinity: {}
   # Replaces the default spreading over nodes and zones.
   topologySpreadConstraints: []
-  # A system-* class brings a ResourceQuota that allows it.
+  # For a system-* class, the chart adds a ResourceQuota that allows it.
   priorityClassName: system-cluster-critical
   # The pods' security context.
   securityContext:
@@ -408,17 +408,17 @@ admission:
   podAnnotations: {}
   # Labels on every object.
   commonLabels: {}
-  # More volumes.
+  # Extra volumes for the pods.
   extraVolumes: []
-  # More mounts in the main container.
+  # Extra volume mounts for the main container.
   extraVolumeMounts: []
-  # The IP families of its Service.
+  # The IP families of the Service.
   service:
-    # Empty: one family.
+    # If empty, the Service has a single stack.
     ipFamilyPolicy: ""
-    # Empty: the cluster's.
+    # If empty, the cluster's default is used.
     ipFamilies: []
-  # Its rights across the cluster.
+  # The rules of the ClusterRole.
   rules:
   - apiGroups:
     - ""
@@ -453,28 +453,28 @@ admission:
     - watch
   # Run Volcano's admission webhooks.
   enabled: true
-  # Where the pod listens.
+  # The port on which the pod listens.
   port: 8443
-  # Where probes ask it. 0: they connect to `port` instead.
+  # The port of the health endpoint. With 0, the probes connect to `port` instead.
   healthPort: 11251
-  # Where the Service listens.
+  # The port of the Service.
   servicePort: 443
-  # For clusters whose API server cannot reach the pod network.
+  # Use the node's network. Turn this on if the API server cannot reach the pod network.
   hostNetwork: false
-  # The certificate with which it answers the API server.
+  # The TLS certificate of the webhooks.
   certificate:
     # generated (by an init container), cert-manager or existing-secret.
     mode: generated
     # The Secret with tls.crt, tls.key and ca.crt.
     secretName: volcano-admission-secret
-    # For cert-manager. Empty: a CA of the chart's own.
+    # The issuer in cert-manager mode. If empty, the chart creates its own CA.
     issuerRef: {}
-    # Raise it to restart the pods, with a new one if generated.
+    # Raise this to restart the pods. In generated mode, that also replaces the certificate.
     revision: 0
   # The admission config file.
   config:
     resourceGroups: []
-  # Narrows the namespaces that the webhooks see.
+  # Limits the webhooks to the namespaces that match this label selector.
   namespaceSelector: {}
   # The webhooks to serve and register.
   webhooks:
@@ -581,37 +581,37 @@ admission:
     failurePolicy: Fail
     condition: ""
     namespaces: []
-  # Empty: the same as the main container's.
+  # The init container's security context. If empty, containerSecurityContext is used.
   initContainerSecurityContext: {}
-  # Volcano's checks as CEL. They do not depend on `enabled`.
+  # Admission policies that do Volcano's checks in CEL. They work even if `enabled` is false.
   policies:
-    # Refuse faulty jobs, queues, pods, HyperNodes and JobFlows.
+    # Refuse invalid jobs, queues, pods, HyperNodes and JobFlows.
     validating: false
-    # Give jobs, queues and PodGroups their defaults. Needs MutatingAdmissionPolicy.
+    # Fill in the defaults of jobs, queues and PodGroups. This needs MutatingAdmissionPolicy.
     mutating: false
-    # Where a team's own policy names the scheduler and queue.
+    # Namespaces in which a team's own policy sets the default scheduler and queue.
     teamNamespaces: []
 
-# Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler.
+# The policy against pods that tolerate volchart.io/dedicated but name no dedicated scheduler.
 squatters:
-  # deny, warn or none: what the API server does with such a pod.
+  # What the API server does with such a pod: deny, warn or none.
   enforce: deny
-  # Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here.
+  # Schedulers whose pods may tolerate the taint, besides those that other releases list. If empty, this chart has no such policy.
   schedulerNames: []
 
 # Alerts and a dashboard.
 monitoring:
-  # The namespace/name of the release that the rules watch.
+  # The release that the alerting rules watch, as namespace/name.
   madeFor: ""
   # Labels by which your Prometheus selects the rules.
   ruleLabels: {}
-  # For a PrometheusRule. They follow no other value.
+  # The groups of the PrometheusRule. They do not change when you override other values.
   ruleGroups: []
   # Labels by which Grafana's sidecar finds the dashboard.
   dashboardLabels: {}
   # Annotations on the dashboard's ConfigMap.
   dashboardAnnotations: {}
-  # Where that ConfigMap goes. Empty: with the release.
+  # The namespace of the dashboard's ConfigMap. If empty, the release's namespace is used.
   dashboardNamespace: ""
-  # A Grafana dashboard. Empty: none.
+  # The Grafana dashboard. If empty, no ConfigMap is created.
   dashboard: {}

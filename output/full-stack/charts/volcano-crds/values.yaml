@@ -1,9 +1,9 @@
-# Made from the profile "full-stack". Change that and render again, or override these with Helm.
+# Generated from the profile "full-stack". Edit it and render again, or override these with Helm.
 
-# The volchart profile that owns this release. It labels every object.
+# The volchart profile that owns this release. Every object gets it as a label.
 profile: full-stack
 
-# Which CRDs to install. One that is turned off stays in the cluster.
+# Which CRDs to install. Turning one off does not delete it from the cluster.
 crds:
   colocationconfigurations.config.volcano.sh: true
   commands.bus.volcano.sh: true
@@ -17,7 +17,7 @@ crds:
   podgroups.scheduling.volcano.sh: true
   queues.scheduling.volcano.sh: true
 
-# Whether the specs are Volcano's own, or compact ones.
+# Whether the CRDs are Volcano's own (exact), or volchart's simplified ones (builtin).
 schemas: builtin
 
 # Labels on every object.

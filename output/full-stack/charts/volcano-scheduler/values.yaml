@@ -1,72 +1,72 @@
-# Made from the profile "full-stack". Change that and render again, or override these with Helm.
+# Generated from the profile "full-stack". Edit it and render again, or override these with Helm.
 
-# The volchart profile that owns this release. It labels every object.
+# The volchart profile that owns this release. Every object gets it as a label.
 profile: full-stack
 
 # The schedulerName that pods use.
 schedulerName: volcano
 
-# More scheduler names that it answers to.
+# Other values of schedulerName that this scheduler answers to.
 aliases: []
 
-# Whether it also serves `default` and undeclared queues. One per cluster.
+# Whether it also runs `default` and undeclared queues. A cluster has only one primary.
 primary: true
 
-# The nodes that it schedules onto.
+# The nodes on which the scheduler places pods.
 nodePool:
-  # A node label. Empty: every node.
+  # The key of the node label that selects the pool. If empty, all nodes are used.
   label: pool
-  # The pool is the nodes with any of these values.
+  # A node is in the pool if its label has one of these values.
   values:
   - general
-  # Its nodes carry volchart.io/dedicated:NoSchedule, and its pods tolerate that.
+  # The nodes have the taint volchart.io/dedicated:NoSchedule, and pods get a toleration for it.
   dedicated: false
-  # Other taints that its nodes carry, and that its pods tolerate.
+  # Other taints that the nodes have. Pods get tolerations for them.
   taints: []
-  # With the tolerations, its pods get a selector that an autoscaler can see.
+  # Also give pods a node selector for the pool, which an autoscaler can see.
   selector: false
-  # Volcano's pod webhook adds these too, so a MutatingAdmissionPolicy is optional.
+  # If true, the chart also installs on a cluster that does not serve MutatingAdmissionPolicy.
   webhook: false
 
-# The queues that it owns. An uninstall leaves them in place.
+# The queues that this scheduler owns. Uninstalling the release does not delete them.
 queues: []
 
-# The teams whose work it runs.
+# The teams whose work this scheduler runs.
 teams: []
 
-# Pods that tolerate the taint volchart.io/dedicated and name no dedicated scheduler.
+# The policy against pods that tolerate volchart.io/dedicated but name no dedicated scheduler.
 squatters:
-  # deny, warn or none: what the API server does with such a pod.
+  # What the API server does with such a pod: deny, warn or none.
   enforce: deny
-  # Names whose pods may tolerate it, beside those that other releases list. Empty: no policy here.
+  # Schedulers whose pods may tolerate the taint, besides those that other releases list. If empty, this chart has no such policy.
   schedulerNames: []
 
-# How its queues are kept apart from other schedulers'.
+# How this scheduler's queues are kept apart from those of other schedulers.
 ownership:
-  # deny, warn or none: what the API server does with misplaced work.
+  # What the API server does with work that names the wrong queue: deny, warn or none.
   enforce: deny
   # shared, or private to hide other schedulers' queues from this one.
   view: shared
-  # name, or queue to answer to volcano too. That needs the private view.
+  # name, or queue to also answer to the name volcano. queue needs the private view.
   dispatch: name
-  # Whether work may name this secondary and another scheduler's queue.
+  # Whether another scheduler may also answer to this secondary's name.
   sharedName: false
-  # The names that the primary answers to. Empty: not known.
+  # The names that the primary scheduler answers to. Empty if they are not known.
   primaryNames:
   - volcano
-  # Whether admission lets a namespace name the queue of its PodGroups.
+  # Whether admission lets a namespace's annotation choose the queue of its PodGroups.
   namespaceQueues: false
-  # Whether the primary's policies do the part that a cluster needs once.
+  # Whether the primary's release has the checks that a cluster needs only once.
   primaryEnforces: false
 
 # For operators that force the scheduler name volcano on their pods.
 route:
-  # Pods there that ask for volcano come to this scheduler.
+  # Pods in these namespaces that ask for volcano are sent to this scheduler.
   namespaces: []
-  # policy is in this chart; webhook is the control plane's.
+  # What changes the pods: a policy in this chart, or the control plane's webhook.
   via: policy
 
-# Provisioners with no CSI driver, whose volumes are free.
+# Storage provisioners with no CSI driver. Their volumes do not count against a queue.
 ignoredProvisioners: []
 
 # The scheduler's config file.
@@ -86,11 +86,11 @@ config:
     - name: nodeorder
     - name: binpack
 
-# Flags that only some Volcano versions take.
+# Flags that only some Volcano versions accept.
 versionArgs:
 - --disable-default-scheduler-config=true
 
-# Replaces the name of the Deployment and its objects.
+# Replaces the name of the Deployment and its related objects.
 fullnameOverride: ""
 
 # Replaces the selector, which cannot change after the install.
@@ -99,22 +99,22 @@ selectorLabels: {}
 # The image, with its tag or digest.
 image: docker.io/volcanosh/vc-scheduler:v1.15.1
 
-# When the kubelet pulls it.
+# When the kubelet pulls the image.
 imagePullPolicy: IfNotPresent
 
 # Secrets for pulling images.
 imagePullSecrets: []
 
-# More than one brings spreading and a PodDisruptionBudget.
+# With more than one, the pods are spread out and get a PodDisruptionBudget.
 replicas: 1
 
 # Log verbosity.
 logLevel: 2
 
-# More flags, each as --name=value.
+# Extra command-line flags, each written as --name=value.
 extraArgs: []
 
-# Environment of the main container.
+# Environment variables for the main container.
 env: []
 
 # Requests and limits of the main container.
@@ -123,7 +123,7 @@ resources:
     cpu: "100m"
     memory: "128Mi"
 
-# Where these pods run.
+# The nodes on which these pods run.
 nodeSelector: {}
 
 # Taints that these pods tolerate.
@@ -135,7 +135,7 @@ affinity: {}
 # Replaces the default spreading over nodes and zones.
 topologySpreadConstraints: []
 
-# A system-* class brings a ResourceQuota that allows it.
+# For a system-* class, the chart adds a ResourceQuota that allows it.
 priorityClassName: system-cluster-critical
 
 # The pods' security context.
@@ -163,20 +163,20 @@ podAnnotations: {}
 # Labels on every object.
 commonLabels: {}
 
-# More volumes.
+# Extra volumes for the pods.
 extraVolumes: []
 
-# More mounts in the main container.
+# Extra volume mounts for the main container.
 extraVolumeMounts: []
 
-# The IP families of its Service.
+# The IP families of the Service.
 service:
-  # Empty: one family.
+  # If empty, the Service has a single stack.
   ipFamilyPolicy: ""
-  # Empty: the cluster's.
+  # If empty, the cluster's default is used.
   ipFamilies: []
 
-# Its rights across the cluster.
+# The rules of the ClusterRole.
 rules:
 - apiGroups:
   - ""
@@ -384,43 +384,43 @@ rules:
   verbs:
   - update
 
-# Must be on for more than one replica.
+# Elect one active replica. This must be on if there is more than one.
 leaderElection: true
 
-# Serve metrics, behind a Service.
+# Serve metrics, and create a Service for them.
 metricsEnabled: true
 
-# Scraping by the Prometheus Operator.
+# A ServiceMonitor for the Prometheus Operator.
 serviceMonitor:
-  # Needs the Prometheus Operator's CRDs.
+  # Create a ServiceMonitor. The Prometheus Operator's CRDs must be installed.
   enabled: false
-  # Labels by which your Prometheus selects it.
+  # Labels by which your Prometheus selects the ServiceMonitor.
   labels: {}
   # Time between scrapes.
   interval: "30s"
 
 # Alerts and a dashboard.
 monitoring:
-  # The namespace/name of the release that the rules watch.
+  # The release that the alerting rules watch, as namespace/name.
   madeFor: ""
   # Labels by which your Prometheus selects the rules.
   ruleLabels: {}
-  # For a PrometheusRule. They follow no other value.
+  # The groups of the PrometheusRule. They do not change when you override other values.
   ruleGroups: []
   # Labels by which Grafana's sidecar finds the dashboard.
   dashboardLabels: {}
   # Annotations on the dashboard's ConfigMap.
   dashboardAnnotations: {}
-  # Where that ConfigMap goes. Empty: with the release.
+  # The namespace of the dashboard's ConfigMap. If empty, the release's namespace is used.
   dashboardNamespace: ""
-  # A Grafana dashboard. Empty: none.
+  # The Grafana dashboard. If empty, no ConfigMap is created.
   dashboard: {}
 
-# The sidecar of the private view.
+# The sidecar that provides the private view.
 viewProxy:
   # A Caddy image, version 2.11 or later.
   image: docker.io/library/caddy:2.11.2-alpine
-  # Its requests and limits.
+  # Requests and limits of the sidecar.
   resources:
     requests:
       cpu: "50m"
@@ -428,32 +428,32 @@ viewProxy:
   # Run a copy of Caddy from an emptyDir, which needs no added capability.
   runCopy: false
 
-# Makes PodGroups for its plain pods.
+# The controller that makes PodGroups for this scheduler's plain pods.
 podGroupController:
-  # Replaces the name of the Deployment and its objects.
+  # Replaces the name of the Deployment and its related objects.
   fullnameOverride: ""
   # Replaces the selector, which cannot change after the install.
   selectorLabels: {}
   # The image, with its tag or digest.
   image: docker.io/volcanosh/vc-controller-manager:v1.15.1
-  # When the kubelet pulls it.
+  # When the kubelet pulls the image.
   imagePullPolicy: IfNotPresent
   # Secrets for pulling images.
   imagePullSecrets: []
-  # More than one brings spreading and a PodDisruptionBudget.
+  # With more than one, the pods are spread out and get a PodDisruptionBudget.
   replicas: 1
   # Log verbosity.
   logLevel: 2
-  # More flags, each as --name=value.
+  # Extra command-line flags, each written as --name=value.
   extraArgs: []
-  # Environment of the main container.
+  # Environment variables for the main container.
   env: []
   # Requests and limits of the main container.
   resources:
     requests:
       cpu: "100m"
       memory: "128Mi"
-  # Where these pods run.
+  # The nodes on which these pods run.
   nodeSelector: {}
   # Taints that these pods tolerate.
   tolerations: []
@@ -461,7 +461,7 @@ podGroupController:
   affinity: {}
   # Replaces the default spreading over nodes and zones.
   topologySpreadConstraints: []
-  # A system-* class brings a ResourceQuota that allows it.
+  # For a system-* class, the chart adds a ResourceQuota that allows it.
   priorityClassName: system-cluster-critical
   # The pods' security context.
   securityContext:
@@ -483,17 +483,17 @@ podGroupController:
   podAnnotations: {}
   # Labels on every object.
   commonLabels: {}
-  # More volumes.
+  # Extra volumes for the pods.
   extraVolumes: []
-  # More mounts in the main container.
+  # Extra volume mounts for the main container.
   extraVolumeMounts: []
-  # The IP families of its Service.
+  # The IP families of the Service.
   service:
-    # Empty: one family.
+    # If empty, the Service has a single stack.
     ipFamilyPolicy: ""
-    # Empty: the cluster's.
+    # If empty, the cluster's default is used.
     ipFamilies: []
-  # Its rights across the cluster.
+  # The rules of the ClusterRole.
   rules:
   - apiGroups:
     - ""
@@ -565,17 +565,17 @@ podGroupController:
     - create
     - update
     - delete
-  # Must be on for more than one replica.
+  # Elect one active replica. This must be on if there is more than one.
   leaderElection: true
-  # Serve metrics, behind a Service.
+  # Serve metrics, and create a Service for them.
   metricsEnabled: true
-  # Scraping by the Prometheus Operator.
+  # A ServiceMonitor for the Prometheus Operator.
   serviceMonitor:
-    # Needs the Prometheus Operator's CRDs.
+    # Create a ServiceMonitor. The Prometheus Operator's CRDs must be installed.
     enabled: false
-    # Labels by which your Prometheus selects it.
+    # Labels by which your Prometheus selects the ServiceMonitor.
     labels: {}
     # Time between scrapes.
     interval: "30s"
-  # Needed unless the cluster's controller was given this scheduler's name.
+  # Turn this on unless the cluster's controller was given this scheduler's name.
   enabled: false

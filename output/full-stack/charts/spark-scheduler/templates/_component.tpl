@@ -6,8 +6,8 @@ The parts that every component shares. Each takes a dict that describes the comp
   component  its app.kubernetes.io/component label
   name       the name of its Deployment and ServiceAccount
   app        its default selector is app=<this>
-  lease      the name of its lease, if that is not its own name
-  config     the config that its pods restart for
+  lease      the name of its lease, if that differs from its own name
+  config     its config; the pods restart when this changes
 */}}
 
 {{- define "volchart.selector" -}}
@@ -28,7 +28,7 @@ subjects:
     namespace: {{ .root.Release.Namespace | quote }}
 {{- end }}
 
-{{/* A Deployment's spec, as far as its containers and volumes. */}}
+{{/* The start of a Deployment's spec. The caller adds the containers and volumes. */}}
 {{- define "volchart.deploymentSpec" -}}
 {{- $values := .values -}}
 {{- $unelected := and (hasKey $values "leaderElection") (not $values.leaderElection) -}}
@@ -97,12 +97,14 @@ securityContext:
 {{- end }}
 {{- end }}
 
-{{/* More items for a list that has begun. Follows its last item, at the same indentation. */}}
+{{/* Appends items to a list. Include it after the list's last item, at the same indentation. */}}
 {{- define "volchart.items" -}}
 {{- range $index, $item := . }}{{ if $index }}{{ "\n" }}{{ end }}- {{ toJson $item }}{{ end -}}
 {{- end }}
 
-{{/* Without a name and namespace of its own, a Volcano program would share its lease with every other. */}}
+{{/*
+Each Volcano program needs its own lease name and namespace. With the defaults, all of them would share one lease.
+*/}}
 {{- define "volchart.electionArgs" -}}
 - --leader-elect={{ .values.leaderElection }}
 - --leader-elect-resource-name={{ .lease | default .name }}
@@ -124,7 +126,7 @@ readinessProbe:
   timeoutSeconds: 5
 {{- end }}
 
-{{/* The component's ServiceAccount and rights, and what its pod settings call for. */}}
+{{/* The component's ServiceAccount and RBAC, and the objects that its pod settings need. */}}
 {{- define "volchart.support" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -196,7 +198,7 @@ spec:
 {{- end }}
 {{- if hasPrefix "system-" .values.priorityClassName }}
 ---
-# GKE admits a system priority class only where a quota covers it. This one is too large to limit anything.
+# GKE allows a system priority class only in a namespace with a quota for it. This quota is too large to limit anything.
 apiVersion: v1
 kind: ResourceQuota
 metadata:

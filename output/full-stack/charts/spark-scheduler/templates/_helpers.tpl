@@ -1,6 +1,6 @@
 {{/*
-As toYaml, for values that may hold free text. Where a string needs an escape this writes JSON,
-because Helm trims line ends and drops the words "<no value>" from what it renders.
+Like toYaml, for values that may contain free text. If a string needs an escape, this writes JSON instead,
+because Helm trims line ends and removes the words "<no value>" from its output.
 */}}
 {{- define "volchart.data" -}}
 {{- $json := toJson . -}}
@@ -13,7 +13,7 @@ and, optionally, more "labels".
 */}}
 {{- define "volchart.labels" -}}
 {{- $root := .root -}}
-{{- /* A shared chart stands in for one that has the release's name. */ -}}
+{{- /* With a shared chart, use the release's name, as a chart made for this release would. */ -}}
 {{- $shared := eq (index $root.Chart.Annotations "volchart.io/shared") "true" -}}
 {{- $labels := dict
   "app.kubernetes.io/name" (ternary $root.Release.Name $root.Chart.Name $shared)
@@ -34,7 +34,7 @@ and, optionally, more "labels".
 {{- . | replace "+" "_" | trunc 63 | trimAll "-_." -}}
 {{- end }}
 
-{{/* Annotations with which Helm, Flux and Argo CD leave an object in place when its release goes. */}}
+{{/* Annotations that stop Helm, Flux and Argo CD from deleting an object with its release. */}}
 {{- define "volchart.keep" -}}
 helm.sh/resource-policy: keep
 argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -1,11 +1,13 @@
-{{/* This scheduler's queues as the table `owned`. `default` is nobody's: work that names no queue lands there. */}}
+{{/*
+This scheduler's queues as the table `owned`. `default` is left out, because all work that names no queue goes there.
+*/}}
 {{- define "volchart.ownedQueues" -}}
 {{- $owned := dict }}
 {{- range .Values.queues }}{{ $_ := set $owned .name "" }}{{ end }}
 {{- include "volchart.table" (dict "name" "owned" "table" (omit $owned "default")) }}
 {{- end }}
 
-{{/* Rules for the kinds that hold a pod template, and can change it. */}}
+{{/* Resource rules for the kinds that have a pod template, which an update can change. */}}
 {{- define "volchart.templateRules" -}}
 {{- range $group, $resources := dict "" "replicationcontrollers" "apps" "deployments replicasets statefulsets daemonsets"
   "batch" "jobs cronjobs" "batch.volcano.sh" "cronjobs" "flow.volcano.sh" "jobtemplates" }}
@@ -22,12 +24,12 @@
 - {apiGroups: [{{ first . | quote }}], apiVersions: ["*"], resources: [{{ index . 1 }}], operations: [{{ last . }}], scope: Namespaced}
 {{- end }}
 
-{{/* CEL for the object's pod or pod template. A match condition can use no variable. */}}
+{{/* CEL for the object's pod or pod template. It is not a variable, because match conditions cannot use variables. */}}
 {{- define "volchart.podOf" -}}
 (request.kind.kind == "Pod" ? object : request.kind.kind == "CronJob" ? object.spec.jobTemplate.spec.template : object.spec.template)
 {{- end }}
 
-{{/* CEL that is false for the updates with which schedulers write a PodGroup's status, all day long. */}}
+{{/* CEL that is false for updates that keep the queue, such as the frequent status updates of a PodGroup. */}}
 {{- define "volchart.queueMayChange" -}}
 (oldObject == null || object.spec.?queue.orValue("") != oldObject.spec.?queue.orValue(""))
 {{- end }}
@@ -53,7 +55,7 @@
   expression: >-
     variables.isVolcanoKind ? variables.objects.map(o, "")
     : variables.pods.map(pod, string(pod.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("")))
-# A pod that is tied to a PodGroup and names no queue itself gets "": it cannot be judged here.
+# A pod that has a PodGroup and does not name a queue itself gets "", because its queue is not known here.
 - name: namedQueues
   expression: >-
     variables.isVolcanoKind
@@ -71,21 +73,21 @@
     : spec.?schedulerName.orValue("") != "" ? string(spec.schedulerName)
     : {{ ternary "variables.self" (quote "volcano") (and .Values.primary (eq .Values.ownership.dispatch "name")) }}))
     : variables.pods.map(pod, [string(pod.spec.?schedulerName.orValue("default-scheduler"))])
-# Work that was admitted before must still scale down, finish and be deleted.
+# Work that was admitted earlier must still be able to scale down, finish and be deleted.
 - name: unchanged
   expression: >-
     oldObject != null && variables.namedQueues[0] == variables.namedQueues[1]
     && variables.namedSchedulers[0].all(name, name in variables.namedSchedulers[1])
 {{- end }}
 
-{{/* Those, and variables for the queue and the schedulers that the workload will get. */}}
+{{/* The workload variables, and variables for the queue and the schedulers that the workload will really get. */}}
 {{- define "volchart.ownershipVariables" -}}
 {{ include "volchart.workloadVariables" . }}
 {{ include "volchart.ownedQueues" . }}
 - name: routed
   expression: {{ printf "request.namespace in %s" (toJson .Values.route.namespaces) | squote }}
 {{- if .Values.ownership.namespaceQueues }}
-# Volcano's controller rewrites the PodGroups of these kinds from their pods, which undoes the namespace's queue.
+# Volcano's controller rewrites the PodGroups of these kinds from their pods, so the namespace's queue has no effect.
 - name: ignoresNamespace
   expression: >-
     request.kind.kind in ["Deployment", "ReplicaSet", "StatefulSet"] || request.kind.kind == "Pod"
@@ -107,7 +109,7 @@
     && (name == "volcano" || name == "default-scheduler" && variables.groups[0] != "") ? variables.self : name)
 {{- end }}
 
-{{/* The CEL variable that says whether only this scheduler can take a pod that names it. */}}
+{{/* The CEL variable `poolIsKnown`, which is true if only this scheduler can bind the pod. */}}
 {{- define "volchart.poolIsKnown" -}}
 {{ include "volchart.ownedQueues" . }}
 - name: podQueue
@@ -115,7 +117,7 @@
     object.metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") != ""
     ? string(object.metadata.annotations[?"volcano.sh/queue-name"].orValue(
     object.metadata.?labels[?"volcano.sh/queue-name"].orValue("")))
-    {{- /* A team may yet place a pod that names no queue, but never one that these controllers made. */}}
+    {{- /* A team's policy may still give a queue to a pod without one, but never to a pod of these controllers. */}}
     : string(object.metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue(
     object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["ReplicaSet", "StatefulSet", "Job"])
     ? "default" : ""))
@@ -132,7 +134,8 @@
 {{- end }}
 
 {{/*
-For a policy that gives pods this scheduler's name. Mutating policies run in no fixed order, so it equips them itself.
+Variables for a policy that sends pods to this scheduler. Mutating policies run in no fixed order, so that policy must
+also add the pool's tolerations itself.
 */}}
 {{- define "volchart.handOverVariables" -}}
 {{ include "volchart.poolVariables" (dict "root" . "known" (include "volchart.poolIsKnown" .)) }}
@@ -141,7 +144,9 @@ For a policy that gives pods this scheduler's name. Mutating policies run in no 
     object.spec.?tolerations.orValue([]).map(each, string(each.?key.orValue(""))).indexOf("volchart.io/dedicated")
 {{- end }}
 
-{{/* A mutation that drops the toleration which a pod got as volcano's. Takes CEL for whether it leaves that name. */}}
+{{/*
+Removes the dedicated toleration that a pod got while it named volcano. Takes CEL for whether the pod loses that name.
+*/}}
 {{- define "volchart.dropToleration" -}}
 - patchType: JSONPatch
   jsonPatch:

@@ -6,7 +6,9 @@ volchart.io/secondary: "true"
 {{- end }}
 {{- end }}
 
-{{/* The schedulerName that work for this scheduler should have. With volcano, it can follow its queue to another. */}}
+{{/*
+The schedulerName that work for this scheduler should use. The name volcano lets work follow its queue when it moves.
+*/}}
 {{- define "volchart.writtenName" -}}
 {{- ternary "volcano" .Values.schedulerName (eq .Values.ownership.dispatch "queue") -}}
 {{- end }}
@@ -24,9 +26,9 @@ volchart.io/secondary: "true"
   {{- $_ := set $context "capabilities" $capabilities }}
   {{- end }}
   {{- include "volchart.container" (merge $settings .Values.viewProxy) | nindent 2 }}
-  # The image's binary carries NET_BIND_SERVICE as a file capability, and starts only where that is allowed.
-  # A copy needs none, but cannot run on a node whose volumes are noexec.
-  # Its data goes first, because a start that was cut off may have left half a certificate.
+  # The image's binary has the file capability NET_BIND_SERVICE, and starts only if the container has it too. A copy of the
+  # binary needs no capability, but cannot run on a node that mounts volumes with noexec. The data folder is deleted first,
+  # because an interrupted start may have left half a certificate.
   command:
     - sh
     - -c
@@ -38,7 +40,7 @@ volchart.io/secondary: "true"
     - {name: XDG_DATA_HOME, value: /run/view/data}
   startupProbe:
     exec:
-      # BusyBox would follow http_proxy, whatever no_proxy says.
+      # Without -Y off, BusyBox would use http_proxy, whatever no_proxy says.
       command: [wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:18080/"]
     periodSeconds: 1
     timeoutSeconds: 5
@@ -48,7 +50,10 @@ volchart.io/secondary: "true"
     - {name: view-config, mountPath: /etc/view, readOnly: true}
 {{- end }}
 
-{{/* Adds a label selector to every list and watch of Queues, and passes all else through. */}}
+{{/*
+The sidecar's config. It adds a label selector to every list and watch of Queues, and passes all other requests through. The
+pod's checksum covers this text, so even a changed comment restarts the scheduler.
+*/}}
 {{- define "volchart.viewConfig" -}}
 {{- $selector := ternary "!volchart.io/secondary" (printf "volchart.io/scheduler=%s" .Values.schedulerName) .Values.primary -}}
 {
@@ -101,7 +106,10 @@ http://127.0.0.1:18080 {
 }
 {{- end }}
 
-{{/* Gives a secondary the `root` that its queue tree needs. Schedulers that shared the real one would fight over it. */}}
+{{/*
+Gives a secondary its own `root` queue for its queue tree. Schedulers that shared the real one would overwrite each other's
+changes to it.
+*/}}
 {{- define "volchart.ownRoot" -}}
 {{- $queues := "/apis/scheduling.volcano.sh/v1beta1/queues" }}
 {{- $root := dict "apiVersion" "scheduling.volcano.sh/v1beta1" "kind" "Queue" "metadata" (dict "name" "root")

@@ -31,14 +31,14 @@
   expression: {{ include "volchart.entry" (list "defaults" "variables.team") }}
 - name: capturesAll
   expression: request.kind.kind != "DaemonSet" && variables.capturing.exists(part, variables.team in part)
-# The names that are known to lead to Volcano.
+# The scheduler names that are known to belong to Volcano schedulers.
 - name: volcanoNames
   expression: {{ concat (include "volchart.names" . | fromJsonArray) .Values.ownership.primaryNames (list "volcano") | uniq | toJson | squote }}
 {{- end }}
 
 {{/*
-CEL for whether the object is the copy of a template, made by that template's controller. A team's policies act on the
-template instead. So work from before the team keeps its queue and scheduler in its later pods, which rejoin its PodGroup.
+CEL for whether a controller created the object from a template. A team's policies act on the template instead. That way,
+new pods of a workload that is older than the team keep its queue and scheduler, and rejoin its PodGroup.
 */}}
 {{- define "volchart.isCopy" -}}
 object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)

@@ -1,18 +1,18 @@
 {{- if ne .Values.ownership.enforce "none" }}
 {{- $name := printf "%s-advice" .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Warn" -}}
-# Mistakes that only earn a warning. One binding cannot both deny and warn, so these have a policy of their own.
+# Mistakes that only get a warning. One binding cannot both deny and warn, so they need a separate policy.
 {{ include "volchart.validatingPolicy" $this }}
   matchConstraints:
     matchPolicy: Equivalent
     {{- include "volchart.userNamespaces" . | nindent 4 }}
-    # Nobody reads the warnings that the controllers of Deployments, StatefulSets and DaemonSets get.
+    # Skip what the controllers of Deployments, StatefulSets and DaemonSets create, because nobody reads their warnings.
     objectSelector:
       matchExpressions:
         - {key: pod-template-hash, operator: DoesNotExist}
         - {key: controller-revision-hash, operator: DoesNotExist}
     resourceRules:
-      {{- /* Each policy costs every pod some time, so the primary's advises pods for its secondaries too. */}}
+      {{- /* Each policy slows down every pod creation, so the primary's policy also warns for its secondaries. */}}
       {{- if not .Values.ownership.primaryEnforces }}
       {{ include "volchart.rule" (list "" "pods" "CREATE") }}
       {{- end }}
@@ -27,7 +27,7 @@
         || "scheduling.k8s.io/group-name" in o.metadata.annotations))
   variables:
     {{- include "volchart.ownershipVariables" . | nindent 4 }}
-    # What a controller made only repeats its owner's mistake.
+    # An object that a controller created only repeats the mistake of its owner.
     - name: handWritten
       expression: size(object.metadata.?ownerReferences.orValue([])) == 0
     - name: outerQueue

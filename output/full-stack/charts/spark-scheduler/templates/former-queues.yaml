@@ -1,12 +1,12 @@
 {{- if ne .Values.ownership.enforce "none" }}
 {{- $name := printf "%s-former-queues" .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Deny" -}}
-# A Queue that leaves a chart stays in the cluster. This policy reads who was shut out from the Queue itself.
-# Helm, Argo CD and Flux leave such a Queue with this scheduler's labels.
+# A Queue that is removed from the chart stays in the cluster. This policy keeps enforcing the restrictions that are written
+# on that Queue. Helm, Argo CD and Flux leave this scheduler's labels on it.
 {{ include "volchart.validatingPolicy" (merge (dict "binding" (include "volchart.keptQueues" .)) $this) }}
   paramKind: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue}
-  # For each binding, the API server goes through every Queue ahead of any filter. So pods are left out: none starts
-  # without a PodGroup.
+  # For each binding, the API server goes through every Queue before it applies any filter. That is slow, so pods are not
+  # matched. No pod starts without a PodGroup, and PodGroups are matched.
   {{- include "volchart.submissions" (dict "pods" false) | nindent 2 }}
   variables:
     {{- include "volchart.enteringVariables" . | nindent 4 }}
@@ -14,7 +14,7 @@
       expression: variables.queue == params.metadata.name && variables.enters
     - name: allowed
       expression: string(params.metadata.?annotations[?"volchart.io/namespaces"].orValue(""))
-    # A PodGroup stands for pods that were not judged, unless it is a Volcano job's.
+    # The pods of a PodGroup were not checked, so a PodGroup counts as new work unless it belongs to a Volcano job.
     - name: continues
       expression: >-
         {{ include "volchart.continuesWork" . }} && (request.kind.kind != "PodGroup"
@@ -34,7 +34,7 @@
         + "; choose another queue"
 {{- if not .Values.ownership.primaryEnforces }}
 ---
-# `volchart apply` takes the scheduler's labels off such a Queue.
+# `volchart apply` removes the scheduler's labels from such a Queue, so this binding matches Queues without them.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:

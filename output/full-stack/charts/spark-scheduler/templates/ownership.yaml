@@ -1,7 +1,7 @@
 {{- if ne .Values.ownership.enforce "none" }}
 {{- $name := printf "%s-ownership" .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" (title .Values.ownership.enforce) }}
-{{- /* Many queues have the same namespaces, so each list is written once, under a number. */}}
+{{- /* Many queues have the same namespaces, so each distinct list is written once and referred to by a number. */}}
 {{- $numbers := dict }}
 {{- $lists := dict }}
 {{- $members := dict }}
@@ -20,7 +20,7 @@
   {{- end }}
   {{- if le (len $examples) 10 }}{{ $examples = append $examples .name }}{{ end }}
 {{- end }}
-{{- /* A name that others may share is fenced off only from `default`, and only if the primary lacks that name. */}}
+{{- /* If other schedulers may share a name, refuse it only in `default`, and only if the primary lacks that name. */}}
 {{- $names := include "volchart.names" . | fromJsonArray }}
 {{- $withoutDefault := list }}
 {{- range ternary $names (list .Values.schedulerName) (not (empty .Values.ownership.primaryNames)) }}
@@ -32,13 +32,13 @@
     objectSelector: {}
     {{- include "volchart.userNamespaces" . | nindent 4 }}
     resourceRules:
-      # These two cannot change their queue or scheduler.
+      # Pods and Volcano jobs cannot change their queue or scheduler, so their updates are not matched.
       {{ include "volchart.rule" (list "" "pods" "CREATE") }}
       {{ include "volchart.rule" (list "batch.volcano.sh" "jobs" "CREATE") }}
       {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" (ternary "CREATE" "CREATE, UPDATE" (empty $lists))) }}
       {{- include "volchart.templateRules" . | trim | nindent 6 }}
   matchConditions:
-    # Work of the default scheduler pays for this line alone.
+    # For work of the default scheduler, the API server evaluates only this condition.
     - name: may-be-volcanos
       expression: >-
         request.kind.group.endsWith(".volcano.sh") ? request.kind.kind != "PodGroup" || {{ include "volchart.queueMayChange" . }}

@@ -33,7 +33,7 @@
         (oldObject == null ? [object] : [object, oldObject]).map(o,
         request.kind.kind == "CronJob" ? o.spec.jobTemplate : o).map(o,
         request.kind.kind == "Pod" || variables.isVolcanoKind ? o : o.spec.template)
-    # The CRDs have written `default` by now, so in their kinds it counts as no queue.
+    # The CRDs have already filled in `default` by now, so in Volcano's kinds that value counts as no queue.
     - name: wantsQueue
       expression: >-
         variables.parts.map(part, variables.isVolcanoKind
@@ -48,7 +48,8 @@
         variables.parts.map(part, variables.isVolcanoKind
         ? request.kind.kind != "PodGroup" && part.spec.?schedulerName.orValue("") == ""
         : variables.capturesAll && part.spec.schedulerName == "default-scheduler")
-    # An update leaves work from before the team where it is, and places again what a manifest without the lines replaces.
+    # An update does not move work that is older than the team. But if a reapplied manifest removes the queue or the
+    # scheduler, they are set again.
     - name: placeable
       expression: oldObject == null || !variables.wantsQueue[1] && !variables.namesNoScheduler[1]
     - name: getsQueue
@@ -64,7 +65,7 @@
     {{- end }}
     - patchType: JSONPatch
       jsonPatch:
-        # An empty map would be dropped, so the annotations come with their first entry.
+        # An empty map would be removed, so the annotations are added together with their first entry.
         expression: >-
           (!variables.getsQueue ? []
           : variables.isVolcanoKind

@@ -6,7 +6,7 @@ kind: Queue
 metadata:
   name: {{ .name | quote }}
   labels:
-    {{- /* Without versions, so that an upgrade need not take every Queue through admission. */}}
+    {{- /* Leave out the version labels, so that an upgrade need not send every Queue through admission. */}}
     {{- $labels := include "volchart.labels" (dict "root" $ "values" $.Values "component" "queue" "labels" .labels) }}
     {{- omit (fromYaml $labels) "app.kubernetes.io/version" "helm.sh/chart" | toYaml | nindent 4 }}
     {{- include "volchart.ownerLabels" $ | nindent 4 }}

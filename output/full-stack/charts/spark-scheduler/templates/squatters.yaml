@@ -1,8 +1,8 @@
 {{- if .Values.squatters.schedulerNames }}
 {{- $this := dict "root" . "values" (.Values.controller | default .Values) "component" "squatters"
   "name" (printf "%s-squatters" .Release.Name) "action" (title .Values.squatters.enforce) -}}
-# The policy must know the dedicated schedulers of every release, and can read no object but may ask the authorizer.
-# So each release lists its own in a role. Neither the resource nor the ServiceAccount exists, and nobody gains a right.
+# The policy must know the dedicated schedulers of all releases. It cannot read objects, but it can ask the authorizer. So
+# each release lists its schedulers in a role. The resource and the ServiceAccount do not exist, so nobody gains access.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -48,12 +48,13 @@ subjects:
         object.spec.schedulerName in {{ toJson .Values.squatters.schedulerNames }}
         || authorizer.serviceAccount("volchart", "dedicated-pools").group("volchart.io").resource("dedicatedschedulers")
         .name(object.spec.schedulerName).check("use").allowed()
-    # Anyone can write an owner reference, but only controllers and kubelets create pods in every namespace.
+    # Anyone can write an owner reference, so also check that the caller may create pods in every namespace, as controllers
+    # do.
     - name: onEveryNode
       expression: >-
         object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["DaemonSet", "Node"])
         && authorizer.group("").resource("pods").check("create").allowed()
-    # volchart's own pods, of any release, are told by their rights.
+    # Pods of Volcano and of schedulers, from any release, are recognised by the permissions of their ServiceAccount.
     - name: ofVolcano
       expression: >-
         authorizer.serviceAccount(request.namespace, object.spec.serviceAccountName)

@@ -6,7 +6,7 @@ resourceRules:
   - {apiGroups: [{{ index . 0 | quote }}], apiVersions: ["*"], resources: [{{ index . 1 }}], operations: [{{ index . 2 }}], scope: "*"}
 {{- end }}
 
-{{/* An object from before the policy must stay free to lose a finalizer or get a label. */}}
+{{/* Check only changes to the spec, so that an older invalid object can still lose a finalizer or get a label. */}}
 {{- define "volchart.specChanges" -}}
 matchConditions:
   - name: new-spec

@@ -74,8 +74,8 @@ spec:
             {{- $probe = "httpGet: {path: /healthz, port: health, scheme: HTTPS}" }}
             - {name: health, containerPort: {{ . }}, protocol: TCP}
             {{- end }}
-          # Its health endpoint answers before the webhooks do, so at the start the webhook port is what counts.
-          # Later probes leave that port alone, as each bare connection is logged as a TLS error.
+          # The health endpoint answers before the webhooks do, so the startup probe checks the webhook port. Later probes
+          # avoid that port, because admission logs each bare connection as a TLS error.
           startupProbe:
             tcpSocket: {port: webhook}
             periodSeconds: 2
@@ -90,7 +90,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           {{- else }}
-          # Admission reads its certificate once. These restart it when the Secret is renewed.
+          # Admission reads its certificate only once. This hook and probe restart it when the Secret is renewed.
           lifecycle:
             postStart:
               exec:

@@ -61,7 +61,7 @@ metadata:
 spec:
   selfSigned: {}
 ---
-# A lasting CA, so that replicas with the old and the renewed certificate are both trusted.
+# A long-lived CA, so that replicas with the old and with the renewed certificate are both trusted.
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:

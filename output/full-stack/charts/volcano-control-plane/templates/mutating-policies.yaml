@@ -1,7 +1,7 @@
 {{- $policies := .Values.admission.policies }}
 {{- if $policies.mutating }}
 {{- $this := dict "root" . "values" .Values.admission "component" "admission-policy" -}}
-# The defaults that Volcano's mutating webhooks give.
+# These policies fill in the same defaults as Volcano's mutating webhooks.
 {{ include "volchart.mutatingPolicy" (set $this "name" "volcano-complete-jobs") }}
   matchConstraints:
     namespaceSelector: {}
@@ -43,7 +43,7 @@
           + ("ssh" in variables.plugins || !("mpi" in variables.plugins)
           ? [] : [JSONPatch{op: "add", path: "/spec/plugins/ssh", value: []}])
 ---
-# Policies run in no fixed order, so this one and the next leave a team's namespaces to the team's own.
+# Policies run in no fixed order. So this policy and the next skip a team's namespaces, which the team's policy handles.
 {{ include "volchart.mutatingPolicy" (set $this "name" "volcano-job-scheduler") }}
   matchConstraints:
     {{- include "volchart.otherNamespaces" $policies.teamNamespaces | nindent 4 }}

@@ -1,6 +1,6 @@
 {{- if .Values.admission.policies.validating }}
 {{- $this := dict "root" . "values" .Values.admission "component" "admission-policy" "action" "Deny" -}}
-# What Volcano's validating webhooks check, as far as one object shows it.
+# These policies do the checks of Volcano's validating webhooks, except those that need to read other objects.
 {{ include "volchart.validatingPolicy" (set $this "name" "volcano-check-jobs") }}
   matchConstraints:
     namespaceSelector: {}
@@ -18,7 +18,7 @@
     # The job's lifecycle policies and each task's, as one list for each.
     - name: policyLists
       expression: '[variables.spec.?policies.orValue([])] + variables.tasks.map(task, task.?policies.orValue([]))'
-    # The same, with each policy as its events.
+    # The same lists, with each policy replaced by its events.
     - name: eventLists
       expression: >-
         variables.policyLists.map(policies, policies.map(policy,
@@ -83,7 +83,7 @@
         variables.volumes.all(volume, volume.?mountPath.orValue("") != ""
         && variables.volumes.exists_one(other, other.?mountPath == volume.?mountPath))
       message: each volume needs a mountPath of its own
-    # The controller writes the name of the claim that it makes beside the volumeClaim.
+    # The controller adds volumeClaimName when it creates a claim, so an update may have both fields.
     - expression: >-
         variables.volumes.all(volume, volume.?volumeClaimName.orValue("") == ""
         ? has(volume.volumeClaim) : oldObject != null || !has(volume.volumeClaim))
@@ -98,7 +98,7 @@
     namespaceSelector: {}
     {{- include "volchart.requests" (list "scheduling.volcano.sh" "queues" "CREATE, UPDATE, DELETE") | nindent 4 }}
   variables:
-    # What is new in this request. The rest counts as empty, so that an older fault holds nothing up.
+    # Only what this request changes is checked, so that an existing mistake does not block other updates.
     - name: spec
       expression: >-
         object == null || oldObject != null && object.?spec == oldObject.?spec ? dyn({}) : dyn(object).?spec.orValue({})

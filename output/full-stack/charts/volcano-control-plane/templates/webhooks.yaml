@@ -38,7 +38,7 @@ metadata:
   labels:
     {{- include "volchart.labels" $this | nindent 4 }}
   annotations:
-    # AKS would add to each namespaceSelector, and a server-side upgrade would then conflict with it.
+    # Without this, AKS adds to each namespaceSelector, and a server-side upgrade then conflicts with its change.
     admissions.enforcer/disabled: "true"
 webhooks:
   - name: {{ .name | quote }}

@@ -1,13 +1,18 @@
-{{/* What admission policies share. "root", "values", "component" and the policy's "name" describe one. */}}
+{{/*
+Shared parts of admission policies. A policy is described by a dict with "root", "values", "component" and "name".
+*/}}
 
-{{/* The API version of MutatingAdmissionPolicy, or nothing where the cluster does not serve it. */}}
+{{/* The API version of MutatingAdmissionPolicy, or an empty string if the cluster does not serve it. */}}
 {{- define "volchart.mutatingVersion" -}}
 {{- if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}v1
 {{- else if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy" }}v1beta1
 {{- end }}
 {{- end }}
 
-{{/* A validating policy's binding, and the policy as far as its spec. Also reads the binding's "action", and more of its spec from "binding". */}}
+{{/*
+A validating policy's binding, and the start of the policy. The dict also needs "action", and may have "binding": extra YAML
+for the binding's spec.
+*/}}
 {{- define "volchart.validatingPolicy" -}}
 {{- include "volchart.policy" (merge (dict "kind" "ValidatingAdmissionPolicy" "version" "v1") .) }}
 {{- end }}
@@ -16,7 +21,7 @@
 {{- define "volchart.mutatingPolicy" -}}
 {{- $version := include "volchart.mutatingVersion" .root | default "v1beta1" }}
 {{- include "volchart.policy" (merge (dict "kind" "MutatingAdmissionPolicy" "version" $version) .) }}
-  # An operator's webhook may name volcano after this has run. It then runs again, but only if it ran before.
+  # An operator's webhook may set the scheduler name volcano after this policy has run, so it may need to run again.
   reinvocationPolicy: IfNeeded
 {{- end }}
 
@@ -41,7 +46,7 @@ metadata:
   labels:
     {{- include "volchart.labels" . | nindent 4 }}
 spec:
-  # A fault in the policy must never stop the cluster's other work.
+  # An error in the policy must never block the cluster's other work.
   failurePolicy: Ignore
 {{- end }}
 
@@ -52,7 +57,7 @@ namespaceSelector:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
 {{- end }}
 
-{{/* Only the namespaces of a list. Pods elsewhere then cost no CEL at all. */}}
+{{/* Selects only the listed namespaces. The API server then evaluates no CEL for pods in other namespaces. */}}
 {{- define "volchart.onlyNamespaces" -}}
 namespaceSelector:
   matchExpressions:
@@ -62,8 +67,8 @@ namespaceSelector:
 {{- end }}
 
 {{/*
-A "table" of strings as the CEL variable "name", which is a list of maps.
-One expression holds 100,000 characters at most, so each map is a variable of its own.
+Writes the dict of strings "table" as the CEL variable "name", which is a list of maps.
+A CEL expression may have at most 100,000 characters, so the dict is split into one variable for each map.
 */}}
 {{- define "volchart.table" -}}
 {{- $parts := list }}
@@ -88,7 +93,9 @@ One expression holds 100,000 characters at most, so each map is a variable of it
   expression: {{ printf "[%s]" (join ", " $names) | squote }}
 {{- end }}
 
-{{/* CEL for a table's value, or "" if it has none. Takes a list: the table's name, and CEL for the key. */}}
+{{/*
+CEL that looks up a key in a table, and gives "" if it is missing. Takes a list: the table's name, and CEL for the key.
+*/}}
 {{- define "volchart.entry" -}}
 variables.{{ first . }}.map(part, string(part[?{{ last . }}].orValue(""))).join("")
 {{- end }}

@@ -1,6 +1,6 @@
-{{/* What the policies for closed queues and for queues that left the chart share. */}}
+{{/* Shared parts of the policies for closed queues and for queues that were removed from the chart. */}}
 
-{{/* The requests that put work into a queue, with those for pods if "pods" is set, and a filter that spares other work. */}}
+{{/* Matches the requests that put work into a queue, and skips other work. Pods are included only if "pods" is set. */}}
 {{- define "volchart.submissions" -}}
 matchConstraints:
   matchPolicy: Equivalent
@@ -14,7 +14,7 @@ matchConstraints:
     {{ include "volchart.rule" (list "scheduling.volcano.sh" "podgroups" "CREATE, UPDATE") }}
     {{- include "volchart.templateRules" . | trim | nindent 4 }}
 matchConditions:
-  # A pod that has a PodGroup is in that group's queue, and the group is judged instead.
+  # A pod that has a PodGroup is in that group's queue, so the PodGroup is checked instead of the pod.
   - name: may-enter-a-queue
     expression: >-
       request.kind.group.endsWith(".volcano.sh") ? request.kind.kind != "PodGroup" || {{ include "volchart.queueMayChange" . }}
@@ -22,22 +22,24 @@ matchConditions:
       && {{ include "volchart.podOf" . }}.?metadata.?annotations[?"scheduling.k8s.io/group-name"].orValue("") == ""
 {{- end }}
 
-{{/* CEL for whether a workload that was admitted made this object. What a CronJob or an operator makes is new work. */}}
+{{/*
+CEL for whether an admitted workload created this object. What a CronJob or an operator creates counts as new work.
+*/}}
 {{- define "volchart.continuesWork" -}}
 (oldObject == null && object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind in ["Pod", "Job", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ReplicationController"]))
 {{- end }}
 
-{{/* The variables of ownership, without the table of queues, and whether the object enters `variables.queue`. */}}
+{{/* The ownership variables without the table of queues, and `enters`: whether the request puts work into the queue. */}}
 {{- define "volchart.enteringVariables" -}}
 {{ include "volchart.ownershipVariables" (dict "Values" (omit .Values "queues")) }}
-# Pods of other engines name no queue either, and are not in `default`.
+# Pods of other kinds of scheduler also name no queue, but they are not in `default`.
 - name: enters
   expression: >-
     (oldObject == null || variables.namedQueues[0] != variables.namedQueues[1])
     && (variables.queue != "default" || variables.isVolcanoKind || variables.schedulers.exists(name, name in variables.names))
 {{- end }}
 
-{{/* A binding's parameters: the restricted Queues that this scheduler's chart had, and has no more. */}}
+{{/* A binding's parameters: this scheduler's restricted Queues that are no longer in the chart. */}}
 {{- define "volchart.keptQueues" -}}
 {{- $declared := list }}
 {{- range .Values.queues }}{{ $declared = append $declared .name }}{{ end -}}
@@ -51,7 +53,7 @@ paramRef:
       - {key: volchart.io/restricted, operator: NotIn, values: {{ toJson . }}}
       {{- end }}
 {{- if or (not .Values.primary) (gt (len $declared) 100) }}
-# Narrow, so that other workloads do not pay for each scheduler, or for a long selector.
+# Match only jobs and PodGroups, so that many schedulers or a long selector do not slow down other workloads.
 matchResources:
   matchPolicy: Equivalent
   namespaceSelector: {}

@@ -5,7 +5,7 @@
 {{- toJson (uniq $names) }}
 {{- end }}
 
-{{/* What a scheduler's Deployment tells of its pool, as annotations. */}}
+{{/* Annotations that describe the pool on a scheduler's Deployment. */}}
 {{- define "volchart.poolAnnotations" -}}
 {{- $annotations := dict }}
 {{- if .dedicated }}{{ $_ := set $annotations "volchart.io/dedicated" "true" }}{{ end }}
@@ -14,7 +14,9 @@
 {{- with $annotations }}{{ toYaml . }}{{ end }}
 {{- end }}
 
-{{/* The policy that equips a tainted pool's pods. Takes "root" and, optionally, "known": CEL variables as below. */}}
+{{/*
+The policy that adds tolerations and a selector to a pool's pods. Takes "root" and, optionally, "known" (see below).
+*/}}
 {{- define "volchart.poolPolicy" -}}
 {{- $pool := .root.Values.nodePool }}
 {{- if and (or $pool.dedicated $pool.taints $pool.selector) (or (not $pool.webhook) (include "volchart.mutatingVersion" .root)) }}
@@ -27,7 +29,7 @@
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
   matchConditions:
-    # A pod with a PodGroup or a queue may get its scheduler later.
+    # A pod with a PodGroup or a queue may get its scheduler name from a later webhook or policy.
     - name: its-pods
       expression: >-
         object.spec.schedulerName in {{ include "volchart.names" .root }}
@@ -40,7 +42,10 @@
 {{- end }}
 {{- end }}
 
-{{/* For the mutations below. "known" must define `poolIsKnown`: whether only this scheduler can take the pod. */}}
+{{/*
+CEL variables for the mutations below. "known" must define `poolIsKnown`, which is true if only this scheduler can bind the
+pod.
+*/}}
 {{- define "volchart.poolVariables" -}}
 - name: namesThis
   expression: request.kind.kind == "Pod" && object.spec.schedulerName in {{ include "volchart.names" .root }}
@@ -49,7 +54,7 @@
 {{- end }}
 {{- end }}
 
-{{/* Adds the tolerations that a pod lacks, and the selector. Running them again changes nothing. */}}
+{{/* Adds the tolerations that a pod lacks, and the pool's selector. Running this again changes nothing. */}}
 {{- define "volchart.poolMutations" -}}
 {{- $pool := .Values.nodePool }}
 {{- $taints := $pool.taints }}
@@ -72,7 +77,7 @@
 {{- end }}
 {{- if $pool.selector }}
 {{- $label := toJson $pool.label }}
-# An autoscaler cannot see the scheduler's own choice of nodes. What the pod says of this label stands.
+# An autoscaler cannot see which nodes the scheduler uses. A pod that already selects on this label is not changed.
 - patchType: JSONPatch
   jsonPatch:
     expression: >-

@@ -1,7 +1,7 @@
 {{- if and (ne .Values.ownership.enforce "none") (not .Values.primary) .Values.queues }}
 {{- $name := printf "%s-child-queues" .Release.Name }}
 {{- $this := dict "root" . "values" .Values "component" "ownership" "name" $name "action" (title .Values.ownership.enforce) -}}
-# A queue whose parent a scheduler cannot see crashes that scheduler, so a child must be hidden with its parent.
+# A scheduler crashes if it sees a queue but not that queue's parent. So a child must have the same owner as its parent.
 {{ include "volchart.validatingPolicy" $this }}
   matchConstraints:
     matchPolicy: Equivalent

@@ -2,7 +2,7 @@
 {{- range .Values.queues }}{{ if hasSuffix "closed" .state }}{{ $_ := set $closed .name "" }}{{ end }}{{ end }}
 {{- if $closed }}
 {{- $name := printf "%s-closed-queues" .Release.Name -}}
-# Volcano starts no pod in a Queue that is not Open. So this refuses new work, while the Queue stays Open for the old.
+# Volcano starts no pod in a Queue that is not Open. So the Queue stays Open for existing work, and this refuses new work.
 {{ include "volchart.validatingPolicy" (dict "root" . "values" .Values "component" "ownership" "name" $name "action" "Deny") }}
   {{- include "volchart.submissions" (dict "pods" true) | nindent 2 }}
     - name: is-new-work

@@ -31,7 +31,7 @@
     {{- include "volchart.table" (dict "name" "usable" "table" $usable) | nindent 4 }}
     {{- include "volchart.table" (dict "name" "listed" "table" $listed) | nindent 4 }}
     {{- include "volchart.table" (dict "name" "others" "table" $others) | nindent 4 }}
-    # Schedulers and controllers may do this in every namespace. A team's members may not.
+    # True for schedulers and controllers, which may do this in every namespace. A team's members may not.
     - name: clusterWide
       expression: >-
         authorizer.group(request.resource.group).resource(request.resource.resource)
@@ -45,7 +45,8 @@
     - name: isCopy
       expression: >-
         {{- include "volchart.isCopy" . | nindent 8 }}
-    # Anyone can write an owner reference, so it counts only from a controller. Volcano's ties pods to their PodGroups.
+    # Anyone can write an owner reference, so it counts only if a controller sent the request. Updates to pods that have a
+    # PodGroup are skipped, because Volcano's controller makes one to link a pod to its PodGroup.
     - name: judged
       expression: >-
         variables.isWork && !(variables.isCopy && variables.clusterWide)
@@ -56,13 +57,13 @@
       expression: >-
         variables.namedSchedulers[0].filter(name, !(name in variables.volcanoNames)
         && !variables.others.exists(part, (variables.team + "/" + name) in part))
-    # The queue of a pod that is tied to a PodGroup is that PodGroup's, which is judged by itself.
+    # A pod that has a PodGroup is in that PodGroup's queue, and the PodGroup is checked separately.
     - name: wrongQueue
       expression: >-
         variables.groups[0] == "" && !variables.usable.exists(part, (variables.team + "/" + variables.queue) in part)
         && (variables.isVolcanoKind || size(variables.strangers) == 0
         || variables.queue != "default" && variables.strangers != ["default-scheduler"])
-    # Volcano's controller may rewrite a PodGroup from this annotation, even on a pod that is tied to it already.
+    # Volcano's controller may rewrite a PodGroup from this annotation, even if the pod already has that PodGroup.
     - name: annotated
       expression: >-
         variables.pods.map(pod, string(pod.?metadata.?annotations[?"scheduling.volcano.sh/queue-name"].orValue("")))
@@ -85,7 +86,7 @@
       expression: >-
         variables.specs.map(spec, has(spec.tasks) ? spec.tasks.map(task, int(task.?replicas.orValue(0))).sum()
         : int(spec.?replicas.orValue(spec.?parallelism.orValue(1))))
-    # Work from before the team may change in any other way, but it may not grow.
+    # Work that is older than the team may be updated, but it may not grow.
     - name: tolerated
       expression: >-
         !variables.judged || variables.unchanged && variables.sizes[0] <= variables.sizes[1]
@@ -118,7 +119,7 @@
       reason: Forbidden
       messageExpression: >-
         "every pod of the team " + variables.team + " goes through its queues (" + variables.queues
-        + "), which nodeName gets round; remove it, and choose nodes with a nodeSelector"
+        + "), which nodeName bypasses; remove it, and choose nodes with a nodeSelector"
     - expression: >-
         !variables.isWork || request.kind.kind != "Pod" || oldObject == null
         || variables.groups[1] in ["", variables.groups[0]]

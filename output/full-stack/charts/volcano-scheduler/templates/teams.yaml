@@ -1,12 +1,12 @@
 {{- $everyGroup := dict }}
 {{- range $team := .Values.teams }}
 {{- $name := printf "%s-team-%s" $.Release.Name .name }}
-{{- /* Without versions, so that an upgrade need not write every team's objects. */}}
+{{- /* Leave out the version labels, so that an upgrade need not rewrite every team's objects. */}}
 {{- $all := include "volchart.labels" (dict "root" $ "values" $.Values "component" "team" "labels" (dict "volchart.io/team" .name)) }}
 {{- $labels := omit (fromYaml $all) "app.kubernetes.io/version" "helm.sh/chart" | toYaml }}
 {{- $facts := dict "scheduler" $.Values.schedulerName "placed" (not (empty (include "volchart.mutatingVersion" $))) }}
 ---
-# What volchart reads back of the team.
+# volchart reads the team's settings back from this ConfigMap.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -63,7 +63,7 @@ subjects:
 {{- $read := "get, list, watch" }}
 {{- $write := "get, list, watch, create, update, patch, delete, deletecollection" }}
 ---
-# What a team's groups may do in its namespaces. They may create no Command, since one can close any Queue.
+# What a team's groups may do in its namespaces. They may not create Commands, because a Command can close any Queue.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -83,7 +83,7 @@ rules:
     resources: [namespaces, events, pods/log, replicationcontrollers, resourcequotas, persistentvolumeclaims]
     verbs: [{{ $read }}]
 ---
-# What tells them why their work waits: the nodes, and this scheduler. It shows no other team's work.
+# Lets the groups see why their work waits, by reading the nodes and this scheduler. It shows no other team's work.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
