@@ -37,6 +37,11 @@ def test_upstreams_defaults_are_kept_where_ours_differ(tmp_path):
     assert (controller.extra_args, controller.log_level, controller.resources) == (["--worker-threads-for-gc=5"], 4, {})
 
 
+def test_a_quoted_number_is_a_number(tmp_path):
+    plain, quoted = ({"custom": {"admission_replicas": count}} for count in (2, "2"))
+    assert data_of(converted(tmp_path, quoted)) == data_of(converted(tmp_path, plain))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_or_from_helm_get_values_gives_the_same(tmp_path, encoding):
     sample, saved = SAMPLES / "tuned.yaml", tmp_path / "saved.yaml"
@@ -50,6 +55,12 @@ def test_a_file_from_windows_or_from_helm_get_values_gives_the_same(tmp_path, en
     [
         ("custom:\n  scheduler_replica: 2", "2: custom.scheduler_replica", 'did you mean "custom.scheduler_replicas"'),
         ("custom:\n  image_registry: a", "2: custom.image_registry", 'did you mean "basic.image_registry"'),
+        (
+            "custom.scheduler_replicas: 2",
+            "1: custom.scheduler_replicas",
+            "`scheduler_replicas:` indented under `custom:`",
+        ),
+        ("image_registry: a", "1: image_registry", "`image_registry:` indented under `basic:`"),
         ("volcano:\n  custom: {}", "1: volcano", "a subchart's values"),
         ('"a\\nname: b": 1', "1: a\nname: b", "no such value"),
         ("custom:\n  agent_ns: {a: b}", "2: custom.agent_ns", "is off"),

@@ -12,6 +12,7 @@ from volchart.deploy.plan.field_diff import SERVER_DEFAULTS
 from volchart.files.manifests import Manifest
 from volchart.model.containers import command_words
 from volchart.model.fields import list_at, text_at
+from volchart.profile.upstream import agent_security
 from volchart.releases.agent import AGENT_INIT_SECURITY, AGENT_SECURITY
 
 _INIT_CONTAINER = "volcano-agent-init"
@@ -75,11 +76,7 @@ def _take_host_mounts(live: LiveComponent, version: Version) -> None:
 
 
 def _security(live: LiveComponent, container: Manifest, chart: Section) -> Section:
-    """What must be laid over the chart's context for the container to keep its user and its capabilities."""
-    pod = live.pod.get("securityContext", {})
-    unset = {"runAsUser": pod.get("runAsUser", 0), "capabilities": {}}  # the image's user is root
-    wanted = unset | container.get("securityContext", {})
-    return {key: value for key, value in wanted.items() if value != chart.get(key)}
+    return agent_security(live.pod.get("securityContext", {}), container.get("securityContext", {}), chart)
 
 
 def _config(live: LiveComponent) -> Section:

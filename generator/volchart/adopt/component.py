@@ -6,9 +6,9 @@ from typing import Any
 from volchart.adopt.install import Install, Remarks
 from volchart.catalog.flags import Program as Role
 from volchart.errors import InputError
-from volchart.files.manifests import Manifest, load_yaml
-from volchart.files.reading import refusal
+from volchart.files.manifests import Manifest
 from volchart.model.fields import value_at
+from volchart.profile.upstream import parse_config
 
 Section = dict[str, Any]
 
@@ -77,11 +77,3 @@ class LiveComponent:
             problem = error.problems[0]
             self.lose("config", f"has a config that cannot be read ({problem.location}: {problem.message})", otherwise)
             return None
-
-
-def parse_config(text: str, where: str) -> Section:
-    """As Volcano reads it: the first document, in YAML 1.1."""
-    config = next(iter(load_yaml(text, where)), None) or {}
-    if not isinstance(config, dict):
-        raise refusal(where, 0, "does not hold keys and values")
-    return config

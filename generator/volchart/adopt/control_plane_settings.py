@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from semver import Version
 
-from volchart.adopt.component import LiveComponent, Section, parse_config
+from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import WEBHOOK_KINDS
 from volchart.catalog.agents import SHARDING_CONFIG_KEY
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY
@@ -16,6 +16,7 @@ from volchart.model.objects import labels_of, name_of
 from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
 from volchart.profile.sharding_rules import check_sharding_config
+from volchart.profile.upstream import parse_config
 
 USER_ROLES = ("vcjob-editor-role", "vcjob-viewer-role")
 

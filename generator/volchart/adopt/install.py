@@ -6,6 +6,7 @@ from functools import cached_property
 
 from volchart.catalog import images
 from volchart.catalog.flags import Program as Role
+from volchart.catalog.upstream_chart import STOCK_NAMES, STOCK_SELECTORS, stock_name
 from volchart.checks.rules import Rule
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
@@ -20,18 +21,6 @@ STOCK_IMAGES: dict[Role, str] = {
     "admission": images.VOLCANO_ADMISSION,
     "agent-scheduler": images.VOLCANO_AGENT_SCHEDULER,
     "agent": images.VOLCANO_AGENT,
-}
-# Upstream's chart names Deployments after the release, and gives them these selectors whatever its name.
-STOCK_NAMES: dict[Role, str] = {
-    "scheduler": "volcano-scheduler",
-    "controller": "volcano-controllers",
-    "admission": "volcano-admission",
-    "agent-scheduler": "volcano-agent-scheduler",
-    "agent": "volcano-agent",
-}
-STOCK_SELECTORS: dict[Role, dict[str, str]] = {role: {"app": f"volcano-{role}"} for role in STOCK_IMAGES} | {
-    "agent-scheduler": {"app": "agent-scheduler"},
-    "agent": {"name": "volcano-agent"},
 }
 OPTIONAL_ROLES = ("agent", "agent-scheduler")  # `--without` leaves one running, in no release
 WORKLOADS = (kinds.DEPLOYMENT, kinds.DAEMON_SET)
@@ -102,9 +91,9 @@ def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[
     """One of each. Beside a hand-made second scheduler, upstream's is the one that has upstream's name."""
     programs = list(components_in(deployments))
     found = {}
-    for role, name in STOCK_NAMES.items():
+    for role in STOCK_NAMES:
         candidates = [each for each in programs if each.kind.role == role]
-        named = [each for each in candidates if each.name == name.replace("volcano", release or "volcano")]
+        named = [each for each in candidates if each.name == stock_name(role, release or "volcano")]
         selected = [each for each in candidates if selector_of(each.workload) == STOCK_SELECTORS[role]]
         if candidates:
             found[role] = (named or selected or candidates)[0]

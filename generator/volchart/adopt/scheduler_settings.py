@@ -4,20 +4,12 @@ from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
-from volchart.catalog.agents import (
-    AGENT_SCHEDULER_ACTIONS,
-    AGENT_SCHEDULER_NAME,
-    AGENT_SCHEDULER_PLUGINS,
-    SHARD_MODE_FLAG,
-    SHARD_NAME_FLAG,
-)
-from volchart.catalog.plugins import PLUGINS, available
+from volchart.catalog.agents import AGENT_SCHEDULER_NAME, SHARD_MODE_FLAG, SHARD_NAME_FLAG
+from volchart.catalog.plugins import CONFIG_KEYS
 from volchart.model.components import DEFAULT_SCHEDULER
-from volchart.model.schedulers import Scheduler, plugins_of
-from volchart.releases.agent_scheduler import AGENT_SCHEDULER_CONFIG
-from volchart.wording import quoted
+from volchart.model.schedulers import Scheduler
+from volchart.profile.upstream import agent_scheduler_config, custom_plugins
 
-_CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
 _WORKERS = "scheduler-worker-count"
 _DEFAULT_CONFIG = "volchart's default config takes its place"
 
@@ -68,21 +60,12 @@ def _sharding(live: LiveComponent, name: str) -> Section:
 
 
 def _agent_scheduler_config(live: LiveComponent, version: Version) -> Section:
-    """Upstream's chart gives it the other scheduler's `scheduler_config_override`, most of which it cannot use."""
-    if not live.arguments.has("scheduler-conf") or not (config := live.take_config("scheduler-conf", _DEFAULT_CONFIG)):
-        return {}
-    config = {key: config[key] for key in _CONFIG_KEYS if config.get(key)}
-    if live.container["image"].endswith(f"volcanosh/vc-agent-scheduler:v{version}"):
-        if not set(map(str.strip, str(config.get("actions")).split(","))) <= set(AGENT_SCHEDULER_ACTIONS):
-            live.remarks.note("the agent scheduler has no action but `allocate`, so it runs its default config, as now")
-            return {}
-        if foreign := sorted(_plugin_names(config) - set(AGENT_SCHEDULER_PLUGINS)):
-            live.remarks.note(f"the agent scheduler has no plugin {quoted(foreign)}, so its config is left without")
-            kept = (
-                [each for each in tier.get("plugins") or () if each["name"] not in foreign] for tier in config["tiers"]
-            )
-            config["tiers"] = [{"plugins": plugins} for plugins in kept if plugins]
-    return {} if config == AGENT_SCHEDULER_CONFIG else config
+    written = live.take_config("scheduler-conf", _DEFAULT_CONFIG) if live.arguments.has("scheduler-conf") else None
+    stock_image = live.container["image"].endswith(f"volcanosh/vc-agent-scheduler:v{version}")
+    config, remark = agent_scheduler_config(written or {}, stock_image=stock_image)
+    if remark:
+        live.remarks.note(remark)
+    return config
 
 
 def _node_pool(live: LiveComponent) -> Section:
@@ -106,16 +89,9 @@ def _config(live: LiveComponent, version: Version) -> Section:
     if not config.get("actions") or not config.get("tiers"):
         live.lose("config", "has a config without `actions` or `tiers`", _DEFAULT_CONFIG)
         return {}
-    for key in (key for key in config if key not in _CONFIG_KEYS):
+    for key in (key for key in config if key not in CONFIG_KEYS):
         live.remarks.note(f"`{key}` in the scheduler's config is left out: Volcano ignores it")
-    section = {key: config[key] for key in _CONFIG_KEYS if config.get(key)}
+    section = {key: config[key] for key in CONFIG_KEYS if config.get(key)}
     if live.container["image"] != f"{STOCK_IMAGES['scheduler']}:v{version}" or live.arguments.has("plugins-dir"):
-        section["customPlugins"] = sorted(_plugin_names(config) - available(PLUGINS, version))
+        section["customPlugins"] = custom_plugins(config, version)
     return section
-
-
-def _plugin_names(config: Section) -> set[str]:
-    try:
-        return set(map(str, plugins_of(config)))
-    except (AttributeError, KeyError, TypeError):
-        return set()  # validating the profile says what is wrong with them

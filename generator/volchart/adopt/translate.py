@@ -8,12 +8,13 @@ from semver import Version
 from volchart.adopt.agent_settings import agent_settings
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
-from volchart.adopt.install import STOCK_IMAGES, STOCK_NAMES, STOCK_SELECTORS, Install, Remarks
+from volchart.adopt.install import STOCK_IMAGES, Install, Remarks
 from volchart.adopt.leftovers import name_leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.policies import policy_settings
 from volchart.adopt.scheduler_settings import agent_scheduler_settings, scheduler_settings
 from volchart.catalog.flags import Program as Role
+from volchart.catalog.upstream_chart import STOCK_NAMES, STOCK_SELECTORS
 from volchart.catalog.versions import like_of
 from volchart.errors import Finding
 from volchart.model.component_kinds import scheduler_release

@@ -76,6 +76,10 @@ _HOST_MOUNTS = (
 AGENT_SCHEDULER_NAME = "agent-scheduler"
 AGENT_SCHEDULER_ACTIONS = ("allocate",)
 AGENT_SCHEDULER_PLUGINS = ("predicates", "nodeorder")
+AGENT_SCHEDULER_CONFIG: dict[str, Any] = {
+    "actions": ", ".join(AGENT_SCHEDULER_ACTIONS),
+    "tiers": [{"plugins": [{"name": name} for name in AGENT_SCHEDULER_PLUGINS]}],
+}
 
 SHARDING_CONTROLLER = "sharding-controller"
 SHARDING_CONFIG_KEY = "sharding.yaml"

@@ -7,6 +7,8 @@ from semver import Version
 
 from volchart.catalog.versions import ALWAYS, BEFORE_1_16, SINCE_1_13, SINCE_1_14, SINCE_1_15, SINCE_1_16, Span
 
+CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")  # the top level of a scheduler's config
+
 ACTIONS = {
     **dict.fromkeys(("enqueue", "allocate", "backfill", "preempt", "reclaim", "shuffle"), ALWAYS),
     **dict.fromkeys(("gangpreempt", "gangreclaim"), SINCE_1_15),

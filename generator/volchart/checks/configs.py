@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from semver import Version
 
-from volchart.catalog.plugins import ACTIONS, PLUGINS, available, is_available
+from volchart.catalog.plugins import ACTIONS, CONFIG_KEYS, PLUGINS, available, is_available
 from volchart.catalog.versions import ALWAYS, BEFORE_1_16, supported
 from volchart.checks.config_names import Slip, configuration_slips, plugin_slips, refusal, unknown
 from volchart.checks.registry import check
@@ -18,8 +18,6 @@ from volchart.model.fields import list_at
 from volchart.model.schedulers import QUOTA_PLUGINS, Scheduler
 from volchart.model.state import ClusterState, LiveState
 from volchart.model.tiers import deciding_tiers, enqueue_gates
-
-_CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
 
 
 def running_configs(state: ClusterState) -> Iterator[tuple[Scheduler, Version]]:
@@ -63,8 +61,8 @@ def _ignored(scheduler: Scheduler, version: Version) -> Iterator[Slip]:
     yield from _idle_plugins(scheduler)
     if scheduler.profile:
         return  # loading a profile checks the rest, and takes `customPlugins` into account
-    for key in (key for key in config if key not in _CONFIG_KEYS):
-        yield Slip((), *unknown("config key", str(key), dict.fromkeys(_CONFIG_KEYS, ALWAYS), version))
+    for key in (key for key in config if key not in CONFIG_KEYS):
+        yield Slip((), *unknown("config key", str(key), dict.fromkeys(CONFIG_KEYS, ALWAYS), version))
     for what, names, table in (("action", scheduler.actions, ACTIONS), ("plugin", scheduler.plugins, PLUGINS)):
         for name in (name for name in names if not is_available(name, table, version) and not scheduler.own_build):
             yield Slip((), *unknown(what, str(name), table, version, "remove it"))

@@ -1,15 +1,12 @@
 """The config files that values hold or name."""
 
 from pathlib import Path
-from typing import Any
 
 from volchart.errors import InputError
-from volchart.files.manifests import load_yaml
 from volchart.files.reading import read_bytes
 from volchart.from_values.keys import KEYS
 from volchart.from_values.values import MAX_VALUES_BYTES, Sourced, Values
-
-Config = dict[str, Any]
+from volchart.profile.upstream import Config, parse_config
 
 UPSTREAM_SCHEDULER_CONFIG: Config = {
     "actions": "enqueue, allocate, backfill",
@@ -48,14 +45,10 @@ def program_config(values: Values, program: str, stock: Config) -> Sourced:
 
 
 def _parsed(values: Values, name: str, text: str | bytes) -> Config:
-    """As Volcano reads it: the first document, in YAML 1.1."""
     try:
-        config = next(iter(load_yaml(text, name)), None) or {}
+        return parse_config(text, name)
     except InputError as failure:
         problem = failure.problems[0]
-        values.refuse(name, f"line {problem.location.line} of this config {problem.message}", problem.hint)
+        place = f"line {problem.location.line} of " if problem.location.line else ""
+        values.refuse(name, f"{place}this config {problem.message}", problem.hint)
         return {}
-    if not isinstance(config, dict):
-        values.refuse(name, "this config does not hold keys and values")
-        return {}
-    return config

@@ -4,13 +4,11 @@ from volchart.catalog.agents import SHARDING_CONTROLLER, SHARDING_SPAN
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_POLICY_DIFFERS
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
 from volchart.from_values.configs import inline_config, program_config
-from volchart.from_values.keys import KEYS
 from volchart.from_values.pods import Section, Source, comma_list, deployment, image, labels, names, placement, tuning
 from volchart.from_values.values import Sourced, Values
-from volchart.model.component_kinds import AGENT_RELEASE
 from volchart.model.components import runs_controller
-from volchart.releases.agent import AGENT_SELECTOR
-from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME
+from volchart.profile.upstream import agent_security
+from volchart.releases.agent import AGENT_INIT_SECURITY, AGENT_SECURITY
 
 _CONTROLLER_FLAGS = "kube_api_qps kube_api_burst worker_threads worker_threads_for_gc worker_threads_for_podgroup"
 _AGENT_LOG_LEVEL = 2
@@ -23,7 +21,7 @@ def controller(source: Source) -> Section:
         return {"enabled": False, **roles}
     chosen = "controller_enabled_controllers"
     return {
-        **names(source, "controllers", CONTROLLER_NAME, {"app": "volcano-controller"}),
+        **names(source, "controller"),
         **deployment(source, "controller"),
         "metricsEnabled": bool(values["controller_metrics_enable"]),
         **tuning(values, "controller", "controller", *_CONTROLLER_FLAGS.split(), controllers=chosen),
@@ -50,7 +48,7 @@ def admission(source: Source) -> Section:
     secret, narrowing = values.needed("admission_secret_name"), values.first("webhooks_namespace_selector_expressions")
     usual_secret = secret == f"{source.release}-admission-secret"
     return {
-        **names(source, "admission", ADMISSION_NAME, {"app": ADMISSION_NAME}),
+        **names(source, "admission"),
         **deployment(source, "admission"),
         "initContainerSecurityContext": _init_security(values),
         **tuning(values, "admission", "admission", "feature_gates"),
@@ -84,10 +82,11 @@ def agent(source: Source) -> Section:
     if not values["colocation_enable"]:
         return {}
     resources = {each: values.first(f"agent_extend_resource_{each}_name") for each in ("cpu", "memory")}
-    section = {
+    pod_security = values.first("agent_sc", "default_sc", otherwise={})
+    return {
         "enabled": Sourced(True, "colocation_enable"),
         "namespace": source.namespace,
-        **names(source, "agent", AGENT_RELEASE, AGENT_SELECTOR),
+        **names(source, "agent"),
         **image(source, "agent"),
         "logLevel": _AGENT_LOG_LEVEL,
         "features": comma_list(values, "agent_supported_features"),
@@ -96,12 +95,12 @@ def agent(source: Source) -> Section:
         "cniConfigPath": Sourced(values.needed("agent_cni_config_path"), "agent_cni_config_path"),
         "resources": values.first("agent_resources", otherwise={}),
         **placement(values, "agent"),
-        "securityContext": values.first("agent_sc", "default_sc", otherwise={}),
+        "securityContext": pod_security,
+        "containerSecurityContext": _agent_security(values, "agent_main_csc", pod_security, AGENT_SECURITY),
+        "initContainerSecurityContext": _agent_security(values, "agent_init_csc", pod_security, AGENT_INIT_SECURITY),
     }
-    for key, name in (
-        ("containerSecurityContext", "agent_main_csc"),
-        ("initContainerSecurityContext", "agent_init_csc"),
-    ):
-        if (context := values.first(name, "default_csc", otherwise={})).value != KEYS[name].default:
-            section[key] = context
-    return section
+
+
+def _agent_security(values: Values, name: str, pod: Sourced, chart: Section) -> Sourced:
+    context = values.first(name, "default_csc", otherwise={})
+    return Sourced(agent_security(pod.value, context.value, chart), context.name)

@@ -6,9 +6,11 @@ from typing import Any
 
 from semver import Version
 
-from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_SECURITY
+from volchart.catalog.flags import Program
+from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_SECURITY, STOCK_NAMES, STOCK_SELECTORS, stock_name
 from volchart.from_values.keys import KEYS
 from volchart.from_values.values import Sourced, Values
+from volchart.model.component_kinds import scheduler_release
 from volchart.profile.component_rules import reserved_labels
 from volchart.profile.tuning import TUNINGS, as_setting
 
@@ -124,13 +126,14 @@ def tuning(values: Values, program: str, owner: str, *flags: str, **others: str)
     return {"tuning": keys, "extraArgs": extra}
 
 
-def names(source: Source, suffix: str, ours: str, selector: dict[str, str]) -> Section:
-    """Upstream's name and selector where they are not ours, so that `adopt` can take this profile."""
-    theirs = f"{source.release}-{suffix}"
+def names(source: Source, program: Program, scheduler: str = "") -> Section:
+    """Keep upstream's name and selector where volchart's would differ, so that `adopt` can use this profile."""
+    theirs, selector = stock_name(program, source.release), STOCK_SELECTORS[program]
+    ours = scheduler_release(scheduler) if scheduler else STOCK_NAMES[program]
     if theirs != ours:
         return {"fullnameOverride": theirs, "selectorLabels": selector}
-    # A scheduler's selector follows its name in our charts alone.
-    return {"selectorLabels": selector} if suffix.endswith("scheduler") and selector != {"app": ours} else {}
+    # In volchart's charts, a scheduler's selector follows its name. In upstream's it does not.
+    return {"selectorLabels": selector} if scheduler and selector != {"app": ours} else {}
 
 
 def comma_list(values: Values, name: str) -> Sourced:

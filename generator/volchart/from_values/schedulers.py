@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from volchart.catalog.agents import AGENT_SCHEDULER_ACTIONS, AGENT_SCHEDULER_NAME, AGENT_SCHEDULER_PLUGINS
-from volchart.catalog.plugins import PLUGINS, available
-from volchart.from_values.configs import UPSTREAM_SCHEDULER_CONFIG, Config, inline_config, program_config
+from volchart.catalog.agents import AGENT_SCHEDULER_NAME
+from volchart.catalog.plugins import CONFIG_KEYS
+from volchart.from_values.configs import UPSTREAM_SCHEDULER_CONFIG, inline_config, program_config
 from volchart.from_values.pods import Section, Source, comma_list, deployment, names, tuning
 from volchart.from_values.values import Sourced, Values
-from volchart.model.component_kinds import scheduler_release
 from volchart.model.components import VOLCANO
-from volchart.model.fields import list_at
 from volchart.profile.fields import shown, split_commas
+from volchart.profile.upstream import Config, agent_scheduler_config, custom_plugins
 
-_CONFIG_KEYS = ("actions", "tiers", "configurations", "metrics")
 _SHARED_FLAGS = ("kube_api_qps", "kube_api_burst", "node_worker_threads", "feature_gates")
 _OWN_FLAGS = ("schedule_period", "percentage_nodes_to_find", "plugins_dir")
 
@@ -25,7 +23,7 @@ def volcano_scheduler(source: Source) -> Section:
     values, name = source.values, scheduler_name(source.values)
     section = {
         "name": name,
-        **names(source, "scheduler", scheduler_release(name.value), {"app": "volcano-scheduler"}),
+        **names(source, "scheduler", name.value),
         **deployment(source, "scheduler"),
         "metricsEnabled": bool(values["scheduler_metrics_enable"]),
         **tuning(values, "scheduler", "scheduler", *_SHARED_FLAGS, *_OWN_FLAGS, enable_pprof="scheduler_pprof_enable"),
@@ -34,20 +32,20 @@ def volcano_scheduler(source: Source) -> Section:
     }
     config = program_config(values, "scheduler", UPSTREAM_SCHEDULER_CONFIG)
     if "image" in section or values["scheduler_plugins_dir"]:
-        section["customPlugins"] = sorted(_plugin_names(config.value) - available(PLUGINS, source.version))
+        section["customPlugins"] = custom_plugins(config.value, source.version)
     return section | _config(values, config)
 
 
 def _config(values: Values, config: Sourced) -> Section:
     written: Config = config.value
-    for key in (key for key in written if key not in _CONFIG_KEYS):
+    for key in (key for key in written if key not in CONFIG_KEYS):
         values.warn(config.name, f"the key {shown(key)} of this config is not carried: Volcano ignores it")
     if not (written.get("actions") and written.get("tiers")):
         if all(each.location != values.where(config.name) or each.severity != "error" for each in values.findings):
             values.refuse(config.name, "a scheduler's config needs `actions` and `tiers`", "add them")
         return {}
     kept = written | {"actions": split_commas(written["actions"]), "tiers": _shortened(written["tiers"])}
-    return {key: Sourced(kept[key], config.name) for key in _CONFIG_KEYS if kept.get(key)}
+    return {key: Sourced(kept[key], config.name) for key in CONFIG_KEYS if kept.get(key)}
 
 
 def _shortened(data: Any) -> Any:
@@ -57,11 +55,6 @@ def _shortened(data: Any) -> Any:
             each["name"] if isinstance(each, dict) and list(each) == ["name"] else _shortened(each) for each in data
         ]
     return data | {"plugins": _shortened(data["plugins"])} if isinstance(data, dict) and "plugins" in data else data
-
-
-def _plugin_names(config: Config) -> set[str]:
-    plugins = (each for tier in list_at(config, "tiers") for each in list_at(tier, "plugins"))
-    return {str(each.get("name") if isinstance(each, dict) else each) for each in plugins}
 
 
 def _sharding(mode: Sourced, shard: Sourced, name: Sourced) -> Section:
@@ -77,25 +70,18 @@ def agent_scheduler(source: Source) -> Section:
     mode = values.first("agent_scheduler_sharding_mode")
     sharded = mode.value not in (None, "none")
     shard = values.first("agent_scheduler_sharding_name", otherwise=AGENT_SCHEDULER_NAME) if sharded else name
-    return {
+    section = {
         "name": name,
         "engine": Sourced("agent-scheduler", "agent_scheduler_enable"),
         "namespace": source.namespace,
-        **names(source, "agent-scheduler", scheduler_release(name.value), {"app": "agent-scheduler"}),
+        **names(source, "agent-scheduler", name.value),
         **deployment(source, "agent_scheduler", sized_like="scheduler"),
         **tuning(values, "agent-scheduler", "scheduler", *_SHARED_FLAGS),
         "workers": Sourced(values.needed("agent_scheduler_worker_count"), "agent_scheduler_worker_count"),
         "sharding": _sharding(mode, shard, name),
-        **_agent_config(values),
     }
-
-
-def _agent_config(values: Values) -> Section:
-    config = inline_config(values, "scheduler_config_override")
-    actions = split_commas(config.value.get("actions"))
-    if actions == list(AGENT_SCHEDULER_ACTIONS) and _plugin_names(config.value) <= set(AGENT_SCHEDULER_PLUGINS):
-        return {"config": config}
-    if config.value:
-        message = "is not carried to the agent scheduler, which lacks some of its actions or plugins"
-        values.warn(config.name, message, "that scheduler keeps its default config")
-    return {}
+    written = inline_config(values, "scheduler_config_override")
+    config, remark = agent_scheduler_config(written.value, stock_image="image" not in section)
+    if remark:
+        values.warn(written.name, remark)
+    return section | {"config": Sourced(config, written.name)}

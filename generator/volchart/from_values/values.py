@@ -1,5 +1,6 @@
 """Values files, merged as Helm merges them. Each value remembers its line, and whether anything has used it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -106,6 +107,8 @@ class Values:
         written = self._written[section][name] if self.is_written(name) else default
         if kind == "text" and isinstance(written, Unquoted):
             return None if written.value is False else str(written)
+        if kind == "number" and isinstance(written, str) and re.fullmatch(r"[1-9][0-9]{0,9}", written):
+            return int(written)  # the templates print a quoted number without its quotes
         return None if written == "" else _over_default(default, typed(written))
 
     def first(self, *names: str, otherwise: Any = None) -> Sourced:
@@ -181,6 +184,10 @@ class Values:
             return "if these are a subchart's values, move what is under this key to the top"
         if name in ("apiVersion", "kind", "spec"):
             return "give a file that holds only the chart's values"
-        match = closest(name, [*KEYS, *SECTIONS])
-        meant = f"{KEYS[match].section}.{match}" if match in KEYS else match
-        return f'did you mean "{meant}"?' if meant else ""
+        match = closest(name.rpartition(".")[2], [*KEYS, *SECTIONS])
+        if match not in KEYS:
+            return f'did you mean "{match}"?' if match else ""
+        section = KEYS[match].section
+        if "." in name or len(path) == 1:  # only Helm's --set reads a dot as nesting
+            return f"write `{match}:` indented under `{section}:`"
+        return f'did you mean "{section}.{match}"?'

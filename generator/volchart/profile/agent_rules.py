@@ -16,6 +16,7 @@ from volchart.catalog.agents import (
     EXTENDED_RESOURCES_SPAN,
     host_mounts,
 )
+from volchart.catalog.plugins import CONFIG_KEYS
 from volchart.checks.rules import Rule
 from volchart.errors import Finding, KeyPath, error, suggest
 from volchart.model.components import VOLCANO
@@ -103,7 +104,7 @@ def check_agent_scheduler(profile: Profile, scheduler: AgentScheduler, at: KeyPa
 
 def _scheduler_config(scheduler: AgentScheduler, at: KeyPath) -> Iterator[Finding]:
     config, report = scheduler.config, Rule.UNKNOWN_ARGUMENT.at if scheduler.image else error
-    yield from unknown_keys(config, ("actions", "tiers", "configurations", "metrics"), at)
+    yield from unknown_keys(config, CONFIG_KEYS, at)
     if not isinstance(actions := config.get("actions"), str):
         yield error((*at, "actions"), f"expected text, not {shown(actions)}", "write `actions: allocate`")
         return

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from volchart.catalog import images
-from volchart.catalog.agents import AGENT_SCHEDULER_ACTIONS, AGENT_SCHEDULER_PLUGINS
+from volchart.catalog.agents import AGENT_SCHEDULER_CONFIG
 from volchart.catalog.rbac import rules
 from volchart.model.component_kinds import scheduler_release
 from volchart.model.objects import ObjectRef
@@ -25,11 +25,6 @@ from volchart.releases.values import (
     NodePoolValues,
     SquatterValues,
 )
-
-AGENT_SCHEDULER_CONFIG: Map = {
-    "actions": ", ".join(AGENT_SCHEDULER_ACTIONS),
-    "tiers": [{"plugins": [{"name": name} for name in AGENT_SCHEDULER_PLUGINS]}],
-}
 
 
 class _Agent(ChartValues):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from volchart.catalog.agents import AGENT_SCHEDULER_CONFIG
 from volchart.catalog.crds import crd_names
 from volchart.catalog.versions import like_of
 from volchart.errors import Location
@@ -53,7 +54,6 @@ from volchart.profile.model import Profile
 from volchart.profile.queues import allowed_namespaces, declared_state
 from volchart.profile.scheduler_config import scheduler_config
 from volchart.profile.schedulers import AgentScheduler, AnyScheduler, KubeScheduler, SchedulerBase
-from volchart.releases.agent_scheduler import AGENT_SCHEDULER_CONFIG
 from volchart.releases.control_plane import ADMISSION_NAME, CONTROLLER_NAME, served_scheduler_names
 from volchart.releases.sharding import shard_arguments, sharding_controller_arguments
 from volchart.releases.webhooks import enabled_webhooks
