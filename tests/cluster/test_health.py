@@ -95,17 +95,6 @@ def test_status_needs_no_helm_record_and_apply_leaves_argo_cds_objects_alone(sit
     assert (release["managedBy"], release["revision"], release["version"]) == ("Argo CD", None, "0.1.0")
     assert "belong to Argo CD; stop Argo CD managing it" in messages(site.plan(BINPACK, code=1), "foreign-object")[0]
 
-
-def test_status_fails_on_a_pending_release_only_with_check(site):
-    profile = scheduler_only(BINPACK["schedulers"][0] | {"name": "stuck"}, name="stuck")
-    site.apply(profile)
-    bed.wait_for(lambda: site.run("status", profile, "--check", code=None).code == 0, "the release to be healthy")
-    pending = {"metadata": {"labels": {"status": "pending-install"}}}
-    site.cluster.patch("Secret", "sh.helm.release.v1.stuck-scheduler.v1", pending, "stuck-system")
-    assert "revision 1 is pending-install" in site.run("status", profile).err
-    site.run("status", profile, "--check", code=1)
-    site.uninstall(profile)
-
     # As Flux leaves them when it keeps Helm's records in a namespace of its own.
     helms = {"meta.helm.sh/release-name": "binpack-scheduler", "meta.helm.sh/release-namespace": "binpack-system"}
     marks = {
@@ -114,6 +103,17 @@ def test_status_fails_on_a_pending_release_only_with_check(site):
     }
     site.cluster.patch("Deployment", "binpack-scheduler", {"metadata": marks}, "binpack-system")
     assert "binpack-scheduler belongs to Flux" in messages(site.plan(BINPACK, code=1), "foreign-object")[1]
+
+
+def test_status_fails_on_a_pending_release_only_with_check(site):
+    profile = scheduler_only(BINPACK["schedulers"][0] | {"name": "late"}, name="late")
+    site.apply(profile)
+    bed.wait_for(lambda: site.run("status", profile, "--check", code=None).code == 0, "the release to be healthy")
+    pending = {"metadata": {"labels": {"status": "pending-install"}}}
+    site.cluster.patch("Secret", "sh.helm.release.v1.late-scheduler.v1", pending, "late-system")
+    assert "revision 1 is pending-install" in site.run("status", profile).err
+    site.run("status", profile, "--check", code=1)
+    site.uninstall(profile)
 
 
 def test_a_pod_that_does_not_start_is_reported_with_its_reason(site):
