@@ -72,6 +72,16 @@ def test_a_podgroup_in_another_queue_than_the_pod_asks_for(clinic):
     clinic.follow(clinic.finding("queue-mismatch", "Pod default/astray"))
 
 
+def test_a_podgroup_with_no_pods_is_reported_once_other_work_waits_for_its_quota(clinic):
+    clinic.cluster.create(pod_group("q1", "forgotten", cpu=3) | {"status": {"phase": "Inqueue"}})
+    assert clinic.findings() == []
+    clinic.cluster.create(pod_group("q1", "next", cpu=1))
+    finding = clinic.finding("held-quota", "PodGroup default/forgotten")
+    assert 'holds 3 cpu of queue "q1"' in finding["message"]
+    clinic.follow(finding)
+    clinic.cluster.delete("PodGroup", "next")
+
+
 def test_an_operator_whose_volcano_support_is_off(clinic):
     cluster = clinic.cluster
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

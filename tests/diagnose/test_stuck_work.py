@@ -59,8 +59,8 @@ def as_tenant(ward, *resources):
     return tenant
 
 
-def command(ward, action, name):
-    target = owned_by(ward.cluster.get("Queue", name))[0]
+def command(ward, action, name, kind="Queue"):
+    target = owned_by(ward.cluster.get(kind, name))[0]
     about = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command", "metadata": {"generateName": "test-"}}
     ward.cluster.create(about | {"action": action, "target": target})
 
@@ -100,6 +100,25 @@ def test_a_scheduling_gate(ward):
     ward.runs("pod/work")
 
 
+def test_volcanos_own_gate_under_a_scheduler_without_that_feature(ward):
+    gate = "scheduling.volcano.sh/queue-allocation-gate"
+    ward.nodes()
+    ward.submit(single(annotations={gate: "true"}, schedulingGates=[{"name": gate}]))
+    ward.stuck("pod/work", "suspended", "lacks the feature gate", advice="remove the gate")
+    ward.cluster.patch("Pod", "work", {"spec": {"schedulingGates": None}})
+    ward.runs("pod/work")
+
+
+def test_a_job_flow_whose_template_does_not_exist(ward):
+    api = "flow.volcano.sh/v1alpha1"
+    ward.nodes()
+    ward.submit(manifest(api, "JobFlow", {"flows": [{"name": "step"}], "jobRetainPolicy": "retain"}))
+    ward.stuck("jobflow/work", "pods-not-created", 'JobTemplate "step" does not exist', advice="create it")
+    ward.submit(manifest(api, "JobTemplate", gang()["spec"], "step"))
+    ward.runs("jobflow/work")
+    ward.cluster.delete("JobFlow", "work")
+
+
 def test_a_suspended_job(ward):
     ward.nodes()
     suspended = job(template("volcano", "open"))
@@ -107,6 +126,15 @@ def test_a_suspended_job(ward):
     ward.stuck("jobs.batch/work", "suspended", advice="suspend: false")
     ward.cluster.patch("Job.batch", "work", {"spec": {"suspend": False}})
     ward.runs("jobs.batch/work")
+
+
+def test_a_suspended_volcano_job(ward):
+    ward.nodes()
+    ward.start(gang())
+    command(ward, "AbortJob", "work", "vcjob")  # what `vcctl job suspend` sends
+    ward.stuck("vcjob/work", "suspended", "it was suspended", advice="vcctl job resume")
+    command(ward, "ResumeJob", "work", "vcjob")
+    ward.runs("vcjob/work")
 
 
 def test_a_queue_that_does_not_exist(ward):

@@ -6,6 +6,7 @@ from tests import bed
 from tests.diagnose.clinic import Clinic, claim, let_user_read, mounting, owned_by, queue, storage_class
 from tests.workloads.samples import GROUP, QUEUE, deployment, job, manifest, pod, pod_group, template, vcjob
 
+QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"
 TAINT = {"key": "gpu", "value": "yes", "effect": "NoSchedule"}
 
 
@@ -57,6 +58,7 @@ def more_cores_than(count):
 
 CAUSES = [
     ("suspended", "example.com/gate", {"schedulingGates": [{"name": "example.com/gate"}]}),
+    ("suspended", "lack the annotation", {"schedulingGates": [{"name": QUEUE_GATE}]}),
     ("unknown-queue", 'did you mean "small"?', {"in_queue": "smal"}),
     ("queue-closed", "is Closed", {"in_queue": "shut"}),
     ("gang-incomplete", "waits for 2 pods, but has only 1", {"members": 2}),

@@ -187,7 +187,7 @@ class Rule(Enum):
     MISSING_PODGROUP = "why", "The pods' PodGroup does not exist"
     QUEUE_CLOSED = _ALL, "The queue is closed, or not open yet"
     QUEUE_FULL = "why", "Other work uses the quota that this needs"
-    HELD_QUOTA = "why", "Work that cannot start holds the quota that this needs"
+    HELD_QUOTA = "doctor why", "Work that cannot start holds quota that other work needs"
     OVERCOMMITTED = "why", "The `overcommit` plugin lets no more work into any queue"
     BORROWED_SHARE = "why", "Another queue uses this queue's share, and nothing takes it back"
     NAMESPACE_QUOTA = "why", "The `resourcequota` plugin finds too little left of the namespace's quota"

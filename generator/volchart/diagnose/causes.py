@@ -1,5 +1,6 @@
 """The reasons why a gang can be pending, in the order in which its pods would run into them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
@@ -16,10 +17,14 @@ from volchart.errors import Finding
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.fields import list_at
 from volchart.model.labels import GROUP_ANNOTATION
+from volchart.model.objects import annotations_of
 from volchart.wording import counted, listed
+from volchart.workloads.annotations import QUEUE_GATE
 from volchart.workloads.closed_queues import way_to_open
 from volchart.workloads.held_back import held_back
 from volchart.workloads.kinds import read_workload
+
+_GATES_FEATURE = re.compile(r" *(SchedulingGatesQueueAdmission|AllAlpha) *= *(true|t|1) *", re.IGNORECASE)
 
 
 def first_cause(gang: WaitingGang) -> Finding:
@@ -29,12 +34,26 @@ def first_cause(gang: WaitingGang) -> Finding:
 def _gated(gang: WaitingGang) -> Finding | None:
     # Volcano removes its own gate when the queue has room, so that gate is a symptom and not a cause.
     gates = {gate["name"] for pod in gang.pending for gate in list_at(pod, "spec", "schedulingGates")}
-    if foreign := sorted(gate for gate in gates if "volcano.sh/" not in gate):
+    if foreign := sorted(gate for gate in gates if gate != QUEUE_GATE):
         message = f"its pods are held by the scheduling gate {listed(foreign)}"
         return gang.cause(
             Rule.SUSPENDED, message, "find the controller that set the gate, and see why it has not removed it"
         )
     return None
+
+
+def _left_behind_volcanos_gate(gang: WaitingGang) -> Finding | None:
+    """Any gate that is left after `_gated` is Volcano's, which Volcano removes only if two settings are on."""
+    gated = [pod for pod in gang.pending if list_at(pod, "spec", "schedulingGates")]
+    features = gang.scheduler.list_flag("feature-gates") if gang.scheduler else None
+    if any(annotations_of(pod).get(QUEUE_GATE) != "true" for pod in gated):
+        reason = 'they lack the annotation of that name with the value "true"'
+    elif gated and features is not None and not any(map(_GATES_FEATURE.fullmatch, features)):
+        reason = f'scheduler "{gang.scheduler_name}" lacks the feature gate SchedulingGatesQueueAdmission'
+    else:
+        return None
+    message = f"its pods are held by the scheduling gate {QUEUE_GATE}, which Volcano leaves in place because {reason}"
+    return gang.cause(Rule.SUSPENDED, message, "remove the gate from the pods' `schedulingGates`")
 
 
 def _no_scheduler(gang: WaitingGang) -> Finding | None:
@@ -143,6 +162,7 @@ def _unexplained(gang: WaitingGang) -> Finding:
 
 _CAUSES: tuple[Callable[[WaitingGang], Finding | None], ...] = (
     _gated,
+    _left_behind_volcanos_gate,
     _no_scheduler,
     _wrong_queue,
     _no_group,

@@ -7,13 +7,15 @@ from dataclasses import replace
 from volchart.checks.health import controller_down
 from volchart.checks.remedies import kubectl
 from volchart.checks.rules import Remedy, Rule
-from volchart.errors import Finding
+from volchart.errors import Finding, suggest
 from volchart.files.manifests import Manifest
+from volchart.live.reader import Reader
 from volchart.live.workload_tree import WorkloadTree
 from volchart.model.containers import stuck_containers
 from volchart.model.fields import count_at, list_at, text_at, true_at
 from volchart.model.objects import condition, controller_of, is_finished, name_of, namespace_of, title_of, uid_of
 from volchart.model.state import LiveState
+from volchart.workloads.kinds import JOB_TEMPLATE
 
 _OF_SCHEDULING = ("FailedScheduling", "Unschedulable")
 
@@ -66,6 +68,16 @@ def _lacks_pods(maker: Manifest, tree: WorkloadTree) -> bool:
     )
     made = sum(text_at(controller_of(pod), "uid") == uid_of(maker) for pod in tree.pods)
     return not is_finished(maker) and made < wanted
+
+
+def missing_job_template(reader: Reader, top: Manifest) -> Finding | None:
+    """A JobFlow creates each job from the JobTemplate that has the name of the flow."""
+    names = [text_at(flow, "name") for flow in list_at(top, "spec", "flows")] if top["kind"] == "JobFlow" else []
+    known = reader.named(JOB_TEMPLATE.api, namespace_of(top), metadata_only=True) if names else None
+    if known is None or not (missing := [name for name in names if name not in known]):
+        return None
+    hint = f"create it, or correct the flow's name; {suggest(missing[0], known)}".removesuffix("; ")
+    return Rule.PODS_NOT_CREATED.about(title_of(top), f'its JobTemplate "{missing[0]}" does not exist', Remedy(hint))
 
 
 def nothing_made(tree: WorkloadTree, state: LiveState) -> Finding:

@@ -55,7 +55,7 @@ def explain(kube: Kube, candidates: list[Kind], name: str, namespace: str) -> Ex
         gang = WaitingGang(tree, state, first[1], first[0])
         surroundings = read_surroundings(reader, namespace, gang.group, gang.templates)
         gang = replace(gang, state=_with_details(reader, gang), surroundings=surroundings)
-    phase, cause = _verdict(tree, state, gang)
+    phase, cause = _verdict(reader, tree, state, gang)
     told = {cause.rule, _SAME_FAULT.get(cause.rule)} if cause else set()
     groups = tree.groups or {}
     queues = {text_at(group, "spec", "queue") for group in groups.values()} | {gang.queue_name if gang else ""}
@@ -87,7 +87,9 @@ def _with_details(reader: Reader, gang: WaitingGang) -> LiveState:
     return with_queue(reader, state, gang.queue_name) if gang.queue_name else state
 
 
-def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> tuple[State, Finding | None]:
+def _verdict(
+    reader: Reader, tree: WorkloadTree, state: LiveState, gang: WaitingGang | None
+) -> tuple[State, Finding | None]:
     if cause := lifecycle.aborted(tree):
         return "idle", cause
     if is_finished(tree.top):
@@ -99,6 +101,8 @@ def _verdict(tree: WorkloadTree, state: LiveState, gang: WaitingGang | None) -> 
         return "pending", cause
     if not all(map(is_finished, tree.pods)):
         return "running", None
+    if cause := lifecycle.missing_job_template(reader, tree.top):
+        return "pending", cause
     if tree.top["kind"] in _WAITS_FOR_A_TRIGGER or tree.pods:
         return "idle", None
     return "pending", refused_group(tree.top, state) or lifecycle.nothing_made(tree, state)

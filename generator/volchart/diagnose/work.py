@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from volchart.checks.moved_pods import is_pinned_elsewhere
+from volchart.checks.remedies import kubectl
 from volchart.checks.rules import RULES, Remedy, Rule
 from volchart.diagnose import placement
 from volchart.diagnose.live_workloads import workload_findings
@@ -18,13 +19,16 @@ from volchart.model.fields import text_at
 from volchart.model.objects import controller_of, is_finished, name_of, namespace_of, title_of, uid_of
 from volchart.model.pods import Group, Pod
 from volchart.model.queues import DEFAULT_QUEUE
+from volchart.model.resources import measure
 from volchart.model.state import LiveState
+from volchart.wording import listed
 from volchart.workloads.kinds import KINDS, Kind, kind_of, read_workload
 from volchart.workloads.model import ignored_rules, templates_of
 from volchart.workloads.written_groups import Members, held_back_members, members_of
 
 # A scheduler that volchart does not recognise has this long to bind a pod or to say why it cannot.
 NOTICE_TIME = timedelta(minutes=1)
+_FORGOTTEN_AFTER = timedelta(minutes=10)
 _MAX_OWNERS = 10
 _PLACEMENT_RULES = (
     Rule.UNKNOWN_SCHEDULER,
@@ -100,10 +104,26 @@ def survey_work(reader: Reader, state: LiveState) -> tuple[LiveState, list[Findi
     pods = reader.stream(kinds.POD, fields=UNFINISHED_PODS)
     found = list(_pod_findings(pods or (), survey))
     survey.findings += (each for group in written for each in survey.held_back(group))
+    survey.findings += () if pods is None else _forgotten_groups(written, survey)
     # The pods of a faulty template would repeat its findings.
     judged = {finding.subject for finding in survey.findings if RULES[finding.rule] in _PLACEMENT_RULES}
     findings = survey.findings + [finding for finding in found if finding.subject not in judged]
     return replace(survey.state, pods=None if pods is None else survey.pods), findings
+
+
+def _forgotten_groups(written: list[Manifest], survey: _Survey) -> Iterator[Finding]:
+    """Finds hand-written PodGroups that hold quota and have no pods. A new one counts only if other work is waiting."""
+    with_pods = {(pod.namespace, pod.group) for pod in survey.pods}
+    contended = {each.queue for each in survey.state.groups if not each.admitted}
+    for manifest in written:
+        group = Group.of(manifest)
+        is_idle = group.admitted and any(group.needs.values()) and (group.namespace, group.name) not in with_pods
+        is_old = survey.state.now - datetime.fromisoformat(group.created) >= _FORGOTTEN_AFTER
+        if is_idle and (is_old or group.queue in contended) and Rule.HELD_QUOTA.code not in ignored_rules(manifest):
+            held = listed(measure(name, amount) for name, amount in sorted(group.needs.items()))
+            delete = kubectl("delete", "podgroup", group.name, namespace=group.namespace)
+            message = f'it has no pods, but holds {held} of queue "{group.queue}"'
+            yield Rule.HELD_QUOTA.about(title_of(manifest), message, Remedy("create its pods, or delete it", (delete,)))
 
 
 def _is_listed(reader: Reader, kind: Kind) -> bool:

@@ -14,6 +14,7 @@ from volchart.workloads.model import Workload
 from volchart.workloads.queue_keys import means_queue
 
 FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
+QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"  # the name of an annotation and of a scheduling gate
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _TOPOLOGY_TIER = "volcano.sh/network-topology-highest-tier"
 POD_GANG_ANNOTATIONS = (GROUP_ANNOTATION, _TOPOLOGY_MODE, _TOPOLOGY_TIER)  # Volcano reads these only from pods
@@ -24,7 +25,7 @@ _READERS = {
     MIN_MEMBER_ANNOTATION: "",
     _TOPOLOGY_MODE: "",
     _TOPOLOGY_TIER: "",
-    "scheduling.volcano.sh/queue-allocation-gate": "",
+    QUEUE_GATE: "",
     "volcano.sh/preemptable": "",
     "volcano.sh/task-priority": "",
     "volcano.sh/task-spec": "",

@@ -85,10 +85,11 @@ def _job_flow(manifest: Manifest) -> Workload:
     return Workload(manifest, ())
 
 
-_JOB_TEMPLATE = ("spec", "jobTemplate")
+_CRON_JOB_BODY = ("spec", "jobTemplate")
 _BATCH, _FLOW = "batch.volcano.sh/v1alpha1", "flow.volcano.sh/v1alpha1"
 _TRAINING_JOBS = ("TFJob", "PyTorchJob", "XGBoostJob", "PaddleJob", "MXJob", "JAXJob", "MPIJob")
 
+JOB_TEMPLATE = Kind(_FLOW, "JobTemplate", "jobtemplates", _volcano_job, True, ("jt",))
 KINDS = (
     Kind("v1", "Pod", "pods", _pod, True, ("po",)),
     Kind("v1", "ReplicationController", "replicationcontrollers", _templated, True, ("rc",)),
@@ -98,12 +99,12 @@ KINDS = (
     Kind("apps/v1", "DaemonSet", "daemonsets", _templated, True, ("ds",)),
     Kind("batch/v1", "Job", "jobs", partial(_templated, size="parallelism"), True),
     Kind(
-        "batch/v1", "CronJob", "cronjobs", partial(_templated, owner=_JOB_TEMPLATE, size="parallelism"), True, ("cj",)
+        "batch/v1", "CronJob", "cronjobs", partial(_templated, owner=_CRON_JOB_BODY, size="parallelism"), True, ("cj",)
     ),
     Kind(_BATCH, "Job", "jobs", _volcano_job, True, ("vcjob", "vj")),
-    Kind(_BATCH, "CronJob", "cronjobs", partial(_volcano_job, job=_JOB_TEMPLATE), True, ("cronvcjob", "cronvj")),
+    Kind(_BATCH, "CronJob", "cronjobs", partial(_volcano_job, job=_CRON_JOB_BODY), True, ("cronvcjob", "cronvj")),
     Kind("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", _pod_group, True, ("pg",)),
-    Kind(_FLOW, "JobTemplate", "jobtemplates", _volcano_job, True, ("jt",)),
+    JOB_TEMPLATE,
     Kind(_FLOW, "JobFlow", "jobflows", _job_flow, False, ("jf",)),
     Kind(
         "sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications", operators.spark, False, ("sparkapp",)

@@ -6,7 +6,7 @@ from typing import Any
 
 from semver import Version
 
-from volchart.catalog.versions import SINCE_1_14
+from volchart.catalog.versions import SINCE_1_14, is_newer
 from volchart.checks.rules import Rule
 from volchart.errors import Edit, Finding, KeyPath
 from volchart.files.manifests import Manifest
@@ -56,6 +56,8 @@ _SYNONYMS = {
 
 
 def unknown_fields(manifest: Manifest, version: Version | None) -> Iterator[Finding]:
+    if version and is_newer(version):  # its CRDs may have fields that are not listed here
+        return
     kind = text_at(manifest, "kind")
     if schema := _SCHEMAS.get((group_of(manifest), kind)):
         yield from _unknown(manifest, *schema)
