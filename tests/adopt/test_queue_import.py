@@ -159,7 +159,7 @@ def test_an_inherited_or_implied_scheduler_gets_an_entry_in_this_file_alone(site
         assert yaml.safe_load(child.read_text())["schedulers"] == [{"name": "volcano", "queues": [{"name": "reports"}]}]
     assert file.read_text() == PROFILE
     child.write_text("name: child\nextends: prod.yaml\nschedulers: [{name: volcano, queues: null}]\n")
-    assert "would change in more than its new queues" in site.volchart("queues", "import", child, code=1).err
+    assert "would change other settings too" in site.volchart("queues", "import", child, code=1).err
 
 
 def test_a_file_saved_on_windows_keeps_its_form(site, file):

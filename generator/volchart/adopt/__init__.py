@@ -1,1 +1,1 @@
-"""Moving an upstream Volcano install to split releases, in place."""
+"""Takes over an upstream install of Volcano in place, and splits it into volchart's releases."""

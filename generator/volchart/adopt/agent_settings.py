@@ -1,4 +1,4 @@
-"""The live colocation agent as the `agent` section of a profile."""
+"""Reads the running colocation agent into the `agent` section of a profile."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import re
 from semver import Version
 
 from volchart.adopt.component import LiveComponent, Section
-from volchart.adopt.pod_settings import flag_settings, name_unread, shared_pod_settings
+from volchart.adopt.pod_settings import flag_settings, report_unread, shared_pod_settings
 from volchart.catalog.agents import AGENT_CONFIG_KEY, AGENT_CONFIG_MAP, AGENT_ENV, host_mounts
 from volchart.deploy.plan.field_diff import SERVER_DEFAULTS
 from volchart.files.manifests import Manifest
@@ -18,7 +18,7 @@ from volchart.releases.agent import AGENT_INIT_SECURITY, AGENT_SECURITY
 _INIT_CONTAINER = "volcano-agent-init"
 _LOG_REDIRECTION = re.compile(r"1?>>|(1?>>)?/var/log/volcano/agent/volcano-agent\.log|2>&1")
 _SCRAPE = {"path": "/metrics", "port": "3300", "scheme": "http", "scrape": "true"}
-# What the chart sets to the same effect.
+# Upstream's values for fields that volchart's chart sets to the same effect.
 _STOCK_SPEC = {"updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": "10%"}}}
 _STOCK_POD = {"hostNetwork": True, "dnsPolicy": "Default"}
 _STOCK_CONTAINER = {
@@ -61,8 +61,10 @@ def agent_settings(live: LiveComponent, version: Version) -> Section:
         if value != _SCRAPE.get(key.removeprefix("prometheus.io/"))
     }
     if section.pop("topologySpreadConstraints", None):
-        live.lose("topologySpreadConstraints", "sets `topologySpreadConstraints`, which a profile's agent cannot")
-    _name_the_rest(live, init)
+        live.lose(
+            "topologySpreadConstraints", "sets `topologySpreadConstraints`, for which a profile's `agent` has no key"
+        )
+    _report_the_rest(live, init)
     return section
 
 
@@ -71,8 +73,8 @@ def _take_host_mounts(live: LiveComponent, version: Version) -> None:
     for mount in host_mounts(version):
         live.chart_volumes.add(mount.name)
         if paths.get(mount.name, mount.host_path) != mount.host_path:
-            message = f'has another source than {mount.host_path} for the volume "{mount.name}"'
-            live.lose(f"volumes.{mount.name}", message, f"it gets {mount.host_path}")
+            message = f'does not take the volume "{mount.name}" from the host path {mount.host_path}'
+            live.lose(f"volumes.{mount.name}", message, f"{mount.host_path} is mounted")
 
 
 def _security(live: LiveComponent, container: Manifest, chart: Section) -> Section:
@@ -80,7 +82,7 @@ def _security(live: LiveComponent, container: Manifest, chart: Section) -> Secti
 
 
 def _config(live: LiveComponent) -> Section:
-    """The agent makes this ConfigMap as it first starts, and its users then edit it."""
+    """Read the agent's config. The agent creates this ConfigMap when it first starts, and users then edit it."""
     text = text_at(live.install.find("ConfigMap", AGENT_CONFIG_MAP), "data", AGENT_CONFIG_KEY)
     try:
         config = json.loads(text or "{}")
@@ -88,18 +90,20 @@ def _config(live: LiveComponent) -> Section:
         config = None
     if isinstance(config, dict):
         return config
-    live.lose("config", f"has a config in {AGENT_CONFIG_MAP} that is no JSON object", "it gets the default config")
+    live.lose("config", f"has a config in {AGENT_CONFIG_MAP} that is not a JSON object", "it gets the default config")
     return {}
 
 
-def _name_the_rest(live: LiveComponent, init: Manifest | None) -> None:
+def _report_the_rest(live: LiveComponent, init: Manifest | None) -> None:
     program, *words = command_words(live.container) or [""]
     values = {value for each in live.program.flags.values() for value in each}
     plain = (word.startswith("-") or word in values or _LOG_REDIRECTION.fullmatch(word) for word in words)
     if program.rpartition("/")[2] != live.program.kind.program or not all(plain):
-        live.lose("command", "runs more than the agent and its flags", "only the agent is run")
+        live.lose("command", "has a command that does more than start the agent", "only the agent is run")
     elif any(map(_LOG_REDIRECTION.fullmatch, words)):
         live.remarks.note("the agent's log moves from /var/log/volcano/agent/volcano-agent.log to `kubectl logs`")
     if init and (init["image"], command_words(init)) != (live.container["image"], ["/usr/local/bin/install.sh"]):
-        live.lose(f"containers.{_INIT_CONTAINER}", "has changed its init container", "the chart's takes its place")
-    name_unread(live, SERVER_DEFAULTS | _STOCK_SPEC | _STOCK_POD | _STOCK_CONTAINER, init)
+        live.lose(
+            f"containers.{_INIT_CONTAINER}", "has changed its init container", "the chart's init container is used"
+        )
+    report_unread(live, SERVER_DEFAULTS | _STOCK_SPEC | _STOCK_POD | _STOCK_CONTAINER, init)

@@ -1,4 +1,4 @@
-"""The folder that holds an install as it was before its adoption."""
+"""Writes and reads the backup folder, which holds an install as it was before its adoption."""
 
 import json
 import shlex
@@ -25,15 +25,15 @@ _MAX_BYTES = 256 * MIB
 class Backup:
     folder: Path
     profile: str
-    version: str  # of Volcano, once adopted
-    releases: list[tuple[str, str]]  # namespace and name of each that the adoption installs
-    added: list[Manifest]  # their kinds and names alone
+    version: str  # Volcano's version after the adoption
+    releases: list[tuple[str, str]]  # the namespace and name of each release that the adoption installs
+    added: list[Manifest]  # the objects that the adoption creates, with only their kinds and names
     objects: list[Manifest]
     records: list[Manifest]
 
 
 def backup_folder(profile: Path, anchor: Manifest) -> Path:
-    """Named after the UID of one of the install's Deployments, so that one profile can adopt several clusters."""
+    """The name includes the UID of one of the install's Deployments, so one profile can adopt several clusters."""
     return profile.with_name(f"{profile.stem}.backup-{anchor['metadata']['uid'][:8]}")
 
 
@@ -78,10 +78,10 @@ def read_backup(folder: Path) -> Backup:
     try:
         about = read("adoption.json")
         if about["format"] != _FORMAT:
-            raise VolchartError(f"a later volchart wrote {folder}", "undo with that version")
+            raise VolchartError(f"a newer volchart wrote {folder}", "undo with that version")
         added, objects, records = (read(f"{name}.json")["items"] for name in ("added", "objects", "helm-records"))
         for each in (*added, *objects, *records):
-            ObjectRef.of(each)  # raises unless it is an object
+            ObjectRef.of(each)  # raises if this is not a Kubernetes object
         releases = [(namespace, name) for namespace, name in about["releases"]]
         return Backup(folder, about["profile"], about["version"], releases, added, objects, records)
     except (KeyError, TypeError, ValueError, AttributeError):
@@ -100,5 +100,5 @@ def _named(manifest: Manifest) -> Manifest:
 
 
 def _as_list(items: Iterable[Manifest]) -> str:
-    """One object a line, so that no more than a page of a long list is ever held as objects."""
+    """Serialize the objects one by one, so that only one page of a long list is in memory as objects."""
     return '{"apiVersion": "v1", "kind": "List", "items": [\n' + ",\n".join(map(json.dumps, items)) + "\n]}\n"

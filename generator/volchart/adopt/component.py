@@ -1,4 +1,4 @@
-"""One of Volcano's workloads while it is read into a section of a profile."""
+"""One of Volcano's running workloads, with the state needed to read it into a section of a profile."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,7 @@ Section = dict[str, Any]
 
 
 class Arguments:
-    """Taking a flag removes it, so that `rest` is what no setting has accounted for."""
+    """A container's flags. Taking a flag removes it, so `rest` returns the flags that no setting has used."""
 
     def __init__(self, flags: Mapping[str, list[str]]) -> None:
         self._flags = dict(flags)
@@ -42,13 +42,13 @@ class LiveComponent:
         self.name, self.deployment, self.container = self.program.name, self.program.workload, self.program.container
         self.pod = self.program.pod
         self.arguments = Arguments(self.program.flags)
-        self.chart_volumes = {"klog-sock"}  # those for which the chart has its own
+        self.chart_volumes = {"klog-sock"}  # volumes that volchart's chart provides itself
 
-    def lose(self, key: str, message: str, consequence: str = "it is dropped") -> None:
+    def lose(self, key: str, message: str, consequence: str = "it is removed") -> None:
         self.remarks.lose(f"{self.role}.{key}", f"{self.program.ref.kind} {self.name} {message}", consequence)
 
     def take_volume(self, flag: str, source: str) -> tuple[Manifest, str] | None:
-        """The `configMap` or `secret` behind the file that a flag names, and the file's key in it."""
+        """Return the `configMap` or `secret` that provides the file named by a flag, and the file's key in it."""
         found = self.program.mounted_volume(self.arguments.take(flag))
         if found is None or source not in found[0]:
             return None
@@ -56,7 +56,7 @@ class LiveComponent:
         return found[0][source], found[1]
 
     def take_config(self, flag: str, otherwise: str) -> Section | None:
-        """The config file that a flag names; None, with a loss on record, if it cannot be read."""
+        """Read the config file that a flag names. If it cannot be read, record that as a loss and return None."""
         found = self.take_volume(flag, "configMap")
         if found is None:
             self.lose("config", f"does not get --{flag} from a ConfigMap", otherwise)

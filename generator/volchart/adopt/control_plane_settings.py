@@ -1,4 +1,4 @@
-"""The live controller's and admission's own settings."""
+"""Reads the settings that only the controller or only admission has."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ _WEBHOOK_DEFAULTS = {"timeoutSeconds": 10, "objectSelector": {}, "matchCondition
 
 
 def controller_config_map(container: Manifest) -> str:
-    """The controller finds it by name, not through a volume."""
+    """The controller reads this ConfigMap by name, and does not mount it."""
     env = {each["name"]: each.get("value") for each in container.get("env", [])}
     return f"{env.get('HELM_RELEASE_NAME') or 'volcano'}-controller-configmap"
 
@@ -45,19 +45,19 @@ def controller_settings(live: LiveComponent) -> Section:
 
 
 def _sharding(live: LiveComponent) -> Section:
-    """A config that the chart cannot take over stays in its ConfigMap, and the flags that name it in `extraArgs`."""
+    """If the chart cannot take over the config, it stays in its ConfigMap, and its flags go in `extraArgs`."""
     program, enabled = live.program, live.program.makes_shards
     name = program.flag("sharding-configmap")
     here = program.flag("sharding-configmap-namespace", "volcano-system") == live.install.namespace
     config_map = live.install.find("ConfigMap", name) if here else None
     text = text_at(config_map, "data", SHARDING_CONFIG_KEY).strip()
     config = _valid_sharding(text) if name == f"{live.name.removesuffix('-controllers')}-sharding-configmap" else {}
-    # Upstream passes these even where the ConfigMap is empty.
+    # Upstream passes these flags even if the ConfigMap is empty.
     if config or not (text or (enabled and config_map is None)):
         live.arguments.take("sharding-configmap")
         live.arguments.take("sharding-configmap-namespace")
     elif name:
-        live.remarks.note(f"the sharding config stays in the ConfigMap {name}, in no release")
+        live.remarks.note(f"the sharding config stays in the ConfigMap {name}, outside any Helm release")
     if enabled and program.list_flag("controllers") == ["*"]:
         live.arguments.take("controllers")
     return {"sharding": {"enabled": enabled, "config": config}} if config else {"sharding": True} if enabled else {}
@@ -88,7 +88,7 @@ def admission_settings(live: LiveComponent, version: Version) -> Section:
 
 
 def _init_container(live: LiveComponent) -> Section:
-    """Helm deletes upstream's certificate Job when it succeeds, so only other installs still show it."""
+    """Helm deletes upstream's certificate Job when it succeeds, so only installs without Helm still have it."""
     containers = list_at(live.install.find("Job", f"{live.name}-init"), "spec", "template", "spec", "containers")
     context = containers[0].get("securityContext") if containers else None
     own = context not in (None, {}, CONTAINER_SECURITY, live.container.get("securityContext"))
@@ -120,7 +120,7 @@ def _webhooks(live: LiveComponent, version: Version) -> Section:
         if path and len(hooks) == 1:
             registered[path] = hooks[0]
         else:
-            message = f"{configuration['kind']} {name} is not one that Volcano {version} serves here"
+            message = f"{configuration['kind']} {name} does not match a webhook that this Volcano {version} serves"
             live.remarks.lose(f"webhooks.{name}", message, "it is removed")
     paths = [path for path in served if path in registered] or served
     section: Section = {} if set(paths) == {path for path in known if known[path].default} else {"webhooks": paths}
@@ -129,10 +129,10 @@ def _webhooks(live: LiveComponent, version: Version) -> Section:
         return section | {"failurePolicy": "Ignore"}
     for key, default in _WEBHOOK_DEFAULTS.items():
         if changed := [path for path, hook in registered.items() if hook.get(key, default) != default]:
-            message = f"the webhook for {', '.join(changed)} sets `{key}`, which a profile cannot"
-            live.remarks.lose(f"webhooks.{key}", message, "the chart's own setting takes its place")
+            message = f"the webhook for {', '.join(changed)} sets `{key}`, for which a profile has no key"
+            live.remarks.lose(f"webhooks.{key}", message, "the chart's value is used")
     namespaced = [hook for path, hook in registered.items() if known[path].resource not in ("queues", "hypernodes")]
-    selectors = [_narrowing(hook.get("namespaceSelector", {}), live.install.namespace) for hook in namespaced]
+    selectors = [_own_selector(hook.get("namespaceSelector", {}), live.install.namespace) for hook in namespaced]
     policies = [hook["failurePolicy"] for path, hook in registered.items() if path != POD_MUTATION]
     if POD_MUTATION in registered:
         live.remarks.note(f"while admission is down, pods are admitted without {POD_MUTATION}")
@@ -142,8 +142,8 @@ def _webhooks(live: LiveComponent, version: Version) -> Section:
     }
 
 
-def _narrowing(selector: Manifest, namespace: str) -> Manifest:
-    """The selector without the part that every chart has."""
+def _own_selector(selector: Manifest, namespace: str) -> Manifest:
+    """Remove the expression that both upstream's chart and volchart's always add."""
     stock = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [namespace, "kube-system"]}
     expressions = [each for each in selector.get("matchExpressions", []) if each != stock]
     return {key: value for key, value in (selector | {"matchExpressions": expressions}).items() if value}
@@ -152,6 +152,6 @@ def _narrowing(selector: Manifest, namespace: str) -> Manifest:
 def _agreed(live: LiveComponent, key: str, values: Sequence[object]) -> object:
     commonest = max(values, key=values.count)
     if any(value != commonest for value in values):
-        message = f"the webhooks differ in `{key}`, and a profile has one for all"
-        live.remarks.lose(f"webhooks.{key}", message, "all get the commonest")
+        message = f"the webhooks differ in `{key}`, and a profile has one value for all of them"
+        live.remarks.lose(f"webhooks.{key}", message, "they all get the most common value")
     return commonest

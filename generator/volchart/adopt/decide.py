@@ -1,4 +1,4 @@
-"""What an adoption will do, and all that stands in its way. It only reads."""
+"""Plans an adoption, and finds every reason to refuse it. This module only reads from the cluster."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from volchart.model.owners import ReleaseKey
 from volchart.releases.stack import Stack
 from volchart.wording import listed
 
-_CARRIED_NOW = ("scheduler.scheduler-name", "admission-policies")  # scripts for 0.1 had to name these
+_CARRIED_NOW = ("scheduler.scheduler-name", "admission-policies")  # volchart 0.1 needed --without for these
 _HAND_MADE = (
     kinds.QUEUE,
     kinds.Kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
@@ -40,11 +40,11 @@ class Adoption:
     stack: Stack
     plan: Plan
     taken: tuple[Manifest, ...]  # live objects that the new releases take over, as they were
-    superseded: tuple[Manifest, ...]  # objects that served the old programs alone, and are deleted
+    superseded: tuple[Manifest, ...]  # objects that only the old install needed, which are deleted
 
 
 def judge_losses(losses: tuple[Finding, ...], without: list[str]) -> Iterator[Finding]:
-    """An obstacle for each loss, or a warning once the user has accepted it."""
+    """Yield an obstacle for each loss, or a warning if the user has accepted the loss with --without."""
     names = {each.subject for each in losses}
     for name in without:
         if name not in names and name not in _CARRIED_NOW:
@@ -70,42 +70,41 @@ def decide(session: Session, found: Survey, target: Target, stack: Stack, findin
     forgetting = ReleaseKey(install.namespace, install.release) if install.release else None
     plan = make_plan(session, stack, PlanOptions(adopting=adopting, forgetting=forgetting))
     obstacles = (*_replaced_programs(install, stack, claimed), *missing_rights(kube, _rights(kube, found, superseded)))
-    notes = _strange_crds(found, stack, claimed)
+    notes = _unknown_crds(found, stack, claimed)
     plan = replace(plan, findings=(*findings, *obstacles, *notes, *map(_for_adopt, plan.findings)))
     return Adoption(found, target, stack, plan, tuple(taken), tuple(superseded))
 
 
 def _also_claimed(kube: Kube, found: Survey, claimed: set[ObjectRef]) -> list[Manifest]:
-    """The CRDs, and what users make by hand under names that the charts have too."""
+    """The CRDs, and objects that users created by hand with names that the charts also use."""
     listed = (each for kind in _HAND_MADE for each in kube.list(kind, found.install.namespace, managed_fields=True))
     hand_made = [each for each in listed if not gitops_engine(each) and ObjectRef.of(each) not in found.install.refs]
     return [each for each in (*found.crds, *hand_made) if ObjectRef.of(each) in claimed]
 
 
-def _strange_crds(found: Survey, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
+def _unknown_crds(found: Survey, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
     names = [name_of(each) for each in found.crds if ObjectRef.of(each) not in claimed]
-    if strange := [name for name in names if name not in stack.profile.crds.skip]:
-        message = (
-            f"Volcano {stack.profile.volcano_version} has no CRD {listed(strange)}; it stays as it is, in no release"
-        )
+    if unknown := [name for name in names if name not in stack.profile.crds.skip]:
+        version = stack.profile.volcano_version
+        message = f"Volcano {version} has no CRD {listed(unknown)}; it stays as it is, outside any Helm release"
         yield Rule.ADOPTION.finding(message)
 
 
 def _for_adopt(finding: Finding) -> Finding:
-    """Taking from another owner is left to `apply`, so that an undo has only the old install to bring back."""
+    """Only `apply` takes objects from another owner, so that an undo has only the old install to restore."""
     if "--take-over" not in finding.hint:
         return finding
     return replace(finding, hint=f"adopt without it in the profile; then add it, and for `apply`, {finding.hint}")
 
 
 def _still_read(install: Install, stack: Stack) -> set[ObjectRef]:
-    """The sharding controller's ConfigMap, where the profile names it by a flag of its own."""
+    """The sharding controller's ConfigMap must stay if the profile names it in `extraArgs`."""
     arguments = stack.profile.controller.arguments
     return {ref for ref in install.refs if ref.kind == "ConfigMap" and f"--sharding-configmap={ref.name}" in arguments}
 
 
 def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) -> Iterator[Finding]:
-    """A Deployment under a new name would run beside the old one, and select the same pods."""
+    """Refuse a profile that renames a workload. The new one would run beside the old, and select the same pods."""
     for role, program in install.all_programs.items():
         if role in install.left and program.ref in claimed:
             message = f"{stack.loaded.label} takes over {program}, which --without {role} leaves out"
@@ -125,7 +124,7 @@ def _replaced_programs(install: Install, stack: Stack, claimed: set[ObjectRef]) 
 
 
 def _rights(kube: Kube, found: Survey, superseded: list[Manifest]) -> Iterator[Right]:
-    """For the journal, the old release's records and what is superseded, none of which is in the plan."""
+    """The permissions for the steps outside the plan: the journal, Helm's old records and superseded objects."""
     yield from (Right(verb, kinds.SECRET, found.install.namespace) for verb in ("create", "delete"))
     yield from (Right("delete", kinds.SECRET, record.namespace) for record in found.records)
     yield from (Right("delete", kind, namespace_of(each)) for each in superseded if (kind := kube.kind_of(each)))

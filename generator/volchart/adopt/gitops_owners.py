@@ -1,4 +1,4 @@
-"""Installs that Argo CD or Flux manages, either of which would take an adopted object back or delete it."""
+"""Finds out whether Argo CD or Flux manages an install. Either would revert or delete the adopted objects."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,9 +17,9 @@ def gitops_owners(kube: Kube, manifests: Iterable[Manifest]) -> list[Owner]:
 
 
 def _located(kube: Kube, owner: Owner) -> Owner:
-    # Older releases of Flux serve other versions.
+    # Older releases of Flux serve other API versions.
     served = [each for each in kube.api_versions() if each.startswith(f"{owner.kind.group}/")]
-    with suppress(ForbiddenError):  # it then takes --detached, as for an owner in another cluster
+    with suppress(ForbiddenError):  # --detached is then accepted, as for an owner in another cluster
         for api_version in served:
             for item in kube.list(owner.kind._replace(api_version=api_version), owner.namespace, metadata_only=True):
                 if name_of(item) == owner.name:
@@ -28,7 +28,7 @@ def _located(kube: Kube, owner: Owner) -> Owner:
 
 
 def detach_steps(owner: Owner) -> list[str]:
-    """Commands that delete the owner and leave all that it installed."""
+    """Commands that delete the Argo CD or Flux resource, and keep everything that it installed."""
     subject = f"{owner.kind.resource} {owner.name} --namespace {owner.namespace or 'argocd'}"
     change = '{"metadata":{"finalizers":null}}' if owner.kind == APPLICATION else '{"spec":{"suspend":true}}'
     return [f"kubectl patch {subject} --type merge --patch '{change}'", f"kubectl delete {subject}"]

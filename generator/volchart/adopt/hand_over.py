@@ -1,4 +1,4 @@
-"""Carrying out an adoption. Every step can be repeated, so a run that was cut off finishes when run again."""
+"""Carries out an adoption. Every step is safe to repeat, so an interrupted run can be resumed."""
 
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ _INSTALLERS = ("kubectl", "helm", "argocd", "kustomize-controller", "before-firs
 
 
 def begin(kube: Kube, adoption: Adoption, profile: Path, progress: Progress) -> Path:
-    """Saves the way back, and returns its folder. Nothing of the install has changed yet."""
+    """Save the backup and the journal, and return the backup's folder. The install has not changed yet."""
     found = adoption.found
     if found.journal:
         here = backup_folder(profile, found.install.anchor)
@@ -41,10 +41,10 @@ def hand_over(
 ) -> None:
     kube, found = session.kube, adoption.found
     if found.records:
-        # First, because while it has a record, an uninstall or upgrade of the old release deletes adopted objects.
-        progress(f"forgetting {found.install.title}; its objects stay")
+        # Do this first. While the old release has a record, `helm uninstall` or `upgrade` deletes adopted objects.
+        progress(f"deleting the records of {found.install.title}; its objects stay")
         forget(kube, found.records)
-    # The new admission pods would not answer these.
+    # The new admission pods would not serve these webhooks.
     delete_objects(kube, (each for each in adoption.superseded if is_webhook(ObjectRef.of(each))))
     take = partial(_take, kube)
     apply_plan(session, adoption.plan, lock, wait=wait, timeout=timeout, progress=progress, before_release=take)
@@ -56,7 +56,7 @@ def hand_over(
 
 
 def _take(kube: Kube, release: ReleasePlan) -> None:
-    """Gives live objects the chart's content before Helm sees them.
+    """Overwrite the live objects with the chart's content before Helm installs the release.
 
     Helm 3 would merge the two, and start a pod that has both the old container and the new.
     """
@@ -67,7 +67,7 @@ def _take(kube: Kube, release: ReleasePlan) -> None:
         if (change.action == "update" and not is_queue(change.ref))
         or (change.action == "create" and change.ref.kind in _NEEDED_BY_PODS)
     ]
-    # New rights come before old ones are narrowed, and pods come last.
+    # Grant new permissions before old ones are removed, and update the workloads last.
     for change in sorted(changes, key=lambda each: (runs_pods(each.ref), each.action != "create")):
         desired = release.target.objects[change.ref]
         rewrite(kube, desired, partial(_taken, desired))
@@ -78,9 +78,9 @@ def _taken(desired: Manifest, live: Manifest | None) -> Manifest:
 
 
 def _released(live: Manifest) -> Manifest:
-    """Without the labels and annotations by which kubectl, Argo CD or Flux would still count it as theirs."""
+    """Remove the labels and annotations by which kubectl, Argo CD or Flux would still claim the object."""
     labels, annotations = users_own(labels_of(live)), users_own(annotations_of(live))
-    # A field that an old installer still manages would outlive its removal from the chart.
+    # If an old installer still managed a field, removing that field from the chart would not remove it here.
     managers = [
         entry | {"manager": HELM_MANAGER, "operation": "Update"} if entry["manager"].startswith(_INSTALLERS) else entry
         for entry in list_at(live, "metadata", "managedFields")

@@ -1,4 +1,4 @@
-"""An upstream install of Volcano as plain data: its live objects, and which of them runs which program."""
+"""An upstream install of Volcano as plain data: its live objects, and the workload that runs each program."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ STOCK_IMAGES: dict[Role, str] = {
     "agent-scheduler": images.VOLCANO_AGENT_SCHEDULER,
     "agent": images.VOLCANO_AGENT,
 }
-OPTIONAL_ROLES = ("agent", "agent-scheduler")  # `--without` leaves one running, in no release
+OPTIONAL_ROLES = ("agent", "agent-scheduler")  # `--without` leaves these running, outside any release
 WORKLOADS = (kinds.DEPLOYMENT, kinds.DAEMON_SET)
 
 WEBHOOK_KINDS = [kind.name for kind in kinds.WEBHOOKS]
@@ -34,7 +34,7 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
 
     def lose(self, name: str, message: str, consequence: str) -> None:
-        """A setting or component that no profile can hold. `--without NAME` accepts it, and its consequence."""
+        """Record a setting or component that a profile cannot hold. The user accepts it with `--without NAME`."""
         self.losses.append(Rule.NOT_CARRIED_OVER.finding(message, consequence, subject=name))
 
     def note(self, text: str) -> None:
@@ -45,7 +45,7 @@ class Remarks:
 @dataclass(frozen=True)
 class Install:
     namespace: str
-    release: str | None  # None where no Helm release holds it
+    release: str | None  # None if it is not a Helm release
     objects: tuple[Manifest, ...]  # as the API server gave them, without the CRDs
     app_version: str = ""  # of the Helm chart
     openshift: bool = False
@@ -75,7 +75,7 @@ class Install:
 
     @property
     def anchor(self) -> Manifest:
-        """The Deployment that stands for the install."""
+        """The Deployment whose UID identifies the install."""
         return (self.programs.get("controller") or next(iter(self.programs.values()))).workload
 
     @property
@@ -88,7 +88,7 @@ def runs_pods(ref: ObjectRef) -> bool:
 
 
 def main_programs(deployments: Iterable[Manifest], release: str | None) -> dict[Role, Component]:
-    """One of each. Beside a hand-made second scheduler, upstream's is the one that has upstream's name."""
+    """Find one workload for each role. If a user added a second scheduler, prefer the one with upstream's name."""
     programs = list(components_in(deployments))
     found = {}
     for role in STOCK_NAMES:

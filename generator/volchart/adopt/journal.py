@@ -1,6 +1,6 @@
-"""A Secret that holds the install as it was, from an adoption's first write to its last.
+"""The journal: a Secret that holds the original install for as long as an adoption is unfinished.
 
-Halfway through, the live objects are partly upstream's and partly volchart's, so a rerun starts from this instead.
+Halfway through, some live objects are upstream's and some are volchart's. A resumed run reads the journal instead.
 """
 
 import base64
@@ -34,7 +34,7 @@ def read_journal(kube: Kube, namespace: str) -> Journal | None:
     try:
         content = json.loads(gzip.decompress(base64.b64decode(secret["data"][_KEY])))
         if content["format"] != _FORMAT:
-            raise VolchartError("a later volchart began this adoption", "finish it with that version")
+            raise VolchartError("a newer volchart began this adoption", "finish it with that version")
         lists = {key: tuple(value) for key, value in content["install"].items() if isinstance(value, list)}
         install = Install(**content["install"] | lists)
         return Journal(content["profile"], install, content["backup"])

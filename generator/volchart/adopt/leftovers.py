@@ -1,4 +1,4 @@
-"""Parts of an upstream install that volchart has no chart for."""
+"""Sorts an install's objects into those that are adopted and those that volchart has no chart for."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from volchart.model.kinds import Kind
 from volchart.model.objects import ObjectRef, name_of
 from volchart.wording import listed
 
-# What upstream calls the objects that serve a Deployment, after the Deployment's name.
+# Upstream names a Deployment's supporting objects by adding these suffixes to its name.
 _COMPANIONS = (
     (kinds.SERVICE_ACCOUNT, ""),
     (kinds.CLUSTER_ROLE, ""),
@@ -40,7 +40,7 @@ _BY_WORD_IN_NAME = {
 
 
 def companions(programs: Iterable[Component]) -> set[tuple[Kind, str]]:
-    """The objects that upstream makes for these programs alone."""
+    """The supporting objects that upstream creates only for these programs."""
     found = {(kinds.CLUSTER_ROLE, name) for name in USER_ROLES}
     for program in programs:
         suffixes = _COMPANIONS + (_CERTIFICATE_JOB if program.kind.role == "admission" else ())
@@ -55,13 +55,13 @@ def companions(programs: Iterable[Component]) -> set[tuple[Kind, str]]:
 
 
 def mounted_configs(programs: Iterable[Component]) -> set[str]:
-    """The ConfigMaps that hold their config files, which a user may have swapped for others."""
+    """The ConfigMaps that hold the programs' config files. A user may have mounted others than upstream's."""
     sources = (each.mounted_key(each.flag(flag)) for each in programs for flag in ("scheduler-conf", "admission-conf"))
     return {source[0] for source in sources if source}
 
 
 def volcano_program(workload: Manifest) -> str:
-    """The name of its image, if that has the form of Volcano's."""
+    """The name of the workload's image if it starts with `vc-`, as Volcano's images do. Otherwise empty."""
     names = (image_name(each["image"]) for each in list_at(workload, "spec", "template", "spec", "containers"))
     return next((name for name in names if name.startswith("vc-")), "")
 
@@ -73,7 +73,7 @@ def core_refs(install: Install) -> set[ObjectRef]:
     return {ref for ref in install.refs if (ref.group, ref.kind, ref.name) in stock} | set(map(ObjectRef.of, main))
 
 
-def name_leftovers(install: Install, remarks: Remarks) -> None:
+def report_leftovers(install: Install, remarks: Remarks) -> None:
     groups, named = defaultdict(list), _left_programs(install)
     carried = {
         ObjectRef("", "ConfigMap", install.namespace, name) for name in mounted_configs(install.programs.values())
@@ -84,11 +84,11 @@ def name_leftovers(install: Install, remarks: Remarks) -> None:
         groups[owner or _group(ref)].append(str(ref))
     for name, members in sorted(groups.items()):
         cause = "the adoption leaves out" if name in install.left else "volchart has no chart for"
-        remarks.lose(name, f"{cause} {listed(members)}", "these stay as they are, in no release")
+        remarks.lose(name, f"{cause} {listed(members)}", "these stay as they are, outside any Helm release")
 
 
 def _left_programs(install: Install) -> list[tuple[str, str]]:
-    """The name of each workload that stays behind with a program of Volcano's own, and what `--without` calls it."""
+    """For each Volcano workload that is not adopted, return its name and the name to pass to `--without`."""
     known = {kind.program for kind in COMPONENT_KINDS}
     programs = ((name_of(each), volcano_program(each)) for each in install.of_kind(*(kind.name for kind in WORKLOADS)))
     unknown = [

@@ -1,4 +1,4 @@
-"""An adoption's plan, cut down to what a person must judge. In full it runs to a thousand lines."""
+"""Shortens an adoption's plan to the changes that need review. The full plan has about a thousand lines."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from volchart.model.changes import FieldChange, ObjectChange
 
 _CHART_KEYS = ("app.kubernetes.io/", "meta.helm.sh/", "checksum/", "volchart.io/", "admissions.enforcer/")
 _ENGINE_KEYS = ("helm.sh/resource-policy", "argocd.argoproj.io/sync-options", "argocd.argoproj.io/ignore-healthcheck")
-# What every adoption does to a Deployment, by a key in the field's path.
+# Changes that every adoption makes to a Deployment, looked up by a key in the field's path.
 _REPLACED = {
     "securityContext": "security context",
     "strategy": "update strategy",
@@ -27,7 +27,7 @@ _ADDED = {
     "initContainers": "init containers",
 }
 _IDLE_ARGUMENTS = ("2>&1", "--logtostderr")
-_RETIRED_GROUP = "scheduling.incubator.k8s.io"  # upstream's roles still name it, but no supported version has it
+_RETIRED_GROUP = "scheduling.incubator.k8s.io"  # upstream's roles name this group, but no supported version has it
 
 
 def summarized(plan: Plan) -> Plan:
@@ -65,7 +65,7 @@ def _routine(change: ObjectChange, field: FieldChange) -> str:
 
 
 def _arguments(field: FieldChange) -> FieldChange:
-    """Only the flags that go and come, whatever their order, and the order of a flag's comma-separated values."""
+    """Keep only the flags that are removed or added. Ignore the order of flags and of comma-separated values."""
 
     def by_meaning(arguments: list[str] | None) -> dict[object, str]:
         flags = ((each, *each.partition("=")) for each in arguments or () if each not in _IDLE_ARGUMENTS)
@@ -96,7 +96,7 @@ def _same_config(field: FieldChange) -> bool:
 
 
 def _rights(field: FieldChange) -> FieldChange:
-    """Only the rights that are lost and gained, however the rules are laid out."""
+    """Keep only the permissions that are removed or added, however the rules are grouped."""
     before, after = _grants(field.before or ()), _grants(field.after or ())
     return field._replace(before=_by_resource(before - after), after=_by_resource(after - before))
 

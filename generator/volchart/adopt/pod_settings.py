@@ -1,4 +1,4 @@
-"""What any of Volcano's workloads gives to its section of a profile, and what it has that no profile can say."""
+"""Reads the pod settings that all of Volcano's workloads have, and reports those that a profile cannot hold."""
 
 from semver import Version
 
@@ -20,7 +20,7 @@ _CHART_ENV = ("KUBE_POD_NAMESPACE", "HELM_RELEASE_NAME", "DEBUG_SOCKET_DIR")
 _WRITES_FILES = ("log-dir", "log-file", "cache-dump-dir")
 
 
-# Flags that the chart sets for itself: to these values, or else to others that have the same effect.
+# The chart sets these flags itself, to these values or to others with the same effect.
 _DEFAULT_FLAGS = {
     "scheduler": {"healthz-address": ":11251", "listen-address": ":8080", "default-queue": "default"},
     "controller": {"healthz-address": ":11251", "listen-address": ":8081"},
@@ -35,7 +35,7 @@ _REPLACED_FLAGS = """
 
 
 def pod_settings(live: LiveComponent, version: Version) -> Section:
-    """Those of a Deployment. Comes after the program's own settings have taken their flags and volumes."""
+    """Read a Deployment's pod settings. Call this after the program's own settings took their flags and volumes."""
     section = {
         "replicas": live.deployment["spec"]["replicas"],
         **shared_pod_settings(live, version),
@@ -44,12 +44,12 @@ def pod_settings(live: LiveComponent, version: Version) -> Section:
         **flag_settings(live),
         **_service(live),
     }
-    _name_the_rest(live)
+    _report_the_rest(live)
     return section
 
 
 def shared_pod_settings(live: LiveComponent, version: Version) -> Section:
-    """Those that the agent's DaemonSet has too."""
+    """Read the pod settings that the agent's DaemonSet has too."""
     template = live.deployment["spec"]["template"]
     selector = selector_of(live.deployment)
     role = live.install.find("ClusterRole", live.name) or {}
@@ -71,7 +71,7 @@ def _labels(live: LiveComponent, key: str, labels: dict[str, str], selector: dic
     reserved = sorted(str(finding.path[-1]) for finding in reserved_labels(own, ()))
     if reserved:
         where = "its pods" if key == "podLabels" else "itself"
-        message = f"puts labels on {where} that the chart sets: {', '.join(reserved)}"
+        message = f"has labels on {where} that the chart reserves: {', '.join(reserved)}"
         live.lose(key, message, "they get the chart's values")
     return {name: value for name, value in own.items() if name not in reserved}
 
@@ -134,14 +134,14 @@ def _tuning(live: LiveComponent) -> Section:
 
 
 def _service(live: LiveComponent) -> Section:
-    """The API server fills both fields in, so only what cannot be a cluster of IPv4's default is carried."""
+    """The API server fills in both fields, so carry over only values that differ from an IPv4 cluster's defaults."""
     spec = (live.install.find("Service", f"{live.name}-service") or {}).get("spec", {})
     usual = {"ipFamilyPolicy": "SingleStack", "ipFamilies": ["IPv4"]}
     own = {key: spec[key] for key in usual if spec.get(key, usual[key]) != usual[key]}
     return {"service": own} if own else {}
 
 
-def _name_the_rest(live: LiveComponent) -> None:
+def _report_the_rest(live: LiveComponent) -> None:
     container = live.container
     command = container.get("command", [""])[0].rpartition("/")[2]
     if command not in ("", live.program.kind.program):
@@ -153,11 +153,16 @@ def _name_the_rest(live: LiveComponent) -> None:
         message = f"has a Service of the type {service['spec']['type']} with {len(service['spec']['ports'])} port(s)"
         live.lose("service", message, "it becomes a ClusterIP Service with one port")
     on_host = live.role == "admission" and live.pod.get("hostNetwork")
-    name_unread(live, SERVER_DEFAULTS | ({"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]} if on_host else {}))
+    report_unread(
+        live, SERVER_DEFAULTS | ({"hostNetwork": True, "dnsPolicy": live.pod["dnsPolicy"]} if on_host else {})
+    )
 
 
-def name_unread(live: LiveComponent, stock: Section, init: Manifest | None = None) -> None:
-    """`stock` has the fields that the chart sets to the same effect. `init` is a container that the chart has too."""
+def report_unread(live: LiveComponent, stock: Section, init: Manifest | None = None) -> None:
+    """Record a loss for each container and field that no setting has read.
+
+    `stock` holds values that the chart sets to the same effect. `init` is an init container that the chart has too.
+    """
     for other in (*live.pod["containers"], *live.pod.get("initContainers", [])):
         if other is not live.container and other is not init:
             live.lose(f"containers.{other['name']}", f'has another container, "{other["name"]}"')
@@ -166,12 +171,12 @@ def name_unread(live: LiveComponent, stock: Section, init: Manifest | None = Non
         "serviceAccount": live.pod.get("serviceAccountName"),
         "serviceAccountName": live.name,
     }
-    _name_fields(live, live.deployment["spec"], ("replicas", "selector", "template"), stock)
-    _name_fields(live, live.pod, _READ_FROM_POD, stock | account)
-    _name_fields(live, live.container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), stock)
+    _report_fields(live, live.deployment["spec"], ("replicas", "selector", "template"), stock)
+    _report_fields(live, live.pod, _READ_FROM_POD, stock | account)
+    _report_fields(live, live.container, (*_READ_FROM_CONTAINER, "volumeMounts", "ports"), stock)
 
 
-def _name_fields(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:
+def _report_fields(live: LiveComponent, fields: Manifest, read: tuple[str, ...], defaults: Section) -> None:
     for key, value in fields.items():
         if key not in read and value != defaults.get(key):
-            live.lose(key, f"sets `{key}`, which a profile cannot", "the chart's own setting takes its place")
+            live.lose(key, f"sets `{key}`, for which a profile has no key", "the chart's value is used")

@@ -1,4 +1,4 @@
-"""Upstream's admission policies, which the control plane's own take the place of."""
+"""Finds upstream's admission policies, which the policies in volchart's control plane replace."""
 
 from volchart.adopt.install import Install, Remarks
 from volchart.catalog.upstream_chart import POD_POLICY_DIFFERS, POLICIES
@@ -10,7 +10,7 @@ _VERSIONS = {"validating": "v1", "mutating": "v1beta1"}
 
 
 def upstream_policies(*keys: str) -> set[tuple[Kind, str]]:
-    """The objects for these keys of `admission.policies`, or for both."""
+    """Upstream's objects for these keys of `admission.policies`. With no keys, the objects for all of them."""
     found = set()
     for key in keys or POLICIES:
         api_version, name = f"{_GROUP}/{_VERSIONS[key]}", f"{key.title()}AdmissionPolicy"
@@ -27,7 +27,7 @@ def policy_refs(install: Install, *keys: str) -> set[ObjectRef]:
 def policy_settings(install: Install, remarks: Remarks) -> dict[str, object]:
     on = {key: True for key in POLICIES if policy_refs(install, key)}
     if on:
-        remarks.note("volchart's admission policies take the place of upstream's, and of any edits made to those")
+        remarks.note("volchart's admission policies replace upstream's, so any edits to those are lost")
     if "mutating" in on:
         remarks.note(POD_POLICY_DIFFERS)
     return {"policies": on} if on else {}

@@ -1,4 +1,4 @@
-"""Which live queues a profile takes in, and under which of its schedulers."""
+"""Chooses the live queues to import into a profile, and the scheduler that gets each one."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from volchart.wording import quoted
 class Imported(NamedTuple):
     scheduler: str
     entry: Entry
-    moves: bool  # whether another scheduler serves it now, so that `apply` must be told to take it
+    moves: bool  # another scheduler serves it now, so `apply` must be told to move it
 
     @property
     def name(self) -> str:
@@ -31,12 +31,12 @@ class Imported(NamedTuple):
 @dataclass
 class QueueChoice:
     imported: list[Imported] = field(default_factory=list)  # tree by tree, parents first
-    skipped: dict[str, str] = field(default_factory=dict)  # why each is left out
+    skipped: dict[str, str] = field(default_factory=dict)  # the reason for each queue that is left out
     faults: list[Finding] = field(default_factory=list)
 
 
 def choose_queues(profile: Profile, state: LiveState, names: Sequence[str] = (), scheduler: str = "") -> QueueChoice:
-    """With no `names`, every queue that can be this profile's."""
+    """With no `names`, choose every queue that this profile can own."""
     own = [each.name for each in profile.volcano_schedulers]
     if scheduler and scheduler not in own:
         raise VolchartError(f'the profile has no Volcano scheduler "{scheduler}"', suggest(scheduler, own))
@@ -78,7 +78,7 @@ class _Chooser:
         self.declared = {queue.name: name for name, each in self.own.items() for queue in each.queues}
 
     def take(self, tree: list[Queue]) -> None:
-        """A tree has one scheduler."""
+        """Import the requested queues of one tree. All queues of a tree must have the same scheduler."""
         asked = [each for each in tree if each.name in self.names or not (self.names or self._is_untouched(each))]
         for queue in (each for each in asked if each.name in self.declared and self.names):
             self.choice.skipped[queue.name] = "is declared already"
@@ -86,7 +86,9 @@ class _Chooser:
             return
         homes = self._homes(tree)
         if len(homes) > 1:
-            message = f"its tree or its work is shared by the schedulers {quoted(sorted(homes))}, and a queue has one"
+            message = (
+                f"its tree or its work is shared by the schedulers {quoted(sorted(homes))}, but it can have only one"
+            )
             hint = "move that work, or choose one with --scheduler"
             self.choice.faults.append(fault(asked[0].name, message, hint))
             return
@@ -96,7 +98,7 @@ class _Chooser:
             for queue in asked:
                 self._leave(queue, reason, "to move it here, pass --scheduler", needed=bool(self.names))
             return
-        # The primary serves a child that nobody declares. Any other scheduler needs the whole tree.
+        # The primary also serves undeclared children. Any other scheduler must declare the whole tree.
         needed = {each.name for queue in asked for each in lineage(queue.name, self.state.queues)}
         for queue in (each for each in tree if each.name in needed or home != self.profile.primary_name):
             if self._is_free(queue, needed=True):
@@ -105,7 +107,7 @@ class _Chooser:
                 self.choice.imported.append(Imported(home, entry, self.state.server_of(queue.name) not in ("", home)))
 
     def _is_untouched(self, queue: Queue) -> bool:
-        """Whether it is `default` as a scheduler makes it, of which a profile need say nothing."""
+        """Whether this is the queue `default`, unchanged since a scheduler created it. A profile need not list it."""
         return queue.name == DEFAULT_QUEUE and not any(
             value for key, value in entry_of(queue, {}).items() if key != "name"
         )
@@ -129,7 +131,7 @@ class _Chooser:
             self.choice.skipped[queue.name] = reason
 
     def _homes(self, tree: list[Queue]) -> set[str]:
-        """By the best evidence that there is."""
+        """The schedulers that the tree belongs to, going by the profile, then by labels, then by its pods."""
         primary = self.profile.primary_name or self.state.primary
         if tree[0].name == DEFAULT_QUEUE:
             return {primary}
@@ -141,7 +143,7 @@ class _Chooser:
         return declared or labelled or working - {""} or {primary}
 
     def _answering(self, name: str) -> str:
-        """The Volcano scheduler that takes a pod with this name. Of several, only the primary sees such a queue."""
+        """The scheduler that serves this `schedulerName`. If several do, only the primary sees undeclared queues."""
         found = [each for each in self.state.volcano_schedulers if name in each.scheduler_names]
         return max(found, key=lambda each: each.primary).scheduler_name if found else ""
 
@@ -150,7 +152,7 @@ class _Chooser:
 
 
 def _new_hierarchies(profile: Profile, state: ClusterState, imported: Sequence[Imported]) -> Iterator[Finding]:
-    """The default plugins turn the hierarchy on for any queue with a parent, which changes how work is scheduled."""
+    """Refuse an import that would turn on the hierarchy, as the default plugins do once a queue has a parent."""
     for scheduler in profile.volcano_schedulers:
         children = [each.name for each in imported if each.scheduler == scheduler.name and "parent" in each.entry]
         live = state.by_name.get(scheduler.name)

@@ -1,4 +1,4 @@
-"""A live Queue as the entry that declares it in a profile."""
+"""Turns a live Queue into the entry that declares it in a profile."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,7 +16,7 @@ Entry = dict[str, Any]
 
 
 def entry_of(queue: Queue, common_labels: Mapping[str, str]) -> Entry:
-    """Labels and annotations that it leaves out stay on the Queue, unless the chart has its own value for them."""
+    """Labels and annotations that the entry omits stay on the Queue, unless the chart sets the same keys."""
     spec = {key: queue.spec[key] for key in SPEC_KEYS if queue.spec.get(key) not in (None, SPEC_DEFAULTS.get(key))}
     if spec.get("parent") == "":
         del spec["parent"]
@@ -36,18 +36,20 @@ def entry_of(queue: Queue, common_labels: Mapping[str, str]) -> Entry:
 
 
 def _state_of(queue: Queue) -> str:
-    """A queue that is closed with its parent needs no state of its own."""
+    """A queue that is closed only because its parent is closed needs no `state` in the profile."""
     if queue.state == "Closed" and not queue.closed_by_parent:
         return "closed"
     return queue.declared_state if queue.declared_state in ("open", "closed") else ""
 
 
 def entry_faults(queue: Queue, entry: Entry) -> Iterator[Finding]:
-    """What no profile can hold, and what no apply could then write. The profile's own rules judge the rest."""
+    """Report what a profile cannot hold or `apply` could not write. Validating the profile checks the rest."""
     if "deletionTimestamp" in queue.manifest["metadata"]:
         yield fault(queue.name, "is being deleted", "wait until it is gone")
     if queue.state == "Closing":
-        yield fault(queue.name, "is Closing, and Volcano takes no change to it", "wait until it is Closed, or open it")
+        yield fault(
+            queue.name, "is Closing, and Volcano refuses any change to it", "wait until it is Closed, or open it"
+        )
     for key in queue.spec.keys() - set(SPEC_KEYS):
         hint = f"Volcano ignores it, so remove it with `kubectl edit queue {queue.name}`"
         yield fault(queue.name, f"`spec.{key}` is not a field of a Queue", hint)

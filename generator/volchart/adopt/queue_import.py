@@ -1,4 +1,4 @@
-"""Declaring live queues in a profile's file. All is checked before anything is written."""
+"""Adds live queues to a profile's file. Everything is checked before the file is written."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -58,8 +58,8 @@ def plan_import(
     scheduler: str = "",
     build: Callable[[LoadedProfile], Stack] = build_stack,
 ) -> QueueImport:
-    """`content` is the profile's file. Raises one error that names all that cannot be carried."""
-    path, known = editable_path(loaded), {_gist(each) for each in build(loaded).warnings}
+    """`content` is the profile's file. Raises one error that lists every queue that cannot be imported."""
+    path, known = editable_path(loaded), {_identity(each) for each in build(loaded).warnings}
     if not kube.serves(kinds.QUEUE):
         raise VolchartError(f"{kube.target} has no Queue CRD, and so no queues", "check the context")
     reader = Reader(kube, required=(kinds.QUEUE, kinds.DEPLOYMENT, kinds.POD, kinds.POD_GROUP))
@@ -68,26 +68,28 @@ def plan_import(
         state = with_pods(reader, state)
     choice = choose_queues(loaded.profile, state, names, scheduler)
     faulty = {each.subject for each in choice.faults if not each.location.key}
-    sound = [each for each in choice.imported if each.name not in faulty]
-    edited = with_entries(content, path, sound)
+    valid = [each for each in choice.imported if each.name not in faulty]
+    edited = with_entries(content, path, valid)
     try:
         stack = build(parse_profile(edited, path))
     except InputError as failure:
         errors = (each for each in failure.problems if each.severity == "error")
-        # A queue that was left out above would seem to be a missing parent.
+        # Do not report a parent as missing if it was left out above for a problem of its own.
         errors = (each for each in errors if not any(f'the parent "{name}"' in each.message for name in faulty))
-        raise InputError([*choice.faults, *_by_queue(errors, loaded.profile, sound)]) from None
+        raise InputError([*choice.faults, *_by_queue(errors, loaded.profile, valid)]) from None
     if choice.faults:
         raise InputError(choice.faults)
-    if _without(stack.profile, sound) != _without(loaded.profile, sound):
-        message = "would change in more than its new queues, as a `null` in it drops what it inherits"
-        raise refusal(str(path), 0, message, "drop each of those with `remove: true`, and run this again")
-    warnings = tuple(each for each in stack.warnings if _gist(each) not in known)
+    if _without(stack.profile, valid) != _without(loaded.profile, valid):
+        message = "has a `null` that removes inherited entries, so adding queues would change other settings too"
+        raise refusal(
+            str(path), 0, message, "remove each of those entries with `remove: true` instead, and run this again"
+        )
+    warnings = tuple(each for each in stack.warnings if _identity(each) not in known)
     return QueueImport(path, content, edited, choice, warnings)
 
 
-def _gist(warning: Finding) -> object:
-    """Without its line, which the new entries move."""
+def _identity(warning: Finding) -> object:
+    """Identify a warning without its line number, because the new entries shift the lines."""
     return warning.path, warning.message
 
 
@@ -121,11 +123,11 @@ def _by_scheduler(imported: Sequence[Imported]) -> dict[str, list[Entry]]:
 
 
 def _with_queues(source: Source, scheduler: str, entries: list[Entry]) -> Source:
-    """A scheduler that the file inherits, or has by default, gets an entry that is laid over that one."""
+    """If the scheduler is inherited or a default, add an entry for it, which is merged into that scheduler."""
     top = next(index for index, document in enumerate(source.documents) if document is not None)
     written = [each["name"] for each in source.at((top, "schedulers")) or ()]
     if scheduler in written:
-        # The last, as a file may remove an inherited scheduler and then declare its own.
+        # Use the last entry, because a file may remove an inherited scheduler and then declare its own.
         index = len(written) - 1 - written[::-1].index(scheduler)
         edited = append_items(source, (top, "schedulers", index, "queues"), entries)
     else:
@@ -137,7 +139,7 @@ def _with_queues(source: Source, scheduler: str, entries: list[Entry]) -> Source
 
 
 def _by_queue(errors: Iterator[Finding], before: Profile, imported: Sequence[Imported]) -> Iterator[Finding]:
-    """Their lines are in a text that is not written, so each names its Queue instead."""
+    """Report each error at its Queue. The line numbers refer to a text that is never written."""
     places: dict[KeyPath, str] = {}
     for scheduler, entries in _by_scheduler(imported).items():
         index = before.scheduler_indexes[scheduler]

@@ -1,4 +1,4 @@
-"""Rights that someone added to one of upstream's ClusterRoles."""
+"""Finds the permissions that a user added to one of upstream's ClusterRoles."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from volchart.files.manifests import Manifest
 
 _INCUBATOR = ("scheduling.incubator.k8s.io", "podgroups queues queues/status")
 _ELECTED = [_INCUBATOR, ("apiextensions.k8s.io", "customresourcedefinitions"), ("coordination.k8s.io", "leases")]
-# Upstream grants more on these than the program uses, or than it needs outside its own namespace.
+# On these resources, upstream grants more than the program uses, or needs outside its own namespace.
 _NARROWED: dict[Program, list[tuple[str, str]]] = {
     "scheduler": [
         *_ELECTED,

@@ -1,4 +1,4 @@
-"""A live scheduler's own settings: its name, its nodes, its shard and its config."""
+"""Reads the settings that only a scheduler has: its name, nodes, shard and config."""
 
 from semver import Version
 
@@ -11,14 +11,14 @@ from volchart.model.schedulers import Scheduler
 from volchart.profile.upstream import agent_scheduler_config, custom_plugins
 
 _WORKERS = "scheduler-worker-count"
-_DEFAULT_CONFIG = "volchart's default config takes its place"
+_DEFAULT_CONFIG = "volchart's default config is used"
 
 
 def scheduler_settings(live: LiveComponent, version: Version) -> Section:
     name, *more_names = dict.fromkeys(live.arguments.take_all("scheduler-name") or ["volcano"])
     if DEFAULT_SCHEDULER in more_names:
         more_names.remove(DEFAULT_SCHEDULER)
-        message = f"also answers to {DEFAULT_SCHEDULER}, which a profile's scheduler may not"
+        message = f"also answers to {DEFAULT_SCHEDULER}, which a profile does not allow"
         live.lose("scheduler-name", message, "ordinary pods are left to Kubernetes' own scheduler")
     return {
         "name": name,
@@ -75,9 +75,9 @@ def _node_pool(live: LiveComponent) -> Section:
         if value:
             pool.setdefault(label, []).append(value)
         else:
-            live.remarks.note(f"--node-selector={entry} is left out: Volcano ignores all but label:value")
+            live.remarks.note(f"--node-selector={entry} is left out: Volcano reads only the form label:value")
     if len(pool) > 1:
-        message = f"selects nodes by the labels {' and '.join(pool)}, and a `nodePool` has one"
+        message = f"selects nodes by the labels {' and '.join(pool)}, but a `nodePool` has only one label"
         live.lose("node-selector", message, f"only {next(iter(pool))} is kept")
     return next(({"nodePool": {"label": label, "values": values}} for label, values in pool.items()), {})
 

@@ -1,4 +1,4 @@
-"""Finding an upstream install in a cluster, with all that its adoption starts from. It only reads."""
+"""Finds an upstream install and the objects that its adoption needs. This module only reads from the cluster."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ from volchart.model.webhooks import called_services
 Address = tuple[Kind, str, str]  # kind, name, namespace
 
 _CORE_PROGRAMS = [kind.program for kind in (SCHEDULER, CONTROLLER, ADMISSION)]
-# CRDs are read by themselves, and the others are the user's to keep.
+# CRDs are read separately. Namespaces and Queues belong to the user.
 _NEVER_PART = (kinds.CRD.name, kinds.NAMESPACE.name, kinds.QUEUE.name)
 
 
@@ -39,11 +39,11 @@ class Survey:
     install: Install
     crds: tuple[Manifest, ...]
     records: tuple[Record, ...]  # of the old release
-    journal: Journal | None  # of a run that was cut off
+    journal: Journal | None  # set if an earlier run was interrupted
 
     @property
     def content(self) -> object:
-        """All of it that does not change by itself."""
+        """The survey without the fields that change on their own, for comparing two surveys."""
         objects = [
             {key: value for key, value in each.items() if key not in ("metadata", "status")}
             for each in (*self.install.objects, *self.crds)
@@ -53,7 +53,7 @@ class Survey:
 
 @dataclass(frozen=True)
 class Adopted:
-    """There is nothing left to adopt."""
+    """The result of a survey when a profile already owns the install."""
 
     profile: str
 
@@ -77,7 +77,7 @@ def adopted_by(kube: Kube, namespace: str) -> str | None:
     ours = kube.list(kinds.DEPLOYMENT, namespace, labels=f"{PROFILE_LABEL},app.kubernetes.io/component=controller")
     if profile := next(map(profile_of, ours), None):
         return profile
-    records = release_records(kube, namespace, CONTROL_PLANE_RELEASE)  # of one that has no controller
+    records = release_records(kube, namespace, CONTROL_PLANE_RELEASE)  # a control plane may have no controller
     return records[-1].labels.get(PROFILE_LABEL) if records else None
 
 
@@ -106,7 +106,7 @@ def _find_install(kube: Kube, namespace: str, release: str | None, records: list
 
 
 def free_to_take(kube: Kube, manifests: Iterable[Manifest], namespace: str, release: str | None) -> list[Manifest]:
-    """Those of no profile and of no other Helm release, whose uninstall would still delete them."""
+    """Keep the objects that no profile or other Helm release owns. Uninstalling that owner would delete them."""
 
     @cache
     def is_another(holder: ReleaseKey | None) -> bool:
@@ -121,7 +121,9 @@ def _check_release(
     if records:
         if records[-1].pending or records[-1].status.startswith("uninstall"):
             message = f'the Helm release "{release}" is {records[-1].status}'
-            raise VolchartError(message, "let that Helm run end; if it died, `helm rollback` the release first")
+            raise VolchartError(
+                message, "wait for that Helm command to finish; if it was interrupted, run `helm rollback` first"
+            )
         return
     controllers = [each.workload for each in components_in(deployments) if each.kind in (CONTROLLER, ADMISSION)]
     if not controllers:
@@ -130,7 +132,7 @@ def _check_release(
     if holder and holder != release and release_records(kube, namespace, holder):
         raise VolchartError(f'Volcano in {namespace} is the Helm release "{holder}"', f"pass --release {holder}")
     if holder and any(kube.list(kinds.CONFIG_MAP, namespace, labels=f"owner=helm,name={holder}", metadata_only=True)):
-        message = f'Helm keeps the release "{holder}" in ConfigMaps, and volchart reads only its default, Secrets'
+        message = f'Helm keeps the release "{holder}" in ConfigMaps, and volchart supports only Secrets'
         raise VolchartError(message, "save and delete those ConfigMaps, then adopt without --release")
     if release:
         message = f'{namespace} has no Helm release "{release}"'
@@ -168,7 +170,7 @@ def _belonging(kube: Kube, namespace: str, programs: Collection[Component]) -> s
 
 
 def _extra_workloads(kube: Kube, namespace: str) -> list[Manifest]:
-    """Volcano's optional programs, known or not. Upstream ships them as manifests of their own, too."""
+    """Find Volcano's optional programs, including unknown ones. Upstream also ships them as separate manifests."""
     workloads = (each for kind in WORKLOADS for each in kube.list(kind, namespace))
     return [each for each in workloads if volcano_program(each) not in ("", *_CORE_PROGRAMS)]
 

@@ -1,4 +1,4 @@
-"""The profile that an install is adopted into: the user's file if there is one, else one written from the install."""
+"""Chooses the profile for an adoption: the user's file if it exists, or a new one written from the install."""
 
 import os
 import re
@@ -34,19 +34,19 @@ class LiveCrds:
     content: bytes
 
     def as_loaded(self, profile: Profile) -> tuple[Manifest, ...]:
-        """Exactly as later commands will read them from the file, so that those find nothing to change."""
+        """Parse the CRDs exactly as later commands will read the file, so that those commands plan no change."""
         saved = parse_manifests(self.content, self.source)
         return select_crds(saved, profile.volcano_version, self.source, profile.crds.skip)
 
 
 @dataclass(frozen=True)
 class Target:
-    """Nothing of it is on disk until `save`."""
+    """The profile and CRDs of an adoption. Nothing is written to disk until `save` is called."""
 
     path: Path
     text: str | None  # None if the user's file is the target
-    shown: str | None  # the same, fit for a log
-    crds: LiveCrds | None  # None if the profile names exact CRDs already, or the live ones will not do
+    shown: str | None  # the same text, with credentials masked
+    crds: LiveCrds | None  # None if the profile already names exact CRDs, or the live ones cannot be used
     crd_fault: str
     losses: tuple[Finding, ...]
     notes: tuple[str, ...]
@@ -82,12 +82,12 @@ def profile_path(argument: str) -> Path:
     path = Path(os.path.expanduser(argument))  # noqa: PTH111 (never raises)
     if argument in bundled_names() and not path.is_file():
         hint = "give the path of a file to write, such as volchart.yaml"
-        raise VolchartError(f"{argument} is a bundled profile, which knows nothing of this install", hint)
+        raise VolchartError(f"{argument} is a bundled profile, and adopt needs a profile for this install", hint)
     return path
 
 
 def check_adopted(found: Adopted, path: Path) -> None:
-    """Running a finished adoption again is no error, but naming another profile is."""
+    """Running a finished adoption again succeeds, but only with the same profile."""
     if not path.exists() or load_profile(path).profile.name != found.profile:
         message = f'this Volcano belongs to the profile "{found.profile}" already, and {path} is not that profile'
         raise VolchartError(message, "use that profile's file, or `volchart apply --take-over` to move it to another")
@@ -96,7 +96,7 @@ def check_adopted(found: Adopted, path: Path) -> None:
 def choose_target(found: Survey, path: Path) -> Target:
     given = load_profile(path) if os.path.lexists(path) else None
     if given and given.profile.type != "full-stack":
-        message = f"{path} is a {given.profile.type} profile, and an install is adopted into a full-stack"
+        message = f"{path} is a {given.profile.type} profile, but adopt needs a full-stack profile"
         raise VolchartError(message, "name a file that does not exist yet, and adopt writes it")
     name = given.profile.name if given else found.journal.profile if found.journal else _name_for(path)
     if found.journal and found.journal.profile != name:
@@ -147,7 +147,7 @@ def _version(found: Survey, given: LoadedProfile | None) -> Version:
     version = live_version(found.install) or (given.profile.volcano_version if given else _preview_with(found.crds))
     if version is None:
         hint = "set the scheduler's image to the tag of its release, or write the profile yourself"
-        raise VolchartError(f"no image tag of {found.install.title} tells which Volcano it is", hint)
+        raise VolchartError(f"no image tag of {found.install.title} shows its Volcano version", hint)
     version = treated_like(version, (given and like_of(given.profile.volcano_version)) or NEWEST_SERIES)
     if not supported(version):
         known = f"{OLDEST_SERIES} to {NEWEST_SERIES}"
@@ -157,7 +157,7 @@ def _version(found: Survey, given: LoadedProfile | None) -> Version:
 
 
 def _preview_with(crds: tuple[Manifest, ...]) -> Version | None:
-    """The manifest of a pre-release names its images `latest`, so only its CRDs tell which one it is."""
+    """The manifest of a pre-release tags its images `latest`, so only its CRDs show which version it is."""
     series = series_of_crds(crds)
     known = map(Version.parse, MANIFEST_SHA256)
     return max((each for each in known if each.prerelease and f"{each.major}.{each.minor}" in series), default=None)
@@ -175,7 +175,7 @@ def _live_crds(
     names = (source_name(version), f"crds/{name}-v{version}.yaml")
     free = [each for each in names if holds(path.parent / each, content) or not (path.parent / each).exists()]
     if not free:
-        raise VolchartError(f"{path.parent / names[-1]} holds other CRDs than the cluster's", "move it away")
-    if given:  # refuses now what `save` could not edit
+        raise VolchartError(f"{path.parent / names[-1]} holds CRDs that differ from the cluster's", "move it away")
+    if given:  # fail now if `save` would be unable to edit the profile
         point_at(read_bytes(path, MAX_PROFILE_BYTES), str(path), free[0])
     return LiveCrds(free[0], content), ""

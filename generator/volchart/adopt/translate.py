@@ -1,4 +1,4 @@
-"""A live install as the data of a profile that keeps it running as it is."""
+"""Translates a live install into the data of a profile that keeps it running with the same settings."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from volchart.adopt.agent_settings import agent_settings
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.control_plane_settings import admission_settings, controller_settings
 from volchart.adopt.install import STOCK_IMAGES, Install, Remarks
-from volchart.adopt.leftovers import name_leftovers
+from volchart.adopt.leftovers import report_leftovers
 from volchart.adopt.pod_settings import pod_settings
 from volchart.adopt.policies import policy_settings
 from volchart.adopt.scheduler_settings import agent_scheduler_settings, scheduler_settings
@@ -45,13 +45,13 @@ class Translation:
 
 
 def live_version(install: Install) -> Version | None:
-    """From the components, else from the chart. An upgrade by `image_tag_version` leaves the chart's behind."""
+    """Prefer the images' version to the chart's, which an upgrade through `image_tag_version` does not change."""
     return next(filter(None, (each.version for each in install.programs.values())), version_in(install.app_version))
 
 
 def translate(install: Install, name: str, version: Version, crd_source: str | None) -> Translation:
     remarks = Remarks()
-    name_leftovers(install, remarks)
+    report_leftovers(install, remarks)
     registry = _shared_registry(install, version)
     sections = {role: _section(LiveComponent(install, role, remarks), version, registry) for role in install.programs}
     if "scheduler" in sections and "controller" in sections:
@@ -60,7 +60,7 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         if others := [each for each in served if each not in names]:
             sections["controller"]["schedulerNames"] = others
     agent = sections.pop("agent", {})
-    defaults = _hoist([*sections.values()]) | (
+    defaults = _take_shared([*sections.values()]) | (
         {"imageRegistry": registry} if registry not in (None, _DOCKER_HUB) else {}
     )
     like = {"like": like_of(version)} if like_of(version) else {}
@@ -73,7 +73,7 @@ def translate(install: Install, name: str, version: Version, crd_source: str | N
         "defaults": defaults,
         "controller": sections.get("controller", {"enabled": False}),
         "admission": sections.get("admission", {"enabled": False}) | policy_settings(install, remarks),
-        "agent": agent and _beside(defaults, agent),
+        "agent": agent and _without_inherited(defaults, agent),
         "schedulers": [section for role, section in sections.items() if role.endswith("scheduler")],
     }
     kept = {key: value for key, value in profile.items() if value != {}}
@@ -103,8 +103,8 @@ def _section(live: LiveComponent, version: Version, registry: str | None) -> Sec
     return {key: value for key, value in section.items() if value not in (None, defaults.get(key))}
 
 
-def _beside(defaults: Section, agent: Section) -> Section:
-    """The agent's section, with each setting that it takes from `defaults` given only where it differs."""
+def _without_inherited(defaults: Section, agent: Section) -> Section:
+    """Remove from the agent's section the settings that it would inherit from `defaults` anyway."""
     inherited = {"imagePullPolicy": "IfNotPresent", "imagePullSecrets": [], "logLevel": 2}
     own = agent | {"imagePullSecrets": agent.get("imagePullSecrets", [])}
     return {
@@ -113,7 +113,7 @@ def _beside(defaults: Section, agent: Section) -> Section:
 
 
 def _shared_registry(install: Install, version: Version) -> str | None:
-    """The one registry from which all of upstream's images come, if they are upstream's and it is one."""
+    """The registry of all the images, or None unless all are upstream's images from a single registry."""
     registries = set()
     for role, program in install.programs.items():
         image = program.container["image"]
@@ -133,8 +133,8 @@ def _image(live: LiveComponent, version: Version) -> Section:
     return {} if image == STOCK_IMAGES[live.role] else {"image": image}
 
 
-def _hoist(sections: list[Section]) -> Section:
-    """Takes out the pod settings on which all components agree."""
+def _take_shared(sections: list[Section]) -> Section:
+    """Remove the pod settings that all sections share, and return them for `defaults`."""
     common = {}
     for key in (field.alias or "" for field in PodSettings.model_fields.values()):
         if all(key in section and section[key] == sections[0][key] for section in sections):

@@ -1,4 +1,4 @@
-"""Putting an adopted install back as its backup has it."""
+"""Restores an adopted install from its backup."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -30,7 +30,7 @@ from volchart.wording import counted
 
 # Upstream's certificate Job would run again, and replace the certificate under running pods.
 _NEVER_RESTORED = {(kind.group, kind.name) for kind in (kinds.JOB, kinds.QUEUE)}
-_ADMISSION_SECONDS = 120  # its pods are being replaced
+_ADMISSION_SECONDS = 120  # how long to wait for admission, whose pods are being replaced
 _SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation")
 
 
@@ -41,12 +41,12 @@ class Undo:
     restored: tuple[Manifest, ...]
     deleted: tuple[Manifest, ...]
     forgotten: tuple[Record, ...]
-    queues: tuple[str, ...]  # those that lose volchart's labels
+    queues: tuple[str, ...]  # the Queues that lose volchart's labels
     only_queues: bool = False  # an earlier run did all the rest
 
 
 def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
-    """None if the adoption is undone already."""
+    """Returns None if the adoption is already undone."""
     backup = _find_backup(kube, profile, namespace)
     records = [
         record
@@ -70,7 +70,7 @@ def plan_undo(kube: Kube, profile: Path, namespace: str) -> Undo | None:
 
 
 def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
-    """Queues come last: admission may be down, and then it refuses them, which must not hold back the rest."""
+    """Update the Queues last. If admission is down, those writes fail, and that must not block the other steps."""
     if not undo.only_queues:
         _restore_install(kube, undo, progress)
     if undo.queues:
@@ -81,18 +81,21 @@ def carry_out_undo(kube: Kube, undo: Undo, progress: Progress) -> None:
                 write_queue(kube, name, partial(unmarked, undo.backup, rendered), _ADMISSION_SECONDS)
         except VolchartError as error:
             raise VolchartError(
-                error.message, "all else is undone; run this command again once that has passed"
+                error.message, "everything else is undone; fix the cause, and then run this command again"
             ) from None
 
 
 def _restore_install(kube: Kube, undo: Undo, progress: Progress) -> None:
-    """The new records and the journal go last, as they tell a rerun that there is more to do."""
+    """Restore the saved objects.
+
+    Helm's new release records and the journal are deleted last, so that an interrupted run can be resumed.
+    """
     progress(f"restoring {len(undo.restored)} objects")
     for saved in sorted(undo.restored, key=lambda each: runs_pods(ObjectRef.of(each))):
         _restore(kube, saved)
     progress(f"deleting {len(undo.deleted)} objects that the adoption added")
     delete_objects(kube, undo.deleted)
-    progress("switching Helm's records")
+    progress("restoring Helm's release records")
     old_names = {Record(secret).name for secret in undo.backup.records}
     forget(kube, (record for record in undo.forgotten if record.name in old_names))
     for secret in undo.backup.records:
@@ -120,7 +123,7 @@ def _refuse_after_upgrade(backup: Backup, records: list[Record]) -> None:
 
 def _restore(kube: Kube, saved: Manifest) -> None:
     rewrite(kube, saved, lambda live: _over(live, saved) if live else _as_new(saved))
-    # A writer comes to manage what it changed, and upstream's next server-side apply would conflict with that.
+    # Restore the field managers too, or upstream's next server-side apply would conflict with this write.
     if managers := saved["metadata"].get("managedFields"):
         kube.patch(kube.served(saved), name_of(saved), {"metadata": {"managedFields": managers}}, namespace_of(saved))
 
@@ -128,7 +131,7 @@ def _restore(kube: Kube, saved: Manifest) -> None:
 def _over(live: Manifest, saved: Manifest) -> Manifest:
     metadata = saved["metadata"] | {key: value for key, value in live["metadata"].items() if key in _SET_BY_SERVER}
     restored = deepcopy(saved) | {"metadata": metadata}
-    # Admission may have a newer certificate, and registers its CA only when it starts.
+    # Keep the live CA bundle. Admission may have a newer certificate, and registers its CA only at startup.
     bundles = {hook["name"]: hook["clientConfig"].get("caBundle") for hook in live.get("webhooks", [])}
     for hook in restored.get("webhooks", []):
         if bundle := bundles.get(hook["name"]):

@@ -1,4 +1,4 @@
-"""Taking volchart's marks off the Queues that an undone adoption had declared. Their specs stay."""
+"""Removes volchart's labels and annotations from Queues when an adoption is undone. Their specs do not change."""
 
 from collections.abc import Iterable, Mapping
 
@@ -12,7 +12,7 @@ _MARKS = ("volchart.io/", "app.kubernetes.io/", "meta.helm.sh/", "argocd.argopro
 
 
 def marked_queues(queues: Iterable[Manifest], backup: Backup) -> tuple[str, ...]:
-    """Not those of a release that was added after the adoption, since that stays."""
+    """Skips the Queues of a release that was added after the adoption, because that release stays."""
     return tuple(
         name_of(queue)
         for queue in queues
@@ -22,7 +22,7 @@ def marked_queues(queues: Iterable[Manifest], backup: Backup) -> tuple[str, ...]
 
 
 def unmarked(backup: Backup, rendered: Mapping[ObjectRef, Manifest], live: Manifest | None) -> Manifest | None:
-    """With the labels that it had before the adoption, and those that someone else has given it since."""
+    """Return the Queue with its labels from before the adoption, and any that others have added since."""
     if live is None:
         return None
     ref = ObjectRef.of(live)

@@ -1,4 +1,4 @@
-"""The config files that values hold or name."""
+"""Reads the programs' config files, which values either contain or name."""
 
 from pathlib import Path
 
@@ -28,7 +28,10 @@ def inline_config(values: Values, name: str) -> Sourced:
 
 
 def program_config(values: Values, program: str, stock: Config) -> Sourced:
-    """Its override, else the file that is named. That is in the chart, so it is found beside the chart's values."""
+    """Return the program's `*_config_override`, or else the file that its `*_config_file` names.
+
+    That path is relative to the chart, so the file is looked for beside the values file that names it.
+    """
     override, name = f"{program}_config_override", f"{program}_config_file"
     if values[override]:
         return inline_config(values, override)

@@ -1,4 +1,4 @@
-"""The profile's `controller`, `admission` and `agent`."""
+"""Builds the profile's `controller`, `admission` and `agent` sections from the values."""
 
 from volchart.catalog.agents import SHARDING_CONTROLLER, SHARDING_SPAN
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_POLICY_DIFFERS
@@ -45,7 +45,10 @@ def admission(source: Source) -> Section:
         values.warn("map_enable", POD_POLICY_DIFFERS, "for resource groups, use `admission.config`")
     if not values["admission_enable"] or (values.is_written("enabled_admissions") and not values["enabled_admissions"]):
         return {"enabled": False, "policies": policies}
-    secret, narrowing = values.needed("admission_secret_name"), values.first("webhooks_namespace_selector_expressions")
+    secret, expressions = (
+        values.needed("admission_secret_name"),
+        values.first("webhooks_namespace_selector_expressions"),
+    )
     usual_secret = secret == f"{source.release}-admission-secret"
     return {
         **names(source, "admission"),
@@ -55,14 +58,14 @@ def admission(source: Source) -> Section:
         "port": Sourced(values.needed("admission_port"), "admission_port"),
         "certificate": {} if usual_secret else {"secretName": Sourced(secret, "admission_secret_name")},
         **_webhooks(source),
-        "namespaceSelector": {"matchExpressions": narrowing} if narrowing.value else {},
+        "namespaceSelector": {"matchExpressions": expressions} if expressions.value else {},
         "config": program_config(values, "admission", {}),
         "policies": policies,
     }
 
 
 def _init_security(values: Values) -> Sourced:
-    """Upstream's falls back on `default_csc`, and ours on the main container's."""
+    """Upstream's init container defaults to `default_csc`. volchart's defaults to the main container's context."""
     own, main = (values.first(f"admission_{each}_csc", "default_csc", otherwise={}) for each in ("init", "main"))
     if own == main:
         return Sourced({}, own.name)

@@ -1,4 +1,4 @@
-"""From values files to the text of a valid profile."""
+"""Converts values files into the text of a valid profile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,25 +24,25 @@ from volchart.releases.stack import Stack, build_stack
 class Conversion:
     text: str
     stack: Stack
-    warnings: tuple[Finding, ...]  # about the values; the stack has those about the profile
+    warnings: tuple[Finding, ...]  # about the values; warnings about the profile are in `stack`
     notes: tuple[str, ...]
 
 
 def convert(
     files: Sequence[Path], path: Path, *, name: str, version: str | None, release: str, namespace: str
 ) -> Conversion:
-    """`version`, `release` and `namespace` are what `helm install` had beside the files. Writes nothing."""
+    """`version`, `release` and `namespace` are the other arguments of `helm install`. This writes no file."""
     checked_option("--release", FullName, release)
     checked_option("--namespace", Namespace, namespace)
     version = version and checked_option("--chart-version", VersionText, version)
     values = read_values(files)
     source = Source(values, _version(values, version), release, namespace)
-    if is_newer(source.version):  # no profile is valid for it until its CRDs are pulled
+    if is_newer(source.version):  # a profile for that version is not valid until its CRDs are pulled
         hint = f"convert the values as those of {LATEST}, then set `volcano.version` and `volcano.like` in the profile"
         raise VolchartError(f"Volcano {source.version} is newer than this volchart", hint)
     data = draft(source, name)
-    values.name_the_newer(source.version)
-    values.name_the_unused()
+    values.warn_of_newer_keys(source.version)
+    values.warn_of_unused_keys()
     warnings = raise_errors(values.findings)
     sections = {key: dump_compact_yaml({key: value}) for key, value in plain(data).items()}
     sources, remarks = _one_line(", ".join(map(str, files))), [_one_line(str(each)) for each in warnings]
@@ -56,11 +56,11 @@ def convert(
 
 
 def _version(values: Values, chart: str | None) -> Version:
-    """From the common image tag, else from the chart."""
+    """Take the version from `image_tag_version`, or else from the chart."""
     if tagged := version_in(values["image_tag_version"] or ""):
         return tagged
     if not chart:
-        values.note(f"the values name no version of Volcano, so the profile has {LATEST}; --chart-version sets another")
+        values.note(f"the values name no version of Volcano, so the profile has {LATEST}; --chart-version changes that")
     return Version.parse(chart or LATEST)
 
 
@@ -69,7 +69,7 @@ def _one_line(text: str) -> str:
 
 
 def _traced(finding: Finding, data: Section, values: Values) -> Finding:
-    """At the line of the value, since the profile is not written."""
+    """Move a finding to the line of the value that caused it, because the profile is not written."""
     found = origin(data, finding.path) if finding.path else None
     location = values.where(found[0], *found[1]) if found and values.is_written(found[0]) else NOWHERE
     return replace(finding, location=location, message=f"as the profile's `{finding.location.key}`: {finding.message}")

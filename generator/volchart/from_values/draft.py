@@ -1,4 +1,4 @@
-"""The data of the whole profile, with as few keys as say the same."""
+"""Builds the data of the whole profile, and leaves out keys that only repeat a default."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ _SHARED = """
 
 
 def draft(source: Source, name: str) -> Section:
-    """Its leaves are `Sourced` wherever a value can be at fault."""
+    """Each setting that can be invalid is wrapped in `Sourced`, so that an error can name the value behind it."""
     values = source.values
     plane: dict[str, tuple[Section, type[BaseModel]]] = {
         "controller": (controller(source), Controller),
@@ -99,7 +99,10 @@ def plain(data: Any) -> Any:
 
 
 def origin(data: Any, path: KeyPath) -> tuple[str, KeyPath] | None:
-    """The value behind a key of the profile, and the rest of the path. For a whole section, its first value."""
+    """Return the name of the value that a profile key came from, and the rest of the path.
+
+    For a whole section, return the first value in it.
+    """
     if isinstance(data, Sourced):
         return data.name, path
     children = dict(enumerate(data)) if isinstance(data, list) else data if isinstance(data, dict) else {}

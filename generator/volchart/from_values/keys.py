@@ -24,10 +24,10 @@ def _each(owners: str, *suffixes: str) -> str:
 
 
 _MAIN = "admission controller scheduler"
-# The chart's templates read the agent scheduler's, though its values file has none of them.
+# The chart's templates also read these keys for the agent scheduler, although values.yaml does not list them.
 _PLACED = f"{_MAIN} agent agent_scheduler"
 
-# No name is in two sections. The defaults of the image tag and of `enabled_admissions` follow the version.
+# No name occurs in two sections. The defaults of the image tag and `enabled_admissions` depend on the version.
 KEYS: dict[str, Key] = {
     **_keys(
         "basic",
@@ -119,7 +119,7 @@ ADDED_IN = {
         scheduler_percentage_nodes_to_find admission_feature_gates controller_enabled_controllers""",
 }
 
-# Each with the reason, and the way out.
+# The values that no profile gets, each with the reason and with what to do instead.
 NOT_CARRIED = {
     "kube_state_metrics_ns": ("volchart installs no kube-state-metrics", "set it where you install your own"),
     "agent_scheduler_replicas": (

@@ -1,4 +1,4 @@
-"""What the values say of any component: its image, its pods and its flags."""
+"""Converts the values that every component has: its image, pod settings and flags."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from volchart.profile.tuning import TUNINGS, as_setting
 Section = dict[str, Any]
 
 _MEMORY_LIMIT = {"name": "GOMEMLIMIT", "valueFrom": {"resourceFieldRef": {"resource": "limits.memory", "divisor": "1"}}}
-# Of the chart's defaults for flags, only these are not the programs' own.
+# The only flags for which the chart's default differs from the program's.
 _UNLIKE_THE_PROGRAM = ("controller_worker_threads_for_gc",)
 
 
@@ -32,7 +32,7 @@ class Source:
 
 
 def image(source: Source, owner: str) -> Section:
-    """Nothing for upstream's own, and no tag where that follows `volcano.version`."""
+    """Upstream's own image needs no key. A tag that matches `volcano.version` is left out."""
     values, key = source.values, f"{owner}_image_name"
     name, usual = values.needed(key), f"v{source.version}"
     tag = values.first(f"{owner}_image_tag_version", "image_tag_version", otherwise=usual)
@@ -52,7 +52,7 @@ def placement(values: Values, owner: str) -> Section:
 
 
 def deployment(source: Source, owner: str, sized_like: str = "") -> Section:
-    """Every key is there, even if empty, so that any of them can move to `defaults`."""
+    """Return every key, even if it is empty, so that any of them can move to `defaults`."""
     values, like = source.values, sized_like or owner
     replicas, level = f"{like}_replicas", f"{like}_log_level"
     limited = values["go_memlimit_enable"] and not sized_like
@@ -74,14 +74,14 @@ def deployment(source: Source, owner: str, sized_like: str = "") -> Section:
 
 def _election(values: Values, replicas: str) -> bool:
     if not values["leader_elect_enable"] and re.fullmatch(r"[2-9]|[1-9]\d+", str(values[replicas])):
-        message = "runs several replicas without leader election, which would all act at once"
+        message = "asks for several replicas without leader election, so all of them would be active at once"
         values.warn(replicas, message, "the profile turns `leaderElection` on")
         return True
     return bool(values["leader_elect_enable"])
 
 
 def _security(values: Values, owner: str) -> Section:
-    """Upstream's own contexts give way to the restricted ones, as they do in `adopt`."""
+    """Replace upstream's default security contexts with volchart's restricted ones, as `adopt` does."""
     pod = values.first(f"{owner}_sc", "default_sc", otherwise={})
     container = values.first(f"{owner}_main_csc", "default_csc", otherwise={})
     both, platform = pod.value | container.value, "kubernetes"
@@ -108,7 +108,7 @@ def labels(values: Values, name: str) -> Sourced:
 
 
 def tuning(values: Values, program: str, owner: str, *flags: str, **others: str) -> Section:
-    """Each flag is the value `<owner>_<flag>`, and each of `others` the value that it names."""
+    """Each of `flags` is read from the value `<owner>_<flag>`. `others` maps more flags to their values' names."""
     keys, extra = Section(), list[str]()
     for field, name in ({flag: f"{owner}_{flag}" for flag in flags} | others).items():
         value, flag = values[name], field.replace("_", "-")
@@ -122,7 +122,7 @@ def tuning(values: Values, program: str, owner: str, *flags: str, **others: str)
         elif field == "feature_gates":
             values.refuse(name, "is not a list of feature gates", "write it as in First=true,Second=false")
         else:
-            keys[TUNINGS[program].key_of(flag) or flag] = Sourced(value, name)  # for the profile's rules to refuse
+            keys[TUNINGS[program].key_of(flag) or flag] = Sourced(value, name)  # validation will report it
     return {"tuning": keys, "extraArgs": extra}
 
 

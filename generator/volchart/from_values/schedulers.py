@@ -1,4 +1,4 @@
-"""The profile's `schedulers`."""
+"""Builds the profile's `schedulers` from the values."""
 
 from typing import Any
 
@@ -64,7 +64,7 @@ def _sharding(mode: Sourced, shard: Sourced, name: Sourced) -> Section:
 
 
 def agent_scheduler(source: Source) -> Section:
-    """Upstream gives it the other scheduler's replicas, resources, labels, log level and flags."""
+    """Upstream's chart gives it the Volcano scheduler's replicas, resources, labels, log level and flags."""
     values = source.values
     name = values.first("agent_scheduler_name", otherwise=AGENT_SCHEDULER_NAME)
     mode = values.first("agent_scheduler_sharding_mode")

@@ -1,4 +1,4 @@
-"""Values files, merged as Helm merges them. Each value remembers its line, and whether anything has used it."""
+"""Reads values files and merges them as Helm does. It tracks each value's line, and whether the value was used."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from volchart.from_values.keys import ADDED_IN, KEYS, NOT_CARRIED, SECTIONS, Kin
 from volchart.profile.fields import shown
 
 MAX_VALUES_BYTES = MIB
-# What `helm get values` adds: its heading, and with --all the empty values of a subchart.
+# Keys that `helm get values` adds: its heading and, with --all, the empty values of a subchart.
 _HELMS_OWN: dict[str, object] = {
     "USER-SUPPLIED VALUES": None,
     "COMPUTED VALUES": None,
@@ -58,7 +58,7 @@ def read_values(files: Sequence[Path]) -> "Values":
 
 
 def _merged(lower: LocatedMap, upper: LocatedMap) -> LocatedMap:
-    """A null stays, as Helm lets it delete the chart's default only after all files are merged."""
+    """Keep nulls, because Helm applies them to the chart's defaults only after it has merged all files."""
     result = LocatedMap()
     result.update(lower | upper)
     result.places = lower.places | upper.places
@@ -98,7 +98,7 @@ class Values:
         return name in self._written.get(KEYS[name].section, {})
 
     def __getitem__(self, name: str) -> Any:
-        """What upstream's templates would see, or None."""
+        """Return the value that upstream's templates would see, or None, and mark it as used."""
         self._used.add(name)
         return self._value(name)
 
@@ -112,12 +112,12 @@ class Values:
         return None if written == "" else _over_default(default, typed(written))
 
     def first(self, *names: str, otherwise: Any = None) -> Sourced:
-        """The first that is not empty. One never merges with the next."""
+        """Return the first value that is not empty. Like upstream's templates, this does not merge them."""
         return next((Sourced(self[name], name) for name in names if self[name]), Sourced(otherwise, names[0]))
 
     def needed(self, name: str) -> Any:
         if (value := self[name]) is None:
-            self.refuse(name, "is empty, and upstream's chart cannot do without it", "set it, or remove the line")
+            self.refuse(name, "is empty, and upstream's chart needs a value", "set it, or remove the line")
         return KEYS[name].default if value is None else value
 
     def where(self, name: str, *within: str | int) -> Location:
@@ -138,17 +138,17 @@ class Values:
     def _is_changed(self, name: str) -> bool:
         return self.is_written(name) and (self._value(name) or None) != KEYS[name].default
 
-    def name_the_newer(self, version: Version) -> None:
+    def warn_of_newer_keys(self, version: Version) -> None:
         for series, names in ADDED_IN.items():
             for name in self._used.intersection(names.split()) if series > (version.major, version.minor) else ():
                 if self._is_changed(name):
-                    message = "came with upstream's chart {}.{}, so an older chart ignores it".format(*series)
-                    self.warn(name, message, "the profile has it all the same")
+                    message = "was added in upstream's chart {}.{}, so an older chart ignores it".format(*series)
+                    self.warn(name, message, "the profile includes it anyway")
 
-    def name_the_unused(self) -> None:
+    def warn_of_unused_keys(self) -> None:
         for name in KEYS.keys() - self._used:
             if self._is_changed(name):
-                idle = ("the part that it is for is off, or another value takes its place", "")
+                idle = ("its component is off, or another value overrides it", "")
                 reason, hint = NOT_CARRIED.get(name, idle)
                 self.warn(name, f"is not carried: {reason}", hint)
 
@@ -158,7 +158,7 @@ class Values:
             if section not in SECTIONS:
                 unknown += [(section,)] * (_HELMS_OWN.get(section, ...) != content)
             elif not isinstance(content, dict):
-                message = "is empty, which deletes all of the chart's defaults under it, so that Helm fails"
+                message = "is empty, which deletes all of the chart's defaults under it, and Helm fails on that"
                 message = message if content is None else f"expected a map, not {shown(content)}"
                 self.findings.append(Finding(self._place((section,)), message, "put keys under it, or remove it"))
             else:
@@ -175,7 +175,9 @@ class Values:
             if key and key.section == section and written not in (None, "", [], {}) and not _fits(key.kind, written):
                 found = Finding(self.where(name), f"expected {_EXPECTED[key.kind]}, not {shown(written)}")
                 quoted_switch = key.kind == "switch" and isinstance(written, str)
-                yield replace(found, hint="Helm takes any text as true, so use no quotes") if quoted_switch else found
+                yield (
+                    replace(found, hint="Helm takes any text as true, so remove the quotes") if quoted_switch else found
+                )
 
     def _meant(self, path: KeyPath) -> str:
         name = str(path[-1])

@@ -1,4 +1,4 @@
-"""The Grafana dashboard. It finds schedulers and queues through the recording rules, so it names none."""
+"""Builds the Grafana dashboard. It finds schedulers and queues through the recording rules, so it names none."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from volchart.monitoring.queries import (
     waiting_groups,
 )
 
-# Variables are written without braces, which Flux's substitution would take for its own.
+# Variables are written as $name, because Flux would substitute ${name} itself.
 _SOURCE = {"type": "prometheus", "uid": "$datasource"}
 _CHOSEN_SCHEDULERS, _CHOSEN_QUEUES = 'scheduler=~"$scheduler"', 'queue_name=~"$queue"'
 _GRID_WIDTH, _WIDTH, _HEIGHT = 24, 8, 8
@@ -31,7 +31,7 @@ class _Panel(NamedTuple):
 
 
 def dashboard(match_labels: Mapping[str, str], scheduler: str = "") -> dict[str, Any]:
-    """With `scheduler`, a copy that opens on that one, and can stand beside other copies in one Grafana."""
+    """With `scheduler`, return a copy that has its own UID and opens with that scheduler selected."""
     cluster = Series(match_labels)
     marks = [*filter(None, [scheduler]), *(value for _, value in sorted(match_labels.items()))]
     rows = {"Schedulers": _scheduler_panels(cluster), "Queues": _queue_panels(cluster)}
@@ -79,7 +79,7 @@ def _scheduler_panels(cluster: Series) -> list[_Panel]:
         return f"{expression} * on (namespace, service) group_left (scheduler) {chosen}"
 
     def rate(suffix: str, *by: str) -> str:
-        # A standby reports zeros, and a replica that two jobs scrape must not count twice.
+        # Use max: a standby reports zeros, and a replica that two jobs scrape must not count twice.
         series = cluster(f"{CYCLES}_{suffix}")
         return f"max by ({', '.join(('namespace', 'service', *by))}) (rate({series}[$__rate_interval]))"
 
@@ -88,14 +88,14 @@ def _scheduler_panels(cluster: Series) -> list[_Panel]:
     return [
         _Panel(
             "Cycles per second",
-            "Zero means that no replica leads, or that the leader hangs.",
+            "Zero means that there is no leader, or that the leader hangs.",
             "ops",
             {"{{scheduler}}": f"{named(rate('count'))} or 0 * {chosen}"},
         ),
-        _Panel("Length of a cycle", "The mean time of one pass over all work.", "ms", {"{{scheduler}}": latency}),
+        _Panel("Length of a cycle", "The mean duration of one scheduling cycle.", "ms", {"{{scheduler}}": latency}),
         _Panel(
             "Replicas up",
-            "The leader and its standbys, as Prometheus reaches them.",
+            "The replicas that Prometheus can scrape, including standbys.",
             "short",
             {"{{scheduler}}": f"{named(replicas)} or 0 * {chosen}"},
         ),
@@ -116,16 +116,16 @@ def _queue_panels(cluster: Series) -> list[_Panel]:
 
     waiting = f"{waiting_groups(cluster)} and on (queue_name) {chosen}"
     running = f"{group_count(cluster, 'running')} and on (queue_name) {chosen}"
-    # Volcano leaves a share as it was when its queue empties.
+    # Volcano does not reset a queue's share when the queue becomes empty.
     share = f"{of_owner('share')} * ({of_owner('allocated_milli_cpu')} + {of_owner('allocated_memory_bytes')} > bool 0)"
     ages = f"max by (queue_name, job_namespace, job_name) (time() - {unstarted_jobs(cluster)} {owned})"
-    amount = "What the queue's pods hold, what they ask for with the pending ones, and the queue's share."
+    amount = "Held: allocated to pods. Asked for: requested, including pending pods. Deserved: the queue's fair share."
     return [
         _Panel("Waiting jobs", "PodGroups that are Pending or Inqueue.", "short", {"{{queue_name}}": waiting}),
         _Panel("Running jobs", "PodGroups that are Running.", "short", {"{{queue_name}}": running}),
         _Panel(
             "Share in use",
-            "Held against deserved, for the resource of which it holds most. It means nothing without a share.",
+            "Allocated divided by deserved, for the resource where that is highest. Ignore it if nothing is deserved.",
             "percentunit",
             {"{{queue_name}}": share},
         ),
@@ -139,7 +139,7 @@ def _queue_panels(cluster: Series) -> list[_Panel]:
         ),
         _Panel(
             "Oldest jobs that wait",
-            "By the age of their PodGroups. `volchart why podgroup/NAME -n NAMESPACE` gives the cause.",
+            "Sorted by the age of their PodGroups. Run `volchart why podgroup/NAME -n NAMESPACE` for the cause.",
             "s",
             {"": f"topk({_LONGEST_WAITS}, {ages} and on (queue_name) {waiting_groups(cluster)} > 0)"},
             "table",

@@ -11,7 +11,7 @@ CYCLES = "volcano_e2e_scheduling_latency_milliseconds"
 
 
 def quote(text: str) -> str:
-    """A PromQL string in which Grafana finds none of its variables, which begin with $ or [[."""
+    """Quote text for PromQL, and escape $ and [[, which Grafana would read as the start of a variable."""
     return json.dumps(text, ensure_ascii=False).replace("$", r"\x24").replace("[[", r"\x5b\x5b")
 
 
@@ -22,7 +22,7 @@ def one_of(names: Iterable[str]) -> str:
 
 @dataclass(frozen=True)
 class Series:
-    """Writes selectors that all match some labels."""
+    """Builds series selectors that all include the same label matchers."""
 
     labels: Mapping[str, str]
 
@@ -35,7 +35,7 @@ class Series:
 
 
 def group_count(cluster: Series, phase: str) -> str:
-    """By queue. Only the controller counts PodGroups, whichever profile or chart installed it."""
+    """Count each queue's PodGroups in a phase. Only the controller has this metric, whoever installed it."""
     return f"max by (queue_name) ({cluster(f'volcano_queue_pod_group_{phase}_count')})"
 
 
@@ -44,9 +44,9 @@ def waiting_groups(cluster: Series) -> str:
 
 
 def unstarted_jobs(scheduler: Series, window: str = "") -> str:
-    """When each PodGroup was made that has not had its minimum of pods placed, now or at any time in the window.
+    """The creation time of each PodGroup whose minimum of pods was not placed, now or at any time in the window.
 
-    The gang plugin says nothing of a PodGroup that has no pods yet, so this leaves out the started ones instead.
+    The gang plugin reports nothing for a PodGroup without pods. So this takes all and removes the started ones.
     """
     lacking = scheduler("volcano_unschedule_task_count")
     lacking = f"min_over_time({lacking}[{window}])" if window else lacking

@@ -1,4 +1,4 @@
-"""The Prometheus rules of one release. None of them names another release, so adding a scheduler changes no other."""
+"""Builds one release's Prometheus rules. No rule names another release, so a new scheduler changes no other."""
 
 import re
 from collections.abc import Iterator
@@ -21,10 +21,10 @@ PrometheusRule = dict[str, Any]
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _DAY = _SECONDS["d"]
-# As in certificate.sh: the life of a new certificate, and the least that a starting pod accepts.
+# These match certificate.sh: how long a new certificate lasts, and the days that a starting pod needs left.
 _GENERATED_DAYS, _ACCEPTED_DAYS = 3650, 365
 _QUEUE = "{{ $labels.queue_name }}"
-_WHY = "Run `volchart usage` to see who waits, then `volchart why KIND/NAME -n NAMESPACE` for the cause."
+_WHY = "Run `volchart usage` to see which work is waiting, then `volchart why KIND/NAME -n NAMESPACE` for the cause."
 
 
 class _Draft(NamedTuple):
@@ -38,7 +38,7 @@ class _Draft(NamedTuple):
 
 
 def rule_groups(release: str, subjects: Subjects, monitoring: Monitoring) -> list[dict[str, Any]]:
-    """One group, whose alerts follow the records that they read; or none."""
+    """Return at most one group. Its recording rules come first, because its alerts read them."""
     cluster, alerts = Series(monitoring.match_labels), monitoring.alerts
     rules = list(_records(subjects.owner, cluster)) if subjects.owner else []
     if alerts.enabled:
@@ -47,7 +47,7 @@ def rule_groups(release: str, subjects: Subjects, monitoring: Monitoring) -> lis
 
 
 def _records(owner: QueueOwner, cluster: Series) -> Iterator[PrometheusRule]:
-    """A scheduler with the shared view reports every queue, so each query must know whose a queue is."""
+    """Record which scheduler owns each queue, because a scheduler with the shared view reports all queues."""
     program = owner.program
     labels = {**cluster.labels, **program.target_labels, "scheduler": program.scheduler}
     if program.serves_metrics:
@@ -92,7 +92,7 @@ def _alert(draft: _Draft, monitoring: Monitoring) -> PrometheusRule:
 
 
 def _as_text(texts: dict[str, str]) -> dict[str, str]:
-    """Prometheus reads an alert's labels and annotations as templates."""
+    """Escape `{{`, because Prometheus reads an alert's labels and annotations as templates."""
     return {name: text.replace("{{", '{{ "{{" }}') for name, text in texts.items()}
 
 
@@ -105,14 +105,14 @@ def _no_leader(program: Program, cluster: Series, alerts: Alerts) -> _Draft:
     own = cluster.having(**program.target_labels)
     cycles = own(f"{CYCLES}_count")
     expression = {
-        # The rate finds a leader that hangs. The series itself ends as soon as its pod does.
+        # The rate detects a leader that hangs. The series disappears as soon as its pod does.
         "cycles": f"absent(rate({cycles}[5m]) > 0 and {cycles})",
         "queue-counts": f"absent(count({own('volcano_queue_pod_group_pending_count')}))",
         "lease": f"absent({own('leader_election_master_status')} == 1)",
         "up": f"absent({own('up')} == 1)",
         "ready-pods": _no_ready_pod(cluster, program.namespace, program.name),
     }[program.pulse]
-    scraped = f" If both look well, check that Prometheus scrapes the Service {program.service}."
+    scraped = f" If neither shows a problem, check that Prometheus scrapes the Service {program.service}."
     effect = "Its pods stay Pending" if program.component.endswith("scheduler") else "New work does not start"
     return _Draft(
         "VolcanoNoLeader",
@@ -120,7 +120,7 @@ def _no_leader(program: Program, cluster: Series, alerts: Alerts) -> _Draft:
         expression,
         alerts.no_leader.after,
         _labels_of(program),
-        f"No replica of {program.name} is at work.",
+        f"No replica of {program.name} is working.",
         f"{effect}. Run `volchart doctor`, then `kubectl logs -n {program.namespace} deployment/{program.name}`."
         + (scraped if program.serves_metrics else ""),
     )
@@ -132,7 +132,7 @@ def _no_ready_pod(cluster: Series, namespace: str, deployment: str) -> str:
 
 
 def _admission_down(webhooks: Webhooks, cluster: Series, alerts: Alerts) -> _Draft:
-    """A cluster in which nobody submits work makes no calls, and a ready pod can be out of the API server's reach."""
+    """Check both pods and calls. An idle cluster makes no calls, and a ready pod can be unreachable."""
     namespace, name = webhooks.namespace, webhooks.deployment
 
     def calls(*matchers: str) -> str:
@@ -147,16 +147,19 @@ def _admission_down(webhooks: Webhooks, cluster: Series, alerts: Alerts) -> _Dra
         alerts.admission_down.after,
         {"namespace": namespace, "component": "admission"},
         "Volcano's admission has no ready pod, or most of the API server's calls to it fail.",
-        "Jobs and queues are refused, or pass unchecked. "
+        "Jobs and queues are refused, or are admitted without checks. "
         f"Run `volchart doctor`, then `kubectl logs -n {namespace} deployment/{name}`.",
     )
 
 
 def _generated_certificate(webhooks: Webhooks, cluster: Series, settings: CertificateAlert) -> _Draft:
-    """No metric has its end. It is at least ten years after its Secret was made, and a year after its pod started."""
+    """Estimate the expiry, because no metric reports it.
+
+    It is at least ten years after the Secret was created, and at least a year after the pod started.
+    """
     namespace, name = webhooks.namespace, webhooks.deployment
     here = cluster.having(namespace=namespace)
-    # Kubernetes' suffixes have no vowels, which tells these pods from those of a Job such as admission-init.
+    # Generated pod suffixes have no vowels, so this does not match the pods of a Job such as admission-init.
     started = here("kube_pod_start_time", f"pod=~{quote(f'{name}-[^aeiou]+')}")
     made = here.having(secret=webhooks.secret)("kube_secret_created")
     return _Draft(
@@ -166,9 +169,9 @@ def _generated_certificate(webhooks: Webhooks, cluster: Series, settings: Certif
         f"unless time() - max({made}) < {_GENERATED_DAYS - settings.days} * {_DAY}",
         "1h",
         {"namespace": namespace, "component": "admission"},
-        f"The certificate of Volcano's admission may end within {settings.days} days.",
+        f"The certificate of Volcano's admission may expire within {settings.days} days.",
         "Every call to the webhooks then fails. `volchart doctor` checks the date. "
-        f"Run `kubectl rollout restart -n {namespace} deployment/{name}`, which renews it if need be.",
+        f"Run `kubectl rollout restart -n {namespace} deployment/{name}`, which renews it if necessary.",
     )
 
 
@@ -180,21 +183,21 @@ def _issued_certificate(webhooks: Webhooks, cluster: Series, settings: Certifica
         moved = cluster.having(exported_namespace=webhooks.namespace)(metric, names)
         return f"max by (name) ({scraped} or {moved})"
 
-    # An end of 0 is a certificate not yet issued. One that lives less than `days` is fine until its renewal is due.
+    # An expiry of 0 means not yet issued. A short-lived certificate is fine until its renewal is due.
     return _Draft(
         "VolcanoCertificateEnding",
         settings,
         f"({moment('expiration')} > 0) - time() < {settings.days} * {_DAY}\nunless {moment('renewal')} > time()",
         "1h",
         {"namespace": webhooks.namespace, "component": "admission"},
-        f"The Certificate {{{{ $labels.name }}}} ends within {settings.days} days, and its renewal is overdue.",
+        f"The Certificate {{{{ $labels.name }}}} expires within {settings.days} days, and its renewal is overdue.",
         "Every call to Volcano's webhooks then fails. "
         f"Run `kubectl describe certificate -n {webhooks.namespace} {{{{ $labels.name }}}}`.",
     )
 
 
 def _watched_queues(owner: QueueOwner, cluster: Series, settings: WaitingAlert) -> str:
-    """Its own queues. A parent has no work, and would repeat its children's alerts."""
+    """Select the scheduler's queues, except parents, which would only repeat their children's alerts."""
     ignored = [*owner.parents, *settings.ignored_queues]
     matchers = [f"queue_name!~{one_of(ignored)}"] if ignored else []
     return cluster.having(scheduler=owner.program.scheduler)(QUEUE_OWNER, *matchers)
@@ -205,7 +208,7 @@ def _by_queue(scheduler: Series, metric: str) -> str:
 
 
 def _demand(scheduler: Series, cluster: Series) -> str:
-    """Queues in which work waits. The scheduler counts only pods, and a job has none until it is admitted."""
+    """Select queues with waiting work. The scheduler counts only pods, and a job has none until it is enqueued."""
     unmet = f"{_by_queue(scheduler, 'request_milli_cpu')} > {_by_queue(scheduler, 'allocated_milli_cpu')}"
     return f"({waiting_groups(cluster)} > 0 or {unmet})"
 
@@ -213,7 +216,7 @@ def _demand(scheduler: Series, cluster: Series) -> str:
 def _starving(owner: QueueOwner, cluster: Series, alerts: Alerts) -> _Draft:
     own, settings = cluster.having(**owner.program.target_labels), alerts.queue_starving
     resources = ("milli_cpu", "memory_bytes", "scalar_resources")
-    # Without a `deserved`, a queue's share is 0 or 1, depending on Volcano's version and not on what it holds.
+    # Without `deserved`, the share is always 0 or always 1, depending on Volcano's version.
     deserves = " or ".join(f"{_by_queue(own, f'deserved_{each}')} > 0" for each in resources)
     short = f"{_by_queue(own, 'share')} < {settings.below_percent / 100} and ({deserves})"
     empty = " and ".join(f"{_by_queue(own, f'allocated_{each}')} == 0" for each in resources[:2])
@@ -224,18 +227,18 @@ def _starving(owner: QueueOwner, cluster: Series, alerts: Alerts) -> _Draft:
         f"and on (queue_name) {_watched_queues(owner, cluster, settings)}",
         settings.after,
         _labels_of(owner.program),
-        f"Work waits in the queue {_QUEUE}, which holds nothing or less than {settings.below_percent}% of its share.",
-        f"That has lasted {settings.after}. {_WHY}",
+        f"The queue {_QUEUE} has waiting work, and holds nothing or less than {settings.below_percent}% of its share.",
+        f"This has lasted {settings.after}. {_WHY}",
     )
 
 
 def _waiting(owner: QueueOwner, cluster: Series, settings: WaitingAlert) -> _Draft:
-    """One alert for a queue, however many of its jobs wait."""
+    """Fire once for each queue, however many of its jobs are waiting."""
     own = cluster.having(**owner.program.target_labels)
     expression = f"{_demand(own, cluster)}\nand on (queue_name) {_watched_queues(owner, cluster, settings)}"
     lasting = settings.after
     if "gang" in owner.plugins:
-        # A busy queue is never empty, so the age of its jobs is what counts. Only this plugin says which have started.
+        # A busy queue is never empty, so use the age of its jobs. Only this plugin reports which have started.
         seconds = sum(int(count) * _SECONDS[unit] for count, unit in re.findall(r"(\d+)(\w)", settings.after))
         late = f"count by (queue_name) (time() - {unstarted_jobs(own, settings.after)} > {seconds})"
         expression, lasting = f"{late}\nand {expression}", settings.after if seconds < 300 else "5m"

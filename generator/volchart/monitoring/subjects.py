@@ -1,17 +1,17 @@
-"""What there is to watch in a release."""
+"""The parts of a release that alerts and scrape jobs cover."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from volchart.profile.control_plane import CertificateMode
 
-# What shows that one of a program's replicas is at work. Volcano's programs do not say who holds their lease.
+# The signal that shows that a replica is working. Volcano's programs do not report who holds their lease.
 Pulse = Literal["cycles", "queue-counts", "lease", "up", "ready-pods"]
 
 
 @dataclass(frozen=True)
 class Program:
-    """A Deployment of which one replica must be at work."""
+    """A Deployment that needs at least one working replica."""
 
     component: str
     namespace: str
@@ -39,7 +39,7 @@ class QueueOwner:
     primary: bool
     queues: tuple[str, ...]
     parents: tuple[str, ...]
-    plugins: frozenset[str]  # those whose metrics can be read
+    plugins: frozenset[str]  # the plugins whose metrics are available
 
 
 @dataclass(frozen=True)
