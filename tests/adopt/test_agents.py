@@ -212,3 +212,11 @@ def test_the_agent_scheduler_keeps_the_config_that_it_runs_with(live, actions, k
     live.read()
     plugins = [{"name": name} for name in ("predicates", "nodeorder")[:kept]]
     assert live.values["agent-scheduler"].config == {"actions": "allocate", "tiers": [{"plugins": plugins}]}
+
+
+def test_the_agent_scheduler_loses_the_flags_that_only_the_volcano_scheduler_has(live):
+    passed = ("--ignored-provisioners=example.com/nfs", "--enable-pprof=true", "--plugins-dir=/plugins")
+    live.flag(live.find("Deployment", "volcano-agent-scheduler"), *passed)
+    live.read()
+    assert {*passed}.isdisjoint(live.values["agent-scheduler"].extra_args)
+    assert sum("cannot start with it" in each for each in live.translation.notes) == len(passed)

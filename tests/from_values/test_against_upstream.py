@@ -118,15 +118,21 @@ def test_images_flags_config_and_placement_are_upstreams(tmp_path, version, rele
         assert len({(pod | container).get("runAsUser") for pod, container in contexts}) == 1
 
 
-def test_adopt_takes_the_profile(fresh_cluster, volchart):
-    values, helm = SAMPLES / "tuned.yaml", Helm().on(fresh_cluster)
+@pytest.mark.parametrize("sample", ["tuned", "agents"])
+def test_adopt_takes_the_profile(fresh_cluster, volchart, sample):
+    values, helm = SAMPLES / f"{sample}.yaml", Helm().on(fresh_cluster)
     helm.install("batch", upstream_chart("1.15.1"), "batch", "--no-hooks", f"-f{values}")
     fresh_cluster.wait_for_crds()
-    before, place = fresh_cluster.list("Deployment", "batch"), ("--release", "batch", "--namespace", "batch")
 
+    def live():
+        return [each for kind in ("Deployment", "DaemonSet") for each in fresh_cluster.list(kind, "batch")]
+
+    before, place = live(), ("--release", "batch", "--namespace", "batch")
+
+    volchart.using(helm, fresh_cluster)("adopt", "new.yaml", *place, "--dry-run")  # it needs no --without
     volchart("init", "--from-values", values, *place)
     volchart.using(helm, fresh_cluster)("adopt", "volchart.yaml", *place, "--yes", "--no-wait")
 
-    after = fresh_cluster.list("Deployment", "batch")
+    after = live()
     assert [each["metadata"]["uid"] for each in after] == [each["metadata"]["uid"] for each in before]
     assert {each["metadata"]["labels"]["volchart.io/profile"] for each in after} == {"volcano"}

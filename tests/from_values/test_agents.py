@@ -46,3 +46,8 @@ def test_the_colocation_agent_keeps_its_user_and_capabilities(tmp_path, custom, 
     agent = values_of(converted(tmp_path, {"custom": {"colocation_enable": True, **custom}}), "agent")
     assert agent.container_security_context == AGENT_SECURITY | main
     assert agent.init_container_security_context == AGENT_INIT_SECURITY | init
+
+
+def test_the_user_is_told_that_values_lack_the_agents_config(tmp_path):
+    notes = converted(tmp_path, {"custom": {"colocation_enable": True}}).notes
+    assert any("volcano-agent-configuration to `agent.config`" in each for each in notes)

@@ -5,11 +5,14 @@ from semver import Version
 from volchart.adopt.component import LiveComponent, Section
 from volchart.adopt.install import STOCK_IMAGES
 from volchart.catalog.agents import AGENT_SCHEDULER_NAME, SHARD_MODE_FLAG, SHARD_NAME_FLAG
+from volchart.catalog.flags import flags
 from volchart.catalog.plugins import CONFIG_KEYS
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.schedulers import Scheduler
 from volchart.profile.upstream import agent_scheduler_config, custom_plugins
 
+# Upstream's chart passes these to the agent scheduler too.
+_VOLCANO_SCHEDULERS_FLAGS = ("ignored-provisioners", "enable-pprof", "plugins-dir")
 _WORKERS = "scheduler-worker-count"
 _DEFAULT_CONFIG = "volchart's default config is used"
 
@@ -35,6 +38,10 @@ def agent_scheduler_settings(live: LiveComponent, version: Version) -> Section:
     name, workers = live.arguments.take("scheduler-name", AGENT_SCHEDULER_NAME), live.arguments.take(_WORKERS, "1")
     if live.install.find("Service", f"{live.name}-service"):
         live.remarks.note("the agent scheduler serves no metrics, so its Service is deleted")
+    stock_image = live.container["image"].endswith(f"volcanosh/vc-agent-scheduler:v{version}")
+    for flag in _VOLCANO_SCHEDULERS_FLAGS if stock_image else ():
+        if flag not in flags("agent-scheduler", version) and live.arguments.take_all(flag):
+            live.remarks.note(f"the agent scheduler has no flag --{flag} and cannot start with it, so it is left out")
     return {
         "name": name,
         "engine": "agent-scheduler",
@@ -42,7 +49,7 @@ def agent_scheduler_settings(live: LiveComponent, version: Version) -> Section:
         "workers": int(workers) if workers.isdecimal() else workers,
         **_node_pool(live),
         **_sharding(live, name),
-        "config": _agent_scheduler_config(live, version),
+        "config": _agent_scheduler_config(live, stock_image=stock_image),
     }
 
 
@@ -59,9 +66,8 @@ def _sharding(live: LiveComponent, name: str) -> Section:
     }
 
 
-def _agent_scheduler_config(live: LiveComponent, version: Version) -> Section:
+def _agent_scheduler_config(live: LiveComponent, *, stock_image: bool) -> Section:
     written = live.take_config("scheduler-conf", _DEFAULT_CONFIG) if live.arguments.has("scheduler-conf") else None
-    stock_image = live.container["image"].endswith(f"volcanosh/vc-agent-scheduler:v{version}")
     config, remark = agent_scheduler_config(written or {}, stock_image=stock_image)
     if remark:
         live.remarks.note(remark)

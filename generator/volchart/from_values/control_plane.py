@@ -1,6 +1,6 @@
 """Builds the profile's `controller`, `admission` and `agent` sections from the values."""
 
-from volchart.catalog.agents import SHARDING_CONTROLLER, SHARDING_SPAN
+from volchart.catalog.agents import AGENT_CONFIG_MAP, SHARDING_CONTROLLER, SHARDING_SPAN
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_POLICY_DIFFERS
 from volchart.catalog.webhooks import POD_MUTATION, webhooks
 from volchart.from_values.configs import inline_config, program_config
@@ -84,6 +84,7 @@ def agent(source: Source) -> Section:
     values = source.values
     if not values["colocation_enable"]:
         return {}
+    values.note(f"values do not hold the agent's config; copy any edits of {AGENT_CONFIG_MAP} to `agent.config`")
     resources = {each: values.first(f"agent_extend_resource_{each}_name") for each in ("cpu", "memory")}
     pod_security = values.first("agent_sc", "default_sc", otherwise={})
     return {
