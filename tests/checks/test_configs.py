@@ -160,7 +160,13 @@ def test_what_stops_the_scheduler_is_refused(tmp_path, settings, key):
 
 def test_a_guarantee_lets_a_queue_reclaim_where_it_needs_no_deserved(tmp_path):
     settings = "actions: [enqueue, allocate, reclaim], queues: [{name: a, guarantee: {resource: {cpu: 1}}}]"
-    assert "idle-reclaim" not in [each.rule for each in problems(tmp_path, settings, "1.12.4")]
+    assert problems(tmp_path, settings, "1.12.4") == []
+
+
+def test_nested_metrics_settings_are_refused_with_the_flat_key(tmp_path):
+    (found,) = problems(tmp_path, "metrics: {tls: {insecureSkipVerify: 'true'}}")
+    assert (found.severity, '"tls.insecureSkipVerify"' in found.hint) == ("error", True)
+    assert problems(tmp_path, "metrics: {tls.insecureSkipVerify: 'true'}") == []
 
 
 def live(text, *queues, version="1.15.1", flags=(), kubernetes=34, **facts):

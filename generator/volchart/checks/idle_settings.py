@@ -156,17 +156,19 @@ def settings_that_match_no_node(state: ClusterState) -> Iterator[Finding]:
                 yield Rule.MATCHES_NO_NODE.about(
                     f"scheduler {name}", message, in_component(scheduler, hint, "nodePool", "taints")
                 )
-        groups = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
-        for queue in (
-            each for each in queues if "nodegroup" in scheduler.plugins and f"Queue {each.name}" not in reported
-        ):
-            rules = map_at(queue.spec, "affinity").values()
-            for group in sorted(
-                {str(each) for rule in rules for key in map_at(rule) for each in list_at(rule, key)} - groups
-            ):
-                message = f'the queue "{queue.name}" names the node group "{group}", which its pool lacks'
-                hint = _did_you_mean(group, groups) or f"remove it, or label nodes {NODE_GROUP_LABEL}={group}"
-                yield Rule.MATCHES_NO_NODE.about(f"Queue {queue.name}", message, in_queue(queue, hint, "affinity"))
+        if "nodegroup" in scheduler.plugins:
+            yield from _missing_node_groups([each for each in queues if f"Queue {each.name}" not in reported], nodes)
+
+
+def _missing_node_groups(queues: list[Queue], nodes: list[Node]) -> Iterator[Finding]:
+    present = {node.labels.get(NODE_GROUP_LABEL, "") for node in nodes}
+    for queue in queues:
+        rules = map_at(queue.spec, "affinity").values()
+        named = {str(each) for rule in rules for key in map_at(rule) for each in list_at(rule, key)}
+        for group in sorted(named - present):
+            message = f'the queue "{queue.name}" names the node group "{group}", which its pool lacks'
+            hint = _did_you_mean(group, present) or f"remove it, or label nodes {NODE_GROUP_LABEL}={group}"
+            yield Rule.MATCHES_NO_NODE.about(f"Queue {queue.name}", message, in_queue(queue, hint, "affinity"))
 
 
 def _toleration(taint: Taint) -> dict[str, str]:

@@ -116,6 +116,9 @@ def _wording(error: ErrorDetails) -> tuple[str, str]:
         return "is empty", "fill it in, or remove the key"
     if kind in ("too_long", "string_too_long"):
         return f"is longer than the limit of {context['max_length']}", ""
+    if kind == "string_type" and isinstance(value, dict) and error["loc"][-2:-1] == ("metrics",):
+        flat_key = f"{key}.{next(iter(value), 'name')}"
+        return "expected text, not a map", f"Volcano reads only flat keys here, such as {shown(flat_key)}"
     if expected := _EXPECTED.get(kind.partition("_")[0]):
         is_word = expected == "a list" and isinstance(value, str | Unquoted)
         return f"expected {expected}, not {shown(value)}", f"write it as [{shown(value)}]" if is_word else ""
