@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import yaml
+import yaml
 
 from tests import bed
 from tests.compatibility.release import lost, without
@@ -59,11 +60,18 @@ def files_in(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def test_every_command_flag_rule_and_python_name_is_still_there(earlier):
+def type_that_init_writes(volchart):
+    volchart("init")
+    return yaml.safe_load((volchart.cwd / "volchart.yaml").read_text())["type"]
+
+
+def test_every_command_flag_rule_and_python_name_is_still_there(earlier, volchart):
     old, new = earlier.printed_by(INTERFACE), bed.run(sys.executable, "-c", INTERFACE).json()
     assert old["volchart"]["commands"]["lint"]["parameters"]["--output"]["choices"] == ["text", "json", "sarif"]
     # An argument may become optional or take more values, and no new one may be required.
     loosened = (".required was True, and is False", ".repeats was False, and is True")
+    # `init` now applies this default itself, so that it can tell a type from the files of --from-values.
+    new["volchart"]["commands"]["init"]["parameters"]["argument 0"]["default"] = type_that_init_writes(volchart)
     assert [place for place in lost(old, new) if not place.endswith(loosened)] == []
     for name, command in old["volchart"]["commands"].items():
         required = {key for key, each in new["volchart"]["commands"][name]["parameters"].items() if each["required"]}

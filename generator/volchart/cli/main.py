@@ -99,7 +99,7 @@ def run(args: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # by default, the garbage collector scans a large manifest many times as it loads
+    gc.set_threshold(200_000)  # by default, the garbage collector scans a large manifest many times as it loads
     code = run(sys.argv[1:])
     gc.freeze()  # skips the garbage collection at exit, which takes a tenth of the time of a large run
     sys.exit(code)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import shutil
 import signal
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -66,6 +67,8 @@ def folder_changes(
     ours = recorded_files(folder, purpose, parts)
     with _explained(folder):
         _refuse_escapes(folder, ours | files.keys())
+        if not folder.exists():
+            return FolderChanges(tuple(sorted(files)), ())
         written = sorted(name for name, content in files.items() if not _holds(folder / name, _bytes(content)))
         foreign = [name for name in written if name not in ours and os.path.lexists(folder / name)]
         removed = sorted(name for name in ours - files.keys() if (folder / name).is_file())
@@ -98,17 +101,18 @@ def write_folder(
             # During the renames the record lists both old and new files, so the next run can finish a killed one.
             first = [*during.items(), *((name, _bytes(files[name])) for name in changes.written)]
             steps = [*first, *after.items()]
-            for index, (_, content) in enumerate(steps):
-                (staging / str(index)).write_bytes(content)
-            for parent in {(folder / name).parent for name, _ in steps}:
-                parent.mkdir(parents=True, exist_ok=True)
+            moves = [(staging / str(index), folder / name) for index, (name, _) in enumerate(steps)]
+            for (staged, _), (_, content) in zip(moves, steps, strict=True):
+                staged.write_bytes(content)
+            for parent in _parents(name for name, _ in steps):
+                (folder / parent).mkdir(parents=True, exist_ok=True)
             with _uninterrupted():
-                for index, (name, _) in enumerate(first):
-                    (staging / str(index)).replace(folder / name)
+                for staged, target in moves[: len(first)]:
+                    staged.replace(target)
                 for name in (*changes.removed, *sorted(during.keys() - after.keys())):
                     _remove(folder, name)
-                for index, name in enumerate(after, len(first)):
-                    (staging / str(index)).replace(folder / name)
+                for staged, target in moves[len(first) :]:
+                    staged.replace(target)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return changes
@@ -138,9 +142,13 @@ def _records(names: Iterable[str], purpose: str, parts: Collection[str]) -> dict
     return {record: text.encode() for record, text in records.items()}
 
 
+def _parents(names: Iterable[str]) -> list[PurePosixPath]:
+    return [PurePosixPath(parent) for parent in set(map(posixpath.dirname, names))]
+
+
 def _refuse_escapes(folder: Path, names: Iterable[str]) -> None:
     root = real_path(folder)
-    for parent in {PurePosixPath(name).parent for name in names}:
+    for parent in _parents(names):
         if ".." in parent.parts or not real_path(root / parent).is_relative_to(root):
             raise VolchartError(f"{folder / parent} leads out of {folder}", "remove that link or path")
 
