@@ -6,7 +6,6 @@ import sys
 
 import pytest
 import yaml
-import yaml
 
 from tests import bed
 from tests.compatibility.release import lost, without

@@ -71,7 +71,7 @@ def import_queues(
             console.print_json(report | {"problems": list(map(_finding_json, failure.problems))})
             raise typer.Exit(1) from None
         console.report(failure.problems)
-        raise VolchartError("nothing was written", "mend that, or name only the other queues") from None
+        raise VolchartError("nothing was written", "fix the errors above, or name only the other queues") from None
     changed = not dry_run and planned.save()
     if output is Format.json:
         console.print_json(report | {"changed": changed} | _as_json(planned))
