@@ -28,6 +28,7 @@ ERRORS = [
     ("volcano: {version: latest}", "volcano.version", "is not a version"),
     ("volcano: {Version: 1.15.1}", "volcano.Version", 'did you mean "version"'),
     ("volcano: 1.15.1", "volcano", 'expected a map, not "1.15.1"'),
+    ("monitoring: true", "monitoring", 'put keys under it, such as "alerts"'),
     ("shedulers: []", "shedulers", 'did you mean "schedulers"'),
     ("replicas: 2", "replicas", "put it under `defaults`"),
     ("defaults: {image: mine}", "defaults.image", "set it per component"),

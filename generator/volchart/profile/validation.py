@@ -15,6 +15,7 @@ from volchart.profile.fields import shown
 from volchart.profile.model import API_VERSION, Profile
 from volchart.profile.queues import Guarantee
 from volchart.profile.schedulers import ENGINES, AgentScheduler, KubeScheduler, NodePool, Ownership, VolcanoScheduler
+from volchart.wording import quoted
 
 _ENGINE_MODELS: dict[str | int, type[BaseModel]] = {
     "volcano": VolcanoScheduler,
@@ -119,6 +120,8 @@ def _wording(error: ErrorDetails) -> tuple[str, str]:
     if kind == "string_type" and isinstance(value, dict) and error["loc"][-2:-1] == ("metrics",):
         flat_key = f"{key}.{next(iter(value), 'name')}"
         return "expected text, not a map", f"Volcano reads only flat keys here, such as {shown(flat_key)}"
+    if kind == "model_type" and (keys := _keys(_model_at(error["loc"]))):
+        return f"expected a map, not {shown(value)}", f"put keys under it, such as {quoted(keys[:3])}"
     if expected := _EXPECTED.get(kind.partition("_")[0]):
         is_word = expected == "a list" and isinstance(value, str | Unquoted)
         return f"expected {expected}, not {shown(value)}", f"write it as [{shown(value)}]" if is_word else ""
