@@ -131,6 +131,13 @@ def test_the_checks_of_plan_and_validate_name_the_dangers(diff):
     assert "downgrade" not in dangers(diff(old, new | {"acknowledge": ["downgrade"]}, "-o", "json"))
 
 
+def test_a_new_warning_names_its_file_and_key(diff):
+    text = dangers(diff(with_spark(etl(64)), with_spark(etl(64) | {"weight": 4}), "-o", "json"))["idle-setting"]
+    place, key, _ = text.split(": ", 2)
+    assert "/new/" in place
+    assert key == "schedulers[1].queues[0].weight"
+
+
 def test_a_change_that_no_key_explains_is_told_by_its_objects(volchart, tmp_path):
     manifest = bed.official_manifest("1.15.1").read_text()
     for side, text in (("old", manifest), ("new", manifest.replace("    - vcjob\n", "    - vjob\n"))):

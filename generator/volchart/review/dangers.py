@@ -110,4 +110,6 @@ def _new_warnings(sides: Sides) -> Iterator[Finding]:
         return (finding.rule, finding.subject, finding.factors) if finding.subject else finding.message
 
     known = {identity(each) for stack in sides.old for each in stack.warnings}
-    return (each for stack in sides.new for each in stack.warnings if identity(each) not in known)
+    for warning in (each for stack in sides.new for each in stack.warnings if identity(each) not in known):
+        # The message of a warning at a key may not name that key, as in "does nothing".
+        yield replace(warning, message=f"{warning.location}: {warning.message}") if warning.location.file else warning
