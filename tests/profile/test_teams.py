@@ -50,6 +50,8 @@ def only_problem(path):
 TEAM_ERRORS = [
     (SEARCH.replace("[search]", "\n- search\n- ads"), 4, "namespaces[1]", 'by the team "ads" at'),
     (SEARCH + "- name: ads\nscheduler: spark\n", 5, "queues[1].name", "a queue has one owner"),
+    (SEARCH + "- name: closed\n", 5, "queues[1].name", 'by the team "search" here, and by the scheduler "volcano"'),
+    (SEARCH + "- other\n", 5, "queues[1]", 'put keys under it, such as "name"'),
     (SEARCH + "- name: default\n", 5, "queues[1].name", 'no team may own "default"'),
     (SEARCH + "  namespaces: [ads]\n", 5, "queues[0].namespaces", "has the team's namespaces"),
     (SEARCH + "  capability: {cpus: 4}\n", 5, "queues[0].capability.cpus", 'did you mean "cpu"'),
@@ -118,8 +120,9 @@ def test_every_teams_mistakes_come_at_once(tmp_path):
     assert files == {"search.yaml", "broken.yaml", "list.yaml", "folder.yaml"}
 
 
-def test_a_teams_file_is_not_taken_for_a_profile(tmp_path):
-    with_team_file(tmp_path, SEARCH)
+@pytest.mark.parametrize("content", [SEARCH, "name: search\nnamespace: search\ngroups: [searchers]\n"])
+def test_a_teams_file_is_not_taken_for_a_profile(tmp_path, content):
+    with_team_file(tmp_path, content)
     assert "holds a team, and not a profile" in only_problem(tmp_path / "teams/search.yaml")[1]
 
 

@@ -13,6 +13,8 @@ from volchart.profile.model import BUILTIN_CRDS, Profile
 from volchart.profile.rules import check_profile
 from volchart.profile.validation import validate
 
+_TEAM_ONLY_KEYS = {"namespaces", "sharedQueues", "capture", "groups"}
+
 
 @dataclass(frozen=True)
 class LoadedProfile:
@@ -58,7 +60,7 @@ def inspect_profile(reference: str | Path) -> tuple[LoadedProfile | None, list[F
 
 
 def _inspect(top: Layer) -> tuple[LoadedProfile | None, list[Finding]]:
-    if "namespaces" in top.data and not {"apiVersion", "extends", "type"} & top.data.keys():
+    if _TEAM_ONLY_KEYS & top.data.keys() and not {"apiVersion", "extends", "type"} & top.data.keys():
         hint = "give the profile whose `teamsFrom` matches this file"
         return None, [Finding(Location(top.label), "holds a team, and not a profile", hint)]
     data, team_files, problems = flatten(top)

@@ -77,8 +77,14 @@ def _team_namespaces(profiles: Sequence[LoadedProfile], releases: Sequence[Relea
 def _declared_by(loaded: LoadedProfile, scheduler: VolcanoScheduler, index: int) -> Iterator[_Claim]:
     owner, at = f'the scheduler "{scheduler.name}"', ("schedulers", index)
     for number, queue in enumerate(scheduler.queues):
-        where = loaded.where(*at, "queues", number, "name")
-        yield _Claim(f'the queue "{queue.name}"', owner, where, "a queue has one owner; rename or remove one of them")
+        path = (*at, "queues", number, "name")
+        match loaded.profile.as_written(path):
+            case ("teams", int(team), *_):
+                claimant = f'the team "{loaded.profile.teams[team].name}"'
+            case _:
+                claimant = owner
+        hint = "a queue has one owner, so keep only one of the two entries, or rename one"
+        yield _Claim(f'the queue "{queue.name}"', claimant, loaded.where(*path), hint)
     for namespace in dict.fromkeys(scheduler.route.namespaces if scheduler.route else []):
         where = loaded.where(*at, "route", "namespaces")
         yield _Claim(f'the route from "{namespace}"', owner, where, "route a namespace to one scheduler")
