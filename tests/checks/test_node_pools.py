@@ -1,11 +1,11 @@
-"""The search for overlapping pools gives the same answer as a comparison of every pair."""
+"""Pools that overlap or are empty. The search for overlaps must agree with a comparison of every pair."""
 
 from random import Random
 
 import pytest
 
 from volchart.catalog.agents import SHARD_MODE_FLAG
-from volchart.checks.node_pools import overlapping_pools
+from volchart.checks.node_pools import empty_pools, overlapping_pools
 from volchart.model.component_kinds import SCHEDULER
 from volchart.model.nodes import Node
 from volchart.model.schedulers import Scheduler
@@ -62,3 +62,12 @@ def test_random_pools(node_count):
             if any(overlap(each, other, nodes) for other in ranked[:position])
         }
         assert reported(schedulers, nodes) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("pool", "advice"), [("tier:gpus", "the nodes have tier=cpu and tier=gpu, so"), ("zone:a", "label its nodes")]
+)
+def test_an_empty_pool_names_the_values_that_its_label_has(pool, advice):
+    nodes = [Node.of({"metadata": {"name": tier, "labels": {"tier": tier}}}) for tier in ("gpu", "cpu")]
+    (finding,) = empty_pools(ClusterState(components=[scheduler("accel", pool)], nodes=nodes))
+    assert finding.hint.startswith(advice)

@@ -94,11 +94,14 @@ def _own_pool(scheduler: Scheduler) -> Remedy:
 def empty_pools(state: ClusterState) -> Iterator[Finding]:
     for scheduler in state.schedulers if state.nodes else ():
         if not state.pool_of(scheduler) and not scheduler.autoscaled:
-            yield empty_pool(scheduler)
+            yield empty_pool(scheduler, state)
 
 
-def empty_pool(scheduler: Scheduler) -> Finding:
+def empty_pool(scheduler: Scheduler, state: ClusterState) -> Finding:
     hint = "label its nodes, or set `nodePool.autoscaled: true` if an autoscaler adds them"
+    keys = {key for key, _ in scheduler.pool}
+    if in_use := {f"{key}={node.labels[key]}" for node in state.nodes or () for key in keys & node.labels.keys()}:
+        hint = f"the nodes have {listed(sorted(in_use))}, so check the pool's spelling; otherwise {hint}"
     remedy = Remedy(hint, (kubectl("label", "node", "NODE", "=".join(min(scheduler.pool))),))
     if scheduler.autoscaled:
         remedy = Remedy("the pool is autoscaled, so see why the autoscaler adds no node for the pending pods")

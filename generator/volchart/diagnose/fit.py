@@ -28,7 +28,7 @@ def no_nodes(gang: WaitingGang) -> Finding | None:
     if gang.pool != []:
         return None
     if gang.scheduler and gang.scheduler.pool:
-        return empty_pool(gang.scheduler)
+        return empty_pool(gang.scheduler, gang.state)
     return gang.cause(Rule.EMPTY_POOL, "the cluster has no nodes", "add one")
 
 
