@@ -2,12 +2,15 @@
 
 import difflib
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
 from volchart.model.changes import FieldChange, ObjectChange
+from volchart.model.labels import RELEASE_NAME
 from volchart.model.objects import ObjectRef, is_queue
 from volchart.wording import counted, listed
 
@@ -16,6 +19,8 @@ _MOST_FIELDS = 12
 _MOST_NAMED = 3  # for objects that have no changed fields to show
 _MOST_QUEUES = 10
 _WIDEST = 200
+_CONTEXT = 40  # characters before the first difference in a long value
+_MARKS = (("metadata", "labels"), ("metadata", "annotations"))
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
 _COUNTED = {"create": " are created", "update": " are taken over as they are", "keep": " stay"}
 _LINE_COLORS = {"+": "green", "-": "red"}
@@ -56,11 +61,14 @@ def _count(refs: Sequence[ObjectRef]) -> str:
 def object_lines(change: ObjectChange, detail: Detail = Detail.REVIEW) -> Iterator[ColoredLine]:
     sign, color = _SIGNS[change.action]
     remark = " stays" if change.action == "keep" else " (drift: it was deleted)" * (change.drift and not change.fields)
+    if detail is Detail.BRIEF and (marks := _first_release_marks(change)):
+        remark = " is taken over, and gets its release's labels and annotations"
+        change = replace(change, fields=tuple(each for each in change.fields if each not in marks))
     yield f"  {sign} {change.ref}{remark}", color
     fields = _shown_fields(change, detail)
     for field in fields:
         yield f"      {field.field}{' (drift)' if field.drift else ''}", None
-        for line in _lines(field):
+        for line in _lines(field if detail is Detail.FULL else _from_first_difference(field)):
             is_cut = detail is not Detail.FULL and len(line) > _WIDEST
             yield f"        {line[:_WIDEST] + '...' if is_cut else line}", _LINE_COLORS.get(line[0])
     if rest := len(change.fields) - len(fields):
@@ -68,6 +76,23 @@ def object_lines(change: ObjectChange, detail: Detail = Detail.REVIEW) -> Iterat
             f"      and {counted(rest, 'more field')}, which {'--full' if detail is Detail.BRIEF else '-o json'} lists",
             None,
         )
+
+
+def _first_release_marks(change: ObjectChange) -> list[FieldChange]:
+    """The labels and annotations that are added to an object that has had no release."""
+    added = [each for each in change.fields if each.before is None and each.path[:-1] in _MARKS and not each.drift]
+    return added if any(each.path[-1] == RELEASE_NAME for each in added) else []
+
+
+def _from_first_difference(field: FieldChange) -> FieldChange:
+    """Two long values would look the same if both were cut off before they differ."""
+    before, after = field.before, field.after
+    if not (isinstance(before, str) and isinstance(after, str)) or "\n" in before + after:
+        return field
+    shared = len(os.path.commonprefix([before, after]))  # noqa: RUF071 (these are not paths)
+    if shared < _WIDEST - _CONTEXT:
+        return field
+    return field._replace(before=f"...{before[shared - _CONTEXT :]}", after=f"...{after[shared - _CONTEXT :]}")
 
 
 def _shown_fields(change: ObjectChange, detail: Detail) -> Sequence[FieldChange]:
