@@ -98,6 +98,13 @@ def test_two_schedulers_cannot_swap_names_in_one_change(site):
     assert codes(site.plan(swapped, code=1)) == {"name-swap"}
 
 
+def test_status_lists_the_names_and_the_pool_of_every_scheduler(site):
+    site.apply(profile(ownership=BY_QUEUE))
+    rows = [line.split() for line in site.run("status", profile(ownership=BY_QUEUE)).out.splitlines()]
+    assert ["spark", "spark,volcano", "queue", "pool=spark", "no"] in rows
+    assert ["volcano", "volcano", "queue", "pool=volcano", "no"] in rows
+
+
 def test_plan_says_what_a_move_does_to_the_work(site):
     site.apply(profile(scheduler("volcano", "etl"), scheduler("spark"), ownership=BY_QUEUE))
     in_queue(site, "running", cpu=10, nodeName="general")

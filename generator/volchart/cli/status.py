@@ -64,10 +64,8 @@ def _print(status: "Status") -> None:
         ("SCHEDULER", "ENGINE", "ROLE", "VIEW", "LEADER"),
         map(_scheduler_row, status.schedulers),
     )
-    _table(
-        ("SCHEDULER", "ANSWERS-TO", "DISPATCH", "POOL", "DEDICATED"),
-        (_reach_row(each) for each in status.schedulers if len(each.names) > 1 or each.dedicated),
-    )
+    if any(len(each.names) > 1 or each.dedicated for each in status.schedulers):
+        _table(("SCHEDULER", "ANSWERS-TO", "DISPATCH", "POOL", "DEDICATED"), map(_reach_row, status.schedulers))
     _table(("TEAM", "SCHEDULER", "CAPTURE", "PLACED", "NAMESPACES", "QUEUES"), map(_team_row, status.teams))
     _table(
         ("QUEUE", "OWNER", "PROFILE", "STATE", "RUNNING-PODS", "PENDING-PODS", "WAITING-GROUPS", "USED/CAPABILITY"),
