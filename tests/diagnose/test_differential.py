@@ -24,6 +24,7 @@ MENDS_OF = [
     ("pod-too-large", "", {"size", "selectors"}),
     ("nodes-full", "even with no other work", {"size", "selectors"}),
     ("gang-too-large", "that is its capability", {"capabilities"}),
+    ("gang-too-large", "of its capability of", {"capabilities"}),
     ("gang-too-large", "its parent", {"capabilities", "guarantees"}),
     ("gang-too-large", "guaranteed to", {"size", "guarantees"}),
     ("gang-too-large", "", {"size"}),

@@ -506,7 +506,7 @@ def test_a_full_queue(ward):
     ward.nodes()
     ward.start(single("small", "first", cpu=3), single("open", "bystander"))
     ward.submit(gang("small"))
-    words = 'needs 2 cpu, but queue "small" uses 3 of its limit of 4'
+    words = 'needs 2 cpu, but queue "small" uses 3 of its capability of 4'
     ward.finish(ward.stuck("vcjob/work", "queue-full", words, advice="wait for Pod default/first to end", wait=True))
     ward.runs("vcjob/work")
 

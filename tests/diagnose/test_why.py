@@ -67,7 +67,7 @@ CAUSES = [
     ("volume-without-driver", "--ignored-provisioners=example.com/nfs", mounting("nfs")),
     ("gang-too-large", "can never have more than 4: that is its capability", {"in_queue": "small", "cpu": 5}),
     ("gang-too-large", 'no capability for cpu, and scheduler "volcano" has 24 cpu on 2 ready nodes', {"cpu": 25}),
-    ("queue-full", "uses 3 of its limit of 4", {"in_queue": "small", "cpu": 2}),
+    ("queue-full", "uses 3 of its capability of 4", {"in_queue": "small", "cpu": 2}),
     ("no-matching-node", "1 outside its node affinity and 1 with the taint gpu=yes", {"affinity": more_cores_than(8)}),
     ("pod-too-large", "needs 9 cpu", {"cpu": 9}),
     ("nodes-full", "needs 3 cpu, and the most left on any of the 2 nodes", {"cpu": 3}),
@@ -181,7 +181,7 @@ def test_a_volcano_job_is_explained_before_it_has_pods(clinic):
     top = clinic.cluster.create(vcjob("volcano", "small", "train"))
     clinic.cluster.create(pod_group("small", "train-1", cpu=2, members=2, ownerReferences=owned_by(top)))
     assert clinic.volchart("why", "job/train").out.startswith(
-        'Job default/train is pending: its gang of 2 pods needs 2 cpu, but queue "small" uses 3 of its limit of 4'
+        'Job default/train is pending: its gang of 2 pods needs 2 cpu, but queue "small" uses 3 of its capability of 4'
     )
     clinic.cluster.create(job(template(), "train"))
     assert "write jobs.batch/train or jobs.batch.volcano.sh/train" in clinic.volchart("why", "job/train", code=1).err

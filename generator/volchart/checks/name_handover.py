@@ -39,5 +39,5 @@ def _handover(before: Scheduler, rivals: list[str], names: list[str]) -> Finding
             f'{quoted(rivals)} would answer to {quoted(names)} while the old pod of "{own}" still sees every queue'
         )
         first = f'set `ownership.view: private` on "{own}" alone' if before.volcano else f'remove "{own}" alone'
-    hint = f"only `volchart apply` does these in order; with any other tool, make two changes: first {first}"
+    hint = f"`volchart apply` avoids this by itself; with any other tool, make two changes: first {first}"
     return Rule.NAME_HANDOVER.about(f"scheduler {own}", f"{message}, so both could bind one pod", Remedy(hint))

@@ -51,8 +51,9 @@ def shortage_text(gang: WaitingGang, found: Shortage, promised_to: str = "") -> 
     limit, name = found.limit, found.limit.resource
     used, most = figure(name, found.used), figure(name, limit.amount)
     promised = f" and has promised {figure(name, found.promised)}{promised_to}" if found.promised else ""
+    quota = f"capability of {most}" if limit.is_capability else f"limit of {most}: {limit.source}"
     facts = {
-        "quota": f'queue "{limit.queue}" uses {used}{promised} of its limit of {most}: {limit.source}',
+        "quota": f'queue "{limit.queue}" uses {used}{promised} of its {quota}',
         "share": f'queue "{limit.queue}" uses {used} and `proportion` assures it only {most} {limit.source}',
         "overcommit": f"`overcommit` enqueues no more work: the pool uses {used}{promised} of {most}, {limit.source}",
     }

@@ -119,7 +119,7 @@ class _Placement:
                 Rule.FOREIGN_QUEUE if self.role.scheduler.value else Rule.MISSING_SCHEDULER, foreign.message
             )
         for breach in (breach for breach in found if breach.rule == Rule.NAMESPACE_NOT_ALLOWED.code):
-            allowed = ", ".join(self.state.queues[self.queue].namespaces)
+            allowed = " or ".join(self.state.queues[self.queue].namespaces)
             hint = f"submit from {allowed}, or add {self.namespace} to that queue's `namespaces` in the profile"
             yield Rule.NAMESPACE_NOT_ALLOWED.at(self._queue_path, breach.message, hint)
 

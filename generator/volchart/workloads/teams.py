@@ -116,7 +116,7 @@ def _bypasses(workload: Workload, role: PodRole, team: Team, state: ClusterState
         yield Rule.OUTSIDE_TEAM.at(role.scheduler.path, message, f"remove {dotted(role.scheduler.path)}")
     elif (is_queued or _is_volcano_kind(workload)) and queue.value not in ("", *team.usable_queues):
         message = f'{theirs} may use its queues ({queues}), and not "{queue.value}"'
-        hint = f'set {dotted(queue.path)} to one of those, or add "{queue.value}" to the team\'s `sharedQueues`'
+        hint = f'set {dotted(queue.path)} to a queue of the team, or add "{queue.value}" to the team\'s `sharedQueues`'
         yield Rule.OUTSIDE_TEAM.at(queue.path, message, hint)
     node_name = (*role.metadata[:-1], "spec", "nodeName")
     is_bound = workload.kind == "Pod" and uid_of(workload.manifest)
