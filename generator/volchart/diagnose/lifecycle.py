@@ -54,7 +54,7 @@ def refused_pods(tree: WorkloadTree) -> Finding | None:
             # Volcano's controller prints the whole Go value of the error.
             inner = re.search(r'Message:"((?:[^"\\]|\\.)+)"', said)
             reason = inner[1].replace('\\"', '"') if inner else said
-            message = f"its pods are refused: {' '.join(reason.split())[:600]}"
+            message = f"its pods are refused: {' '.join(reason.split())}"
             hint = "fix the cause in that message; the controller then tries again"
             return Rule.PODS_NOT_CREATED.about(title_of(tree.top), message, Remedy(hint))
     return None

@@ -105,7 +105,7 @@ class Signer:
         if done.returncode:
             cause = done.stderr.rpartition("error during command execution: ")[2]
             hint = "volchart needs cosign 3; fix the cause, and then run the command again"
-            raise CosignError(f"cosign {args[0]}: {' '.join(cause.split())[:600]}", hint)
+            raise CosignError(f"cosign {args[0]}: {' '.join(cause.split())}", hint)
         return done.stdout
 
 

@@ -160,5 +160,5 @@ def _git(folder: Path, *args: str, stdin: str = "", index: Path | None = None) -
     except subprocess.TimeoutExpired:
         raise VolchartError(f"git did not finish in {_TIMEOUT_SECONDS} seconds", "run the command again") from None
     if done.returncode:
-        raise _GitError(re.sub(r"^fatal: ", "git: ", " ".join(done.stderr.decode(errors="replace").split()))[:500])
+        raise _GitError(re.sub(r"^fatal: ", "git: ", " ".join(done.stderr.decode(errors="replace").split())))
     return os.fsdecode(done.stdout)
