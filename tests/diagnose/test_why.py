@@ -215,6 +215,11 @@ def test_a_wrong_argument_gets_the_way_out(clinic, workload, code, words):
     assert words in clinic.volchart("why", workload, code=code).err
 
 
+def test_the_kind_and_the_name_may_be_two_arguments(clinic):
+    assert clinic.volchart("why", "pod", "resident").out == clinic.volchart("why", "pod/resident").out
+    assert "is not KIND/NAME" in clinic.volchart("why", "pod/resident", "other", code=2).err
+
+
 def test_a_leader_worker_set_is_followed_through_its_leader_to_its_workers(clinic):
     cluster, group = clinic.cluster, "leaderworkerset.x-k8s.io"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

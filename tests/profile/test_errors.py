@@ -57,6 +57,7 @@ ERRORS = [
     ("schedulers:\n- {name: a, engine: kube-scheduler}", "schedulers[0].version", "is required"),
     (scheduler("fullnameOverride: kube-scheduler"), "schedulers[0].fullnameOverride", "take over"),
     (scheduler("pluginConfig: []"), "schedulers[0].pluginConfig", "`engine: kube-scheduler`"),
+    (scheduler("nodePool: {pool: gpu}"), "schedulers[0].nodePool", '`nodePool: {label: "pool", values: ["gpu"]}`'),
     (scheduler("nodePool: {label: pool, values: []}"), "schedulers[0].nodePool.values", "is empty"),
     (scheduler("actions: [enqueue, allocat]"), "schedulers[0].actions[1]", 'did you mean "allocate"'),
     (scheduler("plugins: [binpak]"), "schedulers[0].plugins[0].name", 'did you mean "binpack"'),

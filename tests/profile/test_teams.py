@@ -199,6 +199,15 @@ def test_patterns_count_from_the_file_that_names_them_and_add_up_through_extends
     assert teams("teamsFrom: null") == {}
 
 
+def test_a_team_file_in_another_folder_is_named_by_its_shortest_true_path(tmp_path):
+    files = {"real/lab/profile.yaml": f"{HEAD}teamsFrom: [../search.yaml]\n", "real/search.yaml": f"{SEARCH}typo: 1\n"}
+    write(tmp_path, files)
+    (tmp_path / "link").symlink_to(tmp_path / "real/lab")
+    for folder, named in (("real/lab", "real/search.yaml"), ("link", "link/../search.yaml")):
+        (problem,) = team_problems(tmp_path / folder / "profile.yaml")
+        assert problem.location.file == str(tmp_path / named)
+
+
 def test_too_many_files_or_bytes_are_refused(tmp_path):
     path = with_team_file(tmp_path, SEARCH)
     write(tmp_path, {f"teams/{name}.yaml": "#" * 1_100_000 for name in "ab"})

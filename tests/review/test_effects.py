@@ -38,7 +38,7 @@ def test_a_queue_that_moves_is_at_risk_and_is_told_in_the_profiles_keys():
 
 
 def test_a_queue_that_gets_its_first_owner_does_not_move_from_nowhere():
-    assert told([queue("etl")], [owned("spark")]) == {"Queues": ["etl: scheduler is set to spark"]}
+    assert told([queue("etl")], [owned("spark")]) == {"Queues": ["etl now belongs to the scheduler spark"]}
 
 
 def test_a_team_that_changes_moves_or_goes():

@@ -30,3 +30,15 @@ def test_long_values_are_cut_where_they_are_the_same():
     before, after = (queue("etl", type="x" * 300 + word) for word in ("old", "new"))
     assert lines(before, after)[2:] == [f"- ...{'x' * 40}old", f"+ ...{'x' * 40}new"]
     assert lines(before, after, Detail.FULL)[-1] == f"+ {'x' * 300}new"
+
+
+def test_only_a_full_plan_shows_a_policys_cel():
+    def policy(expression, on_failure):
+        spec = {"failurePolicy": on_failure, "variables": [{"name": "owned", "expression": expression}]}
+        kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy"}
+        return kind | {"metadata": {"name": "own"}, "spec": spec}
+
+    before, after = policy('["a"]', "Fail"), policy('["a", "b"]', "Ignore")
+    heading = "~ ValidatingAdmissionPolicy own gets new CEL expressions"
+    assert lines(before, after) == [heading, "spec.failurePolicy", "- Fail", "+ Ignore"]
+    assert '+ ["a", "b"]' in lines(before, after, Detail.FULL)

@@ -15,7 +15,7 @@ from volchart.adopt.undo import Undo, carry_out_undo, plan_undo
 from volchart.checks.rules import Rule
 from volchart.cli import console
 from volchart.cli.adopt_view import print_adoption, print_detaching, print_undo
-from volchart.cli.changing import LOCKING, PLANNING, interruptible
+from volchart.cli.changing import PLANNING, WAITING, interruptible
 from volchart.cli.spinner import paused, waiting
 from volchart.deploy.lock import Lock
 from volchart.deploy.protocol import Steps, carry_out
@@ -61,7 +61,7 @@ class Adopting:
 
     def run(self) -> None:
         steps = Steps(waiting(PLANNING)(self._plan), self._approve, _approved_part, self._refuse, self._act)
-        with interruptible(), waiting(LOCKING):
+        with interruptible(), waiting(WAITING):
             carry_out(self.session.kube, "adopt", steps, console.progress)
 
     def _plan(self) -> Adoption | Adopted:
@@ -182,7 +182,7 @@ def undo(request: Request) -> None:
             )
 
     plan = waiting(PLANNING)(partial(plan_undo, kube, profile_path(request.profile), request.namespace))
-    with waiting(LOCKING):
+    with waiting(WAITING):
         carry_out(kube, "adopt --undo", Steps(plan, approve, lambda planned: planned, approve, act), console.progress)
 
 

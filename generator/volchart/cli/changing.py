@@ -42,7 +42,7 @@ TimeoutOption = Annotated[
 
 DEFAULT_TIMEOUT = 300
 PLANNING = "Comparing with the cluster"
-LOCKING = "Waiting for the cluster's lock"
+WAITING = "Waiting for the cluster"
 
 
 @contextmanager
@@ -94,7 +94,7 @@ def change_releases(
         act=act,
         is_current=partial(is_current, session.kube),
     )
-    with waiting(LOCKING):
+    with waiting(WAITING):
         plan = carry_out(session.kube, command, steps, console.progress)
     if not plan.changed:
         act(plan, None)  # with nothing to change, this only waits for the releases to be ready

@@ -22,6 +22,12 @@ def command(
             metavar="KIND/NAME", help="Name the workload as you would for kubectl, such as deploy/web or vcjob/train."
         ),
     ],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", show_default=False, help="Give the name here if the first argument is only the kind."
+        ),
+    ] = "",
     namespace: Annotated[
         str,
         typer.Option(
@@ -47,6 +53,7 @@ def command(
     from volchart.kube.client import connect
     from volchart.live.workload_tree import kinds_named
 
+    workload = f"{workload}/{name}" if name else workload
     kind, _, name = workload.partition("/")
     if not kind or not re.fullmatch(r"\w[^/]*", name):
         raise typer.BadParameter(f'"{workload}" is not KIND/NAME; write it as in pod/web-0 or vcjob/train')

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Discriminator, Field, Tag
+from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
-from volchart.errors import KeyPath
+from volchart.errors import KeyPath, closest
 from volchart.model.labels import DEDICATED
 from volchart.model.schedulers import Enforcement
 from volchart.profile import kubernetes_shapes as shapes
@@ -21,7 +21,9 @@ from volchart.profile.fields import (
     Provisioner,
     SchedulerName,
     VersionText,
+    refuse,
     shorthand,
+    shown,
 )
 from volchart.profile.pods import Component
 from volchart.profile.queues import Queue
@@ -79,6 +81,17 @@ class NodePool(Model):
         max_length=20,
         description="Other taints that the nodes have. The scheduler's pods get tolerations for them.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_node_selector(cls, data: Any) -> Any:
+        """Otherwise a pool that is written like a nodeSelector gives three errors."""
+        if isinstance(data, dict) and len(data) == 1:
+            ((key, value),) = data.items()
+            if isinstance(value, str) and not closest(str(key), cls.model_fields):
+                hint = f"write it as `nodePool: {{label: {shown(key)}, values: [{shown(value)}]}}`"
+                raise refuse("is written like a nodeSelector", hint)
+        return data
 
     @property
     def tainted(self) -> bool:

@@ -53,7 +53,13 @@ def _matches(patterns: LocatedList, folder: Path, problems: list[Finding]) -> It
         if not found:
             hint = f"a pattern is relative to {folder.absolute()}; correct it, or remove it"
             problems.append(Finding(at, f"{shown(pattern)} matches no file", hint))
-        yield from (folder / name for name in found)
+        yield from (_tidied(folder / name) for name in found)
+
+
+def _tidied(path: Path) -> Path:
+    """Removes `..` for the sake of messages, unless a symbolic link makes that another file."""
+    short = Path(os.path.normpath(path))
+    return short if short == path or os.path.realpath(short) == os.path.realpath(path) else path
 
 
 def _contents(paths: list[Path], at: Location, problems: list[Finding]) -> dict[Path, bytes]:

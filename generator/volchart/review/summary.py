@@ -98,6 +98,8 @@ def _declaration(declaration: Declaration, named: bool) -> Iterator[Line]:
         for field in fields:
             if field.path == ("scheduler",) and field.before and field.after:
                 yield [name, " moves from the scheduler ", _value(field.before), " to ", _value(field.after)]
+            elif field.path == ("scheduler",) and field.after:
+                yield [name, " now belongs to the scheduler ", _value(field.after)]
             else:
                 yield [*([name, ": "] if named else []), Verbatim(printable(field.field)), *_field(field)]
 

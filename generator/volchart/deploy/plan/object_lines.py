@@ -21,6 +21,7 @@ _MOST_QUEUES = 10
 _WIDEST = 200
 _CONTEXT = 40  # characters before the first difference in a long value
 _MARKS = (("metadata", "labels"), ("metadata", "annotations"))
+_CEL_FIELDS = {("spec", key) for key in ("variables", "matchConditions", "validations", "mutations")}
 _SIGNS = {"create": ("+", "green"), "update": ("~", "yellow"), "delete": ("-", "red"), "keep": ("=", None)}
 _COUNTED = {"create": " are created", "update": " are taken over as they are", "keep": " stay"}
 _LINE_COLORS = {"+": "green", "-": "red"}
@@ -64,6 +65,9 @@ def object_lines(change: ObjectChange, detail: Detail = Detail.REVIEW) -> Iterat
     if detail is Detail.BRIEF and (marks := _first_release_marks(change)):
         remark = " is taken over, and gets its release's labels and annotations"
         change = replace(change, fields=tuple(each for each in change.fields if each not in marks))
+    if detail is Detail.BRIEF and (expressions := _policy_expressions(change)):
+        remark += ", and gets new CEL expressions" if remark else " gets new CEL expressions"
+        change = replace(change, fields=tuple(each for each in change.fields if each not in expressions))
     yield f"  {sign} {change.ref}{remark}", color
     fields = _shown_fields(change, detail)
     for field in fields:
@@ -82,6 +86,12 @@ def _first_release_marks(change: ObjectChange) -> list[FieldChange]:
     """The labels and annotations that are added to an object that has had no release."""
     added = [each for each in change.fields if each.before is None and each.path[:-1] in _MARKS and not each.drift]
     return added if any(each.path[-1] == RELEASE_NAME for each in added) else []
+
+
+def _policy_expressions(change: ObjectChange) -> list[FieldChange]:
+    """The plan's overview already says what these do to queues and teams. Drift is always shown."""
+    is_policy = change.ref.kind.endswith("AdmissionPolicy")
+    return [each for each in change.fields if is_policy and each.path[:2] in _CEL_FIELDS and not each.drift]
 
 
 def _from_first_difference(field: FieldChange) -> FieldChange:
