@@ -27,7 +27,7 @@ def situation(seed):
     closed = {name for name in leaves[1:] if dice.random() < 0.05}
     waves = [
         [_gang(dice, f"s{seed}-w{wave}{letter}", dice.choice(leaves), nodes) for letter in "abcd"[: dice.randint(2, 4)]]
-        for wave in range(6)
+        for wave in range(40)  # enough to fill the largest pool; the test stops at the first gang that is stuck
     ]
     return Situation(config, nodes, queues, closed, waves)
 

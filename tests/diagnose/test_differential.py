@@ -39,13 +39,13 @@ def scheduler(tmp_path_factory):
 
 def test_why_agrees_with_the_real_scheduler(scheduler, tmp_path):
     clinic = Clinic(scheduler.cluster, bed.Volchart(tmp_path).using(cluster=scheduler.cluster))
-    verdicts, report = Counter(), []
+    verdicts = Counter()
     for seed in SEEDS:
         verdict, answer = judge(scheduler, clinic, seed)
         verdicts[verdict, answer["cause"]["rule"] + " (wait)" * says_wait(answer)] += 1
-        if verdict != "true":
-            report.append(f"seed {seed}: {verdict}: {answer['workload']}: {answer['cause']} {answer['reports']}")
-    report += [f"{count:4} {verdict}: {rule}" for (verdict, rule), count in sorted(verdicts.items())]
+        details = "" if verdict == "true" else f": {answer['workload']}: {answer['cause']} {answer['reports']}"
+        print(f"seed {seed}: {verdict}{details}", flush=True)  # noqa: T201 - all the seeds take a quarter of an hour
+    report = [f"{count:4} {verdict}: {rule}" for (verdict, rule), count in sorted(verdicts.items())]
     print(*report, sep="\n")  # noqa: T201 - the docs take their figure from this
     assert not [rule for verdict, rule in verdicts if verdict != "true" and "wait" in rule]
     assert sum(count for (verdict, _), count in verdicts.items() if verdict == "true") >= 0.95 * len(SEEDS)
