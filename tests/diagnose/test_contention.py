@@ -34,15 +34,16 @@ def work(name, in_queue, cpu, nodes=("",), phase="Running", about=None, **spec):
     ]
 
 
-def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, **specs):
+def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, gang=True, state="Open", **specs):
     """On two nodes of 8 CPUs, with the queues `a` and `b`."""
     container = {"name": "it", "image": "volcanosh/vc-scheduler:v1.15.1", "args": ["--leader-elect=false"]}
     running = deployment(template(containers=[container]), "it", replicas=1, **BORN) | {"status": {"readyReplicas": 1}}
-    tier = [{"name": each} if isinstance(each, str) else each for each in ("gang", "predicates", *plugins)]
+    plugins = (*["gang"] * gang, "predicates", *plugins)
+    tier = [{"name": each} if isinstance(each, str) else each for each in plugins]
     config = {"actions": "enqueue, allocate, backfill", "tiers": [{"plugins": tier}]}
-    queues = [queue(name, **specs.get(name, {})) | {"status": {"state": "Open"}} for name in {"a", "b", *specs}]
+    queues = [queue(name, **specs.get(name, {})) | {"status": {"state": state}} for name in {"a", "b", *specs}]
     groups = [Group.of(each[0]) for each in (subject, *others)]
-    state = LiveState(
+    live = LiveState(
         components=[each.with_config(json.dumps(config)) for each in components_in([running])],
         queues=queues_by_name(queues),
         nodes=[Node(name, {"name": name}, amounts({"cpu": 8, "pods": 99}), [], True, False) for name in "xy"],
@@ -54,7 +55,7 @@ def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, **specs
     group, *pods = subject
     name = group["metadata"]["name"]
     tree = WorkloadTree(group, [], pods, {name: group}, {name: pods}, [])
-    return first_cause(WaitingGang(tree, state, next(waiting_gangs(tree))[1], name))
+    return first_cause(WaitingGang(tree, live, next(waiting_gangs(tree))[1], name))
 
 
 def named(cause):
@@ -74,6 +75,18 @@ def test_it_names_the_least_work_whose_end_frees_one_node():
     cause = cause_of(work("it", "a", 6, phase="Inqueue"), *others, plugins=())
     assert (cause.rule, named(cause)) == ("nodes-full", ["x0", "x1"])
     assert cause.hint.startswith("wait for PodGroup default/x1 and PodGroup default/x0 to end")
+
+
+@pytest.mark.parametrize(("plugins", "rule"), [(("proportion",), "queue-closed"), ((), "nodes-full")])
+def test_a_closed_queue_stops_a_podgroup_only_under_a_quota_plugin(plugins, rule):
+    full = work("full", "b", 8, ["x", "y"])
+    assert cause_of(work("it", "a", 4, phase="Inqueue"), full, plugins=plugins, state="Closed").rule == rule
+
+
+@pytest.mark.parametrize(("gang", "rule"), [(True, "gang-incomplete"), (False, "nodes-full")])
+def test_missing_members_stop_a_podgroup_only_under_the_gang_plugin(gang, rule):
+    short, full = work("it", "a", 4, ["", ""], phase="Inqueue")[:-1], work("full", "b", 8, ["x", "y"])
+    assert cause_of(short, full, plugins=(), gang=gang).rule == rule
 
 
 def test_a_full_queue_on_full_nodes_needs_the_end_of_both():

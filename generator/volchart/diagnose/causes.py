@@ -73,7 +73,9 @@ def _wrong_queue(gang: WaitingGang) -> Finding | None:
         return unreachable
     if gang.queue and not gang.queue.state and (down := controller_down(gang.state)):
         return down
-    if gang.queue and gang.queue.state != "Open":
+    # Once the PodGroup has passed admission, only a quota plugin looks at the queue's state.
+    is_ignored = gang.group and gang.scheduler and gang.scheduler.config and not gang.scheduler.has_quotas
+    if gang.queue and gang.queue.state != "Open" and not is_ignored:
         message = f'its queue "{gang.queue_name}" is {gang.queue.state or "not open yet"}, so nothing in it starts'
         hint = f"use another queue, or {way_to_open(gang.state, gang.queue_name)}"
         return gang.cause(Rule.QUEUE_CLOSED, message, hint)
@@ -102,6 +104,8 @@ def _short_of_pods(gang: WaitingGang) -> Finding | None:
     if refused := refused_pods(gang.tree):
         return refused
     if not gang.pending:  # the controller creates pods only after the PodGroup is enqueued
+        return None
+    if not gang.is_gang:
         return None
     message = f"its PodGroup {gang.group_name} waits for {gang.minimum} pods, but has only {len(gang.members)}"
     workload = read_workload(gang.tree.top)

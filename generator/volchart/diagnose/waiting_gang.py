@@ -170,17 +170,17 @@ class WaitingGang:
             task: count_at(self.group, "spec", "minTaskMember", task)
             for task in map_at(self.group, "spec", "minTaskMember")
         }
-        return floors if self.uses_volcano and self._is_gang and self.minimum >= sum(floors.values()) else {}
+        return floors if self.uses_volcano and self.is_gang and self.minimum >= sum(floors.values()) else {}
 
     @property
-    def _is_gang(self) -> bool:
+    def is_gang(self) -> bool:
         """Without the plugin `gang`, Volcano starts pods one by one."""
         scheduler = self.scheduler
         return bool(self.group) and not (scheduler and scheduler.config and "gang" not in scheduler.plugins)
 
     @property
     def _missing(self) -> int:
-        if not self._is_gang:
+        if not self.is_gang:
             return 1
         return max(1, self.minimum - sum(bool(pod["spec"].get("nodeName")) for pod in self.members))
 
