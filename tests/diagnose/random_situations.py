@@ -101,7 +101,8 @@ def _gang(dice, name, in_queue, nodes):
         "spec": spec,
     }
     placement = {"nodeSelector": {"rack": dice.choice("ab")}} if dice.random() < 0.12 else {}
-    pods = [_pod(f"{name}-{number}", name, each, urgency | placement) for number, each in enumerate(members)]
+    ending = {"restartPolicy": "Always" if name.endswith("d") else "Never"}  # a wave's fourth gang is a service
+    pods = [_pod(f"{name}-{number}", name, each, urgency | placement | ending) for number, each in enumerate(members)]
     return [group, *(pods if dice.random() > 0.03 else [])]
 
 

@@ -47,6 +47,7 @@ def test_why_agrees_with_the_real_scheduler(scheduler, tmp_path):
         print(f"seed {seed}: {verdict}{details}", flush=True)  # noqa: T201 - all the seeds take a quarter of an hour
     report = [f"{count:4} {verdict}: {rule}" for (verdict, rule), count in sorted(verdicts.items())]
     print(*report, sep="\n")  # noqa: T201 - the docs take their figure from this
+    assert len(SEEDS) < 20 or any("wait" in rule for _, rule in verdicts), "no answer said to wait"
     assert not [rule for verdict, rule in verdicts if verdict != "true" and "wait" in rule]
     assert sum(count for (verdict, _), count in verdicts.items() if verdict == "true") >= 0.95 * len(SEEDS)
 
