@@ -70,6 +70,8 @@ def test_a_podgroup_in_another_queue_than_the_pod_asks_for(clinic):
     clinic.cluster.create(pod_group("default", "astray"))
     clinic.cluster.create(pod(template("volcano", "q1", annotations={GROUP: "astray"}), "astray"))
     clinic.follow(clinic.finding("queue-mismatch", "Pod default/astray"))
+    clinic.cluster.delete("Pod", "astray", grace=0)
+    clinic.cluster.delete("PodGroup", "astray")
 
 
 def test_a_podgroup_with_no_pods_is_reported_once_other_work_waits_for_its_quota(clinic):

@@ -68,7 +68,9 @@ class Outlook:
         line = limits.line(self.attempt.holder.queue)
         queues: Collection[str] = limits.queues if everyone else limits.families[line[-1]] if line else ()
         waiting = ((each.group, each) for each in self._others if each.group and each.queue in queues)
-        return [each for group, each in sorted(waiting, key=lambda pair: pair[0].created) if not group.started]
+        oldest_first = sorted(waiting, key=lambda pair: pair[0].created)
+        # A PodGroup keeps the phase Inqueue for a moment after its pods have got their nodes.
+        return [each for group, each in oldest_first if not group.started and len(each.bound) < max(1, group.minimum)]
 
     @cached_property
     def _competitors(self) -> list[Attempt]:
