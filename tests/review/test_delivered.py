@@ -29,6 +29,8 @@ from volchart.model.queues import queues_by_name
 from volchart.model.state import ClusterState
 from volchart.workloads.closed_queues import way_to_open
 
+pytestmark = pytest.mark.xdist_group("delivered")  # so that each engine's cluster starts once
+
 PAGE = "docs/review.md"
 PRIMARY = scheduler("volcano")
 
