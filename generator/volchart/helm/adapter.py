@@ -103,6 +103,7 @@ class Helm:
         flags = [f"--labels={key}={value}" for key, value in labels.items()]
         # Since Kubernetes 1.25 Helm leaves this validation to the server, but the step is still slow.
         flags.append("--disable-openapi-validation")  # pyhelm3's own option splits the flag into letters
+        flags.append("--skip-schema-validation")  # `template` has checked the same values for the plan
         flags += self._target
         group = self._upgrades
 

@@ -13,6 +13,8 @@ from volchart.errors import VolchartError
 
 TIMEOUT_SECONDS = 600
 _GRACE_SECONDS = 5
+# A Helm run is short, so it can collect garbage less often than Go does by default.
+_GO_RUNTIME = {"GOGC": "400"}
 _NOISE = re.compile(r"level=(WARN|INFO|DEBUG)|WARNING:|Warning:|[IWE]\d{4} ")
 
 
@@ -65,10 +67,11 @@ def run_helm(
     """Runs any Helm subcommand. `env` is added to this process's environment."""
     # HELM_KUBE* variables could make Helm use another cluster or user than volchart does.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("HELM_KUBE")}
+    environment = {**_GO_RUNTIME, **inherited, **(env or {})}
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen(
-            [find_helm(), *map(str, args)], stdin=pipe, stdout=pipe, stderr=pipe, env={**inherited, **(env or {})}
+            [find_helm(), *map(str, args)], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
         )
     except OSError as error:
         raise HelmError(f"cannot run {find_helm()}: {error.strerror}", "install Helm again") from None

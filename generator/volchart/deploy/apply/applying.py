@@ -236,7 +236,9 @@ class _Run:
     def _restore_objects(self, release: ReleasePlan) -> None:
         assert release.target
         desired, installed = release.target.objects, release.installed
-        changed = {each.ref for each in release.objects if not is_queue(each.ref)}
+        # What a first install has just created cannot differ from the chart.
+        existing = (each for each in release.objects if release.action != "install" or each.action != "create")
+        changed = {each.ref for each in existing if not is_queue(each.ref)}
         refs = [ref for ref in desired if ref in changed]
         in_parallel(lambda ref: restore(self.session.kube, desired[ref], installed.get(ref)), refs)
 
