@@ -296,7 +296,8 @@ def test_usage_agrees_with_what_volcano_has_allocated(site, stack):
     found = rows()
     assert found["org"]["used"] == {"cpu": "11.1", "memory": "640Mi", GPU: "2", "pods": "5"}
     causes = [found[name]["longestWaiting"][0]["cause"]["rule"] for name in ("ci", "search")]
-    assert causes == ["gang-too-large", "queue-full"]
+    # No node has 40 CPUs, and the Deployment's own replicas fill its queue for good.
+    assert causes == ["pod-too-large", "gang-too-large"]
 
     report = verify(site, "--timeout", "10", code=1)
     assert (report["verdict"], list(outcomes(report, "full"))) == ("full", [("batch", "gang"), ("batch", "pod")])
