@@ -89,6 +89,14 @@ def test_missing_members_stop_a_podgroup_only_under_the_gang_plugin(gang, rule):
     assert cause_of(short, full, plugins=(), gang=gang).rule == rule
 
 
+def test_it_does_not_say_wait_for_all_of_a_resource_that_proportion_divides():
+    whole = work("it", "a", 8, ["", ""], phase="Inqueue")
+    running, waiting = work("running", "a", 1, ["x"]), work("waiting", "b", 0, phase="Inqueue")
+    waiting[1]["spec"]["containers"][0]["resources"] = {"requests": {"example.com/gpu": "1"}}
+    assert cause_of(whole, running, plugins=("proportion",)).hint.startswith("wait for")
+    assert "the rounding of `proportion`" in cause_of(whole, running, waiting, plugins=("proportion",)).hint
+
+
 def test_a_full_queue_on_full_nodes_needs_the_end_of_both():
     others = work("mate", "a", 3, ["y"]), work("squatter", "b", 8, ["x"])
     cause = cause_of(work("it", "a", 2, phase="Pending", nodeSelector={"name": "x"}), *others, a=CAPPED)

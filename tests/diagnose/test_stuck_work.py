@@ -543,7 +543,7 @@ def test_a_service_that_never_ends(ward):
     ward.nodes()
     ward.start(deployment(template("volcano", "small", cpu=2), "web"))
     ward.submit(gang("small", cpu=2))
-    ward.stuck("vcjob/work", "queue-full", "uses 4 of its limit", advice="scale down ReplicaSet default/web-")
+    ward.stuck("vcjob/work", "queue-full", "uses 4 of its capability", advice="scale down ReplicaSet default/web-")
     ward.cluster.patch("Deployment", "web", {"spec": {"replicas": 0}})
     ward.runs("vcjob/work")
 

@@ -67,6 +67,9 @@ def assert_loads(cluster, version, folder, text):
         assert process.code is None, process.output()[-3000:]
     assert [line for line in process.output().splitlines() if IGNORED.search(line)] == []
     wanted = yaml.safe_load(text)
+    if echoed := process.output().partition("loaded Scheduler conf as follows")[2]:  # 1.16 logs the file itself
+        assert [line for line in text.strip().splitlines() if line.strip() not in echoed] == []
+        return
     loaded = re.findall(r"actions[:=] ?\[(.*?)\], plugins[:=] ?\[(.*?)\]", process.output())[-1]
     assert loaded[0].split() == wanted["actions"].split(", ")
     assert loaded[1].split() == [plugin["name"] for tier in wanted["tiers"] for plugin in tier["plugins"]]

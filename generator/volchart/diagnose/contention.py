@@ -9,7 +9,7 @@ from volchart.checks.dedicated_pools import crowded_pool, foreign_pods
 from volchart.checks.moved_pods import outgrown_pool
 from volchart.checks.remedies import kubectl
 from volchart.checks.rules import Rule
-from volchart.diagnose.attempt import Obstacle, Shortage
+from volchart.diagnose.attempt import Obstacle, Shortage, counted_needs
 from volchart.diagnose.fit import misfit_text, takes_host_port
 from volchart.diagnose.no_eviction import borrowed_share, idle_preempt
 from volchart.diagnose.outlook import InTheWay
@@ -18,6 +18,7 @@ from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding
 from volchart.model.fields import list_at, map_at
 from volchart.model.holders import Holder
+from volchart.model.resources import total
 from volchart.model.storage import claim_names
 from volchart.wording import listed
 
@@ -108,7 +109,7 @@ def _steps(gang: WaitingGang, in_the_way: InTheWay) -> str:
     steps += [f"delete {listed(bare)} (`restartPolicy: Always` never ends)"] * bool(bare)
     if steps:
         return " and ".join(steps) + (f" (the end of {names} is needed too)" if ending else "")
-    if unknown := listed(_not_simulated(gang)):
+    if unknown := listed([*_not_simulated(gang), *_lost_to_rounding(gang, ending)]):
         doubt = f"it is not known whether {unknown} would then let it start"
         return f"the end of {names} would make that room, but {doubt}; ask for less"
     assert gang.outlook
@@ -143,6 +144,17 @@ def _not_simulated(gang: WaitingGang) -> Iterator[str]:
         keeps_room = any(map_at(options, "arguments").get(key) for key in _KEEP_ROOM_FOR_DEVICES)
         if name in _PLUGINS_WITH_OTHER_RULES or name not in PLUGINS or keeps_room:
             yield f"`{name}`"
+
+
+def _lost_to_rounding(gang: WaitingGang, ending: list[Holder]) -> Iterator[str]:
+    """While another queue wants more, `proportion` may give a queue only almost all of a resource."""
+    assert gang.outlook
+    session, ledger = gang.outlook.session, gang.state.ledger.minus(ending)
+    others_wait = any(any(needs.values()) for name, needs in ledger["waiting"].items() if name != gang.queue_name)
+    if session.limits and "proportion" in session.quota_plugins and others_wait:
+        wanted = total([ledger["used"].get(gang.queue_name, {}), *(pod.needs for pod in gang.attempt.pods)])
+        if any(need and need == session.limits.size.get(name) for name, need in counted_needs(wanted)):
+            yield "the rounding of `proportion`"
 
 
 def _is_tied_to_nodes(gang: WaitingGang, claim: str) -> bool:
