@@ -91,7 +91,12 @@ def test_every_metric_of_volcanos_that_is_used_exists_and_every_rule_is_healthy(
     expressions += [query for panel in site.dashboard["panels"] for query in queries(panel).values()]
     used = set(re.findall(r"\b(?:volcano|leader|apiserver)_\w+", " ".join(expressions)))
     assert len(used) > 15
-    assert used - set(site.prometheus.api("label/__name__/values")) == set()
+
+    def missing():
+        return used - set(site.prometheus.api("label/__name__/values"))
+
+    # The API server's page is large, and a busy machine may not have scraped it yet.
+    wait_for(lambda: not missing(), "every metric", timeout=60, interval=1, detail=lambda: str(missing()))
     assert {rule["health"] for group in site.prometheus.api("rules")["groups"] for rule in group["rules"]} == {"ok"}
 
 
