@@ -105,7 +105,10 @@ def test_images_flags_config_and_placement_are_upstreams(tmp_path, version, rele
     assert [each for each in made.warnings if "is off" not in each.message] == []
     assert workloads(ours) == workloads(theirs)
     assert configs(ours) == configs(theirs)
-    assert webhooks(ours) == webhooks(theirs)
+    served = webhooks(theirs)
+    if version == "1.13.3":  # its chart registers this webhook even though the values leave it out
+        del served["/cronjobs/validate"]
+    assert webhooks(ours) == served
     for name, their_pod in pods(theirs).items():
         our_pod = pods(ours)[name]
         assert their_pod["metadata"]["labels"].items() <= our_pod["metadata"]["labels"].items()
