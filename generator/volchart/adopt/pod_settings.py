@@ -8,6 +8,7 @@ from volchart.catalog.flags import MANAGED_FLAGS
 from volchart.catalog.upstream_chart import CONTAINER_SECURITY, POD_SECURITY
 from volchart.deploy.plan.field_diff import SERVER_DEFAULTS
 from volchart.files.manifests import Manifest
+from volchart.model.containers import go_bool
 from volchart.model.objects import annotations_of, labels_of, selector_of
 from volchart.model.owners import users_own
 from volchart.profile.component_rules import reserved_labels
@@ -112,7 +113,7 @@ def flag_settings(live: LiveComponent) -> Section:
         arguments.take("leader-elect")
         section["leaderElection"] = live.program.lease is not None
     if live.role in ("scheduler", "controller"):
-        section["metricsEnabled"] = live.program.flag("enable-metrics").lower() in ("true", "t", "1")
+        section["metricsEnabled"] = go_bool(live.program.flag("enable-metrics")) is True
     if live.program.flag("logtostderr") == "true":  # the default
         arguments.take("logtostderr")
     for name in _REPLACED_FLAGS.split():

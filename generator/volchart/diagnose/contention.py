@@ -149,9 +149,11 @@ def _not_simulated(gang: WaitingGang) -> Iterator[str]:
 def _lost_to_rounding(gang: WaitingGang, ending: list[Holder]) -> Iterator[str]:
     """While another queue wants more, `proportion` may give a queue only almost all of a resource."""
     assert gang.outlook
-    session, ledger = gang.outlook.session, gang.state.ledger.minus(ending)
-    others_wait = any(any(needs.values()) for name, needs in ledger["waiting"].items() if name != gang.queue_name)
-    if session.limits and "proportion" in session.quota_plugins and others_wait:
+    session = gang.outlook.session
+    if not (session.limits and "proportion" in session.quota_plugins):
+        return
+    ledger = gang.state.ledger.minus(ending)
+    if any(any(needs.values()) for name, needs in ledger["waiting"].items() if name != gang.queue_name):
         wanted = total([ledger["used"].get(gang.queue_name, {}), *(pod.needs for pod in gang.attempt.pods)])
         if any(need and need == session.limits.size.get(name) for name, need in counted_needs(wanted)):
             yield "the rounding of `proportion`"

@@ -7,6 +7,7 @@ from volchart.checks.rules import Rule
 from volchart.diagnose.waiting_gang import WaitingGang
 from volchart.errors import Finding, KeyPath, suggest
 from volchart.files.manifests import Manifest
+from volchart.model.containers import go_bool
 from volchart.model.fields import count_at, list_at, map_at, text_at
 from volchart.model.resources import amounts
 from volchart.wording import counted
@@ -78,4 +79,4 @@ def too_few_cards(gang: WaitingGang) -> Finding | None:
 
 def shares_cards(gang: WaitingGang) -> bool:
     plugins = gang.scheduler.plugins if gang.scheduler else {}
-    return text_at(plugins, "deviceshare", "arguments", "deviceshare.VGPUEnable").lower() in ("true", "t", "1")
+    return go_bool(text_at(plugins, "deviceshare", "arguments", "deviceshare.VGPUEnable")) is True

@@ -9,6 +9,7 @@ from pathlib import Path
 from volchart.errors import Finding, InputError, Location
 from volchart.files.document import LocatedList, LocatedMap, parse_document
 from volchart.files.reading import MIB, read_bytes, refusal
+from volchart.files.writing import real_path
 from volchart.profile.fields import shown
 from volchart.profile.teams import MAX_TEAMS
 
@@ -22,7 +23,7 @@ def with_team_files(data: LocatedMap, folder: Path, problems: list[Finding]) -> 
         return data, []
     at = Location(data.places["teamsFrom"].file, data.places["teamsFrom"].line, "teamsFrom")
     # A file that two patterns match is one team.
-    paths = list({os.path.realpath(path): path for path in _matches(patterns, folder, problems)}.values())
+    paths = list({real_path(path): path for path in _matches(patterns, folder, problems)}.values())
     if len(paths) > MAX_TEAMS:
         raise InputError([Finding(at, f"matches more files than the limit of {MAX_TEAMS}", "is the pattern right?")])
     teams, result = LocatedList(), LocatedMap()
@@ -59,7 +60,7 @@ def _matches(patterns: LocatedList, folder: Path, problems: list[Finding]) -> It
 def _tidied(path: Path) -> Path:
     """Removes `..` for the sake of messages, unless a symbolic link makes that another file."""
     short = Path(os.path.normpath(path))
-    return short if short == path or os.path.realpath(short) == os.path.realpath(path) else path
+    return short if short == path or real_path(short) == real_path(path) else path
 
 
 def _contents(paths: list[Path], at: Location, problems: list[Finding]) -> dict[Path, bytes]:
