@@ -34,9 +34,9 @@ def work(name, in_queue, cpu, nodes=("",), phase="Running", about=None, **spec):
     ]
 
 
-def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, gang=True, state="Open", **specs):
+def cause_of(subject, *others, plugins=("capacity",), knows_groups=True, gang=True, state="Open", flags=(), **specs):
     """On two nodes of 8 CPUs, with the queues `a` and `b`."""
-    container = {"name": "it", "image": "volcanosh/vc-scheduler:v1.15.1", "args": ["--leader-elect=false"]}
+    container = {"name": "it", "image": "volcanosh/vc-scheduler:v1.15.1", "args": ["--leader-elect=false", *flags]}
     running = deployment(template(containers=[container]), "it", replicas=1, **BORN) | {"status": {"readyReplicas": 1}}
     plugins = (*["gang"] * gang, "predicates", *plugins)
     tier = [{"name": each} if isinstance(each, str) else each for each in plugins]
@@ -219,10 +219,28 @@ def test_each_task_must_have_its_own_minimum():
     assert cause.rule == "pod-too-large"
 
 
-def test_gated_pods_hold_no_quota():
-    gated = work("gated", "a", 3, phase="Inqueue", schedulingGates=[{"name": "example.com/later"}])
+@pytest.mark.parametrize("gate", ["example.com/later", "other.volcano.sh/later"])
+def test_gated_pods_hold_no_quota(gate):
+    gated = work("gated", "a", 3, phase="Inqueue", schedulingGates=[{"name": gate}])
     cause = cause_of(waiting(3), gated, work("first", "a", 2, ["x"]), a=CAPPED)
     assert (named(cause), "promised" in cause.message) == (["first"], False)
+
+
+@pytest.mark.parametrize(
+    ("features", "stays"),
+    [
+        ("SchedulingGatesQueueAdmission=True", False),
+        ("AllAlpha=1", False),
+        ("AllAlpha=true, SchedulingGatesQueueAdmission=false", True),
+        ("SchedulingGatesQueueAdmission=true,SchedulingGatesQueueAdmission=f", True),
+    ],
+)
+def test_volcanos_own_gate_is_the_cause_only_if_its_feature_is_off(features, stays):
+    gate = "scheduling.volcano.sh/queue-allocation-gate"
+    group, gated = work("it", "a", 3, phase="Inqueue", schedulingGates=[{"name": gate}])
+    gated["metadata"]["annotations"][gate] = "true"
+    cause = cause_of([group, gated], work("first", "a", 2, ["x"]), flags=[f"--feature-gates={features}"], a=CAPPED)
+    assert ("lacks the feature gate" in cause.message) == stays
 
 
 @pytest.mark.parametrize(

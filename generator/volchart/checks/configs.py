@@ -101,11 +101,10 @@ def incomplete_configs(state: ClusterState) -> Iterator[Finding]:
 @check(ClusterState)
 def removed_storage_api(state: ClusterState) -> Iterator[Finding]:
     for scheduler in state.volcano_schedulers:
-        gates = dict(each.replace(" ", "").partition("=")[::2] for each in scheduler.list_flag("feature-gates"))
-        gate = gates.get("CSIStorage", gates.get("AllAlpha", ""))
+        enabled = scheduler.has_alpha_feature("CSIStorage") and go_bool(scheduler.flag("csi-storage"))
         served = isinstance(state, LiveState) and state.version < "1.27.0"
         affected = scheduler.version and supported(scheduler.version) and BEFORE_1_16.has(scheduler.version)
-        if affected and not served and go_bool(gate) and go_bool(scheduler.flag("csi-storage")):
+        if affected and not served and enabled:
             message = (
                 f'with --csi-storage and the feature gate CSIStorage, "{scheduler.scheduler_name}" schedules nothing: '
                 "it waits for ever on CSIStorageCapacity in storage.k8s.io/v1beta1, which Kubernetes 1.27 removed"

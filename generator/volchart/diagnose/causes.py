@@ -1,6 +1,5 @@
 """The reasons why a gang can be pending, in the order in which its pods would run into them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
@@ -16,15 +15,14 @@ from volchart.diagnose.waiting_gang import TASK_ANNOTATION, WaitingGang, task_of
 from volchart.errors import Finding
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.fields import list_at
-from volchart.model.labels import GROUP_ANNOTATION
+from volchart.model.labels import GROUP_ANNOTATION, QUEUE_GATE
 from volchart.model.objects import annotations_of
 from volchart.wording import counted, listed
-from volchart.workloads.annotations import QUEUE_GATE
 from volchart.workloads.closed_queues import way_to_open
 from volchart.workloads.held_back import held_back
 from volchart.workloads.kinds import read_workload
 
-_GATES_FEATURE = re.compile(r" *(SchedulingGatesQueueAdmission|AllAlpha) *= *(true|t|1) *", re.IGNORECASE)
+_GATES_FEATURE = "SchedulingGatesQueueAdmission"
 
 
 def first_cause(gang: WaitingGang) -> Finding:
@@ -45,11 +43,10 @@ def _gated(gang: WaitingGang) -> Finding | None:
 def _left_behind_volcanos_gate(gang: WaitingGang) -> Finding | None:
     """Any gate that is left after `_gated` is Volcano's, which Volcano removes only if two settings are on."""
     gated = [pod for pod in gang.pending if list_at(pod, "spec", "schedulingGates")]
-    features = gang.scheduler.list_flag("feature-gates") if gang.scheduler else None
     if any(annotations_of(pod).get(QUEUE_GATE) != "true" for pod in gated):
         reason = 'they lack the annotation of that name with the value "true"'
-    elif gated and features is not None and not any(map(_GATES_FEATURE.fullmatch, features)):
-        reason = f'scheduler "{gang.scheduler_name}" lacks the feature gate SchedulingGatesQueueAdmission'
+    elif gated and gang.scheduler and not gang.scheduler.has_alpha_feature(_GATES_FEATURE):
+        reason = f'scheduler "{gang.scheduler_name}" lacks the feature gate {_GATES_FEATURE}'
     else:
         return None
     message = f"its pods are held by the scheduling gate {QUEUE_GATE}, which Volcano leaves in place because {reason}"

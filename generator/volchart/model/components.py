@@ -141,6 +141,11 @@ class Component:
         """A flag that can be both repeated and split at commas."""
         return [part for value in self.flags.get(name, []) for part in value.split(",") if part]
 
+    def has_alpha_feature(self, name: str) -> bool:
+        """A feature gate that is named explicitly overrides `AllAlpha`."""
+        gates = dict(each.replace(" ", "").partition("=")[::2] for each in self.list_flag("feature-gates"))
+        return go_bool(gates.get(name, gates.get("AllAlpha", ""))) is True
+
     def mounted_volume(self, path: str) -> tuple[Manifest, str] | None:
         """The volume behind a file in the container, and the file's key in it."""
         file = PurePosixPath(path)

@@ -25,6 +25,7 @@ REVISION_LABEL = "volchart.io/revision"
 ROLLBACK_LABEL = "volchart.io/rollback-to"  # on a release record: the revision that a rollback restores, or 0
 
 QUEUE_ANNOTATION = "scheduling.volcano.sh/queue-name"  # on a pod: the queue of the PodGroup to make for it
+QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"  # the name of an annotation and of a scheduling gate
 QUEUE_LABEL = "volcano.sh/queue-name"  # on a pod that has a PodGroup: a record of its queue
 GROUP_ANNOTATION = "scheduling.k8s.io/group-name"
 MIN_MEMBER_ANNOTATION = "scheduling.volcano.sh/group-min-member"

@@ -7,7 +7,7 @@ from volchart.files.manifests import Manifest
 from volchart.model.components import DEFAULT_SCHEDULER
 from volchart.model.containers import stuck_containers
 from volchart.model.fields import count_at, list_at, map_at, text_at
-from volchart.model.labels import QUEUE_ANNOTATION
+from volchart.model.labels import QUEUE_ANNOTATION, QUEUE_GATE
 from volchart.model.nodes import node_selector_terms, rule_holds
 from volchart.model.objects import annotations_of, controller_of, name_of, namespace_of
 from volchart.model.queues import pod_group_of, queue_of
@@ -52,7 +52,7 @@ class Pod(NamedTuple):
             "deletionTimestamp" in pod["metadata"],
             spec.get("restartPolicy") == "Always" and "activeDeadlineSeconds" not in spec,
             any(stuck_containers(pod)),
-            any("volcano.sh/" not in text_at(gate, "name") for gate in list_at(spec, "schedulingGates")),
+            any(text_at(gate, "name") != QUEUE_GATE for gate in list_at(spec, "schedulingGates")),
         )
 
     @classmethod

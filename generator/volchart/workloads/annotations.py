@@ -8,13 +8,12 @@ from volchart.catalog.versions import SINCE_1_14
 from volchart.checks.rules import Rule
 from volchart.errors import Edit, Finding, KeyPath
 from volchart.model.fields import dotted, map_at, text_at
-from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION
+from volchart.model.labels import GROUP_ANNOTATION, MIN_MEMBER_ANNOTATION, QUEUE_GATE
 from volchart.model.schedulers import Scheduler
 from volchart.workloads.model import Workload
 from volchart.workloads.queue_keys import means_queue
 
 FALSE_GROUP_ANNOTATION = "scheduling.volcano.sh/group-name"
-QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"  # the name of an annotation and of a scheduling gate
 _TOPOLOGY_MODE = "volcano.sh/network-topology-mode"
 _TOPOLOGY_TIER = "volcano.sh/network-topology-highest-tier"
 POD_GANG_ANNOTATIONS = (GROUP_ANNOTATION, _TOPOLOGY_MODE, _TOPOLOGY_TIER)  # Volcano reads these only from pods
