@@ -13,9 +13,6 @@ from tests.bed.certificates import write_certificate
 from tests.bed.process import Process, free_port, run, wait_for
 from tests.bed.tools import tool
 
-# The API server dials webhooks at their Service's address, so this range keeps those calls on loopback.
-SERVICE_RANGE = "127.1.0.0/16"
-
 # Not the node controllers, which would evict everything from Nodes that send no heartbeat.
 CONTROLLERS = (
     "deployment,replicaset,statefulset,daemonset,job,cronjob,garbagecollector,namespace,serviceaccount,disruption,"
@@ -96,6 +93,9 @@ class Cluster(Api):
         self.port = free_port()
         self.server = f"https://127.0.0.1:{self.port}"
         etcd, peer = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
+        # The API server dials webhooks at their Service's address, so the range must be on loopback. It is made from
+        # the port, so that two clusters never give out the same address.
+        services = f"127.{self.port // 256}.{self.port % 256}.0/24"
         self._spawn(
             "etcd",
             f"--data-dir=etcd-{self.port}",
@@ -115,7 +115,7 @@ class Cluster(Api):
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--endpoint-reconciler-type=none",
-            f"--service-cluster-ip-range={SERVICE_RANGE}",
+            f"--service-cluster-ip-range={services}",
             "--tls-cert-file=tls.crt",
             "--tls-private-key-file=tls.key",
             "--token-auth-file=tokens.csv",

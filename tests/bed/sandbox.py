@@ -23,7 +23,7 @@ class Absent(Exception):
 
 def _loopback_address():
     pick = random.SystemRandom().randrange
-    return f"127.{pick(2, 255)}.{pick(256)}.{pick(1, 255)}"
+    return f"127.{pick(128, 255)}.{pick(256)}.{pick(1, 255)}"
 
 
 class Sandbox:
