@@ -60,7 +60,7 @@ def test_without_sharding_it_binds_on_its_dedicated_pool(stack, version, untroub
         "volcano": ("volcano", True),
         "fast": ("agent-scheduler", True),
     }
-    assert site.volchart("doctor", "-o", "json").json()["findings"] == []
+    assert site.volchart("doctor", "--ignore=untested-version", "-o", "json").json()["findings"] == []
     stack.submit(pod("huge", cpu=64, schedulerName="fast", nodeSelector={"pool": "fast"}))
     assert "pod-too-large" in site.volchart("why", "pod/huge", "-o", "json", code=None).out
 
@@ -77,7 +77,9 @@ def test_with_sharding_each_binds_in_its_own_shard(stack, version, untroubled, m
     stack.cluster.add_node("warm", {"node.volcano.sh/warmup": "true"}, cpu=32)
     stack.add_pool("z")
 
-    assert ("warning" in site.run("apply", profile, "--yes").err) == (mode == "soft")  # that their nodes overlap
+    said = site.run("apply", profile, "--yes").err.splitlines()
+    warnings = [line for line in said if line.startswith("warning") and "[untested-version]" not in line]
+    assert {"node pools of" in line for line in warnings} == ({True} if mode == "soft" else set())
 
     def shards():
         found = {

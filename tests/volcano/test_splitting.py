@@ -27,6 +27,10 @@ def test_a_running_cluster_is_split_and_a_busy_queue_moves_and_moves_back(volcha
         path.write_text(json.dumps(profile | {"ownership": {"dispatch": "queue"}}))
         return volchart("apply", path, "--yes", *flags)
 
+    def pin_images(objects):
+        """The manifest of a pre-release names the tag `latest`."""
+        objects[:] = json.loads(json.dumps(objects).replace(':latest"', f':v{version}"'))
+
     with running_stack(tmp_path) as stack:
         volchart, cluster = volchart.using(stack.helm, stack.cluster), stack.cluster
         for name in ("general", "spark", "flink"):
@@ -36,7 +40,7 @@ def test_a_running_cluster_is_split_and_a_busy_queue_moves_and_moves_back(volcha
             "volcano-admission-secret", "volcano-system", "volcano-admission-service", days=3650
         )
         cluster.create(certificate)
-        bed.install_upstream(cluster, version, helm=stack.helm)
+        bed.install_upstream(cluster, version, helm=stack.helm, edit=pin_images)
         for name, declared in QUEUES.items():
             stack.submit(queue(name, **{key: value for key, value in declared.items() if key != "name"}))
             stack.submit(vcjob(f"long-{name}", "volcano", name))
