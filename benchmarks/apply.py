@@ -15,7 +15,7 @@ from tests.bed.cli import PROGRAM
 from tests.cluster.site import Site, full_stack, scheduler
 
 SCHEDULERS = 10
-ROUNDS = {4: 3, 3: 1}  # by Helm's major version
+ROUNDS = 5
 
 
 def write_helmfile(output):
@@ -54,8 +54,8 @@ def one_round(major):
 
 
 def main():
-    for major, rounds in ROUNDS.items():
-        install, unchanged, first_sync, second_sync = median_costs([one_round(major) for _ in range(rounds)])
+    for major in (4, 3):
+        install, unchanged, first_sync, second_sync = median_costs([one_round(major) for _ in range(ROUNDS)])
         what = f"{SCHEDULERS} schedulers, against helmfile sync, Helm {major}"
         print_ratio(f"First install of {what}", install.seconds, first_sync.seconds, "s", limit=1)
         print_ratio(f"Unchanged apply of {what}", unchanged.seconds, second_sync.seconds, "s", limit=0.5)

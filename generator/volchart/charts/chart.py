@@ -8,7 +8,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from volchart.charts.values import values_file, values_schema
-from volchart.files.manifests import dump_yaml
+from volchart.files.manifests import Manifest, dump_yaml
 from volchart.files.text import render_text
 from volchart.model.component_kinds import ChartKind
 from volchart.releases.model import Release
@@ -30,11 +30,16 @@ def chart_files_with(release: Release, *, readme: str, values: str) -> dict[str,
         "README.md": readme,
         "values.yaml": values,
         "values.schema.json": values_schema(type(release.values)),
-        **{f"specs/{crd['metadata']['name']}.yaml": _spec_file(json.dumps(crd["spec"])) for crd in release.crds},
+        **{spec_path(crd): _spec_file(json.dumps(crd["spec"])) for crd in release.crds},
     }
     return dict(
         sorted((_static_files(release.kind) | {name: text.encode() for name, text in generated.items()}).items())
     )
+
+
+def spec_path(crd: Manifest) -> str:
+    """The file that holds a CRD's spec. The chart's template copies it without changing it."""
+    return f"specs/{crd['metadata']['name']}.yaml"
 
 
 def files_digest(chart: Mapping[str, bytes]) -> str:

@@ -49,12 +49,13 @@ def command(
     from volchart.deploy.plan.planning import make_plan
     from volchart.deploy.session import open_session
     from volchart.model.changes import PlanOptions
-    from volchart.verify.verifying import Options, require_schedulers
 
     if verify and no_wait:
         raise typer.BadParameter("--verify needs the running pods that --no-wait does not wait for; leave one out")
     stack = console.load(profile, for_cluster=True)
     if verify:
+        from volchart.verify.verifying import Options, require_schedulers
+
         require_schedulers(stack)
     stack.require_crd_source("apply")
     options = PlanOptions(prune, frozenset(take_over or ()), frozenset(force_queue or ()))

@@ -142,9 +142,10 @@ class Loader(Composer, yaml.CSafeLoader):
         if len(self._key_lines) == MAX_DEPTH:
             raise too_deep(self.file, line_of(event))
         self._key_lines.append({})
-        node: Any = super().compose_node(parent, index)
+        is_map = isinstance(event, yaml.MappingStartEvent)
+        node: Any = (self.compose_mapping_node if is_map else self.compose_sequence_node)(event.anchor)
         self._key_lines.pop()
-        node.value = self.mapping(node) if isinstance(node, yaml.MappingNode) else self.sequence(node)
+        node.value = self.mapping(node) if is_map else self.sequence(node)
         return node
 
     def _compose_alias(self, event: yaml.AliasEvent) -> yaml.Node:

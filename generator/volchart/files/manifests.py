@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 from yaml.representer import SafeRepresenter
+from yaml.resolver import Resolver
 
 from volchart.files.loader import MERGE, TAG, Loader
 
@@ -19,6 +20,8 @@ _STARTS_AS_TEXT = re.compile(r"[A-Za-z/]|--[a-z]")
 
 class _ManifestLoader(Loader):
     """Plain data, read as Kubernetes reads it."""
+
+    resolve = staticmethod(lru_cache(maxsize=4096)(Resolver().resolve))  # most scalars of a large file repeat
 
     def scalar(self, node: yaml.Node) -> Any:
         try:

@@ -147,6 +147,11 @@ class Kube:
         path = path_of(self.served(manifest), namespace_of(manifest))
         return self._write("POST", path, manifest, JSON, manager, dry_run)
 
+    def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER) -> Manifest:
+        """Server-side apply. Raises ConflictError if another manager has set one of the fields to another value."""
+        path = path_of(self.served(manifest), namespace_of(manifest), name_of(manifest))
+        return self._write("PATCH", path, manifest, "application/apply-patch+yaml", manager)
+
     def replace(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         """Raises ConflictError unless the manifest's resourceVersion is still the live one."""
         path = path_of(self.served(manifest), namespace_of(manifest), name_of(manifest))

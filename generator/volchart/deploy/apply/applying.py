@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from volchart.checks.queue_order import written_queues
@@ -20,9 +20,10 @@ from volchart.kube.client import in_parallel
 from volchart.kube.errors import ConflictError, ForbiddenError
 from volchart.model import kinds
 from volchart.model.changes import ReleasePlan
-from volchart.model.component_kinds import SCHEDULER, SCHEDULER_STAGE, stage
+from volchart.model.component_kinds import CONTROL_PLANE_RELEASE, SCHEDULER, SCHEDULER_STAGE, stage
 from volchart.model.labels import PROFILE_LABEL, REVISION_LABEL, ROLLBACK_LABEL
 from volchart.model.objects import ObjectRef, is_queue, is_webhook, name_of
+from volchart.model.owners import ReleaseKey
 from volchart.model.recognition import components_in, configured_components
 from volchart.model.schedulers import Scheduler
 from volchart.wording import quoted
@@ -45,7 +46,7 @@ def apply_plan(
     assert lock or not plan.changed
     run = _Run(session, plan, lock, wait, Waiter(session.kube, timeout, progress), progress, before_release)
     run.create_namespaces()
-    for are_new, releases in groupby(plan.releases, _is_new_scheduler):
+    for are_new, releases in groupby(plan.releases, lambda release: _installs_with_others(release, wait)):
         if are_new:
             run.install_together(list(releases))
         else:
@@ -59,10 +60,14 @@ def apply_plan(
                 run.wait_for(release)
 
 
-def _is_new_scheduler(release: ReleasePlan) -> bool:
-    """A new scheduler has no queue or name to hand over, so other schedulers need not wait for it."""
+def _installs_with_others(release: ReleasePlan, wait: bool) -> bool:
+    """A new scheduler has no queue or name to hand over, so other schedulers need not wait for it.
+
+    Schedulers need the control plane's pods, and not its objects. If no pod is waited for, it need not go first.
+    """
     creates = all(each.action == "create" or is_queue(each.ref) for each in release.objects)
-    return release.action == "install" and stage(release.name) == SCHEDULER_STAGE and creates
+    independent = stage(release.name) == SCHEDULER_STAGE or (release.name == CONTROL_PLANE_RELEASE and not wait)
+    return release.action == "install" and creates and independent
 
 
 @contextmanager
@@ -87,6 +92,7 @@ class _Run:
     waiter: Waiter
     progress: Progress
     before_release: Callable[[ReleasePlan], None]
+    _with_queues_written: set[ReleaseKey] = field(default_factory=set)
 
     @property
     def _admission_timeout(self) -> float:
@@ -148,6 +154,8 @@ class _Run:
         created = [each.ref for each in release.objects if each.action == "create"]
         if not self.wait and any(is_webhook(ref) and "-queues-" in ref.name for ref in created):
             # Once the webhooks are registered, no Queue can be written until their pod runs.
+            if self.plan.creates_queue_crd:  # no Queue exists yet, so none moves between releases
+                in_parallel(self._write_queues, self.plan.releases)
             for each in self.plan.releases:
                 self._write_queues(each)
         self._write_queues(release)
@@ -197,7 +205,8 @@ class _Run:
         return QueueCloser(self.session.kube, self.plan.queue_steps, self.waiter if self.wait else None, self.progress)
 
     def _write_queues(self, release: ReleasePlan) -> None:
-        if written_queues([release]):
+        if release.key not in self._with_queues_written and written_queues([release]):
+            self._with_queues_written.add(release.key)
             self._closer.open()  # Volcano refuses any write to a Queue that is Closing
             write_queues(self.session.kube, self.plan, release, self._admission_timeout)
 

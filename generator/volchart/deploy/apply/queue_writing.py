@@ -41,7 +41,7 @@ def write_queues(kube: Kube, plan: Plan, release: ReleasePlan, timeout: float) -
         else:
             queue = wanted[write.name].manifest
             edit = partial(restored, queue, installed=release.installed.get(ObjectRef.of(queue)))
-            write_queue(kube, write.name, edit, timeout)
+            write_queue(kube, write.name, edit, timeout, crd_is_new=plan.creates_queue_crd)
 
 
 def _interim_form(write: QueueWrite, live: Manifest | None) -> Manifest | None:
@@ -78,12 +78,12 @@ def _hide_moving_children(kube: Kube, live: Mapping[str, Queue], wanted: Mapping
         write_queue(kube, name, hidden, timeout)
 
 
-def write_queue(kube: Kube, name: str, edit: Edit, timeout: float) -> None:
+def write_queue(kube: Kube, name: str, edit: Edit, timeout: float, *, crd_is_new: bool = False) -> None:
     queue = {"apiVersion": kinds.QUEUE.api_version, "kind": kinds.QUEUE.name, "metadata": {"name": name}}
     last_down = started = time.monotonic()
     while True:
         try:
-            return rewrite(kube, queue, edit)
+            return rewrite(kube, queue, edit, crd_is_new=crd_is_new)
         except (UnreachableError, UnauthorizedError, ForbiddenError):
             raise
         except KubeError as refusal:

@@ -20,7 +20,7 @@ from volchart.model.queues import queues_by_name
 from volchart.model.schedulers import Scheduler
 from volchart.wording import listed, quoted
 
-_POLL_SECONDS = 0.25
+_FIRST_PAUSE_SECONDS = 0.05
 _REPORT_SECONDS = 15
 _PROBE = {
     "apiVersion": kinds.QUEUE.api_version,
@@ -144,5 +144,5 @@ class Waiter:
             if now - reported > _REPORT_SECONDS:
                 reported = now
                 self.progress(f"  still waiting: {cause}")
-            time.sleep(min(_POLL_SECONDS + (now - started) / 20, 2))
+            time.sleep(min(_FIRST_PAUSE_SECONDS + (now - started) / 10, 2))
             cause = trouble()

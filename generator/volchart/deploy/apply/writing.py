@@ -1,11 +1,12 @@
 """The writes that volchart makes itself, because Helm would skip them or would do harm."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from volchart.deploy.plan.field_diff import changes, restored
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube
-from volchart.kube.errors import ConflictError
+from volchart.kube.errors import ConflictError, ForbiddenError
 from volchart.model import kinds
 from volchart.model.helm_records import Record
 from volchart.model.helm_releases import LiveRelease
@@ -19,7 +20,7 @@ HELM_MANAGER = "helm"
 _ATTEMPTS = 8
 
 
-def rewrite(kube: Kube, manifest: Manifest, edit: Edit) -> None:
+def rewrite(kube: Kube, manifest: Manifest, edit: Edit, *, crd_is_new: bool = False) -> None:
     """Read the live object, and write what `edit` returns for it. Try again after a conflict."""
     for attempt in range(1, _ATTEMPTS + 1):
         live = kube.get(kube.served(manifest), name_of(manifest), namespace_of(manifest))
@@ -27,6 +28,11 @@ def rewrite(kube: Kube, manifest: Manifest, edit: Edit) -> None:
         if wanted is None or (live is not None and not changes(live, wanted)):
             return
         try:
+            if crd_is_new and not live:
+                # For a CRD's first five seconds, the API server delays each POST by two, but not a server-side apply.
+                with suppress(ForbiddenError):  # the plan asks only for the right to create
+                    kube.apply(wanted, manager=HELM_MANAGER)
+                    return
             (kube.replace if live else kube.create)(wanted, manager=HELM_MANAGER)
             return
         except ConflictError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from volchart.checks.acknowledging import unacknowledged
@@ -9,6 +10,7 @@ from volchart.checks.queue_admission import TreeRules
 from volchart.checks.rules import RULES
 from volchart.checks.run import as_verdict
 from volchart.errors import Finding, Severity, VolchartError
+from volchart.model import kinds
 from volchart.model.changes import ReleasePlan
 from volchart.model.owners import ReleaseKey
 from volchart.model.queue_ends import QueueStep
@@ -62,6 +64,11 @@ class Plan:
     @property
     def commands_queues(self) -> bool:
         return any(step.action != "drain" for step in self.queue_steps)
+
+    @cached_property
+    def creates_queue_crd(self) -> bool:
+        created = (each.ref for release in self.releases for each in release.objects if each.action == "create")
+        return any((ref.kind, ref.name) == (kinds.CRD.name, kinds.QUEUE.resource) for ref in created)
 
     def without(self, acknowledged: Collection[str]) -> "Plan":
         return replace(self, findings=tuple(unacknowledged(map(as_verdict, self.findings), acknowledged)))

@@ -1,10 +1,10 @@
 """Rendering what each release should become."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from volchart.charts.chart import chart_files
+from volchart.charts.chart import chart_files, spec_path
 from volchart.charts.values import values_data
 from volchart.deploy.session import Session
 from volchart.files.manifests import Manifest
@@ -15,6 +15,7 @@ from volchart.model.fields import text_at
 from volchart.model.helm_records import Record
 from volchart.model.helm_releases import Inventory, LiveRelease
 from volchart.model.labels import LIKE_LABEL
+from volchart.model.objects import ObjectRef
 from volchart.model.owners import ReleaseKey
 from volchart.releases.model import Release
 
@@ -25,16 +26,19 @@ _DESCRIPTIVE_FILES = frozenset({"Chart.yaml", "values.yaml", "values.schema.json
 def profile_targets(session: Session, releases: tuple[Release, ...], inventory: Inventory) -> list[Target]:
     """Helm renders only the charts that differ from the one in the release's record."""
 
-    def target(release: Release) -> Target:
-        key, files = ReleaseKey(release.namespace, release.name), chart_files(release)
+    def target(chart: tuple[Release, dict[str, bytes]]) -> Target:
+        release, files = chart
+        key = ReleaseKey(release.namespace, release.name)
         live = inventory.get(key)
         if live and _made_from(live, release, files):
             manifests = live.latest.manifests
         else:
-            manifests = _render(session, key, files, {})
+            manifests = _render_around_specs(session, key, files, release.crds)
         return Target(key, release.version, files, manifests)
 
-    return in_parallel(target, releases)
+    # The files are made in this thread, as other threads would each fill the same caches. The slowest chart, that of
+    # the CRDs, is made last, while Helm renders the others.
+    return in_parallel(target, ((release, chart_files(release)) for release in reversed(releases)))[::-1]
 
 
 def revision_target(session: Session, record: Record) -> Target:
@@ -59,6 +63,15 @@ def _made_from(live: LiveRelease, release: Release, files: Mapping[str, bytes]) 
 
 def _templates(files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {name: content for name, content in files.items() if name not in _DESCRIPTIVE_FILES}
+
+
+def _render_around_specs(
+    session: Session, key: ReleaseKey, files: Mapping[str, bytes], crds: Sequence[Manifest]
+) -> list[Manifest]:
+    """The specs of exact CRDs are a megabyte of YAML. They are put in afterwards, so that nothing parses them again."""
+    rendered = _render(session, key, {**files, **{spec_path(crd): b"{}" for crd in crds}}, {})
+    specs = {ObjectRef.of(crd): {"spec": json.loads(json.dumps(crd["spec"]))} for crd in crds}
+    return [each | specs.get(ObjectRef.of(each), {}) for each in rendered]
 
 
 def _render(session: Session, key: ReleaseKey, files: Mapping[str, bytes], values: Mapping[str, Any]) -> list[Manifest]:
