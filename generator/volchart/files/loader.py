@@ -1,15 +1,14 @@
-"""The base of all YAML loaders. libyaml parses, PyYAML composes, and a subclass turns the nodes into data."""
+"""The base of all YAML loaders. libyaml parses, this composes the nodes, and a subclass turns the nodes into data."""
 
 import codecs
 import copy
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
 import yaml
-from yaml.composer import Composer
 
 from volchart.errors import Finding, InputError, Location
 from volchart.files.reading import MIB, refusal, too_many
@@ -22,6 +21,7 @@ _DUPLICATES_SHOWN = 100
 
 TAG = "tag:yaml.org,2002:"
 MERGE, NULL = TAG + "merge", TAG + "null"
+_UNTAGGED = (None, "!")
 
 _ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MASK = "\ufdd0"  # a noncharacter, which Unicode reserves for a program's internal use
@@ -68,21 +68,22 @@ def too_deep(file: str, line: int) -> InputError:
     return refusal(file, line, f"is nested deeper than the limit of {MAX_DEPTH} levels")
 
 
-class Loader(Composer, yaml.CSafeLoader):
+class Loader(yaml.CSafeLoader):
     """Refuses deep nesting, alias bombs and duplicate keys.
 
     libyaml's own composer cannot enforce those limits, refuses a redefined anchor, and loses the position of an alias.
+    PyYAML's composer takes twice as long as this one.
     Each list or map becomes data as soon as it ends, because a whole tree of nodes takes several times the memory.
     """
 
     allows_duplicate_keys = False
+    resolve: Callable[..., str]  # PyYAML's method, which gives the tag of an untagged node
 
     def __init__(self, content: bytes | str, file: str) -> None:
         self.file = file
         self.text = decode(content, file) if isinstance(content, bytes) else content
-        yaml.CSafeLoader.__init__(self, masked(self.text))
-        Composer.__init__(self)
-        self._key_lines: list[dict[str, int]] = []  # one for each list or map that is open
+        super().__init__(masked(self.text))
+        self._anchors: dict[str | None, yaml.Node] = {}
         self._duplicates: list[Finding] = []
         self._aliased_values = self._aliased_characters = self._merged_keys = 0
 
@@ -104,8 +105,10 @@ class Loader(Composer, yaml.CSafeLoader):
     def roots(self) -> Iterator[Any]:
         """The node of each document."""
         try:
-            while self.check_node():
-                yield self.get_node()
+            while event := self.get_event():
+                if isinstance(event, yaml.DocumentStartEvent):
+                    self._anchors = {}
+                    yield self._compose(self.get_event(), 0)
         except yaml.YAMLError as error:
             raise self._syntax_refusal(error) from None
         if self._duplicates:
@@ -127,37 +130,50 @@ class Loader(Composer, yaml.CSafeLoader):
             raise too_many(self.file, MAX_MERGED_KEYS, "keys and values")
         return maps
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
-        event: Any = self.peek_event()
-        if isinstance(event, yaml.AliasEvent):
-            return self._compose_alias(event)
-        self.anchors.pop(event.anchor, None)  # a redefined anchor is valid YAML
-        if isinstance(event, yaml.ScalarEvent):
-            scalar = self.compose_scalar_node(event.anchor)  # type: ignore[arg-type]
-            if _MASK in scalar.value:
-                scalar.value = _unmasked(scalar)
-            if parent and index is None and scalar.tag != MERGE:
-                self._note_key(scalar.value, line_of(scalar))
-            return scalar
-        if len(self._key_lines) == MAX_DEPTH:
+    def _compose(self, event: Any, depth: int) -> Any:
+        """The node that starts at this event. `depth` is the number of lists and maps around it."""
+        node: Any
+        event_type: type = type(event)
+        if event_type is yaml.ScalarEvent:
+            tag = self.resolve(yaml.ScalarNode, event.value, event.implicit) if event.tag in _UNTAGGED else event.tag
+            node = yaml.ScalarNode(tag, event.value, event.start_mark, event.end_mark, event.style)
+            if _MASK in node.value:
+                node.value = _unmasked(node)
+            if event.anchor:
+                self._anchors[event.anchor] = node
+            return node
+        if event_type is yaml.AliasEvent:
+            return self._compose_alias(event, depth)
+        if depth == MAX_DEPTH:
             raise too_deep(self.file, line_of(event))
-        self._key_lines.append({})
-        is_map = isinstance(event, yaml.MappingStartEvent)
-        node: Any = (self.compose_mapping_node if is_map else self.compose_sequence_node)(event.anchor)
-        self._key_lines.pop()
+        is_map = event_type is yaml.MappingStartEvent
+        node_type = yaml.MappingNode if is_map else yaml.SequenceNode
+        tag = self.resolve(node_type, None, event.implicit) if event.tag in _UNTAGGED else event.tag
+        node = node_type(tag, [], event.start_mark, None, event.flow_style)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        first_keys: dict[str, yaml.Node] = {}
+        while not isinstance(event := self.get_event(), yaml.CollectionEndEvent):
+            item = self._compose(event, depth + 1)
+            if is_map:
+                is_own_key = type(event) is yaml.ScalarEvent and item.tag != MERGE
+                if is_own_key and (first := first_keys.setdefault(item.value, item)) is not item:
+                    self._note_duplicate(item, first)
+                item = item, self._compose(self.get_event(), depth + 1)
+            node.value.append(item)
+        node.end_mark = event.end_mark
         node.value = self.mapping(node) if is_map else self.sequence(node)
         return node
 
-    def _compose_alias(self, event: yaml.AliasEvent) -> yaml.Node:
+    def _compose_alias(self, event: yaml.AliasEvent, depth: int) -> yaml.Node:
         """The anchor's node, at the alias's own place in the text."""
-        self.get_event()
-        if event.anchor not in self.anchors:
+        if event.anchor not in self._anchors:
             message = f"the alias *{event.anchor} has no anchor before it"
             raise refusal(self.file, line_of(event), message, "quote text that starts with *")
-        node = copy.copy(self.anchors[event.anchor])
+        node = copy.copy(self._anchors[event.anchor])
         if node.end_mark is None:
             raise refusal(self.file, line_of(event), f"the alias *{event.anchor} is inside its own anchor")
-        self._count_aliased(node.value, len(self._key_lines), line_of(event))
+        self._count_aliased(node.value, depth, line_of(event))
         node.start_mark, node.end_mark = event.start_mark, event.end_mark
         return node
 
@@ -173,14 +189,12 @@ class Loader(Composer, yaml.CSafeLoader):
             for child in chain(data, data.values()) if isinstance(data, dict) else data:
                 self._count_aliased(child, depth + 1, line)
 
-    def _note_key(self, key: str, line: int) -> None:
-        lines = self._key_lines[-1]
-        if key in lines and not self.allows_duplicate_keys:
-            message = f'duplicate key "{key}", first given on line {lines[key]}'
-            self._duplicates.append(Finding(Location(self.file, line), message, "keep one of them"))
+    def _note_duplicate(self, key: yaml.Node, first: yaml.Node) -> None:
+        if not self.allows_duplicate_keys:
+            message = f'duplicate key "{key.value}", first given on line {line_of(first)}'
+            self._duplicates.append(Finding(Location(self.file, line_of(key)), message, "keep one of them"))
             if len(self._duplicates) == _DUPLICATES_SHOWN:
                 raise InputError(self._duplicates)
-        lines.setdefault(key, line)
 
     def _syntax_refusal(self, error: yaml.YAMLError) -> InputError:
         if "nesting depth" in str(error):  # the parser looks ahead, so it can reach its own limit first

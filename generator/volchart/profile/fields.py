@@ -26,6 +26,8 @@ class Model(BaseModel):
     def _blank_is_unset(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        if None not in data.values():
+            return dict(data)
         known = {field.alias for field in cls.model_fields.values()}
         return {key: value for key, value in data.items() if value is not None or key not in known}
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -47,6 +47,8 @@ SECTIONS: dict[str, tuple[ProfileType, ...]] = {
     "monitoring": ("control-plane", "scheduler-only", "full-stack"),
     "platform": ("control-plane", "scheduler-only", "full-stack"),
 }
+
+_parsed_version = lru_cache(Version.parse)  # every lookup in the catalog asks for it
 
 
 class Volcano(Model):
@@ -148,7 +150,7 @@ class Profile(Model):
     def volcano_version(self) -> Version:
         """Use this only if the profile runs Volcano. Loading has then checked that the version is set."""
         assert self.volcano is not None
-        return treated_like(Version.parse(self.volcano.version), self.volcano.like)
+        return treated_like(_parsed_version(self.volcano.version), self.volcano.like)
 
     @property
     def volcano_namespace(self) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from semver import Version
@@ -116,14 +116,15 @@ def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
 
 
 def _matching_series(crds: dict[str, Manifest]) -> list[str]:
+    fingerprint = cache(partial(_fingerprint, crds))  # several versions have CRDs of the same names
     return [
         f"{major}.{minor}"
         for (major, minor), series in SERIES.items()
-        if _fingerprint(crds, crd_names(Version(major, minor))) == series.crd_fingerprint
+        if fingerprint(tuple(crd_names(Version(major, minor)))) == series.crd_fingerprint
     ]
 
 
-def _fingerprint(crds: dict[str, Manifest], names: list[str]) -> str | None:
+def _fingerprint(crds: dict[str, Manifest], names: Collection[str]) -> str | None:
     if not crds.keys() >= set(names):
         return None
     schemas = {name: [served["schema"] for served in crds[name]["spec"]["versions"]] for name in names}
