@@ -18,6 +18,7 @@ from tests.gitops.earlier import unpack_0_1_1
 FEW, MANY = 5, 50
 VERSIONS = ("1.14.4", "1.15.1")
 LIMIT = 10
+ROUNDS = 7  # shared charts are closer to their limit than one round is to the next
 
 
 def write_profiles(folder: Path, count: int) -> list[str]:
@@ -50,6 +51,7 @@ def main() -> None:
                 partial(generate, engine, MANY),
                 partial(generate, engine, MANY, "--shared-charts"),
                 partial(generate, engine, MANY, program=program, env=env),
+                repeats=ROUNDS,
             )
             what = f"gitops --engine {engine}, {MANY} clusters"
             print_ratio(f"{what} against {FEW}, time", many.seconds, few.seconds, "s", LIMIT)
