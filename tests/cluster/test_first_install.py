@@ -77,3 +77,21 @@ def test_the_right_to_create_queues_is_enough(fresh_cluster, tmp_path):
         relay.before = lambda request: denied if request.method == "PATCH" and "/queues/" in request.path else None
         site.through(relay.kubeconfig).apply(full_stack(scheduler("volcano", "ci")))
     assert site.queue_labels("ci")["volchart.io/scheduler"] == "volcano"
+
+
+def test_a_failed_install_reports_those_that_ran_beside_it(fresh_cluster, tmp_path):
+    site, all_three = Site.of(fresh_cluster, 4, tmp_path), threading.Barrier(3, timeout=120)
+
+    def refuse_two(request):
+        if request.writes and request.method == "POST" and "/secrets" in request.path and queue_writes(relay):
+            all_three.wait()
+            return None if b"v1.spark-scheduler." in request.body else Fault(400, {"message": "not today"})
+        return None
+
+    with Relay(fresh_cluster) as relay:
+        relay.before = refuse_two
+        said = site.through(relay.kubeconfig).apply(profile(), code=1).err
+    assert "installing volcano-scheduler in volcano-system\n  failed: " in said
+    assert "installing spark-scheduler in spark-system\n  revision 1\nerror: volcano-control-plane: " in said
+    site.apply(profile())
+    assert set(site.revisions().values()) == {1}

@@ -1,6 +1,7 @@
 """Carries out a plan. Every step is safe to interrupt and to repeat."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -129,12 +130,26 @@ class _Run:
                 self._begin(release)
                 self._prepare(release)
         with self.session.helm.side_by_side() as pool:
-            installs = [pool.submit(self._write, release) for release in releases]
-            for release, install in zip(releases, installs, strict=True):
-                self._announce(release)
-                with _naming_errors(release):
-                    self._report(install.result())
-                    self.wait_for(release)
+            installs = iter([(release, pool.submit(self._write, release)) for release in releases])
+            try:
+                for release, install in installs:
+                    self._announce(release)
+                    with _naming_errors(release):
+                        self._report(install.result())
+                        self.wait_for(release)
+            except VolchartError:
+                pool.shutdown(cancel_futures=True)
+                self._report_others(installs)
+                raise
+
+    def _report_others(self, installs: Iterable[tuple[ReleasePlan, Future[int | None]]]) -> None:
+        """After one install has failed, say what became of those that had already started."""
+        for release, install in (each for each in installs if not each[1].cancelled()):
+            self._announce(release)
+            try:
+                self._report(install.result())
+            except VolchartError as error:
+                self.progress(f"  failed: {error.message}")
 
     def _begin(self, release: ReleasePlan) -> None:
         self._wait_for_competitors(release)
