@@ -76,6 +76,7 @@ def test_a_team_moves_with_its_queue_and_a_namespace_changes_teams(diff):
     assert 'ads: namespaces goes from ["ads"] to ["ads", "lab"]' in teams
     assert 'the queue "search" would move from "volcano" to "spark"' in out.partition("Queues:")[0]
     assert "lets go of Queue search" in out
+    assert " [live-work]\n" in out
 
 
 def test_aliases_dispatch_and_dedicated_pools_are_named(diff):

@@ -82,7 +82,7 @@ def _danger(finding: Finding) -> Line:
         if not _PLAIN_WORD.fullmatch(match[0]):
             line += [text[at : match.start()], Quoted(match[1]) if match[1] else Verbatim(match[0])]
             at = match.end()
-    return [*line, text[at:], f" ({finding.rule})" if finding.rule else ""]
+    return [*line, text[at:], f" [{finding.rule}]" if finding.rule else ""]
 
 
 def _declaration(declaration: Declaration, named: bool) -> Iterator[Line]:
