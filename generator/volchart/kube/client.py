@@ -20,6 +20,7 @@ FIELD_MANAGER = "volchart"
 PAGE_SIZE = 500
 _FIRST_ANSWER_SECONDS = 8
 _LOG_SECONDS = 15  # a log comes from a kubelet, which the API server may be unable to reach
+_METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 Item = TypeVar("Item")
@@ -146,6 +147,12 @@ class Kube:
     def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
         path = path_of(self.served(manifest), namespace_of(manifest))
         return self._write("POST", path, manifest, JSON, manager, dry_run)
+
+    def try_creating(self, manifest: Manifest) -> Manifest:
+        """A dry run that returns only the metadata, which is much quicker for an object as large as a CRD."""
+        path = path_of(self.served(manifest), namespace_of(manifest))
+        query = {"dryRun": "All", "fieldManager": FIELD_MANAGER}
+        return self.request("POST", path, manifest, query=query, accept=_METADATA)
 
     def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER) -> Manifest:
         """Server-side apply. Raises ConflictError if another manager has set one of the fields to another value."""

@@ -4,6 +4,7 @@ from volchart.checks.api_server import immutable_changes
 from volchart.checks.remedies import without_kube_system
 from volchart.checks.rules import Rule
 from volchart.deploy.plan.field_diff import changes
+from volchart.deploy.plan.like_policies import without_like_policies
 from volchart.errors import Finding
 from volchart.files.manifests import Manifest
 from volchart.kube.client import Kube, in_parallel
@@ -29,7 +30,7 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
         if namespace_is_new:
             manifest = with_metadata(manifest, namespace=_STAND_IN_NAMESPACE)
         try:
-            return (kube.create if change.action == "create" else kube.replace)(manifest, dry_run=True)
+            return kube.try_creating(manifest) if change.action == "create" else kube.replace(manifest, dry_run=True)
         except (UnreachableError, UnauthorizedError):
             raise
         except ForbiddenError:
@@ -40,11 +41,11 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
             hint = without_kube_system(ref.namespace, ref.kind)
             return Rule.REFUSED.finding(f"the cluster would refuse {ref}: {error.reason}", hint) if final else None
 
-    writes = [
+    writes = without_like_policies(
         change
         for change in state.change.objects("create", "update")
         if not is_queue(change.ref) and change.ref not in seen.unserved and str(change.ref) not in reported
-    ]
+    )
     answers = list(zip(writes, in_parallel(attempt, writes), strict=True))
     settled = frozenset(
         change.ref
