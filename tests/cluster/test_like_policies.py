@@ -6,6 +6,7 @@ import pytest
 
 from tests.cluster.site import Site, full_stack, scheduler
 from volchart.deploy.plan.like_policies import without_like_policies
+from volchart.kube.client import connect
 from volchart.model.changes import ObjectChange
 from volchart.model.objects import ObjectRef
 
@@ -42,16 +43,23 @@ def test_only_new_policies_share_a_dry_run():
     [
         (policy("good", 'request.name == "a"'), policy("bad", 'request.name == "a" "b"')),
         (policy("good", 'request.name == "a"'), policy("bad", 'request.name == "a\nb"')),
-        (policy("good", r'request.name == "\n"'), policy("bad", r'request.name == "\q"')),
+        (policy("good", r'request.name == "\n" + "a"'), policy("bad", r'request.name == "\n" "a"')),
         (policy("good", 'request.name.matches("a")'), policy("bad", 'request.name.matches("(")')),
         (policy("good", 'request.name == "a"'), policy("bad", f'request.name == "{"a" * 100_000}"')),
-        (policy("good", "true", message='say "a"'), policy("bad", "true", message='say "a\rb"\nagain')),
+        (policy("good", "true", message='say "a"'), policy("bad", "true", message='say "a\rb"')),
     ],
     ids=["syntax", "line break", "escape", "regular expression", "length", "message"],
 )
 def test_an_accepted_policy_does_not_stand_for_one_that_is_refused(cluster, accepted, refused):
     assert [bool(cluster.refusal(each.manifest)) for each in (accepted, refused)] == [False, True]
     assert tried(accepted, refused) == ["good", "bad"]
+
+
+def test_the_dry_run_of_a_new_object_returns_only_metadata_and_creates_nothing(cluster):
+    kube, manifest = connect(cluster.kubeconfig), policy("tried", "true").manifest
+    answer = kube.try_creating(manifest)
+    assert (answer["metadata"]["name"], "spec" in answer) == ("tried", False)
+    assert kube.get(kube.served(manifest), "tried") is None
 
 
 def test_more_schedulers_of_one_form_add_no_dry_runs_of_policies(site, relay):

@@ -1,4 +1,4 @@
-"""Sends each planned write as a dry run. Helm's own dry run does not validate objects against the live ones."""
+"""Sends the planned writes as dry runs. Helm's own dry run does not validate objects against the live ones."""
 
 from volchart.checks.api_server import immutable_changes
 from volchart.checks.remedies import without_kube_system
@@ -21,6 +21,7 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
 
     An update changes nothing if, for example, a webhook rewrites the image again.
     Queues are skipped, because their CRD, parents and webhook may all change earlier in the same run.
+    New policies that are alike share one dry run.
     """
     seen, reported = state.before, {finding.subject for finding in immutable_changes(state)}
 

@@ -1,7 +1,8 @@
 """Finds the new admission policies for which one dry run gives the answer for all.
 
 Each scheduler has the same few policies, with other names in their CEL strings, and the API server is slow to compile
-them. No webhook or policy can refuse a policy, so only that compilation decides whether it is accepted.
+them. By default, no webhook or policy can refuse a policy. Its name and labels are checked by the dry run of its
+binding, which has the same ones.
 """
 
 import json
