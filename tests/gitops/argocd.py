@@ -101,6 +101,12 @@ def _install(cluster, manifest):
     cluster.wait_for_crds()
 
 
+def _wait_until_it_watches_settings(controller):
+    """A starting controller reads argocd-cm and only then watches it, so it misses a patch that comes in between."""
+    watching = "subscribed to settings updates"
+    bed.wait_for(lambda: watching in controller.output(), "the application controller", detail=controller.output)
+
+
 @contextlib.contextmanager
 def running_argocd(cluster, folder):
     """It never polls, so an Application that waits for an event which does not come waits for ever."""
@@ -143,4 +149,6 @@ def running_argocd(cluster, folder):
             process = bed.Process([program, *flags], folder / f"{name}.log", env=env | own, cwd=folder)
             processes.append(running.enter_context(process))
             bed.wait_for(lambda: bed.listening("127.0.0.1", repo_server), "the repo server", detail=process.output)
+            if name == "argocd-application-controller":
+                _wait_until_it_watches_settings(process)
         yield ArgoCD(cluster, processes)
