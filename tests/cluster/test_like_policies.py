@@ -57,7 +57,7 @@ def test_an_accepted_policy_does_not_stand_for_one_that_is_refused(cluster, acce
 
 def test_the_dry_run_of_a_new_object_returns_only_metadata_and_creates_nothing(cluster):
     kube, manifest = connect(cluster.kubeconfig), policy("tried", "true").manifest
-    answer = kube.try_creating(manifest)
+    answer = kube.create(manifest, dry_run=True, metadata_only=True)
     assert (answer["metadata"]["name"], "spec" in answer) == ("tried", False)
     assert kube.get(kube.served(manifest), "tried") is None
 

@@ -144,15 +144,12 @@ class Kube:
         query = {"container": container, "tailLines": lines}
         return str(self.request("GET", path, query=query, timeout=_LOG_SECONDS, as_text=True)["text"])
 
-    def create(self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False) -> Manifest:
+    def create(
+        self, manifest: Manifest, *, manager: str = FIELD_MANAGER, dry_run: bool = False, metadata_only: bool = False
+    ) -> Manifest:
+        """`metadata_only` shortens the answer, which is much quicker for an object as large as a CRD."""
         path = path_of(self.served(manifest), namespace_of(manifest))
-        return self._write("POST", path, manifest, JSON, manager, dry_run)
-
-    def try_creating(self, manifest: Manifest) -> Manifest:
-        """A dry run that returns only the metadata, which is much quicker for an object as large as a CRD."""
-        path = path_of(self.served(manifest), namespace_of(manifest))
-        query = {"dryRun": "All", "fieldManager": FIELD_MANAGER}
-        return self.request("POST", path, manifest, query=query, accept=_METADATA)
+        return self._write("POST", path, manifest, JSON, manager, dry_run, _METADATA if metadata_only else JSON)
 
     def apply(self, manifest: Manifest, *, manager: str = FIELD_MANAGER) -> Manifest:
         """Server-side apply. Raises ConflictError if another manager has set one of the fields to another value."""
@@ -199,7 +196,14 @@ class Kube:
         raise NotFoundError(f"{self.target} does not serve {name} in {api_version}", status=404)
 
     def _write(
-        self, method: str, path: str, body: object, style: str, manager: str = FIELD_MANAGER, dry_run: bool = False
+        self,
+        method: str,
+        path: str,
+        body: object,
+        style: str,
+        manager: str = FIELD_MANAGER,
+        dry_run: bool = False,
+        accept: str = JSON,
     ) -> Manifest:
         query = {"dryRun": "All" if dry_run else "", "fieldManager": manager}
-        return self.request(method, path, body, query=query, content_type=style)
+        return self.request(method, path, body, query=query, content_type=style, accept=accept)

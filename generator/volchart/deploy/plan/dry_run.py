@@ -31,7 +31,9 @@ def dry_run(kube: Kube, state: PlannedState) -> tuple[frozenset[ObjectRef], list
         if namespace_is_new:
             manifest = with_metadata(manifest, namespace=_STAND_IN_NAMESPACE)
         try:
-            return kube.try_creating(manifest) if change.action == "create" else kube.replace(manifest, dry_run=True)
+            if change.action == "create":
+                return kube.create(manifest, dry_run=True, metadata_only=True)
+            return kube.replace(manifest, dry_run=True)
         except (UnreachableError, UnauthorizedError):
             raise
         except ForbiddenError:
