@@ -12,6 +12,7 @@ import requests
 from tests.bed.process import wait_for
 
 DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+UNREAD_SCHEMA = "There can be a delay between when CustomResourceDefinitions are created"
 
 
 class ApiError(Exception):
@@ -51,7 +52,19 @@ class Api:
         """The Warning headers of this thread's last request, as one text."""
         return getattr(self._thread, "warnings", "")
 
-    def request(self, method, path, body=None, *, headers=None, stream=False, **params):
+    def request(self, method, path, body=None, **options):
+        """Under a mutating policy, the server refuses a new kind for a few seconds. That is never a test's answer."""
+
+        def answer():
+            try:
+                return self._send(method, path, body, **options)
+            except ApiError as error:
+                if error.status != 503 or UNREAD_SCHEMA not in error.message:
+                    raise
+
+        return wait_for(answer, f"the API server to read the schema for {path}")
+
+    def _send(self, method, path, body, *, headers=None, stream=False, **params):
         if not hasattr(self._thread, "session"):
             self._thread.session = requests.Session()
             self._thread.session.trust_env = False

@@ -138,7 +138,11 @@ def cluster(start_cluster, tmp_path_factory):
         schedulers=[scheduler("batch", primary=True), scheduler("spark")],
         teams=[{"name": "search", "scheduler": "spark", "namespaces": ["search"], "queues": [{"name": "search"}]}],
     )
-    Helm().on(cluster).install_output(rendered(stack, folder), only=["spark-scheduler", "volcano-control-plane"])
+    helm, output = Helm().on(cluster), rendered(stack, folder)
+    helm.install_output(output, only=["volcano-control-plane"])
+    # Helm does not try again while the policy for Queues still lacks the schema of their new CRD.
+    wait_for(lambda: stored(cluster, queue())["spec"].get("reclaimable"), "the mutating policy for Queues")
+    helm.install_output(output, only=["spark-scheduler"])
     wait_for(lambda: all(cluster.refusal(each) for each, _ in FAULTY), "the validating policies")
     wait_for(lambda: stored(cluster, job(), "search")["spec"].get("queue") == "search", "the mutating policies")
     return cluster

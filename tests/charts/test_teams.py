@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.bed import ApiError, Helm, wait_for
+from tests.bed import ApiError, Helm
 from tests.bed.cluster import MUTATING_POLICIES
 from tests.charts.switches import EVERY_KIND
 from tests.charts.tenancy import denial, fail_closed, grouped, install, named_by, owned_by, work
@@ -51,8 +51,6 @@ def start(start_cluster, helm, folder, flags):
 @pytest.fixture(scope="module", params=[3, 4], ids=["helm3", "helm4"])
 def cluster(request, start_cluster, tmp_path_factory):
     cluster = start(start_cluster, Helm(request.param), tmp_path_factory.mktemp("teams"), MUTATING_POLICIES)
-    # The server learns the schemas of new CRDs every few seconds, and mutates none of their objects until then.
-    wait_for(lambda: not any(cluster.refusal(work(kind), "search") for kind in VOLCANOS), "the CRDs' schemas")
     owner = cluster.as_member("owners")
     for made in (work("Deployment", name="new"), work("Job", name="new"), work("Pod", name="new")):
         owner.create(made, "search")

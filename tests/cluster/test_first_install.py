@@ -4,8 +4,11 @@ import threading
 
 import pytest
 
+from tests import bed
+from tests.bed.cluster import MUTATING_POLICIES
 from tests.cluster.relay import Fault, Relay
-from tests.cluster.site import Site, full_stack, scheduler
+from tests.cluster.site import Site, full_stack, queue, scheduler
+from volchart.deploy.apply import queue_writing
 from volchart.deploy.plan.targets import profile_targets
 from volchart.deploy.session import Session
 from volchart.helm.adapter import Helm, chart_folder
@@ -95,3 +98,14 @@ def test_a_failed_install_reports_those_that_ran_beside_it(fresh_cluster, tmp_pa
     assert "installing spark-scheduler in spark-system\n  revision 1\nerror: volcano-control-plane: " in said
     site.apply(profile())
     assert set(site.revisions().values()) == {1}
+
+
+def test_a_queue_waits_until_a_mutating_policy_knows_its_new_crd(start_cluster, tmp_path, monkeypatch):
+    site = Site.of(start_cluster(flags=MUTATING_POLICIES), 4, tmp_path)
+    charts = site.render(full_stack(admission={"enabled": False, "policies": {"mutating": True}}))
+    helm = bed.Helm().on(site.cluster)
+    helm.install_output(charts, only=["volcano-control-plane"])
+    helm.install_output(charts, only=["volcano-crds"])
+    monkeypatch.setattr(queue_writing, "SETTLE_SECONDS", 0)  # any other refusal would now be final
+    queue_writing.write_queue(connect(site.cluster.kubeconfig), "etl", lambda _: queue("etl"), 0, crd_is_new=True)
+    assert site.cluster.get("Queue", "etl")["spec"]["reclaimable"] is True

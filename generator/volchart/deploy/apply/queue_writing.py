@@ -22,6 +22,8 @@ from volchart.model.queues import ROOT_QUEUE, Queue, lineage, queues_by_name
 
 # The webhook reads other queues from a cache, and a changed policy takes a moment to take effect.
 SETTLE_SECONDS = 6
+# Under a mutating policy, the API server refuses a new kind until it has read its schema. It looks every five seconds.
+_UNREAD_SCHEMA, _SCHEMA_SECONDS = "There can be a delay between when CustomResourceDefinitions are created", 60
 _LONGEST_PAUSE_SECONDS = 0.3
 _IN_TRANSIT = {SCHEDULER_LABEL: "in.transit", SECONDARY_LABEL: "true"}  # no scheduler can have that name
 
@@ -94,7 +96,7 @@ def write_queue(kube: Kube, name: str, edit: Edit, timeout: float, *, crd_is_new
                     message = f'the queue "{name}" cannot be written while admission does not answer: {refusal.reason}'
                     hint = "run the command again without --no-wait, or see `volchart doctor`"
                     raise VolchartError(message, hint) from None
-            elif now - last_down > SETTLE_SECONDS:
+            elif now - last_down > (_SCHEMA_SECONDS if _UNREAD_SCHEMA in refusal.reason else SETTLE_SECONDS):
                 message = f'the cluster refused the queue "{name}": {refusal.reason}'
                 raise VolchartError(message, "fix the cause, and then run the command again") from None
         time.sleep(min(now - started, _LONGEST_PAUSE_SECONDS))
