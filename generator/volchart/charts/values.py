@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import to_json
 
 from volchart.files.manifests import dump_yaml
 from volchart.releases.model import Release
@@ -28,7 +29,7 @@ def _entries(model: BaseModel, data: dict[str, Any], indent: str) -> Iterator[st
         if isinstance(value := getattr(model, name), BaseModel):
             yield "".join([comment, f"{indent}{key}:\n", *_entries(value, data[key], indent + "  ")])
         else:
-            yield comment + _entry(key, json.dumps(data[key]), indent)
+            yield comment + _entry(key, to_json(data[key]), indent)  # json.dumps is far slower on small values
 
 
 @cache
@@ -37,7 +38,7 @@ def _commented_keys(model: type[BaseModel], indent: str) -> list[tuple[str, str,
 
 
 @lru_cache(maxsize=1024)  # most entries are the same for every scheduler
-def _entry(key: str, value_json: str, indent: str) -> str:
+def _entry(key: str, value_json: bytes, indent: str) -> str:
     lines = dump_yaml({key: json.loads(value_json)}).split("\n")
     return "\n".join(indent + line if line else line for line in lines)
 

@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 from semver import Version
 
 from volchart.catalog.crds import crd_names
-from volchart.catalog.versions import NEWEST_SERIES, SERIES, like_of, may_have_more
+from volchart.catalog.versions import NEWEST_SERIES, SERIES, SERIES_NAMES, like_of, may_have_more
 from volchart.files.manifests import Manifest, load_manifests
 from volchart.files.reading import MIB, read_bytes, refusal
 from volchart.model.fields import list_at, text_at, value_at
@@ -109,19 +109,20 @@ def _other_series(crds: dict[str, Manifest], version: Version) -> str | None:
     for crd in crds.values():
         if (stamp := text_at(crd, "metadata", "annotations", VERSION_ANNOTATION)) and not stamp.startswith(f"{own}."):
             return stamp
-    matching = _matching_series(crds)
     # A version that is newer than the catalog may have the same schemas as the newest known one.
     expected = NEWEST_SERIES if like_of(version) else own
-    return matching[-1] if matching and expected not in matching else None
+    if expected in SERIES_NAMES and _has_schemas_of(crds, expected):
+        return None
+    return next(reversed(_matching_series(crds)), None)
 
 
 def _matching_series(crds: dict[str, Manifest]) -> list[str]:
-    fingerprint = cache(partial(_fingerprint, crds))  # several versions have CRDs of the same names
-    return [
-        f"{major}.{minor}"
-        for (major, minor), series in SERIES.items()
-        if fingerprint(tuple(crd_names(Version(major, minor)))) == series.crd_fingerprint
-    ]
+    return [name for name in SERIES_NAMES if _has_schemas_of(crds, name)]
+
+
+def _has_schemas_of(crds: dict[str, Manifest], series_name: str) -> bool:
+    numbers = SERIES_NAMES[series_name]
+    return _fingerprint(crds, crd_names(Version(*numbers))) == SERIES[numbers].crd_fingerprint
 
 
 def _fingerprint(crds: dict[str, Manifest], names: Collection[str]) -> str | None:
