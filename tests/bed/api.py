@@ -4,8 +4,10 @@ A `kind` is written as for kubectl: `Deployment`, `queues`, `vcjob`, `Job.batch.
 """
 
 import json
+import re
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import requests
 
@@ -13,6 +15,7 @@ from tests.bed.process import wait_for
 
 DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 UNREAD_SCHEMA = "There can be a delay between when CustomResourceDefinitions are created"
+DROPPED_CONNECTION = re.compile("failed to call webhook: .*(broken pipe|connection reset by peer|EOF|idle connection)$")
 
 
 class ApiError(Exception):
@@ -129,7 +132,14 @@ class Api:
 
     def create(self, body, namespace="default", *, dry_run=False):
         path = self._path_of(body, namespace)
-        return self.request("POST", path, body, fieldValidation="Strict", dryRun="All" if dry_run else None).json()
+        post = partial(self.request, "POST", path, body, fieldValidation="Strict", dryRun="All" if dry_run else None)
+        try:
+            return post().json()
+        except ApiError as error:
+            if not DROPPED_CONNECTION.search(error.message):
+                raise
+        # A webhook's pod can close a connection just as the API server reuses it. An outage fails this request too.
+        return post().json()
 
     def apply(self, body, namespace="default", *, dry_run=False, manager="test"):
         """A forced server-side apply."""
