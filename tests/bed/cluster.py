@@ -25,6 +25,11 @@ MUTATING_POLICIES = (
     "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 )
 
+_OWN_OBJECTS = (
+    ("Service", "kubernetes", "default"),
+    ("ConfigMap", "kube-apiserver-legacy-service-account-token-tracking", "kube-system"),
+)
+
 
 class _Impersonated(Api):
     def __init__(self, cluster, user, group):
@@ -56,6 +61,7 @@ class Cluster(Api):
             self._write_credentials()
             # Another cluster can take a port between our choosing and binding it.
             wait_for(self._start_servers, "free ports", timeout=300)
+            self._wait_for_own_objects()
             self.kubeconfig = self.write_kubeconfig("admin", self.token)
             self.user_kubeconfig = self.write_kubeconfig("user", self._user_token)
             self.add_namespace("default")
@@ -147,6 +153,10 @@ class Cluster(Api):
             return self.request("GET", "/readyz").ok
         except (ApiError, requests.ConnectionError):
             return False
+
+    def _wait_for_own_objects(self):
+        """Ready does not mean that the server has made these. A test that compares the cluster would see them come."""
+        wait_for(lambda: all(self.get(*each) for each in _OWN_OBJECTS), "the API server's own objects", interval=0.02)
 
     def start_controllers(self):
         """Adds kube-controller-manager: Deployments then get pods, and deletions cascade."""
