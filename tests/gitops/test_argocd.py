@@ -120,9 +120,13 @@ def test_a_fleet_that_0_1_1_wrote_moves_to_shared_charts_with_nothing_uninstalle
         bed.run(*earlier, *generate, env=env)
         head = commit(checkout)
         argo.bootstrap(checkout)
+
+        def has_come_up():
+            crds = argo.status("eu.volcano-crds").get("health", {}).get("status")
+            return crds == "Healthy" and "eu.spark-scheduler" in argo.applications()
+
         # Its CRDs' Application can miss that they are ready, and waits for the next poll.
-        argo.wait_for(lambda: "eu.spark-scheduler" in argo.applications() or argo.look_now(), "the last wave")
-        argo.look_now()
+        argo.wait_for(lambda: has_come_up() or argo.look_now(), "the CRDs and the last wave")
         argo.wait_until_settled(parent, head)
         cluster.create(JOB)
         before, running = lasting(cluster), deployments(cluster)
