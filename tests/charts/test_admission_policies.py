@@ -5,6 +5,7 @@ import pytest
 from tests.any_crds import install_any_crds
 from tests.bed import ApiError, Helm, documents, need_volcano, shared, wait_for
 from tests.bed.cluster import MUTATING_POLICIES
+from tests.charts.tenancy import settle
 from tests.profiles import rendered, scheduler, stack_of
 from tests.volcano.stack import full_stack, render, running_stack
 from volchart.catalog.webhooks import POD_MUTATION, WEBHOOKS
@@ -143,8 +144,7 @@ def cluster(start_cluster, tmp_path_factory):
     # Helm does not try again while the policy for Queues still lacks the schema of their new CRD.
     wait_for(lambda: stored(cluster, queue())["spec"].get("reclaimable"), "the mutating policy for Queues")
     helm.install_output(output, only=["spark-scheduler"])
-    wait_for(lambda: all(cluster.refusal(each) for each, _ in FAULTY), "the validating policies")
-    wait_for(lambda: stored(cluster, job(), "search")["spec"].get("queue") == "search", "the mutating policies")
+    settle(cluster)
     return cluster
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests import bed
 from tests.any_crds import install_any_crds
+from tests.charts.tenancy import settle
 from tests.charts.test_ownership import grouped, job_template, plain, scheduled, workload
 from tests.profiles import problems_of, rendered, scheduler, stack_of, write_profile
 from tests.volcano.workloads import batch_job, deployment, pod_group, vcjob
@@ -68,9 +69,7 @@ def cluster(start_cluster, tmp_path_factory):
     # The charts let a request through if their CEL fails. Here that must show.
     for name in ("closed-queues", "former-queues"):
         cluster.patch("ValidatingAdmissionPolicy", f"volcano-scheduler-{name}", {"spec": {"failurePolicy": "Fail"}})
-    bed.wait_for(
-        lambda: "from the namespace default; choose" in (cluster.refusal(pod_group("x", "secret")) or ""), "the policy"
-    )
+    settle(cluster)
     return cluster
 
 

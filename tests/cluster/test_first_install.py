@@ -6,6 +6,7 @@ import pytest
 
 from tests import bed
 from tests.bed.cluster import MUTATING_POLICIES
+from tests.charts.tenancy import settle
 from tests.cluster.relay import Fault, Relay
 from tests.cluster.site import Site, full_stack, queue, scheduler
 from volchart.deploy.apply import queue_writing
@@ -105,6 +106,7 @@ def test_a_queue_waits_until_a_mutating_policy_knows_its_new_crd(start_cluster, 
     charts = site.render(full_stack(admission={"enabled": False, "policies": {"mutating": True}}))
     helm = bed.Helm().on(site.cluster)
     helm.install_output(charts, only=["volcano-control-plane"])
+    settle(site.cluster)
     helm.install_output(charts, only=["volcano-crds"])
     monkeypatch.setattr(queue_writing, "SETTLE_SECONDS", 0)  # any other refusal would now be final
     queue_writing.write_queue(connect(site.cluster.kubeconfig), "etl", lambda _: queue("etl"), 0, crd_is_new=True)
