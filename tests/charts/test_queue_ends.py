@@ -6,7 +6,7 @@ import pytest
 
 from tests import bed
 from tests.any_crds import install_any_crds
-from tests.charts.tenancy import settle
+from tests.charts.tenancy import fail_closed
 from tests.charts.test_ownership import grouped, job_template, plain, scheduled, workload
 from tests.profiles import problems_of, rendered, scheduler, stack_of, write_profile
 from tests.volcano.workloads import batch_job, deployment, pod_group, vcjob
@@ -66,10 +66,7 @@ def cluster(start_cluster, tmp_path_factory):
         cluster.create(each)
     upgrade(cluster, folder, *QUEUES, *LEAVERS)
     upgrade(cluster, folder, *QUEUES)
-    # The charts let a request through if their CEL fails. Here that must show.
-    for name in ("closed-queues", "former-queues"):
-        cluster.patch("ValidatingAdmissionPolicy", f"volcano-scheduler-{name}", {"spec": {"failurePolicy": "Fail"}})
-    settle(cluster)
+    fail_closed(cluster)
     return cluster
 
 
