@@ -145,6 +145,8 @@ def cluster(start_cluster, tmp_path_factory):
     wait_for(lambda: stored(cluster, queue())["spec"].get("reclaimable"), "the mutating policy for Queues")
     helm.install_output(output, only=["spark-scheduler"])
     settle(cluster)
+    # A policy that is in force can still lack the schema of the Job CRD.
+    wait_for(lambda: stored(cluster, job(), "search")["spec"].get("queue") == "search", "the mutating policies")
     return cluster
 
 
